@@ -1,0 +1,6 @@
+import os
+
+# Both libraries report usage unless told otherwise before they are imported, and ONNX Runtime's
+# reporting thread also hangs forked workers.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

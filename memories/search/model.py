@@ -1,0 +1,60 @@
+"""Which embedding model is used, and how its files reach this machine."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from django.conf import settings
+
+NAME = "ibm-granite/granite-embedding-small-english-r2"
+# Stored vectors are only comparable with new ones while the weights stay the same.
+REVISION = "2ab6fa8ea2d674564defd37171ae19079b864b33"
+
+# This model's cosines are compressed, so what counts as alike belongs to it.
+UNRELATED = 0.75
+RELATED = 0.80
+NEAR = 0.90
+USUAL_SPREAD = 0.025
+
+
+class ModelUnavailable(Exception):
+    pass
+
+
+def folder() -> Path:
+    return settings.MODELS_FOLDER / f"{NAME.split('/')[-1]}-{REVISION[:8]}"
+
+
+def is_fetched() -> bool:
+    return (folder() / "model.onnx").exists()
+
+
+def fetch() -> None:
+    if is_fetched():
+        return
+    try:
+        _download_and_convert()
+    except Exception as error:
+        # The hub's client raises from several unrelated families: HTTP, files, configuration.
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise ModelUnavailable(f"The embedding model {NAME} could not be fetched: {cause}") from error
+
+
+def _download_and_convert() -> None:
+    # Imported here: only this one-off step should pay for them in time and memory.
+    from huggingface_hub import hf_hub_download
+
+    from memories.search.modernbert import convert
+
+    config, tokenizer, checkpoint = (
+        Path(hf_hub_download(NAME, name, revision=REVISION))
+        for name in ("config.json", "tokenizer.json", "model.safetensors")
+    )
+    folder().mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder()) as scratch:
+        shutil.copyfile(tokenizer, Path(scratch, "tokenizer.json"))
+        convert(checkpoint, json.loads(config.read_text()), Path(scratch, "model.onnx"))
+        # The graph moves last: running processes take it as the sign that all is there.
+        for name in ("tokenizer.json", "model.onnx"):
+            Path(scratch, name).replace(folder() / name)
