@@ -1,0 +1,45 @@
+"""Cuts a sentence where one statement ends and the next begins."""
+
+from collections.abc import Iterator
+
+from memories.review.judge.tokens import Token
+from memories.review.judge.vocabulary import words
+
+BREAKS = words("; — – - but because whereas although though however otherwise")
+AFTER_COMMA = words("and so which while then since as or not never no it we they with")
+AFTER_AND = words(
+    "the a an we it they you i there that this no never not do does is are was were nobody nothing now"
+)
+
+
+def clauses(sentence: list[Token]) -> Iterator[list[Token]]:
+    clause: list[Token] = []
+    aside: list[Token] | None = None
+    for index, token in enumerate(sentence):
+        if token.text == "(":
+            aside = aside or []
+        elif token.text == ")" and aside is not None:
+            # A lone value in brackets restates its neighbour; anything longer speaks for itself.
+            if len(aside) == 1:
+                clause += aside
+            elif aside:
+                yield aside
+            aside = None
+        elif aside is not None:
+            aside.append(token)
+        elif clause and _is_break(sentence, index, len(clause)):
+            yield clause
+            clause = [token] if token.text in ("otherwise", "because") else []
+        else:
+            clause.append(token)
+    yield from filter(None, (clause, aside))
+
+
+def _is_break(sentence: list[Token], index: int, length: int) -> bool:
+    word, rest = sentence[index].text, sentence[index + 1 :]
+    following = rest[0].text if rest else ""
+    if word == ":":
+        return length > 3 and len(rest) > 3
+    if word == ",":
+        return following in AFTER_COMMA
+    return word in BREAKS or (word in ("and", "so") and following in AFTER_AND)
