@@ -1,0 +1,118 @@
+"""Real servers for tests: a throwaway PostgreSQL, and the whole of `teamlore serve`."""
+
+import contextlib
+import http.client
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from config.home import Home
+from config.services import postgres
+
+ROOT = Path(__file__).resolve().parents[1]
+READY = "Teamlore is ready"
+# Generous, because a first start downloads; it only keeps a broken test from hanging for ever.
+PATIENCE_SECONDS = 300
+
+
+@contextlib.contextmanager
+def temporary_postgres():
+    """Yields the DATABASE_URL of a superuser on a new PostgreSQL that has pgvector."""
+    with (
+        tempfile.TemporaryDirectory(prefix="teamlore-tests-") as folder,
+        postgres.standalone(Home(Path(folder)), durable=False) as url,
+    ):
+        yield url
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "Waited in vain."
+        time.sleep(0.05)
+    return result
+
+
+class Server:
+    """`teamlore serve` on a data folder inside `folder`. It can be stopped and started again."""
+
+    def __init__(self, folder, env=None, arguments=()):
+        self.home = Home(Path(folder, "home"))
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.arguments = ["serve", "--port", str(self.port), *arguments]
+        self.environment = _clean_environment() | {"TEAMLORE_HOME": str(self.home.path)} | (env or {})
+        self.process = None
+        self._log = Path(folder, "serve.log")
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *exception):
+        self.stop()
+
+    def start(self):
+        self._log.parent.mkdir(parents=True, exist_ok=True)
+        with self._log.open("wb") as log:
+            self.process = subprocess.Popen(**self._call(self.arguments), stdout=log, stderr=log)
+        try:
+            wait_for(self._is_ready, PATIENCE_SECONDS)
+        except BaseException:
+            self.stop()
+            print(self.output())
+            raise
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        try:
+            self.process.wait(PATIENCE_SECONDS)
+        finally:
+            self.process.kill()
+
+    def output(self):
+        """What the latest start has printed so far."""
+        return self._log.read_text(errors="replace")
+
+    def run(self, *arguments):
+        """A `teamlore` command with the server's settings."""
+        return subprocess.run(
+            **self._call(arguments), capture_output=True, text=True, timeout=PATIENCE_SECONDS
+        )
+
+    def status(self, path="/readyz", headers=None):
+        """The HTTP status of a GET, or None if nothing answers."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        try:
+            connection.request("GET", path, headers=headers or {})
+            return connection.getresponse().status
+        except OSError:
+            return None
+        finally:
+            connection.close()
+
+    def _is_ready(self):
+        assert self.process.poll() is None, f"The server ended:\n{self.output()}"
+        return READY in self.output() and self.status() == 200
+
+    def _call(self, arguments):
+        return {"args": [sys.executable, "-m", "config", *arguments], "cwd": ROOT, "env": self.environment}
+
+
+def _clean_environment():
+    """Neither the test run's settings nor the developer's reach the server; downloads are shared."""
+    dropped = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "CELERY_", "TEAMLORE_")
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name == "TEAMLORE_CACHE" or not name.startswith(dropped)
+    }
