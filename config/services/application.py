@@ -1,0 +1,66 @@
+"""Teamlore's own processes: the web server, the worker and the scheduler."""
+
+import http.client
+import signal
+import socket
+import sys
+from collections.abc import Mapping
+
+from config.home import Home
+from config.services import address
+from config.services.child import Child
+
+# Celery's advice against root is a page long, and would come with every start.
+CELERY = (sys.executable, "-W", "ignore:You're running the worker with superuser", "-m", "celery")
+CELERY_OPTIONS = ("--app=config.celery:app", "--quiet")
+
+
+def web(home: Home, environment: Mapping[str, str], listener: socket.socket) -> Child:
+    options = ["--config=python:config.services.gunicorn_settings", f"--bind=fd://{listener.fileno()}"]
+    return Child(
+        home=home,
+        name="web",
+        title="the web server",
+        command=[sys.executable, "-m", "gunicorn", *options, "config.wsgi:application"],
+        environment=environment,
+        descriptors=[listener.fileno()],
+        # Gunicorn has to live long enough to end its workers.
+        orphan_signal=signal.SIGTERM,
+    )
+
+
+def worker(home: Home, environment: Mapping[str, str]) -> Child:
+    # One process, so one more copy of the model at most; and it has no peers to talk to.
+    options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    return Child(
+        home=home,
+        name="worker",
+        title="the worker",
+        command=[*CELERY, *CELERY_OPTIONS, "worker", *options],
+        environment=environment,
+        stop_seconds=5,  # A task that is cut short is redone from the database.
+    )
+
+
+def scheduler(home: Home, environment: Mapping[str, str]) -> Child:
+    schedule = home.subfolder("scheduler") / "schedule"
+    return Child(
+        home=home,
+        name="scheduler",
+        title="the scheduler",
+        command=[*CELERY, *CELERY_OPTIONS, "beat", f"--schedule={schedule}"],
+        environment=environment,
+        stop_seconds=5,
+    )
+
+
+def answers(listener: socket.socket) -> bool:
+    connection = http.client.HTTPConnection(*address.from_this_machine(listener), timeout=2)
+    try:
+        connection.request("GET", "/healthz", headers={"Host": "localhost"})
+        connection.getresponse().read()
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
+    return True

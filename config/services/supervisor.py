@@ -1,0 +1,119 @@
+"""`teamlore serve`: starts everything in order, keeps it running, and stops it in reverse."""
+
+import argparse
+import contextlib
+import os
+import signal
+import socket
+import time
+from contextlib import ExitStack
+
+from config.home import Home, cache_folder
+from config.services import address, application, claim, postgres, steps, valkey
+from config.services.child import Child
+from config.services.console import say
+from config.services.model_fetch import ModelFetch
+from config.services.restarts import Restarter
+
+DESCRIPTION = "Run Teamlore: its database, broker, web server, worker and scheduler."
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="where to listen (default: %(default)s)")
+    parser.add_argument("--port", default=8000, type=_port, help="default: %(default)s; 0 takes a free one")
+
+
+def serve(host: str, port: int) -> None:
+    _stop_on_signals()
+    with contextlib.suppress(KeyboardInterrupt), ExitStack() as stack:
+        try:
+            tended = _start(Home.from_environment(), host, port, stack)
+            while True:
+                time.sleep(0.2)
+                for each in tended:
+                    each.tend()
+        except KeyboardInterrupt:
+            say("\nStopping Teamlore ...")
+
+
+def _start(home: Home, host: str, port: int, stack: ExitStack) -> list[Restarter | ModelFetch]:
+    stack.enter_context(claim.data_folder(home))
+    listener = stack.enter_context(address.reserve(host, port))
+    url = os.environ.get("TEAMLORE_URL", "").rstrip("/") or address.url(host, listener)
+    environment = _environment(home, url, listener)
+
+    say(f"Starting Teamlore with its data in {home.path}")
+    servers = _start_embedded_servers(home, stack)
+    prepared = steps.run(home, "prepare", environment=environment)
+    home.remember_url(url)
+
+    model = ModelFetch(home, environment)
+    stack.callback(model.stop)
+    if not prepared["has_model"]:
+        model.start()
+
+    processes = _start_application(home, environment, listener, stack)
+    say(_welcome(url, prepared["first_owner_link"]))
+    return [model, *(Restarter(child) for child in (*servers, *processes))]
+
+
+def _start_embedded_servers(home: Home, stack: ExitStack) -> list[Child]:
+    servers = {"DATABASE_URL": postgres.running, "CELERY_BROKER_URL": valkey.running}
+    needed = [running for variable, running in servers.items() if not os.environ.get(variable)]
+    if needed:
+        stack.enter_context(claim.socket_folder(home))
+    return [stack.enter_context(running(home)) for running in needed]
+
+
+def _start_application(
+    home: Home, environment: dict[str, str], listener: socket.socket, stack: ExitStack
+) -> list[Child]:
+    web = application.web(home, environment, listener)
+    background = [application.worker(home, environment), application.scheduler(home, environment)]
+    for child in (*background, web):
+        stack.callback(child.stop)
+    # The web server has the processor to itself until it answers.
+    web.start()
+    web.wait_until(lambda: application.answers(listener))
+    for child in background:
+        child.start()
+    return [web, *background]
+
+
+def _environment(home: Home, url: str, listener: socket.socket) -> dict[str, str]:
+    hosts = [os.environ.get("TEAMLORE_ALLOWED_HOSTS", ""), *address.host_names(listener)]
+    return {
+        **os.environ,
+        # Absolute, because the children run in another directory.
+        "TEAMLORE_HOME": str(home.path),
+        "TEAMLORE_CACHE": str(cache_folder()),
+        "TEAMLORE_URL": url,
+        "TEAMLORE_ALLOWED_HOSTS": ",".join(filter(None, hosts)),
+    }
+
+
+def _welcome(url: str, first_owner_link: str | None) -> str:
+    lines = ["", f"Teamlore is ready at {url}", ""]
+    if first_owner_link:
+        lines += ["Open this one-time link to become its first owner:", f"  {first_owner_link}", ""]
+    return "\n".join([*lines, "Ctrl-C stops it."])
+
+
+def _stop_on_signals() -> None:
+    def interrupt(*_: object) -> None:
+        # A second Ctrl-C must not cut the orderly stop short.
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    for number in STOP_SIGNALS:
+        under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+        if not under_nohup:
+            signal.signal(number, interrupt)
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= 65535):
+        raise argparse.ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)
