@@ -51,6 +51,7 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.arguments = ["serve", "--port", str(self.port), *arguments]
         self.environment = _clean_environment() | {"TEAMLORE_HOME": str(self.home.path)} | (env or {})
+        self.command = [sys.executable, "-m", "config"]
         self.process = None
         self._log = Path(folder, "serve.log")
 
@@ -105,7 +106,7 @@ class Server:
         return READY in self.output() and self.status() == 200
 
     def _call(self, arguments):
-        return {"args": [sys.executable, "-m", "config", *arguments], "cwd": ROOT, "env": self.environment}
+        return {"args": [*self.command, *arguments], "cwd": ROOT, "env": self.environment}
 
 
 def _clean_environment():

@@ -56,7 +56,8 @@ class Child:
                     env=self.environment,
                     cwd=self.folder,
                     stdin=stdin or subprocess.DEVNULL,
-                    stdout=stdout or log,
+                    # Problems go to standard error; the rest is banners and farewells.
+                    stdout=stdout or log or subprocess.DEVNULL,
                     stderr=log,
                     pass_fds=(lock.fileno(), *self.descriptors),
                     umask=self.umask,
