@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from pathlib import Path
 
 from config.home import Home
 from config.services import claim, supervisor
@@ -36,8 +37,14 @@ def _manage(arguments: list[str]) -> None:
     home = Home.from_environment()
     is_embedded = not os.environ.get("DATABASE_URL")
     claim.check_socket_folder(home)
+    if is_embedded and arguments[:1] == ["dbshell"]:
+        os.environ["PGHOST"] = str(home.sockets)  # Django does not hand psql the URL's `host` option.
     try:
         execute_from_command_line(["teamlore", *arguments])
+    except OSError as error:
+        if Path(str(error.filename)).is_relative_to(home.path):
+            raise claim.unusable(home, error) from error
+        raise
     except OperationalError as error:
         if "--traceback" in arguments:
             raise

@@ -13,6 +13,8 @@ from config.services.child import Child
 # Celery's advice against root is a page long, and would come with every start.
 CELERY = (sys.executable, "-W", "ignore:You're running the worker with superuser", "-m", "celery")
 CELERY_OPTIONS = ("--app=config.celery:app", "--quiet")
+# The checks have just been run, and would import every view into these processes.
+CELERY_ENVIRONMENT = {"CELERY_SKIP_CHECKS": "1"}
 
 
 def web(home: Home, environment: Mapping[str, str], listener: socket.socket) -> Child:
@@ -37,7 +39,7 @@ def worker(home: Home, environment: Mapping[str, str]) -> Child:
         name="worker",
         title="the worker",
         command=[*CELERY, *CELERY_OPTIONS, "worker", *options],
-        environment=environment,
+        environment={**environment, **CELERY_ENVIRONMENT},
         stop_seconds=5,  # A task that is cut short is redone from the database.
     )
 
@@ -49,7 +51,7 @@ def scheduler(home: Home, environment: Mapping[str, str]) -> Child:
         name="scheduler",
         title="the scheduler",
         command=[*CELERY, *CELERY_OPTIONS, "beat", f"--schedule={schedule}"],
-        environment=environment,
+        environment={**environment, **CELERY_ENVIRONMENT},
         stop_seconds=5,
     )
 

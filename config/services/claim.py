@@ -21,9 +21,7 @@ def data_folder(home: Home) -> Iterator[None]:
     try:
         lock = locks.acquire(home.subfolder("run") / "supervisor")
     except OSError as error:
-        raise CannotRun(
-            f"The data folder {home.path} cannot be used ({error.strerror}); set TEAMLORE_HOME to another."
-        ) from error
+        raise unusable(home, error) from error
     if not lock:
         raise _already_running(home)
     with lock:
@@ -59,7 +57,7 @@ def check_socket_folder(home: Home) -> None:
     except FileNotFoundError:
         return
     owners = {os.geteuid(), Account.for_services().uid}
-    if home.path.exists():
+    with contextlib.suppress(OSError):
         owners.add(home.path.stat().st_uid)
     if not stat.S_ISDIR(found.st_mode) or found.st_uid not in owners:
         raise CannotRun(
@@ -80,6 +78,12 @@ def opened(folder: Path) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def unusable(home: Home, error: OSError) -> CannotRun:
+    return CannotRun(
+        f"The data folder {home.path} cannot be used ({error.strerror}); set TEAMLORE_HOME to another."
+    )
 
 
 def _already_running(home: Home) -> CannotRun:

@@ -22,7 +22,8 @@ class ModelFetch:
             name="model",
             title="the model's download",
             command=[sys.executable, "-m", "config", "fetch_model"],
-            environment=environment,
+            # Without a network the hub's client would report each of its retries.
+            environment={"HF_HUB_VERBOSITY": "error", **environment},
         )
 
     def start(self) -> None:

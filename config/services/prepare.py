@@ -84,11 +84,10 @@ def _check_pgvector(cursor: Any, database: str) -> None:
 
 
 def _check_broker() -> None:
+    options = {"socket_connect_timeout": 10}
     try:
-        with Connection(
-            settings.CELERY_BROKER_URL, transport_options={"socket_connect_timeout": 10}
-        ) as broker:
-            broker.connect()
+        with Connection(settings.CELERY_BROKER_URL, transport_options=options) as broker:
+            broker.ensure_connection(max_retries=0)
     except Exception as error:
         # Each transport raises errors of its own.
         raise CannotRun(f"The broker cannot be reached ({cause(error)}); check CELERY_BROKER_URL.") from error

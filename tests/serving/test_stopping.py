@@ -75,6 +75,13 @@ def test_a_command_with_no_server_beside_it_says_so(tmp_path):
     assert "Teamlore is not running" in refusal(Server(tmp_path).run("clearsessions"))
 
 
+@pytest.mark.parametrize("command", ["serve", "check"])
+def test_a_data_folder_that_cannot_be_made_is_refused(tmp_path, command):
+    (tmp_path / "home").touch()
+
+    assert "cannot be used (" in refusal(Server(tmp_path).run(command))
+
+
 def _kill_all_but(stuck, server, processes):
     # All are frozen first, so that none gets to tidy up after the others.
     for process in (psutil.Process(server.process.pid), *processes):
