@@ -1,0 +1,220 @@
+"""Settings come from the environment; docs/settings.md lists them."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+from celery.schedules import crontab
+from csp.constants import NONE, SELF
+
+from config.home import Home, cache_folder
+
+django_stubs_ext.monkeypatch()
+
+env = environ.Env()
+home = Home.from_environment()
+
+# The wheel carries templates and static files inside this package; a checkout has them beside it.
+PACKAGE = Path(__file__).resolve().parent
+ASSETS = PACKAGE if (PACKAGE / "templates").exists() else PACKAGE.parent
+
+# Teamlore
+
+SITE_URL = (env.str("TEAMLORE_URL", "") or home.url()).rstrip("/")
+RATE_LIMIT = env.int("TEAMLORE_RATE_LIMIT", 1200)
+MODELS_FOLDER = cache_folder() / "models"
+REGIONS = {"default": "default"}
+REGIONAL_APPS = {"memories"}
+
+# Django
+
+DEBUG = False
+SECRET_KEY = env.str("TEAMLORE_SECRET_KEY", "") or home.secret_key()
+ROOT_URLCONF = "config.urls"
+TIME_ZONE = "UTC"
+USE_I18N = False
+DATETIME_FORMAT = "j M Y, H:i"
+DATE_FORMAT = "j M Y"
+
+INSTALLED_APPS = [
+    "config",
+    "workspaces",
+    "memories",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "django_cotton",
+    "django_filters",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "lucide",
+    "rest_framework",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "workspaces.middleware.BodyLimitMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "workspaces.middleware.reader_time_zone",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["workspaces.templatetags.layout"],
+        },
+    }
+]
+FORM_RENDERER = "workspaces.forms.Renderer"
+# Not the session: a message may mention content, which stays out of the control database.
+MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+# Serving straight from the packages means that nothing is collected or written at start.
+WHITENOISE_USE_FINDERS = True
+
+DATABASES = {
+    "default": {
+        **env.db_url_config(env.str("DATABASE_URL", "") or home.database_url()),
+        "CONN_MAX_AGE": 600,
+        "CONN_HEALTH_CHECKS": True,
+    }
+}
+DATABASE_ROUTERS = ["workspaces.scope.PlaneRouter"]
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}
+
+# Security
+
+site = urlsplit(SITE_URL)
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    site.netloc.removesuffix(f":{site.port}"),
+    *env.list("TEAMLORE_ALLOWED_HOSTS", default=[]),
+]
+CSRF_TRUSTED_ORIGINS = [f"{site.scheme}://{site.netloc}"]
+SESSION_COOKIE_NAME = "teamlore_session"
+CSRF_COOKIE_NAME = "teamlore_csrf"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = site.scheme == "https"
+# The largest that any route takes; BodyLimitMiddleware holds each route to its own.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+        "object-src": [NONE],
+    }
+}
+
+# Signing in
+
+AUTH_USER_MODEL = "workspaces.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_ADAPTER = "workspaces.accounts.AccountAdapter"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
+ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+
+# Mail
+
+SENDS_MAIL = bool(env.str("TEAMLORE_EMAIL_URL", ""))
+vars().update(env.email_url_config(env.str("TEAMLORE_EMAIL_URL", "") or "dummymail://"))
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = env.str("TEAMLORE_EMAIL_FROM", f"Teamlore <teamlore@{site.hostname}>")
+
+# Background work
+
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or home.broker_url()
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# A request must not wait for an absent broker: a sweep redoes whatever was not published.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_BEAT_SCHEDULE = {
+    "catch up": {"task": "memories.tasks.catch_up", "schedule": 30, "options": {"expires": 30}},
+    "tidy up": {"task": "memories.tasks.tidy_up", "schedule": crontab(minute="*/10")},
+    "fade trust": {"task": "memories.tasks.fade_trust", "schedule": crontab(minute=17, hour=3)},
+}
+
+# The cache holds rate-limit counters and clients' names, so losing it must not fail a request.
+if CELERY_BROKER_URL.startswith("redis"):
+    CACHES = {
+        "default": {
+            "BACKEND": "django_redis.cache.RedisCache",
+            "LOCATION": CELERY_BROKER_URL.replace("redis+socket:", "unix:").replace("virtual_host=", "db="),
+            "KEY_PREFIX": "teamlore",
+            "OPTIONS": {"IGNORE_EXCEPTIONS": True, "SOCKET_CONNECT_TIMEOUT": 1, "SOCKET_TIMEOUT": 1},
+        }
+    }
+
+# REST
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "memories.api.errors.explain",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Teamlore",
+    "DESCRIPTION": "A team's shared memory. Send a key from the Connect page as `Authorization: Bearer KEY`.",
+    "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "APPEND_COMPONENTS": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
+    "SECURITY": [{"key": []}],
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "/static/icon.svg",
+}

@@ -1,0 +1,31 @@
+import io
+import os
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+
+django_application = get_wsgi_application()
+
+
+def warm_up() -> None:
+    """Loaded before gunicorn forks, the views and the model are shared by its workers."""
+    from memories.search.encoder import get_encoder
+
+    get_resolver().url_patterns  # noqa: B018
+    get_encoder()
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    # Django takes a body of unstated length for an empty one.
+    if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
+        body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+        environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
+    return django_application(environ, start_response)
+
+
+warm_up()

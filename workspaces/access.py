@@ -1,0 +1,104 @@
+"""The rule that each route declares. A test fails on a route that declares none."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from functools import wraps
+from typing import Any, TypeVar
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.cache import add_never_cache_headers
+from django.utils.http import url_has_allowed_host_and_scheme
+from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.middleware import HtmxDetails
+
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.errors import Denied, Missing, Refusal
+from workspaces.models import Membership, Role, User
+from workspaces.pages.errors import error_page
+
+View = Callable[..., HttpResponseBase]
+AnyView = TypeVar("AnyView", bound=View)
+
+
+class Rule(StrEnum):
+    """For routes that no role governs."""
+
+    PUBLIC = "public"
+    SIGNED_IN = "signed in"
+    SIGNATURE = "signature"
+
+
+class UserRequest(HttpRequest):
+    user: User
+    htmx: HtmxDetails
+
+
+class MemberRequest(UserRequest):
+    actor: Actor
+
+
+def declare(view: AnyView, rule: Rule | Role) -> AnyView:
+    vars(view)["rule"] = rule
+    return view
+
+
+def public(view: AnyView) -> AnyView:
+    return declare(view, Rule.PUBLIC)
+
+
+def signed_in(view: View) -> View:
+    return declare(_login_required(view), Rule.SIGNED_IN)
+
+
+def requires(role: Role) -> Callable[[View], View]:
+    """Runs a page in its workspace's scope. An outsider gets 404, a member without the role 403."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: MemberRequest, workspace: str, **kwargs: Any) -> HttpResponseBase:
+            memberships = Membership.objects.select_related("workspace", "user")
+            membership = get_object_or_404(memberships, user=request.user, workspace__slug=workspace)
+            with scope.enter(Actor.member(membership)) as request.actor:
+                try:
+                    request.actor.require(role)
+                    response = view(request, **kwargs)
+                except Refusal as refusal:
+                    response = _explain(request, refusal)
+            # A page and its fragment share a URL, and both hold content.
+            add_never_cache_headers(response)
+            return response
+
+        return declare(_login_required(guarded), role)
+
+    return decorate
+
+
+def back(request: MemberRequest) -> HttpResponseBase:
+    """To the page that sent the form."""
+    page = request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(page, request.get_host())
+    return redirect(page if is_ours else request.actor.workspace)
+
+
+def _login_required(view: View) -> View:
+    @wraps(view)
+    def guarded(request: UserRequest, **kwargs: Any) -> HttpResponseBase:
+        # htmx would follow the redirect and put the sign-in page inside the current one.
+        if request.htmx and not request.user.is_authenticated:
+            return HttpResponseClientRefresh()
+        return login_required(view)(request, **kwargs)
+
+    return guarded
+
+
+def _explain(request: MemberRequest, refusal: Refusal) -> HttpResponseBase:
+    if isinstance(refusal, Missing):
+        raise Http404 from refusal
+    if isinstance(refusal, Denied) or request.method != "POST":
+        return error_page(request, refusal.status, "That cannot be done", str(refusal))
+    messages.error(request, str(refusal))
+    return back(request)

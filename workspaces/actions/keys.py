@@ -1,0 +1,41 @@
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from workspaces.actions.audit import record
+from workspaces.actors import Actor
+from workspaces.models import Key, Role
+from workspaces.tokens import KEY_PREFIX, digest, new_token
+
+
+def visible_keys(actor: Actor) -> QuerySet[Key]:
+    keys = actor.workspace.keys.select_related("user").order_by("-created_at")
+    return keys if actor.is_at_least(Role.ADMIN) else keys.filter(user=actor.user)
+
+
+@transaction.atomic
+def create_key(
+    name: str, *, actor: Actor, can_write: bool = True, days: int | None = None
+) -> tuple[Key, str]:
+    """Returns the key and its secret, which is not stored."""
+    secret = new_token(KEY_PREFIX)
+    key = actor.workspace.keys.create(
+        user_id=actor.user_id,
+        name=name,
+        digest=digest(secret),
+        ending=secret[-4:],
+        can_write=can_write and actor.is_at_least(Role.MEMBER),
+        expires_at=timezone.now() + timedelta(days=days) if days else None,
+    )
+    record("key.created", key, actor=actor)
+    return key, secret
+
+
+@transaction.atomic
+def revoke_key(key: Key, *, actor: Actor) -> None:
+    if key.user_id != actor.user_id:
+        actor.require(Role.ADMIN)
+    if Key.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        record("key.revoked", key, actor=actor)

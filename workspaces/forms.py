@@ -1,0 +1,91 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.contrib.auth.password_validation import validate_password
+from django.forms.renderers import TemplatesSetting
+
+from workspaces.errors import Clash, Invalid
+from workspaces.models import Domain, Role, User
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm) -> Iterator[None]:
+    """Puts an action's refusal on the form, which is then shown again with what was typed."""
+    try:
+        yield
+    except Invalid as refusal:
+        form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
+    except Clash as refusal:
+        form.add_error(None, str(refusal))
+
+
+class NewcomerForm(forms.Form):
+    name = forms.CharField(label="Your name", max_length=100, widget=forms.TextInput({"autofocus": True}))
+    password = forms.CharField(
+        strip=False,
+        validators=[validate_password],
+        help_text="At least 8 characters.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+
+class FirstOwnerForm(NewcomerForm):
+    email = forms.EmailField(label="E-mail", max_length=254)
+    workspace_name = forms.CharField(label="Workspace", max_length=80, help_text="Your team or company.")
+
+    field_order = ["name", "email", "password", "workspace_name"]
+
+
+class WorkspaceForm(forms.Form):
+    name = forms.CharField(label="Workspace name", max_length=80)
+
+
+class ProfileForm(forms.ModelForm[User]):
+    class Meta:
+        model = User
+        fields = ["name", "wants_digest"]
+        help_texts = {"name": "Teammates and their agents see it beside what you write."}
+
+
+class DomainForm(forms.ModelForm[Domain]):
+    class Meta:
+        model = Domain
+        fields = ["name", "description", "recheck_days", "holds_writes"]
+
+
+class RoleForm(forms.Form):
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.MEMBER)
+
+
+class InvitationForm(RoleForm):
+    email = forms.EmailField(label="E-mail", max_length=254)
+
+    field_order = ["email", "role"]
+
+
+class KeyForm(forms.Form):
+    name = forms.CharField(max_length=80, widget=forms.TextInput({"placeholder": "Claude Code on my laptop"}))
+    can_write = forms.TypedChoiceField(
+        label="Access",
+        choices=[("write", "Read and write"), ("read", "Read only")],
+        coerce=lambda value: value == "write",
+    )
+    days = forms.TypedChoiceField(
+        label="Expires",
+        choices=[("", "Never"), (7, "In 7 days"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year")],
+        coerce=int,
+        empty_value=None,
+        required=False,
+    )
+
+    def __init__(self, *args: Any, may_write: bool, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not may_write:
+            self.fields["can_write"].initial, self.fields["can_write"].disabled = "read", True

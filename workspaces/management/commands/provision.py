@@ -1,0 +1,45 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.db import transaction
+
+from workspaces.actions.keys import create_key
+from workspaces.actions.members import add_member, change_role
+from workspaces.actions.people import ensure_person
+from workspaces.actions.workspaces import ensure_workspace, slug_for
+from workspaces.actors import Actor
+from workspaces.errors import Invalid, Refusal
+from workspaces.models import Role
+
+
+class Command(BaseCommand):
+    help = (
+        "Makes what is missing of a workspace, a person and their membership, and prints a new key as JSON."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--workspace", required=True, metavar="SLUG")
+        parser.add_argument("--email", required=True)
+        parser.add_argument("--role", choices=Role.values, help="default: owner for the first, then member")
+
+    def handle(self, *args: Any, workspace: str, email: str, role: str | None, **options: Any) -> None:
+        try:
+            self.stdout.write(json.dumps(provision(workspace, email, Role(role) if role else None)))
+        except Refusal as refusal:
+            raise CommandError(refusal) from None
+
+
+@transaction.atomic
+def provision(name: str, email: str, role: Role | None) -> dict[str, str]:
+    if not slug_for(name):
+        raise Invalid("--workspace needs a letter or a digit.")
+    user = ensure_person(email)
+    workspace, is_new = ensure_workspace(slug_for(name), name)
+    system = Actor.system(workspace)
+    membership = add_member(user, role or (Role.OWNER if is_new else Role.MEMBER), actor=system)
+    if role:
+        change_role(membership, role, actor=system)
+    _, secret = create_key("Provisioned", actor=Actor.member(membership))
+    return {"workspace": workspace.slug, "email": user.email, "key": secret}

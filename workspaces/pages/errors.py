@@ -1,0 +1,18 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+PROGRAMS_ROUTES = ("/api/", "/mcp")
+
+
+def error_page(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
+    # The pages' script shows `detail` as a message when htmx gets an error.
+    if request.path.startswith(PROGRAMS_ROUTES) or "HX-Request" in request.headers:
+        return JsonResponse({"detail": detail}, status=status)
+    return render(request, "error.html", {"title": title, "detail": detail}, status=status)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = "There is nothing at this address, or it belongs to a workspace that you are not in."
+    if request.path.startswith(PROGRAMS_ROUTES):
+        detail = "There is no such route. /api/v1/docs lists them; none ends in a slash."
+    return error_page(request, 404, "Not found", detail)

@@ -1,0 +1,59 @@
+"""Tags that every page uses; they are built in, so templates need not load them."""
+
+from datetime import date, datetime
+
+from django import template
+from django.conf import settings
+from django.db.models import QuerySet
+from django.template.defaultfilters import date as format_date
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from lucide.templatetags.lucide import lucide
+
+from workspaces import setup
+from workspaces.models import User, Workspace
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def here(context: template.RequestContext, route: str, *args: object) -> str:
+    """`{% url %}` within the current workspace."""
+    return reverse(route, args=[context["request"].actor.workspace.slug, *args])
+
+
+@register.simple_tag
+def icon(name: str, size: int = 16) -> str:
+    return lucide(name, size=size, aria_hidden="true", **{"class": "icon"})
+
+
+@register.simple_tag
+def workspaces_of(user: User) -> QuerySet[Workspace]:
+    return Workspace.objects.filter(memberships__user=user).order_by("name")
+
+
+@register.simple_tag
+def installation() -> dict[str, object]:
+    return {"sends_mail": settings.SENDS_MAIL, "has_owner": setup.is_done, "url": settings.SITE_URL}
+
+
+@register.filter
+def when(moment: datetime) -> str:
+    """A short time in the reader's zone, with the exact one on hover."""
+    local = timezone.localtime(moment)
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>',
+        local.isoformat(timespec="seconds"),
+        format_date(local, "j F Y, H:i T"),
+        f"{day(local.date())} {local:%H:%M}" if local.date() == timezone.localdate() else day(local.date()),
+    )
+
+
+@register.filter
+def day(value: date) -> str:
+    today = timezone.localdate()
+    names = {0: "today", 1: "yesterday", -1: "tomorrow"}
+    return names.get((today - value).days) or format_date(
+        value, "j M" if value.year == today.year else "j M Y"
+    )

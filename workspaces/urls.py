@@ -1,0 +1,51 @@
+from allauth.account import views as allauth
+from django.urls import include, path, re_path
+
+from workspaces.access import public, signed_in
+from workspaces.pages import connect, entry, general, members
+
+# Listed one by one, so that a flow that allauth adds is not exposed without a rule.
+accounts = [
+    path("login/", public(allauth.login), name="account_login"),
+    path("logout/", public(allauth.logout), name="account_logout"),
+    path("signup/", public(allauth.signup), name="account_signup"),
+    path("inactive/", public(allauth.account_inactive), name="account_inactive"),
+    path("profile/", entry.profile, name="profile"),
+    path("password/change/", signed_in(allauth.password_change), name="account_change_password"),
+    path("password/set/", signed_in(allauth.password_set), name="account_set_password"),
+    path("password/reset/", public(allauth.password_reset), name="account_reset_password"),
+    path("password/reset/sent/", public(allauth.password_reset_done), name="account_reset_password_done"),
+    path(
+        "password/reset/done/",
+        public(allauth.password_reset_from_key_done),
+        name="account_reset_password_from_key_done",
+    ),
+    re_path(
+        r"^password/reset/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$",
+        public(allauth.password_reset_from_key),
+        name="account_reset_password_from_key",
+    ),
+]
+
+workspace = [
+    path("connect/", connect.connect, name="connect"),
+    path("keys/<uuid:key_id>/status/", connect.key_status, name="key_status"),
+    path("keys/<uuid:key_id>/revoke/", connect.revoke_key, name="revoke_key"),
+    path("settings/", general.general, name="general"),
+    path("settings/domains/new/", general.edit_domain, name="new_domain"),
+    path("settings/domains/<uuid:domain_id>/", general.edit_domain, name="edit_domain"),
+    path("settings/members/", members.member_list, name="members"),
+    path("settings/members/<uuid:member_id>/role/", members.change_role, name="change_role"),
+    path("settings/members/<uuid:member_id>/remove/", members.remove_member, name="remove_member"),
+    path("settings/invitations/", members.invite, name="invite"),
+    path("settings/invitations/<uuid:invitation_id>/revoke/", members.revoke_invitation, name="uninvite"),
+]
+
+urlpatterns = [
+    path("", entry.home, name="home"),
+    path("setup/<str:token>/", entry.first_owner, name="setup"),
+    path("join/<str:token>/", entry.join, name="join"),
+    path("workspaces/new/", entry.new_workspace, name="new_workspace"),
+    path("accounts/", include(accounts)),
+    path("w/<name:workspace>/", include(workspace)),
+]
