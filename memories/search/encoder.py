@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -62,17 +63,25 @@ class Encoder:
         return self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids
 
 
-_loaded: dict[Path, Encoder] = {}
 _loading = threading.Lock()
 
 
 def get_encoder() -> Encoder | None:
     """The encoder, or None while its files are missing or damaged; callers then go by words alone."""
-    folder = model.folder()
+    try:
+        changed = (model.folder() / "model.onnx").stat().st_mtime_ns
+    except OSError:
+        return None
     with _loading:
-        if folder not in _loaded and model.is_fetched():
-            try:
-                _loaded[folder] = Encoder(folder)
-            except Exception:
-                logger.exception("The embedding model in %s cannot be loaded.", folder)
-        return _loaded.get(folder)
+        return _load(model.folder(), changed)
+
+
+@lru_cache(maxsize=2)
+def _load(folder: Path, changed: int) -> Encoder | None:
+    """`changed` is in the cache's key, so that running processes notice files that were fetched again."""
+    try:
+        return Encoder(folder)
+    except Exception as error:
+        # ONNX Runtime's errors share no base class.
+        logger.error("The embedding model is damaged; `teamlore fetch_model` replaces it. %s", error)
+        return None

@@ -15,7 +15,8 @@ REVISION = "2ab6fa8ea2d674564defd37171ae19079b864b33"
 UNRELATED = 0.75
 RELATED = 0.80
 NEAR = 0.90
-USUAL_SPREAD = 0.025
+USUAL_COSINE = 0.72
+USUAL_SPREAD = 0.03
 
 
 class ModelUnavailable(Exception):
@@ -31,8 +32,6 @@ def is_fetched() -> bool:
 
 
 def fetch() -> None:
-    if is_fetched():
-        return
     try:
         _download_and_convert()
     except Exception as error:

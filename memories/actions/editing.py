@@ -1,0 +1,75 @@
+"""A person's changes to what a memory says."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from memories.actions import lookup, revisions, rights
+from memories.intake.drafts import read_changes
+from memories.models import Event, Memory, Revision
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.errors import Clash, Missing
+from workspaces.models import Role
+
+
+class EditedMeanwhile(Clash):
+    pass
+
+
+@dataclass(frozen=True)
+class Corrected:
+    is_proposal: bool
+    notices: list[str]
+
+
+def correct(memory: Memory, arguments: Any, *, actor: Actor, version: int | None = None) -> Corrected:
+    """`version` is the one that the editor started from. Without the right to correct, this proposes."""
+    actor.require(Role.MEMBER)
+    changes = read_changes(arguments)
+    if "repo" in changes.content:
+        changes.content["repo"] = lookup.known_repo(changes.content["repo"])
+    with scope.changing():
+        lookup.refresh(memory)
+        if version is not None and version != memory.version:
+            editor = memory.current_revision.author_name
+            raise EditedMeanwhile(
+                f"{editor} changed this memory meanwhile; it is at version {memory.version}."
+            )
+        return Corrected(_correct(memory, changes.content, actor), changes.notices)
+
+
+def restore(memory: Memory, number: int, *, actor: Actor) -> Corrected:
+    """Brings an earlier text back as a new revision."""
+    actor.require(Role.MEMBER)
+    with scope.changing():
+        lookup.refresh(memory)
+        earlier = memory.revisions.filter(number=number).first()
+        if earlier is None:
+            raise Missing(f"{memory} has no revision {number}.")
+        content = earlier.content | {"topic": memory.topic, "expires_on": memory.expires_on}
+        return Corrected(_correct(memory, content, actor), [])
+
+
+def apply_correction(memory: Memory, revision: Revision, *, actor: Actor, same_lesson: bool = False) -> None:
+    was_verified, old_expiry = memory.verified_at is not None, memory.expires_on
+    if memory.is_expired and revision.expires_on == old_expiry:
+        revision.expires_on = None
+    revisions.make_current(memory, revision, same_lesson=same_lesson)
+    revisions.confirm(memory)
+    # A curator who rewrites a verified memory answers for the new text; it must not lose its guard.
+    if was_verified and not memory.verified_at and actor.is_at_least(Role.CURATOR):
+        revisions.mark_verified(memory, actor=actor)
+
+
+def _correct(memory: Memory, content: dict[str, Any], actor: Actor) -> bool:
+    """Returns whether it became a proposal."""
+    if not memory.is_live:
+        raise Clash(f"{memory} is {memory.status}. Bring it back before you change it.")
+    if memory.content | content == memory.content:
+        return False
+    if not rights.may_correct(memory, actor):
+        revisions.propose(memory, content, actor=actor)
+        return True
+    apply_correction(memory, revisions.draft_revision(memory, content, actor=actor), actor=actor)
+    Event.record(Event.Action.CORRECTED, memory, actor=actor)
+    return False

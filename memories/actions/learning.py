@@ -1,0 +1,194 @@
+"""Recording a lesson."""
+
+import random
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from django.db import IntegrityError
+from django.db.models import QuerySet
+
+from memories import tasks
+from memories.actions import lookup, revisions
+from memories.intake.drafts import Draft, read_draft
+from memories.models import Event, Memory, Reason, Revision, Status, signature
+from memories.models.memory import LIVE, new_short_id
+from memories.review import concerns
+from memories.search import index
+from memories.search.near import near_matches
+from memories.search.ranking import current_form
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.errors import Invalid, Refusal
+from workspaces.models import Domain, Role
+
+MOST_AT_ONCE = 500
+# Memories that come in bulk fall due across the second half of the interval, not all on its last day.
+BULK_RECHECK_SHARE = (0.5, 1)
+
+
+class Outcome(StrEnum):
+    STORED = "stored"
+    KNOWN = "known"
+    REVISED = "revised"
+    PROPOSED = "proposed"
+    PENDING = "pending"
+
+
+@dataclass
+class Learned:
+    memory: Memory
+    outcome: Outcome
+    notices: list[str] = field(default_factory=list)
+    near: list[Memory] = field(default_factory=list)
+
+
+def learn(arguments: Any, *, actor: Actor) -> Learned:
+    actor.require(Role.MEMBER)
+    draft = read_draft(arguments)
+    touches_others = bool(draft.supersedes or draft.content.get("topic"))
+    with scope.changing() if touches_others else scope.writing():
+        learned = _learn(draft, actor)
+    # After the commit: the lesson is safe whatever the encoder does.
+    if learned.outcome not in (Outcome.KNOWN, Outcome.PROPOSED):
+        learned.near = near_matches(learned.memory)
+        tasks.nudge()
+    return learned
+
+
+def learn_many(items: Any, *, actor: Actor) -> list[Learned]:
+    """All or nothing. Vectors are left to the worker."""
+    actor.require(Role.MEMBER)
+    if not isinstance(items, list):
+        raise Invalid("memories must be a list.", field="memories")
+    if len(items) > MOST_AT_ONCE:
+        raise Invalid(f"memories has {len(items):,} items; the limit is {MOST_AT_ONCE}.", field="memories")
+    results: list[Learned] = []
+    with scope.changing():
+        for place, item in enumerate(items):
+            try:
+                results.append(_learn(read_draft(item), actor, random.uniform(*BULK_RECHECK_SHARE)))
+            except Refusal as refusal:
+                raise Invalid(f"memories[{place}]: {refusal} Nothing was stored.", field="memories") from None
+        tasks.nudge()
+    return results
+
+
+def _learn(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learned:
+    if "repo" in draft.content:
+        draft = replace(draft, content=draft.content | {"repo": lookup.known_repo(draft.content["repo"])})
+    target = _target(draft.supersedes)
+    domain = target.domain if target and not draft.domain else actor.domain(draft.domain)
+    if target and target.domain != domain:
+        raise Invalid(f"{target} is in the domain {target.domain.slug}, and its successor must be too.")
+    topic = draft.content.get("topic")
+    holder = _live(domain).filter(topic=topic).first() if topic else None
+    learned = _under_topic(holder, draft, actor) if holder else _store(draft, domain, actor, recheck_share)
+    if target and learned.outcome != Outcome.PROPOSED:
+        _supersede(target, learned, actor)
+    learned.notices += draft.notices
+    return learned
+
+
+def _live(domain: Domain) -> QuerySet[Memory]:
+    return Memory.objects.filter(domain_id=domain.pk, status__in=LIVE)
+
+
+def _target(reference: str) -> Memory | None:
+    target = lookup.by_id(reference) if reference else None
+    if reference and target is None:
+        raise Invalid(
+            "supersedes names no memory. Use an id from a search, or leave it out.", field="supersedes"
+        )
+    return target
+
+
+def _is_held(domain: Domain, actor: Actor) -> bool:
+    return domain.holds_writes and actor.key is not None
+
+
+def _needs_approval(replaced: Memory, actor: Actor) -> bool:
+    return _is_held(replaced.domain, actor) or (replaced.is_protected and not actor.is_at_least(Role.CURATOR))
+
+
+def _store(draft: Draft, domain: Domain, actor: Actor, recheck_share: float) -> Learned:
+    signed = {"domain_id": domain.pk, **signature(actor)}
+    memory = Memory(**draft.content, **draft.source, **signed, recheck_share=recheck_share)
+    memory.fingerprint = memory.make_fingerprint()
+    target = _target(draft.supersedes)
+    if _is_held(domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
+        memory.status = Status.PENDING
+    if twin := _insert(memory):
+        return _already_known(twin, memory.topic)
+    Revision.objects.create(memory=memory, number=1, state=Revision.State.CURRENT, **memory.content, **signed)
+    index.index_words(memory)
+    Event.record(Event.Action.LEARNED, memory, actor=actor)
+    if memory.status == Status.ACTIVE:
+        return Learned(memory, Outcome.STORED)
+    concerns.raise_concern(memory, Reason.PENDING, [], detail="It is not served until a curator approves it.")
+    return Learned(memory, Outcome.PENDING)
+
+
+def _insert(memory: Memory) -> Memory | None:
+    """Returns the memory that says this already, if the unique index finds one."""
+    for attempts_left in (2, 1, 0):
+        try:
+            with scope.writing():
+                memory.save(force_insert=True)
+            break
+        except IntegrityError:
+            if twin := _live(memory.domain).filter(fingerprint=memory.fingerprint).first():
+                return twin
+            if not attempts_left:
+                raise
+            memory.short_id = new_short_id()
+    return None
+
+
+def _already_known(twin: Memory, topic: str) -> Learned:
+    learned = Learned(twin, Outcome.KNOWN)
+    if topic and not twin.topic:
+        revisions.give_topic(twin, topic)
+    elif topic:
+        learned.notices.append("It keeps the topic that it has.")
+    return learned
+
+
+def _under_topic(holder: Memory, draft: Draft, actor: Actor) -> Learned:
+    # An expiry date was about the text that is being replaced.
+    revision = revisions.draft_revision(holder, {"expires_on": None} | draft.content, actor=actor)
+    if revision.content == holder.content:
+        return Learned(holder, Outcome.KNOWN)
+    if (
+        twin := _live(holder.domain)
+        .filter(fingerprint=revision.make_fingerprint())
+        .exclude(pk=holder.pk)
+        .first()
+    ):
+        learned = Learned(twin, Outcome.KNOWN)
+        _supersede(holder, learned, actor)
+        return learned
+    if holder.status == Status.ACTIVE and _needs_approval(holder, actor):
+        revisions.propose(holder, revision.content, actor=actor)
+        return Learned(holder, Outcome.PROPOSED)
+    revisions.make_current(holder, revision)
+    Event.record(Event.Action.REVISED, holder, actor=actor)
+    return Learned(holder, Outcome.REVISED if holder.status == Status.ACTIVE else Outcome.PENDING)
+
+
+def _supersede(target: Memory, learned: Learned, actor: Actor) -> None:
+    memory = learned.memory
+    lookup.refresh(target)
+    if memory in (target, current_form(target)):
+        return
+    if not target.is_live:
+        successor = current_form(target)
+        now = f"replaced by {successor}; if that is wrong too, supersede it" if successor else "out of use"
+        learned.notices.append(f"{target} was already {now}.")
+    elif memory.status == Status.PENDING or _needs_approval(target, actor):
+        detail = "It would replace"
+        concerns.raise_concern(memory, Reason.REPLACEMENT, [target.pk], other=target, detail=detail)
+        learned.notices.append(f"Replacing {target} needs a curator's approval, and is now a proposal.")
+    else:
+        revisions.replace(target, memory, actor=actor)
+        learned.notices.append(f"It supersedes {target}, which is kept as history.")

@@ -1,0 +1,135 @@
+"""Steps that several actions share. Callers have checked rights and hold `scope.changing()`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import IntegrityError
+from django.db.models import Max
+from django.utils import timezone
+
+from memories import tasks
+from memories.models import Event, Memory, Reason, Revision, Status, signature
+from memories.review import concerns, trust
+from memories.search import index
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.errors import Clash
+
+# These were about the words that a new lesson replaces.
+ABOUT_THE_TEXT = (Reason.FLAGGED, Reason.CONFLICT, Reason.REPEAT)
+
+
+def draft_revision(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> Revision:
+    return Revision(memory=memory, domain_id=memory.domain_id, **memory.content | changes, **signature(actor))
+
+
+def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = False) -> None:
+    """Earlier text stays as history. A new lesson starts without the old one's trust, flags and verification."""
+    said = (memory.title, memory.body, memory.why)
+    if revision.number is None:
+        revision.number = memory.revisions.aggregate(last=Max("number"))["last"] + 1
+    if not same_lesson and said != (revision.title, revision.body, revision.why):
+        concerns.close(concerns.open_on(memory, ABOUT_THE_TEXT))
+        memory.refresh_from_db()
+        memory.evidence_from, memory.written_at = revision.number, timezone.now()
+        memory.verified_at, memory.verifier_id, memory.verifier_name = None, None, ""
+    adopt(memory, revision)
+    trust.recompute(memory)
+
+
+def adopt(memory: Memory, revision: Revision) -> None:
+    """Gives the memory this revision's content, and brings the indexes along."""
+    memory.revisions.filter(state=Revision.State.CURRENT).update(state=Revision.State.EARLIER)
+    revision.state = Revision.State.CURRENT
+    revision.save()
+    for field, value in revision.content.items():
+        setattr(memory, field, value)
+    if memory.fingerprint != revision.make_fingerprint():
+        memory.vectors.all().delete()
+    memory.fingerprint, memory.version = revision.make_fingerprint(), revision.number or memory.version
+    save_for_another_look(memory)
+    index.index_words(memory)
+
+
+def save_for_another_look(memory: Memory) -> None:
+    memory.encoded_with, memory.is_anchored = "", False
+    with _explaining_twins(memory):
+        memory.save()
+    tasks.nudge()
+
+
+def propose(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> None:
+    revision = draft_revision(memory, changes, actor=actor)
+    # A retry is the same proposal.
+    if memory.revisions.filter(state=Revision.State.PROPOSED, **revision.content).exists():
+        return
+    revision.state = Revision.State.PROPOSED
+    revision.save()
+    detail = f"{actor.name} proposes a change."
+    # What it was written against, so that approving it later undoes nobody else's change.
+    changed = [field for field, value in revision.content.items() if value != getattr(memory, field)]
+    data = {"fields": changed, "version": memory.version}
+    concerns.raise_concern(
+        memory, Reason.PROPOSAL, [revision.pk], proposal=revision, detail=detail, data=data
+    )
+    Event.record(Event.Action.PROPOSED, memory, actor=actor)
+
+
+def confirm(memory: Memory) -> None:
+    """A person has looked at it, so its interval starts again."""
+    memory.confirmed_at, memory.recheck_share = timezone.now(), 1
+    memory.save(update_fields=["confirmed_at", "recheck_share"])
+    concerns.close(concerns.open_on(memory, [Reason.OVERDUE]))
+    concerns.close(concerns.open_on(memory, [Reason.PATH_CHANGED]), dismiss=True)
+
+
+def mark_verified(memory: Memory, *, actor: Actor) -> None:
+    memory.verified_at, memory.verifier_id, memory.verifier_name = timezone.now(), actor.user_id, actor.name
+    memory.save(update_fields=["verified_at", "verifier_id", "verifier_name"])
+    trust.recompute(memory)
+
+
+def take_out(memory: Memory, successor: Memory | None = None) -> None:
+    """It is no longer served, so nothing about it needs review."""
+    memory.status = Status.SUPERSEDED if successor else Status.RETIRED
+    memory.successor, memory.pinned = successor, False
+    memory.save(update_fields=["status", "successor", "pinned"])
+    memory.revisions.filter(state=Revision.State.PROPOSED).update(state=Revision.State.DECLINED)
+    concerns.close(concerns.open_about(memory))
+
+
+def replace(
+    old: Memory, new: Memory, *, actor: Actor, action: Event.Action = Event.Action.SUPERSEDED
+) -> None:
+    """The successor takes over the topic and the pin, so that both keep leading somewhere."""
+    was_pinned = old.pinned
+    take_out(old, new)
+    new.pinned |= was_pinned
+    new.save(update_fields=["pinned"])
+    if old.topic and not new.topic:
+        give_topic(new, old.topic)
+    Event.record(action, old, actor=actor)
+
+
+def give_topic(memory: Memory, topic: str) -> None:
+    memory.topic = topic
+    with _explaining_twins(memory):
+        memory.save(update_fields=["topic"])
+    memory.revisions.filter(state=Revision.State.CURRENT).update(topic=topic)
+    index.index_words(memory)
+
+
+@contextmanager
+def _explaining_twins(memory: Memory) -> Iterator[None]:
+    try:
+        with scope.writing():
+            yield
+    except IntegrityError:
+        live = Memory.objects.filter(domain_id=memory.domain_id, status__in=[Status.ACTIVE, Status.PENDING])
+        others = live.exclude(pk=memory.pk)
+        if twin := others.filter(fingerprint=memory.fingerprint).first():
+            raise Clash(f"{twin} already says exactly this.") from None
+        if memory.topic and (holder := others.filter(topic=memory.topic).first()):
+            raise Clash(f"{holder} already has this topic.") from None
+        raise

@@ -1,0 +1,52 @@
+"""Who may do what to one memory. Pages ask the same questions to choose their buttons."""
+
+from memories.models import Memory
+from workspaces.actors import Actor
+from workspaces.errors import Denied
+from workspaces.models import Role
+
+
+def is_steward(memory: Memory, actor: Actor) -> bool:
+    """Looks after it: a curator, its author, or whoever its review is assigned to."""
+    is_theirs = actor.user_id in (memory.author_id, memory.assignee_id)
+    return actor.is_at_least(Role.MEMBER if is_theirs else Role.CURATOR)
+
+
+def may_override(memory: Memory, actor: Actor) -> bool:
+    """A pinned or verified memory yields to a curator. A verified one also yields to its author in person."""
+    if not memory.is_protected or actor.is_at_least(Role.CURATOR):
+        return True
+    return not memory.pinned and actor.key is None and is_steward(memory, actor)
+
+
+def may_change(memory: Memory, actor: Actor) -> bool:
+    return is_steward(memory, actor) and may_override(memory, actor)
+
+
+def may_correct(memory: Memory, actor: Actor) -> bool:
+    """Otherwise a correction becomes a proposal."""
+    is_held = memory.domain.holds_writes and actor.key is not None and not actor.is_at_least(Role.CURATOR)
+    return may_change(memory, actor) and not is_held
+
+
+def may_erase(memory: Memory, actor: Actor) -> bool:
+    return may_change(memory, actor) and (
+        actor.user_id == memory.author_id or actor.is_at_least(Role.CURATOR)
+    )
+
+
+def may_approve(memory: Memory, actor: Actor) -> bool:
+    """An author may take a suggestion, unless the memory or its domain is under curators' guard."""
+    is_guarded = memory.is_protected or memory.domain.holds_writes or memory.status != "active"
+    return actor.is_at_least(Role.CURATOR) or (is_steward(memory, actor) and not is_guarded)
+
+
+def require(allowed: bool, memory: Memory, actor: Actor) -> None:
+    actor.require(Role.MEMBER)
+    if allowed:
+        return
+    if is_steward(memory, actor) and memory.is_protected:
+        raise Denied(f"{memory} is pinned or verified, so that takes a curator. You can propose a change.")
+    raise Denied(
+        f"That takes a curator, or for most things the author of {memory}. You can propose a change."
+    )

@@ -1,0 +1,130 @@
+"""Takes credentials out of text before it is stored.
+
+Only known shapes and named values are taken. Randomness alone is no sign: commit hashes, UUIDs and
+checksums are what lessons are about. Every repeat is bounded or starts at a word's edge, so that time
+stays linear in the text.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from workspaces.tokens import KEY_PREFIX
+
+EDGE = r"(?<![A-Za-z0-9_-])"
+KEY_WORDS = r"(?:[A-Z0-9]{1,20} ){0,3}PRIVATE KEY(?: BLOCK)?-----"
+NAMES = r"(?:password|passwd|passphrase|secret|token|(?:api|access|account|private|secret|signing)[_-]?key)"
+PLACEHOLDER = re.compile(
+    r"^[$<{%\[(*]|^\.{3}|x{4}|\*{3}|your|example|changeme|placeholder|redacted"
+    r"|^(?:pass|password|passwd|pwd|secret|token|key)$|(?-i:^[A-Z]+(?:_[A-Z]+)+$)",
+    re.IGNORECASE,
+)
+REFERENCE = re.compile(
+    r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*){1,9}|[~.]{0,2}/[a-z_.-]{1,30}/.*|\w{1,12}://.*|arn:.*"
+)
+
+
+def _is_real(value: str) -> bool:
+    return not PLACEHOLDER.search(value)
+
+
+def _looks_generated(value: str) -> bool:
+    """`token = request.token` and `password: required` are code and prose."""
+    is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+    return bool(is_mixed) and _is_real(value) and not REFERENCE.fullmatch(value)
+
+
+def _is_always(value: str) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The group `secret` is replaced; the rest of the match is context and stays."""
+
+    name: str
+    pattern: re.Pattern[str]
+    accepts: Callable[[str], bool] = _is_always
+
+
+def _token(name: str, pattern: str) -> Shape:
+    # Names such as `sk-learn-is-a-long-package-name` have neither digits nor capitals.
+    return Shape(
+        name, re.compile(f"{EDGE}(?P<secret>{pattern})"), lambda value: bool(re.search(r"[\dA-Z]", value))
+    )
+
+
+SHAPES = [
+    Shape(
+        "private key",
+        re.compile(
+            rf"(?P<secret>-----BEGIN {KEY_WORDS}"
+            r"(?:(?:\s|\\[nr])*+(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,100}|[A-Za-z0-9+/=]{16,}+))++"
+            rf"(?:(?:(?:\s|\\[nr])++[A-Za-z0-9+/=]{{1,15}}+){{0,2}}(?:\s|\\[nr])*+-----END {KEY_WORDS})?)"
+        ),
+    ),
+    _token("AWS key", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b"),
+    _token("GitHub token", r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}"),
+    _token("GitLab token", r"gl(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{20,}(?:\.\w{2}\.\w{9})?"),
+    _token("Slack token", r"(?:xox[abeoprs]|xapp)-[A-Za-z0-9-]{10,}"),
+    _token("Stripe key", r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{24,}"),
+    _token("Google key", r"AIza[\w-]{35}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}"),
+    _token("API key", r"sk-[\w-]{20,}|SG\.[\w-]{16,40}\.[\w-]{16,}|(?:hf|gsk|npm)_[A-Za-z0-9]{30,}"),
+    _token(
+        "API key", r"pypi-Ag[\w-]{40,}|(?:dop_v1_|shpat_|dapi)[0-9a-f]{32,}|(?:hvs\.|dckr_pat_)[\w-]{24,}"
+    ),
+    _token("Teamlore key", KEY_PREFIX + "[0-9a-f]{48}"),
+    _token("signed token", r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
+    Shape(
+        "webhook secret",
+        re.compile(
+            r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"
+        ),
+    ),
+    Shape("password", re.compile(r"://[^\s:/@]{0,100}:(?P<secret>[^\s/]{1,200})@(?=[\w\[])"), _is_real),
+    Shape(
+        "signature", re.compile(r"[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=(?P<secret>[\w%+/=-]{20,})")
+    ),
+    Shape(
+        "token",
+        re.compile(
+            r"(?:\bBearer|Authorization[\"']?: ?[\"']?(?:Basic|Token)) (?P<secret>[\w.~+/=-]{16,})", re.I
+        ),
+        lambda value: _is_real(value) and bool(re.search(r"[\d=]|[a-z][A-Z]", value)),
+    ),
+    Shape(
+        "AWS secret",
+        re.compile(
+            r"secret[ _-]?(?:access[ _-]?)?key\W{1,6}(?:is\W{1,3})?(?P<secret>[A-Za-z0-9/+]{40})(?![\w/+])",
+            re.I,
+        ),
+    ),
+    Shape(
+        "secret",
+        re.compile(
+            NAMES
+            + r"[\"'`]?(?: {0,3}(?:=>?|:=?) {0,3}| is )[\"'`]?(?P<secret>[^\s\"'`,;&()<>\[\]{}]{7,400}[^\s\"'`,;&()<>\[\]{}.])(?![\w(\[])",
+            re.I,
+        ),
+        _looks_generated,
+    ),
+]
+
+
+def redact(text: str) -> tuple[str, list[str]]:
+    """The text without its secrets, and what kinds they were."""
+    found: list[str] = []
+    for shape in SHAPES:
+        text = _replace(shape, text, found)
+    return text, list(dict.fromkeys(found))
+
+
+def _replace(shape: Shape, text: str, found: list[str]) -> str:
+    def blank(match: re.Match[str]) -> str:
+        if not shape.accepts(match["secret"]):
+            return match[0]
+        found.append(shape.name)
+        start, end = match.span("secret")
+        return f"{text[match.start() : start]}[redacted {shape.name}]{text[end : match.end()]}"
+
+    return shape.pattern.sub(blank, text)

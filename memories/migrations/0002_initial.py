@@ -1,0 +1,658 @@
+import uuid
+
+import django.contrib.postgres.fields
+import django.contrib.postgres.indexes
+import django.db.models.deletion
+import django.utils.timezone
+import pgvector.django.halfvec
+from django.db import migrations, models
+
+import memories.models.memory
+import workspaces.scope
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("memories", "0001_vector_extension"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                ("author_id", models.UUIDField(null=True)),
+                ("author_name", models.TextField()),
+                ("key_id", models.UUIDField(null=True)),
+                ("key_name", models.TextField(blank=True)),
+                ("client", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("kind", models.CharField(max_length=12)),
+                ("description", models.TextField()),
+                ("before", models.JSONField()),
+                ("after", models.JSONField()),
+                ("undone_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="TermCount",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("term", models.BigIntegerField(db_index=True)),
+                ("documents", models.IntegerField()),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Corpus",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("documents", models.IntegerField()),
+                ("mean_length", models.FloatField()),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("workspace_id",), name="one_corpus")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Memory",
+            fields=[
+                ("author_id", models.UUIDField(null=True)),
+                ("author_name", models.TextField()),
+                ("key_id", models.UUIDField(null=True)),
+                ("key_name", models.TextField(blank=True)),
+                ("client", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("domain_id", models.UUIDField()),
+                ("title", models.TextField()),
+                ("body", models.TextField()),
+                ("why", models.TextField(blank=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("fix", "Fix"),
+                            ("decision", "Decision"),
+                            ("convention", "Convention"),
+                            ("gotcha", "Gotcha"),
+                            ("fact", "Fact"),
+                        ],
+                        default="fact",
+                        max_length=12,
+                    ),
+                ),
+                ("repo", models.TextField(blank=True)),
+                (
+                    "paths",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), blank=True, default=list, size=None
+                    ),
+                ),
+                (
+                    "tags",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), blank=True, default=list, size=None
+                    ),
+                ),
+                ("topic", models.TextField(blank=True)),
+                ("expires_on", models.DateField(blank=True, null=True)),
+                ("short_id", models.CharField(default=memories.models.memory.new_short_id, max_length=12)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("active", "Active"),
+                            ("pending", "Pending"),
+                            ("superseded", "Superseded"),
+                            ("retired", "Retired"),
+                        ],
+                        default="active",
+                        max_length=12,
+                    ),
+                ),
+                ("fingerprint", models.CharField(max_length=64)),
+                ("version", models.PositiveIntegerField(default=1)),
+                ("written_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("branch", models.TextField(blank=True)),
+                ("commit", models.TextField(blank=True)),
+                ("evidence_url", models.TextField(blank=True)),
+                ("trust", models.FloatField(default=0.5)),
+                ("people_helped", models.PositiveIntegerField(default=0)),
+                ("evidence_from", models.PositiveIntegerField(default=1)),
+                ("confirmed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("recheck_share", models.FloatField(default=1)),
+                ("verified_at", models.DateTimeField(null=True)),
+                ("verifier_id", models.UUIDField(null=True)),
+                ("verifier_name", models.TextField(blank=True)),
+                ("pinned", models.BooleanField(default=False)),
+                ("assignee_id", models.UUIDField(null=True)),
+                ("snoozed_until", models.DateTimeField(null=True)),
+                ("encoded_with", models.TextField(blank=True)),
+                ("is_anchored", models.BooleanField(default=False)),
+                (
+                    "successor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="predecessors",
+                        to="memories.memory",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                ("author_id", models.UUIDField(null=True)),
+                ("author_name", models.TextField()),
+                ("key_id", models.UUIDField(null=True)),
+                ("key_name", models.TextField(blank=True)),
+                ("client", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("domain_id", models.UUIDField()),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("learned", "learned"),
+                            ("revised", "revised"),
+                            ("corrected", "corrected"),
+                            ("proposed", "proposed a change to"),
+                            ("approved", "approved"),
+                            ("declined", "declined"),
+                            ("helped", "was helped by"),
+                            ("flagged", "flagged"),
+                            ("kept", "kept"),
+                            ("verified", "verified"),
+                            ("pinned", "pinned"),
+                            ("unpinned", "unpinned"),
+                            ("superseded", "superseded"),
+                            ("merged", "merged"),
+                            ("retired", "retired"),
+                            ("revived", "brought back"),
+                            ("erased", "erased"),
+                            ("snoozed", "snoozed"),
+                            ("assigned", "assigned"),
+                            ("withdrawn", "withdrew writing from"),
+                            ("undone", "undid a decision on"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("short_id", models.CharField(max_length=12)),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="events",
+                        to="memories.memory",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-created_at"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Revision",
+            fields=[
+                ("author_id", models.UUIDField(null=True)),
+                ("author_name", models.TextField()),
+                ("key_id", models.UUIDField(null=True)),
+                ("key_name", models.TextField(blank=True)),
+                ("client", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("domain_id", models.UUIDField()),
+                ("title", models.TextField()),
+                ("body", models.TextField()),
+                ("why", models.TextField(blank=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("fix", "Fix"),
+                            ("decision", "Decision"),
+                            ("convention", "Convention"),
+                            ("gotcha", "Gotcha"),
+                            ("fact", "Fact"),
+                        ],
+                        default="fact",
+                        max_length=12,
+                    ),
+                ),
+                ("repo", models.TextField(blank=True)),
+                (
+                    "paths",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), blank=True, default=list, size=None
+                    ),
+                ),
+                (
+                    "tags",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), blank=True, default=list, size=None
+                    ),
+                ),
+                ("topic", models.TextField(blank=True)),
+                ("expires_on", models.DateField(blank=True, null=True)),
+                ("number", models.PositiveIntegerField(null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("proposed", "Proposed"),
+                            ("declined", "Declined"),
+                            ("current", "Current"),
+                            ("earlier", "Earlier"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="revisions",
+                        to="memories.memory",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Reaction",
+            fields=[
+                ("author_id", models.UUIDField(null=True)),
+                ("author_name", models.TextField()),
+                ("key_id", models.UUIDField(null=True)),
+                ("key_name", models.TextField(blank=True)),
+                ("client", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("domain_id", models.UUIDField()),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[
+                            ("helped", "Helped"),
+                            ("irrelevant", "Irrelevant"),
+                            ("outdated", "Outdated"),
+                            ("wrong", "Wrong"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("is_withdrawn", models.BooleanField(default=False)),
+                (
+                    "carried_from",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reactions",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reactions",
+                        to="memories.revision",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Concern",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("domain_id", models.UUIDField()),
+                (
+                    "reason",
+                    models.CharField(
+                        choices=[
+                            ("flagged", "Flagged"),
+                            ("conflict", "Conflict"),
+                            ("path_moved", "Path moved"),
+                            ("path_deleted", "Path deleted"),
+                            ("path_changed", "File rewritten"),
+                            ("overdue", "Overdue"),
+                            ("repeat", "Repeat"),
+                            ("proposal", "Proposed change"),
+                            ("pending", "Awaits approval"),
+                            ("replacement", "Proposed replacement"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("evidence", models.CharField(max_length=64)),
+                ("detail", models.TextField(blank=True)),
+                ("data", models.JSONField(default=dict)),
+                ("is_mirror", models.BooleanField(default=False)),
+                ("raised_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("is_dismissed", models.BooleanField(default=False)),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="concerns",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "other",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="named_by",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "reaction",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.reaction",
+                    ),
+                ),
+                (
+                    "proposal",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.revision",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["raised_at"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Search",
+            fields=[
+                ("author_id", models.UUIDField(null=True)),
+                ("author_name", models.TextField()),
+                ("key_id", models.UUIDField(null=True)),
+                ("key_name", models.TextField(blank=True)),
+                ("client", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("query", models.TextField()),
+                ("repo", models.TextField(blank=True)),
+                ("found", models.PositiveSmallIntegerField()),
+                ("milliseconds", models.PositiveIntegerField()),
+            ],
+            options={
+                "indexes": [models.Index(fields=["workspace_id", "created_at"], name="search_by_age")],
+            },
+        ),
+        migrations.AddField(
+            model_name="reaction",
+            name="search",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="reactions",
+                to="memories.search",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Hit",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("domain_id", models.UUIDField()),
+                ("version", models.PositiveIntegerField()),
+                ("place", models.PositiveSmallIntegerField()),
+                ("was_weak", models.BooleanField()),
+                ("had_warning", models.BooleanField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hits",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "search",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="hits", to="memories.search"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Terms",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("domain_id", models.UUIDField()),
+                (
+                    "hashes",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.BigIntegerField(), size=None),
+                ),
+                (
+                    "counts",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.IntegerField(), size=None),
+                ),
+                ("length", models.IntegerField()),
+                (
+                    "memory",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="terms",
+                        to="memories.memory",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Vector",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("domain_id", models.UUIDField()),
+                ("model", models.TextField()),
+                ("chunk", models.PositiveSmallIntegerField()),
+                ("embedding", pgvector.django.halfvec.HalfVectorField()),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="vectors",
+                        to="memories.memory",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(fields=["workspace_id", "created_at"], name="memory_by_age"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(fields=["workspace_id", "repo"], name="memory_by_repo"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(fields=["workspace_id", "encoded_with", "is_anchored"], name="memory_by_work"),
+        ),
+        migrations.AddConstraint(
+            model_name="memory",
+            constraint=models.UniqueConstraint(fields=("workspace_id", "short_id"), name="one_memory_an_id"),
+        ),
+        migrations.AddConstraint(
+            model_name="memory",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status__in", ("active", "pending"))),
+                fields=("domain_id", "fingerprint"),
+                name="one_live_memory_a_text",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="memory",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(
+                    ("status__in", ("active", "pending")), models.Q(("topic", ""), _negated=True)
+                ),
+                fields=("topic", "domain_id"),
+                name="one_live_memory_a_topic",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(fields=["workspace_id", "created_at"], name="event_by_age"),
+        ),
+        migrations.AddConstraint(
+            model_name="revision",
+            constraint=models.UniqueConstraint(fields=("memory", "number"), name="one_revision_a_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="revision",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "current")), fields=("memory",), name="one_current_revision"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="concern",
+            index=models.Index(
+                condition=models.Q(("closed_at", None)), fields=["workspace_id"], name="open_concerns"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="concern",
+            constraint=models.UniqueConstraint(fields=("memory", "reason", "evidence"), name="raised_once"),
+        ),
+        migrations.AddIndex(
+            model_name="hit",
+            index=models.Index(fields=["memory", "created_at"], name="hit_by_memory"),
+        ),
+        migrations.AddIndex(
+            model_name="terms",
+            index=django.contrib.postgres.indexes.GinIndex(
+                fastupdate=False, fields=["hashes"], name="postings"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="vector",
+            index=models.Index(fields=["workspace_id", "id"], name="vector_sample"),
+        ),
+        migrations.AddConstraint(
+            model_name="vector",
+            constraint=models.UniqueConstraint(
+                fields=("memory", "model", "chunk"), name="one_vector_a_chunk"
+            ),
+        ),
+    ]

@@ -1,0 +1,31 @@
+"""The regional plane: everything that holds or derives from a workspace's content."""
+
+from memories.models.history import Event
+from memories.models.index import Corpus, TermCount, Terms, Vector
+from memories.models.memory import CONTENT_FIELDS, Kind, Memory, Revision, Standing, Status
+from memories.models.review import Concern, Decision, Reason, with_concerns
+from memories.models.signed import signature
+from memories.models.usage import Hit, Reaction, Search, Verdict
+
+__all__ = [
+    "CONTENT_FIELDS",
+    "Concern",
+    "Corpus",
+    "Decision",
+    "Event",
+    "Hit",
+    "Kind",
+    "Memory",
+    "Reaction",
+    "Reason",
+    "Revision",
+    "Search",
+    "Standing",
+    "Status",
+    "TermCount",
+    "Terms",
+    "Vector",
+    "Verdict",
+    "signature",
+    "with_concerns",
+]

@@ -1,0 +1,222 @@
+import hashlib
+import json
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from memories.models.signed import Signed
+from workspaces import scope
+from workspaces.models import Domain
+
+if TYPE_CHECKING:
+    from memories.models.review import Concern
+
+ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
+ID_LENGTH = 8
+CONTENT_FIELDS = ("title", "body", "why", "kind", "repo", "paths", "tags", "topic", "expires_on")
+TRUSTED = 0.7
+
+
+class Kind(models.TextChoices):
+    FIX = "fix"
+    DECISION = "decision"
+    CONVENTION = "convention"
+    GOTCHA = "gotcha"
+    FACT = "fact"
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active"
+    PENDING = "pending"
+    SUPERSEDED = "superseded"
+    RETIRED = "retired"
+
+
+LIVE = (Status.ACTIVE, Status.PENDING)
+
+
+class Standing(models.TextChoices):
+    VERIFIED = "verified"
+    TRUSTED = "trusted"
+    NEW = "new"
+    DISPUTED = "disputed"
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A warning, as agents and programs are given it."""
+
+    reason: str
+    detail: str
+
+
+def new_short_id() -> str:
+    return "".join(secrets.choice(ID_ALPHABET) for _ in range(ID_LENGTH))
+
+
+class Content(models.Model):
+    """What a writer says. The limits are in `intake`, which applies them before redaction."""
+
+    title = models.TextField()
+    body = models.TextField()
+    why = models.TextField(blank=True)
+    kind = models.CharField(max_length=12, choices=Kind, default=Kind.FACT)
+    repo = models.TextField(blank=True)
+    paths = ArrayField(models.TextField(), default=list, blank=True)
+    tags = ArrayField(models.TextField(), default=list, blank=True)
+    topic = models.TextField(blank=True)
+    expires_on = models.DateField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return {field: getattr(self, field) for field in CONTENT_FIELDS}
+
+    def make_fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps([self.title, self.body, self.why, self.repo]).encode()).hexdigest()
+
+
+class Memory(scope.InDomain, Content, Signed):
+    short_id = models.CharField(max_length=12, default=new_short_id)
+    status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
+    successor = models.ForeignKey("self", models.SET_NULL, null=True, related_name="predecessors")
+    fingerprint = models.CharField(max_length=64)
+    version = models.PositiveIntegerField(default=1)
+    written_at = models.DateTimeField(default=timezone.now)
+
+    branch = models.TextField(blank=True)
+    commit = models.TextField(blank=True)
+    evidence_url = models.TextField(blank=True)
+
+    trust = models.FloatField(default=0.5)
+    people_helped = models.PositiveIntegerField(default=0)
+    # Reactions to revisions before this one were about another lesson.
+    evidence_from = models.PositiveIntegerField(default=1)
+    confirmed_at = models.DateTimeField(default=timezone.now)
+    # The part of the domain's interval that this memory is given; under 1 when it came in bulk.
+    recheck_share = models.FloatField(default=1)
+    verified_at = models.DateTimeField(null=True)
+    verifier_id = models.UUIDField(null=True)
+    verifier_name = models.TextField(blank=True)
+    pinned = models.BooleanField(default=False)
+
+    assignee_id = models.UUIDField(null=True)
+    snoozed_until = models.DateTimeField(null=True)
+
+    # Background work is found from these two, so that a lost task loses nothing.
+    encoded_with = models.TextField(blank=True)
+    is_anchored = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_memory_an_id", fields=["workspace_id", "short_id"]),
+            models.UniqueConstraint(
+                name="one_live_memory_a_text",
+                fields=["domain_id", "fingerprint"],
+                condition=models.Q(status__in=LIVE),
+            ),
+            models.UniqueConstraint(
+                name="one_live_memory_a_topic",
+                fields=["topic", "domain_id"],
+                condition=models.Q(status__in=LIVE) & ~models.Q(topic=""),
+            ),
+        ]
+        indexes = [
+            models.Index(name="memory_by_age", fields=["workspace_id", "created_at"]),
+            models.Index(name="memory_by_repo", fields=["workspace_id", "repo"]),
+            models.Index(name="memory_by_work", fields=["workspace_id", "encoded_with", "is_anchored"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"[{self.short_id}]"
+
+    def get_absolute_url(self) -> str:
+        return reverse("memory", args=[scope.current().workspace.slug, self.short_id])
+
+    @property
+    def domain(self) -> Domain:
+        return scope.current().domains[self.domain_id]
+
+    @property
+    def is_live(self) -> bool:
+        return self.status in LIVE
+
+    @property
+    def is_protected(self) -> bool:
+        return self.pinned or self.verified_at is not None
+
+    @property
+    def current_revision(self) -> "Revision":
+        return self.revisions.get(state=Revision.State.CURRENT)
+
+    @property
+    def open_concerns(self) -> list["Concern"]:
+        """Lists fetch these ahead, with `with_concerns`."""
+        if hasattr(self, "fetched_concerns"):
+            return self.fetched_concerns
+        return list(self.concerns.filter(closed_at=None).select_related("other", "reaction"))
+
+    @property
+    def is_expired(self) -> bool:
+        return self.expires_on is not None and self.expires_on < timezone.now().astimezone(UTC).date()
+
+    @property
+    def due_at(self) -> datetime:
+        return self.confirmed_at + timedelta(days=self.domain.recheck_days * self.recheck_share)
+
+    @property
+    def overdue(self) -> str:
+        """Why it is overdue, or nothing. Read off the clock, so it never waits for a sweep."""
+        if self.is_expired:
+            return f"It expired on {self.expires_on}. Verify it before you rely on it."
+        if self.due_at < timezone.now():
+            days = (timezone.now() - self.confirmed_at).days
+            return f"No person has confirmed it for {days} days. Verify it before you rely on it."
+        return ""
+
+    @property
+    def warnings(self) -> list[Caution]:
+        if self.status != Status.ACTIVE:
+            return []
+        stored = [Caution(one.reason, one.summary) for one in self.open_concerns if one.warns]
+        return [*stored, Caution("overdue", self.overdue)] if self.overdue else stored
+
+    @property
+    def standing(self) -> Standing:
+        if any(concern.disputes for concern in self.open_concerns):
+            return Standing.DISPUTED
+        if self.verified_at:
+            return Standing.VERIFIED
+        return Standing.TRUSTED if self.trust >= TRUSTED else Standing.NEW
+
+
+class Revision(scope.InDomain, Content, Signed):
+    class State(models.TextChoices):
+        PROPOSED = "proposed"
+        DECLINED = "declined"
+        CURRENT = "current"
+        EARLIER = "earlier"
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="revisions")
+    # A proposal gets its number when it is approved.
+    number = models.PositiveIntegerField(null=True)
+    state = models.CharField(max_length=10, choices=State)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_revision_a_number", fields=["memory", "number"]),
+            models.UniqueConstraint(
+                name="one_current_revision", fields=["memory"], condition=models.Q(state="current")
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"revision {self.number or self.state}"

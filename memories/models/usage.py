@@ -1,0 +1,61 @@
+"""What agents asked, what they were told, and what they made of it."""
+
+from django.db import models
+from django.utils import timezone
+
+from memories.models.memory import Memory, Revision
+from memories.models.signed import Signed
+from workspaces import scope
+
+
+class Search(scope.Regional, Signed):
+    query = models.TextField()
+    repo = models.TextField(blank=True)
+    found = models.PositiveSmallIntegerField()
+    milliseconds = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [models.Index(name="search_by_age", fields=["workspace_id", "created_at"])]
+
+    def __str__(self) -> str:
+        return f"search by {self.author_name}"
+
+
+class Hit(scope.InDomain):
+    search = models.ForeignKey(Search, models.CASCADE, related_name="hits")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="hits", db_index=False)
+    version = models.PositiveIntegerField()
+    place = models.PositiveSmallIntegerField()
+    was_weak = models.BooleanField()
+    had_warning = models.BooleanField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(name="hit_by_memory", fields=["memory", "created_at"])]
+
+    def __str__(self) -> str:
+        return f"hit {self.place}"
+
+
+class Verdict(models.TextChoices):
+    HELPED = "helped"
+    IRRELEVANT = "irrelevant"
+    OUTDATED = "outdated"
+    WRONG = "wrong"
+
+
+FLAGS = (Verdict.OUTDATED, Verdict.WRONG)
+
+
+class Reaction(scope.InDomain, Signed):
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="reactions")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="reactions")
+    search = models.ForeignKey(Search, models.SET_NULL, null=True, related_name="reactions")
+    verdict = models.CharField(max_length=12, choices=Verdict)
+    note = models.TextField(blank=True)
+    # Set on the copies that a merge brings over.
+    carried_from = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")
+    is_withdrawn = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"{self.author_name}: {self.verdict}"

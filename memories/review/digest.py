@@ -1,0 +1,59 @@
+"""The weekly e-mail. It carries counts and links, never content, which must stay in its region."""
+
+from datetime import UTC, datetime, timedelta
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.db import transaction
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from memories.models import Reason
+from memories.review import age, queue
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.models import Membership, Role
+
+HOUR = 8
+
+
+def send_due() -> None:
+    """Safe to run at any time: each person gets one a week, from Monday morning on."""
+    if not settings.SENDS_MAIL:
+        return
+    start = _week_start()
+    readers = Membership.objects.filter(user__wants_digest=True, user__is_active=True, created_at__lt=start)
+    due = (
+        readers.exclude(role=Role.VIEWER)
+        .exclude(workspace__is_sample=True)
+        .exclude(digest_sent_at__gte=start)
+    )
+    for membership in due.select_related("workspace", "user"):
+        # If sending fails, the mark rolls back and a later run tries again.
+        with transaction.atomic(), scope.enter(Actor.member(membership)) as actor:
+            mark = Membership.objects.filter(pk=membership.pk, digest_sent_at=membership.digest_sent_at)
+            if mark.update(digest_sent_at=timezone.now()):
+                _send(membership.user.email, actor)
+
+
+def _week_start() -> datetime:
+    shifted = timezone.now().astimezone(UTC) - timedelta(hours=HOUR)
+    return (shifted - timedelta(days=shifted.weekday())).replace(hour=HOUR, minute=0, second=0, microsecond=0)
+
+
+def _send(address: str, actor: Actor) -> None:
+    view = queue.View.ALL if actor.may["curator"] else queue.View.MINE
+    total = queue.count(view, actor=actor)
+    if not total:
+        return
+    context = {
+        "actor": actor,
+        "site": settings.SITE_URL,
+        "view": view,
+        "total": total,
+        "mine": queue.count(queue.View.MINE, actor=actor),
+        "reasons": [(reason, queue.count(view, actor=actor, reason=reason)) for reason in Reason],
+        "unused": age.unused().count() if actor.may["curator"] else 0,
+    }
+    subject = " ".join(f"{total} to review in {actor.workspace}".split())
+    send_mail(subject, render_to_string("review/digest.txt", context), None, [address])

@@ -1,0 +1,80 @@
+"""Text to search terms. PostgreSQL's parser loses parts of identifiers and cannot split Chinese."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from Stemmer import Stemmer
+
+from workspaces import scope
+
+LONGEST = 120
+# Han, kana, Hangul and Thai: scripts whose words are not set apart by spaces or carry their particles.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
+LETTERS = rf"(?:[^\W{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])++"
+TOKEN = re.compile(
+    rf"(?P<unspaced>[{UNSPACED}]+)|{LETTERS}(?:(?:[-./\\:'<@]|::|->|:\\){LETTERS})*(?:\+\+|#)?"
+)
+JOINTS = re.compile(r"[-./\\:<>@]+")
+HUMPS = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+ACCENTS = re.compile("[\u0300-\u036f]")
+
+STOP_WORDS = frozenset(
+    """
+    a about after again all also am an and any are as at be because been before being but by can could did
+    do does doing for from had has have having he her here him his how i if in into is it its just me more
+    most my no nor not of on once only or other our out over own same she should so some such than that the
+    their them then there these they this those through to too under until up very was we were what when
+    where which while who whom why will with would you your
+    """.split()  # noqa: SIM905
+)
+
+
+def terms(text: str) -> list[str]:
+    """Every identifier whole and in its parts, words by their stems, unspaced scripts in pairs."""
+    found: list[str] = []
+    for match in TOKEN.finditer(_without_accents(text)):
+        token = match[0]
+        if match["unspaced"]:
+            found += [*token, *map("".join, pairwise(token))]
+        else:
+            found += _token_terms(token) if len(token) <= LONGEST else _split(token)
+    return found
+
+
+def term_hash(term: str) -> int:
+    hashed = hashlib.blake2b(term.encode(), digest_size=8, salt=scope.workspace_id().bytes)
+    return int.from_bytes(hashed.digest(), signed=True)
+
+
+def _without_accents(text: str) -> str:
+    bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text.replace("’", "'")))
+    return unicodedata.normalize("NFC", bare)
+
+
+@lru_cache(maxsize=20_000)
+def _token_terms(token: str) -> tuple[str, ...]:
+    return tuple(_split(token))
+
+
+def _split(token: str) -> Iterator[str]:
+    words = JOINTS.split(token)
+    file_name = re.split(r"[/\\]", token)[-1].partition(":")[0]
+    wholes = [whole.casefold() for whole in (token, file_name) if JOINTS.search(whole)]
+    pieces = []
+    for word in words:
+        parts = [part for part in HUMPS.split(word) if part]
+        pieces += parts if len(parts) == 1 else [word, *parts]
+    lowered = (piece.casefold().removesuffix("'s") for piece in pieces)
+    stems = [_stem(piece) for piece in lowered if piece not in STOP_WORDS]
+    return (term for term in dict.fromkeys(wholes + stems) if 0 < len(term) <= LONGEST)
+
+
+def _stem(word: str) -> str:
+    if not word.isalpha():
+        return word
+    # A stemmer is not safe to share between threads, and making one is cheap.
+    return Stemmer("russian" if "а" <= word[0] <= "я" else "english", 0).stemWord(word)
