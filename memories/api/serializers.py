@@ -1,0 +1,159 @@
+from rest_framework import serializers
+
+from memories.actions.asking import DEFAULT_LIMIT, MOST_HITS
+from memories.actions.deciding import Choice
+from memories.actions.learning import MOST_AT_ONCE, Outcome
+from memories.intake import drafts
+from memories.models import CONTENT_FIELDS, Kind, Memory, Reason, Standing, Verdict
+from memories.models.review import DISPUTES, DRIFT
+
+Described = serializers.Serializer[None]
+
+
+def optional(**options: object) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_blank=True, **options)  # type: ignore[arg-type]
+
+
+def strings(**options: object) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)  # type: ignore[arg-type]
+
+
+class WarningSerializer(Described):
+    reason = serializers.ChoiceField([*DISPUTES, *DRIFT, Reason.OVERDUE])
+    detail = serializers.CharField()
+
+
+class MemorySerializer(serializers.ModelSerializer[Memory]):
+    id = serializers.CharField(source="short_id")
+    domain = serializers.CharField(source="domain.slug")
+    author = serializers.CharField(source="author_name")
+    standing = serializers.ChoiceField(Standing.choices)
+    warnings = WarningSerializer(many=True)
+    supersedes = serializers.SerializerMethodField(help_text="The latest memory that this one replaced.")
+    superseded_by = serializers.CharField(source="successor.short_id", allow_null=True)
+
+    class Meta:
+        model = Memory
+        fields = [
+            *("id", *CONTENT_FIELDS, "supersedes", "superseded_by", "domain", "status", "version"),
+            *("trust", "standing", "people_helped", "pinned", "warnings"),
+            *("author", "client", "branch", "commit", "evidence_url"),
+            *("created_at", "confirmed_at", "verified_at"),
+        ]
+        read_only_fields = fields
+
+    def get_supersedes(self, memory: Memory) -> str | None:
+        latest = max(memory.predecessors.all(), key=lambda one: one.written_at, default=None)
+        return latest.short_id if latest else None
+
+
+class HitSerializer(MemorySerializer):
+    score = serializers.FloatField(help_text="Comparable within one answer only.")
+    weak = serializers.BooleanField(help_text="It may have little to do with the query.")
+
+    class Meta(MemorySerializer.Meta):
+        fields = [*MemorySerializer.Meta.fields, "score", "weak"]
+
+
+class AnswerSerializer(Described):
+    results = HitSerializer(many=True)
+    next = serializers.URLField(allow_null=True)
+    notices = strings()
+
+
+class NearMatchSerializer(Described):
+    id = serializers.CharField(source="short_id")
+    title = serializers.CharField()
+
+
+class WrittenSerializer(MemorySerializer):
+    outcome = serializers.ChoiceField([outcome.value for outcome in Outcome])
+    near_matches = NearMatchSerializer(many=True)
+    notices = strings(help_text="What was redacted, and what became of `supersedes`.")
+
+    class Meta(MemorySerializer.Meta):
+        fields = [*MemorySerializer.Meta.fields, "outcome", "near_matches", "notices"]
+
+
+class ConcernSerializer(Described):
+    reason = serializers.ChoiceField(Reason.choices)
+    detail = serializers.CharField(source="summary")
+    other = serializers.CharField(source="other.short_id", allow_null=True)
+    raised_at = serializers.DateTimeField()
+
+
+class QueuedSerializer(MemorySerializer):
+    concerns = ConcernSerializer(many=True, source="open_concerns")
+    served = serializers.IntegerField(help_text="Times in the last 30 days.")
+
+    class Meta(MemorySerializer.Meta):
+        fields = [*MemorySerializer.Meta.fields, "concerns", "served", "snoozed_until"]
+
+
+class QuerySerializer(Described):
+    query = serializers.CharField(help_text="Words, a pasted error, or a memory's id or topic.")
+    limit = serializers.IntegerField(min_value=1, max_value=MOST_HITS, default=DEFAULT_LIMIT)
+    repo = optional(help_text="Prefers this repository's memories and excludes none.")
+    domain = optional()
+
+
+class ContentSerializer(Described):
+    title = serializers.CharField(max_length=drafts.TITLE_LIMIT)
+    body = serializers.CharField(max_length=drafts.BODY_LIMIT)
+    why = optional(max_length=drafts.WHY_LIMIT)
+    kind = serializers.ChoiceField(Kind.choices, required=False)
+    repo = optional()
+    paths = strings(required=False, max_length=drafts.MOST_PATHS)
+    tags = strings(required=False, max_length=drafts.MOST_TAGS)
+    topic = optional(max_length=drafts.NAME_LIMIT)
+    expires_on = serializers.DateField(required=False, allow_null=True)
+
+
+class LessonSerializer(ContentSerializer):
+    supersedes = optional()
+    domain = optional()
+    branch = optional()
+    commit = optional()
+    evidence_url = optional()
+
+
+class CorrectionSerializer(ContentSerializer):
+    version = serializers.IntegerField(required=False, help_text="Answers 409 if the memory has moved on.")
+
+
+class LessonsSerializer(Described):
+    memories = LessonSerializer(many=True, max_length=MOST_AT_ONCE)  # type: ignore[call-arg]
+
+
+class IdsSerializer(Described):
+    ids = strings()
+    notices = strings()
+
+
+class ReactionSerializer(Described):
+    verdict = serializers.ChoiceField(Verdict.choices)
+    note = optional(max_length=drafts.NOTE_LIMIT)
+
+
+class ReactedSerializer(MemorySerializer):
+    notices = strings()
+
+    class Meta(MemorySerializer.Meta):
+        fields = [*MemorySerializer.Meta.fields, "notices"]
+
+
+class DecisionSerializer(Described):
+    decision = serializers.ChoiceField(Choice.values)
+    other = optional(help_text="For `supersede` and `merge`: the memory that takes this one's place.")
+    assignee = optional(help_text="For `assign`: a member's e-mail address.")
+
+
+class StatusSerializer(Described):
+    memories = serializers.IntegerField(help_text="Active memories.")
+    indexing = serializers.IntegerField(help_text="Memories with background work still to do.")
+    search = serializers.ChoiceField(["hybrid", "keywords"])
+
+
+class ErrorSerializer(Described):
+    detail = serializers.CharField()
+    field = serializers.CharField(required=False)

@@ -1,0 +1,186 @@
+from typing import Any
+
+from django.db.models import QuerySet, prefetch_related_objects
+from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.utils import extend_schema
+from rest_framework.mixins import ListModelMixin
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memories import tasks
+from memories.actions import deciding, editing, learning, lifecycle, lookup
+from memories.actions.asking import ask
+from memories.actions.learning import Outcome
+from memories.actions.reacting import react
+from memories.api import serializers
+from memories.api.base import AsOrdered, NewestFirst, Route
+from memories.filters import MemoryFilter
+from memories.intake.reader import Reader
+from memories.models import Memory, Status, with_concerns
+from memories.review import queue
+from memories.search.encoder import get_encoder
+from workspaces.errors import Invalid
+from workspaces.models import Role
+
+STATUS_OF = {Outcome.STORED: 201, Outcome.PENDING: 201, Outcome.PROPOSED: 202}
+
+
+def described(name: str, request: Any, responses: dict[int, Any]) -> Any:
+    return extend_schema(name, request=request, responses={**responses, "4XX": serializers.ErrorSerializer})
+
+
+def for_listing(memories: QuerySet[Memory]) -> QuerySet[Memory]:
+    return with_concerns(memories).select_related("successor").prefetch_related("predecessors")
+
+
+def extended(memory: Memory, **extra: Any) -> Memory:
+    """Adds what only this answer knows, the way a query's annotation would."""
+    vars(memory).update(extra)
+    return memory
+
+
+class Search(Route):
+    rules = {"POST": Role.VIEWER}
+
+    @described("search", serializers.QuerySerializer, {200: serializers.AnswerSerializer})
+    def post(self, request: Request) -> Response:
+        """The memories that hold now, best first. An empty answer is a success."""
+        answer = ask(request.data, actor=self.actor)
+        hits = [extended(one.memory, score=round(one.score, 3), weak=one.is_weak) for one in answer.matches]
+        prefetch_related_objects(hits, "predecessors")
+        listing: Any = {"results": hits, "next": None, "notices": answer.notices}
+        return Response(serializers.AnswerSerializer(listing).data)
+
+
+class Memories(ListModelMixin, Route):
+    rules = {"GET": Role.VIEWER, "POST": Role.MEMBER}
+    queryset = for_listing(Memory.objects.all())
+    serializer_class = serializers.MemorySerializer
+    pagination_class = NewestFirst
+    filter_backends = [DjangoFilterBackend]
+    filterset_class = MemoryFilter
+
+    @described("list_memories", None, {200: serializers.MemorySerializer(many=True)})
+    def get(self, request: Request) -> Response:
+        """Memories of every status unless filtered, newest first."""
+        return self.list(request)
+
+    @described(
+        "learn", serializers.LessonSerializer, dict.fromkeys([200, 201, 202], serializers.WrittenSerializer)
+    )
+    def post(self, request: Request) -> Response:
+        """201 for a new memory, 200 for a known text or a topic's new revision, 202 for a proposal."""
+        learned = learning.learn(request.data, actor=self.actor)
+        return _written(learned.memory, learned.outcome, learned.notices, learned.near)
+
+
+class Bulk(Route):
+    rules = {"POST": Role.MEMBER}
+    body_megabytes = 20
+
+    @described("learn_many", serializers.LessonsSerializer, {201: serializers.IdsSerializer})
+    def post(self, request: Request) -> Response:
+        """Stores all or none. They are found by their words at once, and by meaning soon after."""
+        results = learning.learn_many(Reader(request.data).arguments.get("memories"), actor=self.actor)
+        notices = [f"memories[{place}]: {text}" for place, one in enumerate(results) for text in one.notices]
+        return Response({"ids": [one.memory.short_id for one in results], "notices": notices}, status=201)
+
+
+class OneMemory(Route):
+    rules = {"GET": Role.VIEWER, "PATCH": Role.MEMBER, "DELETE": Role.MEMBER}
+
+    @described("read_memory", None, {200: serializers.MemorySerializer})
+    def get(self, request: Request, short_id: str) -> Response:
+        return Response(serializers.MemorySerializer(lookup.find(short_id)).data)
+
+    @described(
+        "correct", serializers.CorrectionSerializer, dict.fromkeys([200, 202], serializers.WrittenSerializer)
+    )
+    def patch(self, request: Request, short_id: str) -> Response:
+        """Changes the given fields. Without the right to, it saves a proposal and answers 202."""
+        memory = lookup.find(short_id)
+        version = Reader(request.data).count("version")
+        corrected = editing.correct(memory, request.data, actor=self.actor, version=version)
+        return _written(
+            memory, Outcome.PROPOSED if corrected.is_proposal else Outcome.REVISED, corrected.notices
+        )
+
+    @described("erase", None, {204: None})
+    def delete(self, request: Request, short_id: str) -> Response:
+        """Removes the text for good, from revisions and indexes too."""
+        lifecycle.erase(lookup.find(short_id), actor=self.actor)
+        return Response(status=204)
+
+
+class Reactions(Route):
+    rules = {"POST": Role.MEMBER}
+
+    @described("react", serializers.ReactionSerializer, {201: serializers.ReactedSerializer})
+    def post(self, request: Request, short_id: str) -> Response:
+        """Answers with the memory as it now stands."""
+        memory = lookup.find(short_id)
+        reacted = react(memory, request.data, actor=self.actor)
+        return Response(
+            serializers.ReactedSerializer(extended(memory, notices=reacted.notices)).data, status=201
+        )
+
+
+class Decisions(Route):
+    rules = {"POST": Role.MEMBER}
+
+    @described("decide", serializers.DecisionSerializer, {200: serializers.MemorySerializer})
+    def post(self, request: Request, short_id: str) -> Response:
+        """A review decision. Members may retire their own memories; the rest takes a curator."""
+        memory, reader = lookup.find(short_id), Reader(request.data)
+        choice = deciding.Choice(reader.choice("decision", deciding.Choice.values, required=True))
+        # A member's key is usually in an agent's hands, and an agent must not dismiss warnings.
+        if choice != deciding.Choice.RETIRE:
+            self.actor.require(Role.CURATOR)
+        other = reader.line("other", 200)
+        ruling = deciding.Ruling(
+            choice, lookup.find(other) if other else None, assignee=self._assignee(reader)
+        )
+        deciding.decide(memory, ruling, actor=self.actor)
+        return Response(serializers.MemorySerializer(lookup.find(short_id)).data)
+
+    def _assignee(self, reader: Reader) -> Any:
+        email = reader.line("assignee", 254).lower()
+        membership = self.actor.workspace.memberships.filter(user__email=email).first()
+        if email and membership is None:
+            raise Invalid("No member has that address.", field="assignee")
+        return membership.user_id if membership else None
+
+
+class Review(ListModelMixin, Route):
+    rules = {"GET": Role.VIEWER}
+    serializer_class = serializers.QueuedSerializer
+    pagination_class = AsOrdered
+
+    def get_queryset(self) -> QuerySet[Memory]:
+        return for_listing(queue.under_review())
+
+    @described("review_queue", None, {200: serializers.QueuedSerializer(many=True)})
+    def get(self, request: Request) -> Response:
+        """The memories that await a person, the most served first."""
+        return self.list(request)
+
+
+class WorkspaceStatus(Route):
+    rules = {"GET": Role.VIEWER}
+
+    @described("status", None, {200: serializers.StatusSerializer})
+    def get(self, request: Request) -> Response:
+        return Response(
+            {
+                "memories": Memory.objects.filter(status=Status.ACTIVE).count(),
+                "indexing": tasks.unfinished().count(),
+                "search": "hybrid" if get_encoder() else "keywords",
+            }
+        )
+
+
+def _written(
+    memory: Memory, outcome: Outcome, notices: list[str], near: list[Memory] | None = None
+) -> Response:
+    written = extended(memory, outcome=outcome, notices=notices, near_matches=near or [])
+    return Response(serializers.WrittenSerializer(written).data, status=STATUS_OF.get(outcome, 200))

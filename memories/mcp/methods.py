@@ -1,0 +1,84 @@
+"""What each MCP method answers."""
+
+from collections.abc import Callable
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+import mcp_types as mcp
+from mcp_types.methods import validate_client_request
+from pydantic import ValidationError
+
+from memories.mcp.envelope import LEGACY, META, MODERN, Call, ProtocolError
+from memories.mcp.tools import INSTRUCTIONS, TOOLS
+from workspaces.actors import Actor
+from workspaces.errors import Refusal
+
+Result = dict[str, Any]
+Method = Callable[[Call, Actor], Result]
+
+
+def _version() -> str:
+    try:
+        return version("teamlore")
+    except PackageNotFoundError:
+        return "unknown"
+
+
+SERVER = {"name": "teamlore", "title": "Teamlore", "version": _version()}
+INTRODUCTION = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
+# The tools depend on the key.
+CACHING = {"ttlMs": 300_000, "cacheScope": "private"}
+
+
+def answer(call: Call, actor: Actor) -> Result:
+    method = (MODERN_METHODS if call.is_modern else LEGACY_METHODS).get(call.method)
+    if method is None:
+        status = 404 if call.is_modern else 200
+        raise ProtocolError(mcp.METHOD_NOT_FOUND, "Teamlore offers tools only.", status=status)
+    try:
+        validate_client_request(call.method, call.version, call.params)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise ProtocolError(mcp.INVALID_PARAMS, f"{place}: {first['msg']}.", status=200) from None
+    result = method(call, actor)
+    return (
+        result | {"resultType": "complete", "_meta": {f"{META}serverInfo": SERVER}}
+        if call.is_modern
+        else result
+    )
+
+
+def _initialize(call: Call, actor: Actor) -> Result:
+    asked = call.params["protocolVersion"]
+    return {"protocolVersion": asked if asked in LEGACY else LEGACY[-1], "serverInfo": SERVER, **INTRODUCTION}
+
+
+def _discover(call: Call, actor: Actor) -> Result:
+    return {"supportedVersions": list(MODERN), **INTRODUCTION, **CACHING}
+
+
+def _list_tools(call: Call, actor: Actor) -> Result:
+    tools = [tool.definition(actor) for tool in TOOLS.values() if actor.is_at_least(tool.rule)]
+    return {"tools": tools} | (CACHING if call.is_modern else {})
+
+
+def _call_tool(call: Call, actor: Actor) -> Result:
+    tool = TOOLS.get(call.params["name"])
+    if tool is None:
+        raise ProtocolError(mcp.INVALID_PARAMS, f"No such tool. There are: {', '.join(TOOLS)}.", status=200)
+    try:
+        actor.require(tool.rule)
+        text, is_error = "\n\n".join(tool.run(call.params.get("arguments") or {}, actor)), False
+    except Refusal as refusal:
+        text, is_error = str(refusal), True
+    return {"content": [{"type": "text", "text": text}], "isError": is_error}
+
+
+TOOL_METHODS: dict[str, Method] = {"tools/list": _list_tools, "tools/call": _call_tool}
+LEGACY_METHODS: dict[str, Method] = {
+    "initialize": _initialize,
+    "ping": lambda call, actor: {},
+    **TOOL_METHODS,
+}
+MODERN_METHODS: dict[str, Method] = {"server/discover": _discover, **TOOL_METHODS}

@@ -1,0 +1,93 @@
+"""MCP over HTTP: stateless, one JSON answer to each POST."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+import mcp_types as mcp
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.request import split_domain_port, validate_host
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+
+from memories.intake.documents import read_json
+from memories.mcp import envelope, methods
+from memories.mcp.envelope import ProtocolError
+from workspaces import bearer, scope
+from workspaces.access import declare
+from workspaces.actors import Actor
+from workspaces.errors import Denied, Invalid, Refusal
+from workspaces.models import Role
+
+logger = logging.getLogger(__name__)
+
+# A batch counts once against the rate limit.
+MOST_IN_A_BATCH = 20
+
+
+@csrf_exempt
+@require_POST
+def _endpoint(request: HttpRequest) -> HttpResponse:
+    try:
+        _check_origin(request)
+        actor = _as_agent(bearer.authenticate(request))
+        body = read_json(request.body)
+    except Invalid as refusal:
+        return _refuse(mcp.PARSE_ERROR, refusal)
+    except Refusal as refusal:
+        return _refuse(mcp.INVALID_REQUEST, refusal)
+
+    if not isinstance(body, list):
+        reply, status = _reply(request, body, actor)
+        return _json(reply, status) if reply else HttpResponse(status=202)
+    is_batching_version = (
+        request.headers.get("MCP-Protocol-Version", envelope.LEGACY[0]) == envelope.LEGACY[0]
+    )
+    if not is_batching_version or not 0 < len(body) <= MOST_IN_A_BATCH:
+        limit = f"Only {envelope.LEGACY[0]} has batches, of 1 to {MOST_IN_A_BATCH} messages."
+        return _refuse(mcp.INVALID_REQUEST, Invalid(limit))
+    replies = [reply for message in body if (reply := _reply(request, message, actor)[0])]
+    return _json(replies, 200) if replies else HttpResponse(status=202)
+
+
+endpoint = declare(_endpoint, Role.VIEWER)
+
+
+def _as_agent(actor: Actor) -> Actor:
+    """Curating is for people: whoever holds the key, an agent acts as a member at most."""
+    return replace(actor, role=Role.MEMBER) if actor.is_at_least(Role.MEMBER) else actor
+
+
+def _reply(request: HttpRequest, message: Any, actor: Actor) -> tuple[dict[str, Any] | None, int]:
+    head = {"jsonrpc": "2.0", "id": envelope.request_id(message)}
+    try:
+        call = envelope.read(message, request.headers)
+        if call is None:
+            return None, 202
+        with scope.enter(bearer.introduce(request, call.client, actor=actor)) as caller:
+            return head | {"result": methods.answer(call, caller)}, 200
+    except ProtocolError as error:
+        return head | {"error": error.error}, error.status
+    except Exception:
+        logger.exception("An MCP call failed.")
+        advice = "Teamlore could not answer. Try again shortly; repeating a call is safe."
+        return head | {"error": {"code": mcp.INTERNAL_ERROR, "message": advice}}, 500
+
+
+def _check_origin(request: HttpRequest) -> None:
+    """A page on another site must not reach a server on the reader's own network."""
+    if (origin := request.headers.get("Origin")) is None:
+        return
+    host, _ = split_domain_port(origin.partition("://")[2])
+    if not host or not validate_host(host, settings.ALLOWED_HOSTS):
+        raise Denied("Requests from that origin are not accepted.")
+
+
+def _refuse(code: int, refusal: Refusal) -> HttpResponse:
+    body = {"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": str(refusal)}}
+    return _json(body, refusal.status, refusal.headers)
+
+
+def _json(body: Any, status: int, headers: dict[str, str] | None = None) -> HttpResponse:
+    return JsonResponse(body, status=status, headers=headers, safe=False)

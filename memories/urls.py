@@ -1,0 +1,11 @@
+from django.urls import include, path
+
+from memories.mcp.view import endpoint
+
+urlpatterns = [
+    path("mcp", endpoint, name="mcp"),
+    # People add the slash, and a redirect would lose the POST.
+    path("mcp/", endpoint),
+    path("api/v1/", include("memories.api.urls")),
+    path("w/<name:workspace>/", include("memories.pages.urls")),
+]

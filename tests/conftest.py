@@ -1,0 +1,58 @@
+import environ
+import hypothesis
+import pytest
+from django.conf import settings
+from django.core.cache import cache
+
+from memories.search import model
+from memories.search.encoder import get_encoder
+from tests.cast import Team
+from tests.server import temporary_postgres
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test with a team needs both planes. `committed` is for those that other connections look into."""
+    for item in items:
+        is_committed = bool(item.get_closest_marker("committed"))
+        if is_committed or {"team", "db"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.django_db(databases="__all__", transaction=is_committed))
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    with temporary_postgres() as url:
+        address = environ.Env.db_url_config(url)
+        for database in settings.DATABASES.values():
+            database.update(address)
+        yield
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    if get_encoder() is None:
+        model.fetch()
+    return get_encoder()
+
+
+@pytest.fixture
+def team(db, encoder):
+    cache.clear()
+    return Team("Acme")
+
+
+@pytest.fixture
+def rivals(team):
+    """Another workspace."""
+    return Team("Rivals")
+
+
+@pytest.fixture
+def no_encoder(team, settings, tmp_path):
+    """The model's files are gone. Call the result to bring them back."""
+    usual = settings.MODELS_FOLDER
+    settings.MODELS_FOLDER = tmp_path
+    return lambda: setattr(settings, "MODELS_FOLDER", usual)

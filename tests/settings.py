@@ -1,0 +1,22 @@
+import os
+
+# Placeholders, so that the developer's own data folder and servers are never touched.
+os.environ.update(
+    DATABASE_URL="postgresql:///replaced-in-conftest",
+    CELERY_BROKER_URL="memory://",
+    TEAMLORE_SECRET_KEY="only for tests",
+    TEAMLORE_URL="http://testserver",
+    TEAMLORE_EMAIL_URL="",
+    TEAMLORE_RATE_LIMIT="0",
+)
+
+from config.settings import *  # noqa: F403
+from config.settings import DATABASES
+
+# The planes are kept apart, so that a join or a transaction on the wrong one fails at once.
+DATABASES["default"] |= {"CONN_MAX_AGE": 0, "TEST": {"NAME": "control"}}
+DATABASES["region"] = DATABASES["default"] | {"TEST": {"NAME": "region"}}
+REGIONS = {"default": "region"}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True
