@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def create() -> None:
 
 
 def install(pins: Path) -> None:
-    print(f"Installing the Python packages of {pins.name} into .venv ...", flush=True)
+    print(f"Installing the Python packages of {pins.name} into .venv (about a minute) ...", flush=True)
     # Whatever was installed before no longer is, even if this is interrupted.
     for earlier in VENV.glob("requirements*.stamp"):
         earlier.unlink()
@@ -57,14 +58,16 @@ def install(pins: Path) -> None:
 
 def pip(*arguments: str) -> None:
     command = [str(PYTHON), "-I", "-m", "pip", "install", "--disable-pip-version-check", "--no-deps"]
-    with subprocess.Popen(
-        [*command, *arguments], stdout=subprocess.PIPE, text=True, errors="replace"
-    ) as process:
-        for line in process.stdout or ():
-            show_progress(line)
-    show_status("")
-    if process.returncode != 0:
-        sys.exit("The Python packages could not be installed; the reason is above.")
+    # Pip's warnings matter only if it fails.
+    with tempfile.TemporaryFile() as complaints:
+        with subprocess.Popen([*command, *arguments], stdout=subprocess.PIPE, stderr=complaints) as process:
+            for line in process.stdout or ():
+                show_progress(line.decode(errors="replace"))
+        show_status("")
+        if process.returncode != 0:
+            complaints.seek(0)
+            sys.stderr.write(complaints.read().decode(errors="replace"))
+            sys.exit("The Python packages could not be installed; the reason is above.")
 
 
 def show_progress(line: str) -> None:

@@ -49,6 +49,7 @@ def test_it_installs_once_and_again_only_after_a_move_or_new_pins(checkout):
     (moved / "requirements.txt").write_text("six==1.16.0\n")
     offline = start(moved, PIP_NO_INDEX="1")
     assert offline.returncode == 1
+    assert "six==1.16.0" in offline.stderr
     assert offline.stderr.endswith("The Python packages could not be installed; the reason is above.\n")
 
 
