@@ -20,6 +20,7 @@ SCOPES = {
     "test level": "unit integration e2e/end-to-end smoke",
     "severity": "sev1/sev-1/p1 sev2/sev-2/p2 sev3/sev-3/p3 p0/sev0",
     "percentile": "p50/median p95 p99",
+    "bound": "default/defaults maximum/max/largest/cap/capped minimum/min/smallest",
     "week part": "weekday/weekdays weekend/weekends",
 }
 
@@ -33,7 +34,9 @@ CHOICES = {
     "agency": "manual/manually automatic/automatically/automated",
     "loading": "eager/eagerly lazy/lazily",
     "visibility": "public/publicly private/privately",
-    "truth": "true false",
+    "mass": "grams kilograms",
+    "length": "millimetres/millimeters centimetres/centimeters metres/meters inches",
+    "failure": "fail-open fail-closed",
     "bounds": "inclusive exclusive",
     "locking": "optimistic pessimistic",
     "deletion": "soft-delete/soft-deleted/soft-deletes hard-delete/hard-deleted/hard-deletes",
@@ -43,7 +46,7 @@ CHOICES = {
     "letter case": "snake_case camelcase pascalcase kebab-case lowercase uppercase",
     "byte order": "big-endian little-endian",
     "time unit": "seconds milliseconds microseconds nanoseconds",
-    "time zone": "utc/gmt cet/cest est/eastern pst/pacific",
+    "time zone": "utc/gmt local-time cet/cest est/eastern pst/pacific",
     "number type": "integer/integers/int/bigint/cents float/floats/floating-point decimal/decimals uuid/uuids "
     "ulid/ulids",
     "branch": "main master trunk develop",
@@ -60,17 +63,28 @@ CHOICES = {
     "signature": "hs256 rs256 es256 eddsa/ed25519 rsa",
     "transport": "tcp udp",
     "api style": "grpc graphql soap websocket/websockets sse",
+}
+PRODUCTS = {
     "package manager": "npm yarn pnpm bun",
     "python installer": "pip poetry uv pipenv conda pip-tools",
     "test runner": "jest vitest mocha pytest unittest rspec minitest",
     "browser driver": "cypress playwright selenium puppeteer",
     "formatter": "black ruff flake8 pylint prettier eslint biome",
     "type checker": "mypy pyright",
-    "bundler": "webpack vite esbuild rollup parcel",
+    "bundler": "webpack vite esbuild rollup",
     "build tool": "maven gradle bazel cmake",
     "store": "postgres/postgresql mysql mariadb sqlite mongodb/mongo dynamodb cassandra redis memcached valkey",
     "warehouse": "bigquery snowflake redshift clickhouse",
     "broker": "kafka rabbitmq sqs nats kinesis",
+    "pipeline": "jenkins circleci buildkite travis teamcity github-actions gitlab-ci",
+    "monitor": "datadog prometheus new-relic cloudwatch honeycomb splunk loki",
+    "error tracker": "sentry rollbar bugsnag",
+    "pager": "pagerduty opsgenie",
+    "tracker": "jira asana trello youtrack",
+    "wiki": "confluence notion google-docs",
+    "cloud": "aws gcp azure heroku vercel netlify",
+    "search engine": "elasticsearch opensearch solr algolia meilisearch typesense",
+    "scheduler": "airflow dagster prefect",
     "proxy": "nginx haproxy envoy traefik caddy",
     "provisioner": "terraform pulumi cloudformation opentofu cdk",
     "http client": "axios httpx aiohttp",
@@ -87,4 +101,4 @@ def _by_spelling(families: dict[str, str]) -> dict[str, Value]:
     }
 
 
-ALTERNATIVES = _by_spelling(SCOPES | CHOICES)
+ALTERNATIVES = _by_spelling(SCOPES | CHOICES | PRODUCTS)

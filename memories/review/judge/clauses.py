@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memories.review.judge.tokens import Token
+from memories.review.judge.token import Token
 from memories.review.judge.vocabulary import words
 
 BREAKS = words("; — – - but because whereas although though however otherwise")
@@ -42,4 +42,30 @@ def _is_break(sentence: list[Token], index: int, length: int) -> bool:
         return length > 3 and len(rest) > 3
     if word == ",":
         return following in AFTER_COMMA
+    if word == "since":
+        return following in AFTER_AND
+    if word == "and" and length > 2 and rest and _begins_predicate(rest):
+        return True
     return word in BREAKS or (word in ("and", "so") and following in AFTER_AND)
+
+
+def _begins_predicate(rest: list[Token]) -> bool:
+    """ "… and come from Vault", "… and keeps its own", "… and still last a week"."""
+    if rest[0].text in ("still", "only", "then", "can", "should", "must", "has", "have"):
+        return True
+    following = rest[1].text if len(rest) > 1 else ""
+    is_inflected = rest[0].text.endswith("s") and following in (
+        "with",
+        "to",
+        "on",
+        "at",
+        "after",
+        "every",
+        "for",
+        "up",
+    )
+    return (
+        bool(rest[0].terms)
+        and not rest[0].value
+        and (is_inflected or following in ("the", "a", "an", "its", "it", "them", "from"))
+    )

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from memories.review.judge.stance import CHANGES, ENDINGS
-from memories.review.judge.tokens import Token
+from memories.review.judge.token import EDGE, Token
 from memories.review.judge.vocabulary import words
 
 
@@ -12,47 +12,70 @@ class Mood(Enum):
     CHANGE = auto()
     STORY = auto()
     HISTORY = auto()
+    BYGONE = auto()
     SUPPOSITION = auto()
 
 
-SUPPOSING = words(
-    "suppose imagine would could might maybe perhaps otherwise whether considered proposed suggested tried assumed thought"
-)
+SUPPOSING = words("""
+    suppose imagine would could might maybe perhaps otherwise whether considered proposed suggested tried
+    assumed thought tempting says claims
+""")
 LOOKING_BACK = words("formerly previously originally initially historically")
 DECIDING = words(
-    "now today currently decided agreed settled chose standardised standardized adopted pinned set ended"
+    "now today currently decided agreed settled chose standardised standardized adopted pinned ended stopped banned"
 )
-PRESENT = words("is are has have must should can does do will may always never gets get")
+PRESENT = words("is are has have must should can does do will may always gets get still")
+PAST_STATE = words("was were had")
 PAST = words("""
-    was were had did took ran saw got spent found came began broke lost fell grew sat made sent wrote threw gave
-    said told knew left held brought caught paid woke meant ago yesterday
+    did took ran saw got spent found came began broke lost fell grew sat made sent wrote threw gave said told
+    knew left held brought caught paid woke meant ago yesterday
 """)
+SUBORDINATORS = words("after before that which who whose when if once as until unless where whatever")
+PRONOUNS = words("we i it they he she someone nobody")
+DETERMINERS = words("the a an its our every each")
 
 
 def mood(clause: list[Token], *, in_account: bool) -> Mood:
-    texts = {token.text for token in clause}
+    main = _main_part(clause)
+    texts = {token.text for token in main}
     if texts & SUPPOSING:
         return Mood.SUPPOSITION
-    if texts & LOOKING_BACK and "now" not in texts:
-        return Mood.HISTORY
-    if texts & (DECIDING | CHANGES | ENDINGS) and not (texts & {"was", "were", "had"} and "set" in texts):
+    if "now" not in texts and (texts & LOOKING_BACK or (clause[0].text == "until" and in_account)):
+        return Mood.BYGONE
+    if texts & (DECIDING | CHANGES | ENDINGS):
         return Mood.CHANGE
-    if texts & PRESENT:
-        return Mood.STATEMENT
-    if texts & {"was", "were", "had"}:
-        return Mood.HISTORY
-    # In a short note "backups retained for a week" is a rule with its verb left out.
-    return Mood.STORY if texts & PAST or (in_account and _has_past_verb(clause)) else Mood.STATEMENT
+    return _by_tense(main, in_account=in_account)
 
 
-def _has_past_verb(clause: list[Token]) -> bool:
-    """Before a noun, as in "retry failed jobs", the same form is an adjective."""
-    for before, token, after in zip(clause, clause[1:], [*clause[2:], Token("")], strict=False):
-        is_past = token.text.endswith("ed") and not token.text.endswith("eed")
-        if (
-            is_past
-            and before.text != ","
-            and (before.text in ("we", "i", "it", "they") or not after.is_content)
+def _main_part(clause: list[Token]) -> list[Token]:
+    """ "We refund what was bought" is in the present, whatever follows."""
+    for index, token in enumerate(clause):
+        if index > 2 and token.text in SUBORDINATORS:
+            return clause[:index]
+    return clause
+
+
+def _by_tense(clause: list[Token], *, in_account: bool) -> Mood:
+    """The first verb decides."""
+    for before, token, after in zip([EDGE, *clause], clause, [*clause[1:], EDGE], strict=False):
+        if token.text in PRESENT or _is_present_verb(before, token, after):
+            return Mood.STATEMENT
+        if token.text in PAST_STATE:
+            return Mood.HISTORY
+        # In a short note "backups retained for a week" is a rule with its verb left out.
+        if (token.text in PAST and before is not EDGE) or (
+            in_account and _is_past_verb(before, token, after)
         ):
-            return True
-    return False
+            return Mood.STORY
+    return Mood.STATEMENT
+
+
+def _is_present_verb(before: Token, token: Token, after: Token) -> bool:
+    is_inflected = token.text.endswith("s") and bool(token.terms)
+    return is_inflected and (before.text in ("it", "also") or after.text in DETERMINERS or bool(after.value))
+
+
+def _is_past_verb(before: Token, token: Token, after: Token) -> bool:
+    """Before a noun, as in "retry failed jobs", the same form is an adjective."""
+    is_inflected = token.text.endswith("ed") and not token.text.endswith("eed")
+    return is_inflected and before.text not in ("", ",") and (before.text in PRONOUNS or not after.is_content)

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from memories.review.judge.tokens import Token
+from memories.review.judge.token import Token
 from memories.review.judge.vocabulary import words
 
 
@@ -18,7 +18,7 @@ NEGATIONS = words(
 )
 # These deny what stands before them: "force pushes are banned".
 VERDICTS = words("""
-    banned forbidden prohibited disallowed disabled unsupported unsafe unnecessary optional discouraged skipped
+    banned forbidden prohibited disallowed disabled unsupported unsafe unnecessary optional discouraged skipped excluded rejected
     off-limits blocked
 """)
 ENDINGS = words("""
@@ -44,9 +44,25 @@ def stances(clause: list[Token]) -> list[Stance]:
 
 
 def _mark_conditions(clause: list[Token], marks: list[Stance]) -> None:
-    inside = False
+    inside = narrowing = False
+    if clause[0].text in ("on", "in", "for", "with") and any(
+        token.value and token.value.kind == "version" for token in clause[:3]
+    ):
+        inside = any(token.text == "," for token in clause[:6])
     for index, token in enumerate(clause):
-        inside = token.text in CONDITIONS or (inside and token.text != ",")
+        # In "accounts that never sign in are deleted", nothing is denied.
+        narrows = (
+            token.text in ("that", "who")
+            and any(word.text in NEGATIONS for word in clause[index + 1 : index + 3])
+            and index < 4
+        )
+        ends = token.text == "," or (
+            narrowing
+            and token.text in COPULAS | {"get", "must"}
+            and clause[index - 1].text not in ("that", "who")
+        )
+        narrowing = narrows or (narrowing and not ends)
+        inside = narrows or token.text in CONDITIONS or (inside and not ends)
         if inside:
             marks[index] = Stance.CONDITION
 
@@ -56,13 +72,16 @@ def _mark_former(clause: list[Token], marks: list[Stance]) -> None:
     changes = not CHANGES.isdisjoint(texts) or texts[0] in ("up", "down")
     for index, text in enumerate(texts):
         passive = not COPULAS.isdisjoint(texts[max(index - 2, 0) : index]) or index == len(texts) - 1
-        to_value = texts[index + 1 : index + 2] in (["to"], ["from"]) and text != "renamed"
+        to_value = text == "dropped" and texts[index + 1 : index + 2] in (["to"], ["from"])
         if text in ENDINGS and passive and not to_value and not _is_routine(texts, index):
             marks[:index] = [Stance.FORMER] * index
         elif (
             (text in ("from", "off") and changes)
             or (
-                text in ENDINGS and not passive and not to_value and texts[index - 1] in ("we", "have", "and")
+                text in ENDINGS
+                and not passive
+                and not to_value
+                and texts[index - 1] in ("we", "have", "and", "also", "finally", "i")
             )
             or text
             in ("replaces", "replaced", "replacing", "supersedes", "swapped", "old", "previous", "former")
@@ -90,7 +109,7 @@ def _mark_denied(clause: list[Token], marks: list[Stance]) -> None:
         and (token.text in NEGATIONS or token.text in VERDICTS or token.text == "without")
     ]
     # Two cancel out: "never merge without a review" asks for one.
-    if len(cues) % 2 == 0:
+    if not cues or (len(cues) > 1 and (cues[1] - cues[0] < 3 or clause[cues[1]].text not in NEGATIONS)):
         return
     cue = cues[0]
     rest = clause[cue + 1 :]
@@ -100,6 +119,12 @@ def _mark_denied(clause: list[Token], marks: list[Stance]) -> None:
             token.text in ("allowed", "permitted", "supported", "used", "needed", "required", "safe")
             for token in rest[:2]
         )
+    )
+    # With no word of its own to deny, "limits are not set" denies its subject.
+    of_subject = (
+        of_subject
+        or not any(token.is_content or token.value for token in rest[:4])
+        and clause[cue].text != "without"
     )
     for index in range(0 if of_subject else cue, len(clause)):
         if marks[index] is Stance.HELD:

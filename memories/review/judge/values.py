@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 # A month against 30 days, or 1 GB against 1000 MB, is no disagreement.
 ROUNDING = {"duration": 0.02, "size": 0.025}
-NUMERIC = frozenset({"duration", "size", "share", "money", "rate", "number", "version", "port", "time"})
+MEASURES = frozenset({"duration", "size", "share", "money", "rate", "time"})
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,13 @@ class Value:
     def agrees_with(self, other: "Value") -> bool:
         if isinstance(self.key, float) and isinstance(other.key, float):
             tolerance = ROUNDING.get(self.kind, 1e-9)
-            return self.kind == other.kind and math.isclose(self.key, other.key, rel_tol=tolerance)
+            return (
+                self.kind == other.kind
+                or "number" in (self.kind, other.kind)
+                and {self.kind, other.kind} <= {"number", "port"}
+            ) and math.isclose(self.key, other.key, rel_tol=tolerance)
+        if self.kind in MEASURES or other.kind in MEASURES:
+            return False
         shorter, longer = sorted((_spelling(self.key), _spelling(other.key)), key=len)
         return shorter == longer or _refines(longer, shorter)
 

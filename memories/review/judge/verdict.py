@@ -1,27 +1,35 @@
 """The decision itself."""
 
-from memories.review.judge.claims import Reading, terms_of
-from memories.review.judge.clashes import clashes
-from memories.review.judge.notes import Finding, Note, Relation
-from memories.review.judge.vocabulary import LIGHT_TERMS
+from functools import lru_cache
 
-NEIGHBOURS = 8
-MIN_SIMILARITY = 0.82
+from memories.review.judge.conflicts import surest_clash
+from memories.review.judge.notes import Finding, Note, Relation
+from memories.review.judge.reading import Reading
+from memories.review.judge.repeats import is_repeat
+
+NEIGHBOURS = 12
+# Low, because one sentence buried in a long account barely moves its vector.
+MIN_SIMILARITY = 0.72
+
+# A new memory is judged against all its neighbours in a row.
+_read = lru_cache(maxsize=4)(Reading)
 
 
 def judge(a: Note, b: Note, similarity: float) -> Finding | None:
-    if similarity < MIN_SIMILARITY or (a.repo and b.repo and a.repo != b.repo):
+    """`similarity` is the best cosine between a window of one note and a window of the other."""
+    if b < a:
+        # One order for both ways of asking, so that the answers cannot differ.
+        finding = judge(b, a, similarity)
+        return finding and Finding(finding.relation, finding.kind, finding.second, finding.first)
+    if similarity < MIN_SIMILARITY:
         return None
-    first, second = Reading(a), Reading(b)
-    if (a.title, a.body) == (b.title, b.body):
-        return Finding(Relation.REPEAT, "the same advice", a.title, b.title)
-    for own, other in ((first, second), (second, first)):
-        for rule in (claim for claim in own.claims if claim.is_central):
-            for clash in clashes(rule, own, other):
-                subject = rule.terms - terms_of(list(clash.disputed)) - LIGHT_TERMS
-                if len(subject) > 1 and subject <= clash.other.terms | clash.other.nearby_terms:
-                    pair = [rule.sentence, clash.other.sentence]
-                    return Finding(Relation.CONFLICT, clash.kind, *(pair if own is first else pair[::-1]))
-    if similarity > 0.97 and first.held_values == second.held_values:
-        return Finding(Relation.REPEAT, "the same advice", a.title, b.title)
+    first, second = _read(a), _read(b)
+    is_copy = (a.title, a.body.split()) == (b.title, b.body.split())
+    if not is_copy and (clash := surest_clash(first, second, similarity)):
+        ours, theirs = (clash.rule, clash.other) if clash.rule.reading is first else (clash.other, clash.rule)
+        return Finding(
+            Relation.CONFLICT, clash.kind.value, ours.claim.sentence.text, theirs.claim.sentence.text
+        )
+    if not first.is_of_another_repo(second) and (is_copy or is_repeat(first, second, similarity)):
+        return Finding(Relation.REPEAT, "the same advice", first.gist, second.gist)
     return None

@@ -1,6 +1,5 @@
 """Which words carry a subject, and which of them mean the same."""
 
-import re
 from functools import lru_cache
 
 from Stemmer import Stemmer
@@ -35,6 +34,9 @@ LIGHT_WORDS = words("""
     turn use value want way went work write written
 """)
 
+# Cut short, stems also join "processor" with "processing".
+STEM_LENGTH = 7
+
 SYNONYMS = """
     expire expiry expiration ttl lifetime valid validity lasts lifespan
     retain retention kept purge prune
@@ -67,47 +69,25 @@ SYNONYMS = """
     rotate rotation
     log logging
     backup snapshot
+    idle inactive inactivity
+    start begin kick
+    email mail
+    java jdk
+    key field property
+    user person people
+    error exception
+    threshold gate
+    frequency interval cadence schedule
+    encrypt encryption
+    folder directory
+    deep depth deeper
+    image photo picture
 """
-
-# Set phrases, rewritten to one word before anything else is read.
-PHRASES = {
-    r"\bcan['’]t\b|\bcannot\b|\bwon['’]t\b": "can not",
-    r"n['’]t\b": " not",
-    r"['’](?:s|re|ve|ll|d|m)\b": "",
-    r"\]\([^)\s]{0,300}\)|\*\*": "",
-    r"\be\.g\.|\bfor (?:example|instance)\b|\bsuch as\b|\blet say\b": "suppose",
-    r"\b(?:(?:no|not|never) (?:be |go )?(?:more|longer|larger|bigger|later|higher) than|(?:not|never) exceed|at most)\b": "max",
-    r"\b(?:(?:no|not) (?:fewer|less) than|at least)\b": "min",
-    r"\bnot (?:only|just)\b|\b(?:not|never) forget\b|\bno matter\b|\bor not\b": "also",
-    r"\b(?:instead of|rather than|as opposed to|in place of)\b": ", not",
-    r"\bin favou?r of\b": "; now",
-    r"\bno longer\b|\bno more\b": "now not",
-    r"(?<!is )(?<!are )(?<!be )\bused to\b|\bat first\b|\bback then\b|\bat the time\b|\bin the past\b": "formerly",
-    r"\b(?:these days|from now on|going forward|nowadays)\b": "now",
-    r"\b(?:turn|switch)(?:ed|s)? off\b|(?<=\bis )off\b|(?<=\bare )off\b|(?<=\bstays )off\b|\boff(?= by default)": "disabled",
-    r"\b(?:turn|switch)(?:ed|s)? on\b|\bon(?= by default| in | for |[.,;]|$)": "enabled",
-    r"\btim(?:es?|ed|ing)[- ]out\b|\bgives? up\b": "timeout",
-    r"\bpull requests?\b|\bmerge requests?\b|\bprs\b": "PR",
-    r"\bby hand\b": "manually",
-    r"\bmerge commits?\b": "merge-commit",
-    r"\bblue/green\b": "blue-green",
-    r"\bbacked up\b": "backup",
-    r"\b(?:newest|latest) first\b": "descending",
-    r"\boldest first\b": "ascending",
-}
-_PHRASES = [(re.compile(phrase, re.IGNORECASE), word) for phrase, word in PHRASES.items()]
-
-
-def simplify(sentence: str) -> str:
-    text = " ".join(sentence.split())
-    for phrase, word in _PHRASES:
-        text = phrase.sub(word, text)
-    return text
 
 
 def _stem(word: str) -> str:
     # A stemmer must not be shared between threads, and costs a microsecond to make.
-    return Stemmer("english", 0).stemWord(word)
+    return Stemmer("english", 0).stemWord(word)[:STEM_LENGTH]
 
 
 _MEANINGS = {_stem(word): _stem(line.split()[0]) for line in SYNONYMS.splitlines() for word in line.split()}
