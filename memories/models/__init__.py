@@ -3,21 +3,25 @@
 from memories.models.history import Event
 from memories.models.index import Corpus, TermCount, Terms, Vector
 from memories.models.memory import CONTENT_FIELDS, Kind, Memory, Revision, Standing, Status
+from memories.models.repositories import Anchor, Entry, Repository
 from memories.models.review import Concern, Decision, Reason, with_concerns
 from memories.models.signed import signature
 from memories.models.usage import Hit, Reaction, Search, Verdict
 
 __all__ = [
     "CONTENT_FIELDS",
+    "Anchor",
     "Concern",
     "Corpus",
     "Decision",
+    "Entry",
     "Event",
     "Hit",
     "Kind",
     "Memory",
     "Reaction",
     "Reason",
+    "Repository",
     "Revision",
     "Search",
     "Standing",

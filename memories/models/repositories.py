@@ -1,0 +1,92 @@
+"""What Teamlore knows of a repository's main branch, and which of its paths memories name."""
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from memories.models.memory import Memory
+from workspaces import scope
+
+
+class Repository(scope.Regional):
+    name = models.TextField()
+    branch = models.TextField(blank=True)
+    # The newest commit heard of, from a sync or a webhook, and its own date.
+    commit = models.CharField(max_length=64, blank=True)
+    committed_at = models.DateTimeField(null=True)
+    # The last commit of which every file was listed. A webhook tells only what changed.
+    listed_commit = models.CharField(max_length=64, blank=True)
+    listed_committed_at = models.DateTimeField(null=True)
+    # Newest first. News of one of these is old news.
+    history = ArrayField(models.CharField(max_length=64), default=list)
+    # Commits that a push started from, and whose own push has not been delivered yet.
+    awaited = ArrayField(models.CharField(max_length=64), default=list)
+    synced_at = models.DateTimeField(null=True)
+    file_count = models.PositiveIntegerField(default=0)
+
+    # The secret is derived from this and the server's key, so the database alone does not give it away.
+    webhook_nonce = models.CharField(max_length=64, blank=True)
+    webhook_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(name="one_repository_a_name", fields=["workspace_id", "name"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    @property
+    def has_webhook(self) -> bool:
+        return bool(self.webhook_nonce)
+
+
+class Entry(scope.Regional):
+    """A file, or a folder if the path ends in a slash. One that is gone stays, to say where it went."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="entries", db_index=False)
+    path = models.TextField()
+    # The last part of the path, folded: all that every way of writing a path has in common.
+    name = models.TextField()
+    blob = models.CharField(max_length=64, blank=True)
+    sketch = models.TextField(blank=True)
+    # The date of the last push that touched it, which a push delivered late must not undo.
+    pushed_at = models.DateTimeField(null=True)
+
+    gone_at = models.DateTimeField(null=True)
+    gone_in = models.CharField(max_length=64, blank=True)
+    moved_to = models.TextField(blank=True)
+    # Where it went was judged by names alone.
+    is_guess = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_entry_a_path", fields=["repository", "name", "path"])
+        ]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Anchor(scope.InDomain):
+    """A path that a memory names, and that the repository has or had."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="anchors", db_index=False)
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="anchors")
+    path = models.TextField()
+    # How the memory writes it. A bare name keeps its meaning when a namesake arrives.
+    spellings = ArrayField(models.TextField(), default=list)
+
+    # The file as it was when the memory was last confirmed, which rewrites are measured from.
+    confirmed_at = models.DateTimeField(null=True)
+    blob = models.CharField(max_length=64, blank=True)
+    sketch = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["path"]
+        constraints = [models.UniqueConstraint(name="one_anchor_a_path", fields=["memory", "path"])]
+
+    def __str__(self) -> str:
+        return self.path
