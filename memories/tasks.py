@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from kombu.exceptions import OperationalError
 
 from memories.models import Memory
-from memories.review import age, conflicts, digest, trust
+from memories.review import age, conflicts, digest, drift, trust
 from memories.search import index, model
 from memories.search.encoder import Encoder, get_encoder
 from workspaces import scope
@@ -27,7 +27,7 @@ BATCH = 200
 
 
 def unfinished() -> QuerySet[Memory]:
-    return Memory.objects.filter(~Q(encoded_with=model.NAME))
+    return Memory.objects.filter(~Q(encoded_with=model.NAME) | Q(is_anchored=False))
 
 
 def nudge() -> None:
@@ -69,9 +69,19 @@ def _nudge_if_unfinished() -> None:
 
 
 def _take_turn() -> None:
+    anchored = _anchor_some()
     encoder = get_encoder()
-    if encoder and _encode_some(encoder):
+    if (encoder and _encode_some(encoder)) or anchored:
         _nudge_if_unfinished()
+
+
+def _anchor_some() -> bool:
+    """Returns whether it got anywhere. A failure here must not keep memories from being encoded."""
+    try:
+        return bool(drift.catch_up(Memory.objects.all(), TURN))
+    except Exception:
+        logger.exception("Memories of workspace %s could not be anchored.", scope.workspace_id())
+        return False
 
 
 def _encode_some(encoder: Encoder) -> bool:
@@ -79,7 +89,7 @@ def _encode_some(encoder: Encoder) -> bool:
     deadline = time.monotonic() + TURN
     done = 0
     # Newest first, so that a lesson just learned does not wait behind an import.
-    for memory in unfinished().order_by("-written_at")[:BATCH]:
+    for memory in Memory.objects.exclude(encoded_with=model.NAME).order_by("-written_at")[:BATCH]:
         try:
             _encode(memory, encoder)
             done += 1

@@ -9,9 +9,10 @@ from uuid import UUID
 
 from django.db.models import TextChoices
 
-from memories.actions import curating, editing, lifecycle, lookup
+from memories.actions import curating, editing, lifecycle, lookup, repositories
 from memories.actions.undoing import undoable
 from memories.models import Decision, Event, Memory
+from memories.review import drift
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid, Refusal
@@ -30,6 +31,7 @@ class Choice(TextChoices):
     ASSIGN = "assign", "Assigned"
     SUPERSEDE = "supersede", "Superseded"
     MERGE = "merge", "Merged"
+    FIX = "fix", "Fixed the paths in"
 
 
 ON_ONE: dict[Choice, Callable[..., None]] = {
@@ -42,6 +44,7 @@ ON_ONE: dict[Choice, Callable[..., None]] = {
     Choice.APPROVE: curating.approve,
     Choice.DECLINE: curating.decline,
     Choice.SNOOZE: curating.snooze,
+    Choice.FIX: repositories.fix_paths,
 }
 ON_TWO: dict[Choice, Callable[..., None]] = {
     Choice.SUPERSEDE: lifecycle.supersede,
@@ -92,6 +95,8 @@ def decide_to_correct(
 ) -> tuple[Decision, editing.Corrected]:
     with undoable("correct", [memory], actor=actor) as decision:
         corrected = editing.correct(memory, arguments, actor=actor, version=version)
+        # Now, so that the item leaves the queue with the decision and comes back with its undoing.
+        drift.reconcile(memory)
         decision.description = f"Corrected {memory}."
     return decision, corrected
 

@@ -4,7 +4,7 @@ from django.urls import path
 from drf_spectacular.renderers import OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from memories.api import views
+from memories.api import repositories, views, webhooks
 from workspaces.access import public
 
 schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiYamlRenderer])
@@ -24,4 +24,6 @@ urlpatterns = [
     path("memories/<str:short_id>/decisions", views.Decisions.as_view()),
     path("review", views.Review.as_view()),
     path("status", views.WorkspaceStatus.as_view()),
+    path("sync", repositories.Sync.as_view()),
+    path("webhooks/<uuid:workspace_id>/<uuid:repository_id>", webhooks.webhook, name="webhook"),
 ]

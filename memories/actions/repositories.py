@@ -1,0 +1,88 @@
+"""People's acts on repositories, and on the memories whose paths have moved."""
+
+import secrets
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils.crypto import salted_hmac
+
+from memories.actions import editing, lookup, revisions, rights
+from memories.intake.reader import Reader
+from memories.models import Concern, Event, Memory, Repository
+from memories.models.review import DRIFT
+from memories.review import concerns, drift
+from memories.review.drift import updating
+from workspaces import scope
+from workspaces.actions import audit
+from workspaces.actors import Actor
+from workspaces.errors import Clash, Invalid
+from workspaces.models import Role
+
+
+def name_for(address: object) -> str:
+    name = lookup.known_repo(Reader({"repo": address}).repo())
+    if not name:
+        raise Invalid("Name the repository by its address, or as owner/name.", field="repo")
+    return name
+
+
+def ensure_repository(name: str) -> Repository:
+    with scope.writing():
+        return Repository.objects.get_or_create(name=name)[0]
+
+
+def enable_webhook(address: str, *, actor: Actor) -> tuple[str, str]:
+    """Returns the URL and the secret to give the forge. An earlier secret stops working."""
+    actor.require(Role.ADMIN)
+    repository = ensure_repository(name_for(address))
+    _set_nonce(repository, secrets.token_hex(24))
+    _audit("webhook.enabled", repository, actor)
+    url = settings.SITE_URL + reverse("webhook", args=[actor.workspace.pk, repository.pk])
+    return url, webhook_secret(repository)
+
+
+def disable_webhook(repository: Repository, *, actor: Actor) -> None:
+    actor.require(Role.ADMIN)
+    _set_nonce(repository, "")
+    _audit("webhook.disabled", repository, actor)
+
+
+def webhook_secret(repository: Repository) -> str:
+    return salted_hmac("teamlore.webhook", repository.webhook_nonce, algorithm="sha256").hexdigest()
+
+
+def forget_repository(repository: Repository, *, actor: Actor) -> None:
+    """Its paths, anchors, warnings and webhook go. Its memories stay, and a later sync starts afresh."""
+    actor.require(Role.ADMIN)
+    with scope.enter(Actor.system(actor.workspace)), updating.locked(repository):
+        repository.entries.all().delete()
+        with scope.changing():
+            anchored = repository.anchors.values("memory")
+            concerns.close(Concern.objects.filter(memory__in=anchored, reason__in=DRIFT, closed_at=None))
+            Repository.objects.filter(pk=repository.pk).delete()
+    _audit("repository.forgotten", repository, actor)
+
+
+@scope.changing()
+def fix_paths(memory: Memory, *, actor: Actor) -> None:
+    """Follows the moves in the text. It is still the same lesson, so it keeps its trust."""
+    lookup.refresh(memory)
+    rights.require(rights.may_correct(memory, actor), memory, actor)
+    changes = drift.fixed_content(memory)
+    if not changes:
+        raise Clash(f"{memory} names no moved path that can be rewritten. Correct it by hand, or keep it.")
+    revision = revisions.draft_revision(memory, changes, actor=actor)
+    editing.apply_correction(memory, revision, actor=actor, same_lesson=True)
+    Event.record(Event.Action.CORRECTED, memory, actor=actor)
+    drift.reconcile(memory)
+
+
+def _set_nonce(repository: Repository, nonce: str) -> None:
+    with updating.locked(repository):
+        repository.webhook_nonce, repository.webhook_at = nonce, None
+        repository.save(update_fields=["webhook_nonce", "webhook_at"])
+
+
+def _audit(action: str, repository: Repository, actor: Actor) -> None:
+    # A repository's name is content, which stays out of the control database.
+    audit.record(action, f"repository {repository.pk}", actor=actor)

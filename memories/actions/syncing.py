@@ -1,0 +1,116 @@
+"""Taking in news of a repository, from `lore sync` or from a forge's webhook."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Count
+from django.utils import timezone
+
+from memories import tasks
+from memories.actions.repositories import ensure_repository, name_for
+from memories.models import Concern, Repository
+from memories.models.review import DRIFT
+from memories.review import drift
+from memories.review.drift import paths, pushing, syncing, updating
+from memories.review.drift.listing import read_listing
+from memories.review.drift.payloads import read_push
+from memories.review.drift.tree import Tree
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.models import Role
+
+# Seconds that a request spends on memories, before and again after the change. The worker does the rest.
+SYNC_PATIENCE = 20
+# Forges give up on a delivery after ten seconds.
+PUSH_PATIENCE = 3
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a client needs to know before it syncs."""
+
+    repository: Repository
+    # The files that memories name, and the earlier blobs of theirs that have no sketch yet.
+    paths: list[str] = field(default_factory=list)
+    blobs: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Synced:
+    repository: Repository
+    # Why nothing was changed, or nothing.
+    ignored: str
+    notices: list[str]
+
+    @property
+    def warnings(self) -> dict[str, int]:
+        memories = updating.memories_of(self.repository)
+        still_open = Concern.objects.filter(memory__in=memories, reason__in=DRIFT, closed_at=None).order_by()
+        counts = dict(still_open.values_list("reason").annotate(Count("pk")))
+        return {reason.value: counts.get(reason, 0) for reason in DRIFT}
+
+    @property
+    def anchored(self) -> int:
+        anchors = self.repository.anchors.filter(memory__in=updating.memories_of(self.repository))
+        return anchors.values("memory").distinct().count()
+
+    @property
+    def indexing(self) -> int:
+        return updating.memories_of(self.repository).filter(is_anchored=False).count()
+
+
+def begin_sync(address: object, *, actor: Actor) -> Wanted:
+    actor.require(Role.MEMBER)
+    name = name_for(address)
+    repository = Repository.objects.filter(name=name).first()
+    if repository is None:
+        return Wanted(Repository(name=name))
+    with scope.enter(Actor.system(actor.workspace)):
+        updating.prepare(repository, SYNC_PATIENCE)
+        anchors = list(repository.anchors.values_list("path", "blob", "sketch"))
+    files = {path for path, _, _ in anchors if not paths.is_folder(path)}
+    return Wanted(
+        repository, sorted(files), sorted({blob for _, blob, sketch in anchors if blob and not sketch})
+    )
+
+
+def sync(arguments: Any, *, actor: Actor) -> Synced:
+    actor.require(Role.MEMBER)
+    listing = read_listing(arguments)
+    # A repository is the whole workspace's, whichever domains the caller may read.
+    with scope.enter(Actor.system(actor.workspace)):
+        repository = ensure_repository(name_for(listing.repo))
+        updating.prepare(repository, SYNC_PATIENCE)
+        with updating.locked(repository):
+            if not (ignored := syncing.why_not(repository, listing)):
+                tree = Tree(repository)
+                syncing.apply(tree, listing)
+                updating.store(tree)
+                syncing.fill_baselines(repository, listing)
+        _follow_up(repository, SYNC_PATIENCE)
+    left_out = f"Paths left out for their length or for characters that cannot be shown: {listing.left_out}."
+    return Synced(repository, ignored, [left_out] if listing.left_out else [])
+
+
+def receive_push(repository: Repository, payload: Any) -> Synced:
+    """The caller has checked the delivery's signature, which stands in for an actor."""
+    push = read_push(payload)
+    updating.prepare(repository, PUSH_PATIENCE)
+    with updating.locked(repository):
+        if not (ignored := pushing.why_not(repository, push)):
+            tree = Tree(repository)
+            pushing.apply(tree, push)
+            updating.store(tree)
+    _follow_up(repository, PUSH_PATIENCE)
+    cut_short = "The delivery does not list every change of the push. `lore sync` finds the rest."
+    return Synced(repository, ignored, [cut_short] if push.is_cut_short and not ignored else [])
+
+
+def note_delivery(repository: Repository) -> None:
+    with scope.writing():
+        Repository.objects.filter(pk=repository.pk).update(webhook_at=timezone.now())
+
+
+def _follow_up(repository: Repository, seconds: float) -> None:
+    drift.catch_up(updating.memories_of(repository), seconds)
+    tasks.nudge()

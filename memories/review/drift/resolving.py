@@ -1,0 +1,138 @@
+"""Decides which path of a repository each mention means, or that it means none."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from memories.review.drift import paths
+from memories.review.drift.mentions import Mention, Style
+
+ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
+# How many of the paths named just before an ambiguous name may say which one it is.
+CONTEXT = 12
+# What lies in these mirrors a repository's paths without being them.
+BUILT = {"build", "dist", "node_modules", "out", "site-packages", "target", "vendor"}
+
+
+@dataclass
+class Resolver:
+    """Knows, for one memory, the paths that share a name with any of its mentions."""
+
+    by_name: dict[str, list[str]]
+    repo: str
+    # From spellings to the paths that they were found to mean earlier.
+    settled: dict[str, str] = field(default_factory=dict)
+    # Without a full listing, a name that seems unique may only be the one heard of.
+    is_complete: bool = True
+
+    @classmethod
+    def among(cls, known: Iterable[str], repo: str) -> "Resolver":
+        by_name = defaultdict(list)
+        for path in known:
+            by_name[paths.name_of(path)].append(path)
+        return cls(by_name, repo)
+
+    def resolve_all(self, mentions: list[Mention]) -> dict[Mention, str]:
+        found: dict[Mention, str] = {}
+        taken_until: dict[str | int, int] = {}
+        for mention in mentions:
+            if mention.start < taken_until.get(mention.field, 0):
+                continue
+            if path := self.resolve(mention, found):
+                found[mention] = path
+            # A tree says where its entry is, so the entry is not read again as a bare name.
+            if path or (mention.style is Style.DRAWN and mention.under):
+                taken_until[mention.field] = mention.end
+        return found
+
+    def resolve(self, mention: Mention, earlier: dict[Mention, str]) -> str | None:
+        spelling = mention.spelling
+        if spelling in self.settled:
+            return self.settled[spelling]
+        if ABSOLUTE.match(spelling):
+            return self._absolute(mention)
+        if mention.is_one_word and mention.style is Style.QUOTED:
+            return self._exact(spelling)
+        found = self._relative(spelling, earlier) or self._without_label(mention)
+        return found or (self._misdrawn(mention) if mention.style is Style.DRAWN else None)
+
+    def _namesakes(self, spelling: str) -> list[str]:
+        return self.by_name.get(paths.name_of(spelling), [])
+
+    def _ending_in(self, spelling: str) -> list[str]:
+        endings = (f"/{spelling}", f"/{spelling}/")
+        namesakes = self._namesakes(spelling)
+        if same_case := [path for path in namesakes if f"/{path}".endswith(endings)]:
+            return same_case
+        # People write readme.md for README.md, but by Node.js they do not mean node.js.
+        if "/" not in spelling.rstrip("/") and not (spelling.islower() and "." in spelling):
+            return []
+        folded = tuple(map(paths.fold, endings))
+        return [path for path in namesakes if paths.fold(f"/{path}").endswith(folded)]
+
+    def _exact(self, spelling: str) -> str | None:
+        depth = spelling.rstrip("/").count("/")
+        return _only(path for path in self._ending_in(spelling) if path.rstrip("/").count("/") == depth)
+
+    def _relative(self, spelling: str, earlier: dict[Mention, str]) -> str | None:
+        candidates = self._ending_in(spelling)
+        if not candidates:
+            return None
+        if exact := self._exact(spelling):
+            return exact
+        if len(candidates) == 1 and (self.is_complete or "/" in spelling.rstrip("/")):
+            return candidates[0]
+        return next(filter(None, map(_only, _in_context(candidates, spelling, earlier))), None)
+
+    def _without_label(self, mention: Mention) -> str | None:
+        """A path may start with the checkout's own folder, and an import with an @."""
+        if mention.spelling.startswith("@") and (imported := self._exact(mention.spelling[1:])):
+            return imported
+        label, _, rest = mention.spelling.partition("/")
+        is_top_of_tree = mention.style is Style.DRAWN and not self._namesakes(label) and label not in BUILT
+        is_label = paths.fold(label) == paths.last_part(self.repo) or is_top_of_tree
+        return self._exact(rest) if rest and is_label else None
+
+    def _absolute(self, mention: Mention) -> str | None:
+        spelling = mention.spelling
+        is_file = "." in paths.last_part(spelling)
+        # Without a closing slash or an extension, /api/users is a route.
+        is_meant = is_file or paths.is_folder(spelling) or mention.style is Style.DECLARED
+        if spelling.startswith("/") and is_meant and (from_top := self._exact(spelling[1:])):
+            return from_top
+        parts = spelling.split("/")
+        for place in range(1, len(parts)):
+            is_in_checkout = paths.fold(parts[place - 1]) == paths.last_part(self.repo)
+            # A container's /app/src/main.py, but not ~/.config/tool.json or /etc/hosts.conf.
+            is_telling = is_file and place < len(parts) - 1 and not parts[place].startswith(".")
+            if parts[place - 1] in BUILT:
+                return None
+            if (is_in_checkout or is_telling) and (found := self._exact("/".join(parts[place:]))):
+                return found
+        return None
+
+    def _misdrawn(self, mention: Mention) -> str | None:
+        """Trees are drawn by hand, and entries end up a level too deep or too high."""
+        drawn_in = set(mention.under.split("/")) - {""}
+        candidates = self._ending_in(mention.plain)
+        held = _only(path for path in candidates if path in self.settled.values())
+        nearby = (path for path in candidates if paths.last_part(paths.parent(path)) in drawn_in)
+        return _only(nearby) or held
+
+
+def _in_context(candidates: list[str], spelling: str, earlier: dict[Mention, str]) -> Iterator[list[str]]:
+    """Ever looser readings of an ambiguous name, each from the nearest path named before it."""
+    named = list(dict.fromkeys(reversed(earlier.values())))[:CONTEXT]
+    depth = spelling.rstrip("/").count("/")
+    for other in named:
+        folder = other if paths.is_folder(other) else paths.parent(other)
+        inside = [path for path in candidates if folder and path.startswith(folder)]
+        yield [path for path in inside if path[len(folder) :].rstrip("/").count("/") == depth]
+    for folder in filter(paths.is_folder, named):
+        yield [path for path in candidates if path.startswith(folder)]
+
+
+def _only(found: Iterable[str]) -> str | None:
+    listed = list(found)
+    return listed[0] if len(listed) == 1 else None
