@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from memories import tasks
 from memories.models import Memory
+from memories.search.encoder import get_encoder
 from workspaces import scope
 from workspaces.actions.keys import create_key
 from workspaces.actions.members import add_member
@@ -44,6 +45,8 @@ class Team:
             left = None
             while left != (left := tasks.unfinished().count()):
                 tasks.process(str(self.workspace.pk))
+        # The worker logs a failure and goes on, which a test must not overlook.
+        assert left == 0 or get_encoder() is None
 
     def memory(self, short_id):
         with self.scope():

@@ -50,3 +50,14 @@ def require(allowed: bool, memory: Memory, actor: Actor) -> None:
     raise Denied(
         f"That takes a curator, or for most things the author of {memory}. You can propose a change."
     )
+
+
+def summary(memory: Memory, actor: Actor) -> dict[str, bool]:
+    questions = {
+        "look_after": is_steward,
+        "change": may_change,
+        "correct": may_correct,
+        "erase": may_erase,
+        "approve": may_approve,
+    }
+    return {name: question(memory, actor) for name, question in questions.items()}

@@ -1,1 +1,35 @@
-urlpatterns = []
+from django.urls import include, path
+
+from memories.pages import decisions, listing, memory, overview, repositories, review, withdrawals, writing
+
+one_memory = [
+    path("", memory.memory_page, name="memory"),
+    path("correct/", writing.correct, name="correct"),
+    path("decide/", decisions.decide, name="decide"),
+    path("erase/", memory.erase, name="erase"),
+    path("react/", memory.react_to, name="react"),
+    path("revisions/<int:number>/restore/", memory.restore, name="restore"),
+]
+
+watched = [
+    path("", repositories.repository_list, name="repositories"),
+    path("webhook/", repositories.enable_webhook, name="enable_webhook"),
+    path("<uuid:repository_id>/unhook/", repositories.disable_webhook, name="disable_webhook"),
+    path("<uuid:repository_id>/forget/", repositories.forget_repository, name="forget_repository"),
+]
+
+urlpatterns = [
+    path("", overview.overview, name="overview"),
+    path("activity/", overview.activity, name="activity"),
+    path("memories/", listing.memory_list, name="memories"),
+    path("memories/new/", writing.write, name="write"),
+    path("memories/preview/", writing.preview, name="preview"),
+    path("memories/<slug:short_id>/", include(one_memory)),
+    path("review/", review.review_list, name="review"),
+    path("review/unused/", review.unused, name="unused"),
+    path("review/decide/", decisions.decide_many, name="decide_many"),
+    path("review/<slug:short_id>/", review.review_item, name="review_item"),
+    path("decisions/<uuid:decision_id>/undo/", decisions.undo, name="undo"),
+    path("settings/repositories/", include(watched)),
+    path("settings/withdrawals/", withdrawals.withdrawals, name="withdrawals"),
+]

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from memories.models import Reason
 from memories.review import age, queue
 from workspaces import scope
 from workspaces.actors import Actor
@@ -42,7 +41,7 @@ def _week_start() -> datetime:
 
 
 def _send(address: str, actor: Actor) -> None:
-    view = queue.View.ALL if actor.may["curator"] else queue.View.MINE
+    view = queue.usual_view(actor)
     total = queue.count(view, actor=actor)
     if not total:
         return
@@ -52,7 +51,7 @@ def _send(address: str, actor: Actor) -> None:
         "view": view,
         "total": total,
         "mine": queue.count(queue.View.MINE, actor=actor),
-        "reasons": [(reason, queue.count(view, actor=actor, reason=reason)) for reason in Reason],
+        "reasons": queue.count_by_reason(view, actor=actor),
         "unused": age.unused().count() if actor.may["curator"] else 0,
     }
     subject = " ".join(f"{total} to review in {actor.workspace}".split())

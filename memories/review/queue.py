@@ -1,18 +1,23 @@
 """The review queue: memories with open concerns, the most served first."""
 
-from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery, TextChoices
+from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subquery, TextChoices
 from django.utils import timezone
 
 from memories.models import Concern, Memory, Reason
-from memories.models.review import PAIRS
 from memories.review.age import STILL_SERVED, served_within
 from workspaces.actors import Actor
+from workspaces.models import Role
 
 
 class View(TextChoices):
     MINE = "mine"
     ALL = "all"
     SNOOZED = "snoozed"
+
+
+def usual_view(actor: Actor) -> View:
+    """Curators look after the whole queue, members after their own part; viewers have none of their own."""
+    return View.MINE if actor.role == Role.MEMBER else View.ALL
 
 
 def under_review() -> QuerySet[Memory]:
@@ -28,17 +33,28 @@ def count(view: View, *, actor: Actor, reason: str = "") -> int:
     return _members(view, actor, reason).count()
 
 
+def count_by_reason(view: View, *, actor: Actor) -> list[tuple[Reason, int]]:
+    """Only the reasons that occur."""
+    present = Concern.objects.filter(closed_at=None, memory__in=_members(view, actor, ""))
+    counted = dict(_shown_in(view, present, actor).values_list("reason").annotate(Count("memory", distinct=True)))
+    return [(reason, counted[reason]) for reason in Reason if reason in counted]
+
+
+def times_served(memory: Memory) -> int:
+    return _most_served_first(Memory.objects.filter(pk=memory.pk)).values_list("served", flat=True).get()
+
+
 def _open() -> QuerySet[Concern]:
     return Concern.objects.filter(memory=OuterRef("pk"), closed_at=None)
 
 
 def _members(view: View, actor: Actor, reason: str) -> QuerySet[Memory]:
     concerns = _open().filter(reason=reason) if reason else _open()
+    queued = Memory.objects.filter(Exists(_shown_in(view, concerns, actor)))
     is_snoozed = Q(snoozed_until__gt=timezone.now())
-    if view == View.MINE:
-        return Memory.objects.filter(_is_for(actor, ""), Exists(_for_stewards(concerns, actor)), ~is_snoozed)
-    queued = Memory.objects.filter(Exists(concerns.filter(is_mirror=False)))
-    return queued.filter(is_snoozed if view == View.SNOOZED else ~is_snoozed)
+    if view == View.SNOOZED:
+        return queued.filter(is_snoozed)
+    return queued.filter(~is_snoozed, _is_for(actor, "") if view == View.MINE else Q())
 
 
 def _is_for(actor: Actor, prefix: str) -> Q:
@@ -47,14 +63,14 @@ def _is_for(actor: Actor, prefix: str) -> Q:
     return is_author | Q(**{f"{prefix}assignee_id": actor.user_id})
 
 
-def _for_stewards(concerns: QuerySet[Concern], actor: Actor) -> QuerySet[Concern]:
-    # Someone who holds both sides of a pair sees it once.
-    concerns = concerns.exclude(_is_for(actor, "other__"), reason__in=PAIRS, is_mirror=True)
-    return (
-        concerns
-        if actor.may["curator"]
-        else concerns.exclude(reason__in=[Reason.PENDING, Reason.REPLACEMENT])
-    )
+def _shown_in(view: View, concerns: QuerySet[Concern], actor: Actor) -> QuerySet[Concern]:
+    if view != View.MINE:
+        return concerns.filter(is_mirror=False)
+    # Both authors get a conflict, and someone who holds both sides sees it once.
+    concerns = concerns.exclude(_is_for(actor, "other__") & Q(is_mirror=True))
+    if actor.is_at_least(Role.CURATOR):
+        return concerns
+    return concerns.exclude(reason__in=[Reason.PENDING, Reason.REPLACEMENT])
 
 
 def _most_served_first(memories: QuerySet[Memory]) -> QuerySet[Memory]:

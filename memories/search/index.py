@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 from django.db.models import Avg, Count
 from pgvector import HalfVector
 
@@ -39,7 +40,7 @@ def embed(memory: Memory, encoder: Encoder, *, most: int | None = None) -> list[
     fresh = {chunk: encoder.encode(window) for chunk, window in enumerate(windows) if chunk not in stored}
     if fresh:
         _store(memory, fresh)
-    return [fresh[chunk] if chunk in fresh else stored[chunk].to_numpy() for chunk in range(len(windows))]
+    return [np.asarray((stored | fresh)[chunk], np.float32) for chunk in range(len(windows))]
 
 
 def _store(memory: Memory, embeddings: dict[int, Embedding]) -> None:

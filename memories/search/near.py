@@ -25,3 +25,9 @@ def _alike_in_words(memory: Memory) -> list[Memory]:
     scores = wording.scores(wording.candidates(others, MOST))
     alike = [other for other, score in scores.items() if score >= ALIKE_IN_WORDS * wording.full_score]
     return list(others.filter(pk__in=alike))
+
+
+def most_alike(memory: Memory) -> list[Memory]:
+    """Candidates for a reviewer who wants to supersede or merge it."""
+    opening = memory.vectors.filter(model=model.NAME, chunk=0).values_list("embedding", flat=True)
+    return [other for other, _ in neighbours(memory, list(opening), limit=MOST, floor=model.RELATED)]

@@ -36,7 +36,7 @@ def connect(request: MemberRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 def key_status(request: MemberRequest, key_id: UUID) -> HttpResponse:
     key = get_object_or_404(keys.visible_keys(request.actor), pk=key_id)
-    return render(request, "workspaces/_key_status.html", {"key": key, "is_update": True})
+    return render(request, "workspaces/_key_status.html", {"key": key})
 
 
 @requires(Role.VIEWER)

@@ -1,10 +1,12 @@
 """Tags that every page uses; they are built in, so templates need not load them."""
 
 from datetime import date, datetime
+from urllib.parse import unquote
 
 from django import template
 from django.conf import settings
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.template.defaultfilters import date as format_date
 from django.urls import reverse
 from django.utils import timezone
@@ -36,6 +38,16 @@ def workspaces_of(user: User) -> QuerySet[Workspace]:
 @register.simple_tag
 def installation() -> dict[str, object]:
     return {"sends_mail": settings.SENDS_MAIL, "has_owner": setup.is_done, "url": settings.SITE_URL}
+
+
+@register.filter
+def is_at(request: HttpRequest, url: str) -> bool:
+    return request.path == unquote(url)
+
+
+@register.filter
+def is_under(request: HttpRequest, url: str) -> bool:
+    return request.path.startswith(unquote(url))
 
 
 @register.filter

@@ -1,0 +1,45 @@
+"""What a reviewer is shown for each concern."""
+
+from dataclasses import dataclass, field
+
+from django.utils.safestring import SafeString
+
+from memories.models import Concern, Memory, Reason
+from memories.pages import diffs
+from memories.review import drift
+
+
+@dataclass
+class Side:
+    memory: Memory
+    html: SafeString
+
+
+@dataclass
+class Exhibit:
+    concern: Concern
+    changes: list[diffs.FieldChange] = field(default_factory=list)
+    sides: list[Side] = field(default_factory=list)
+
+
+def exhibits(memory: Memory) -> list[Exhibit]:
+    shown = [_exhibit(memory, concern) for concern in memory.open_concerns]
+    # One fix covers every moved path, so its preview stands once, after the last of them.
+    if moves := [one for one in shown if one.concern.reason == Reason.PATH_MOVED]:
+        moves[-1].changes = diffs.changes(memory.content, drift.fixed_content(memory))
+    return shown
+
+
+def _exhibit(memory: Memory, concern: Concern) -> Exhibit:
+    if concern.proposal:
+        proposed = {name: getattr(concern.proposal, name) for name in concern.data["fields"]}
+        return Exhibit(concern, changes=diffs.changes(memory.content, proposed))
+    if concern.other:
+        stress = (concern.data.get("own", ""), concern.data.get("theirs", ""))
+        own, theirs = diffs.side_by_side(_whole(memory), _whole(concern.other), stress)
+        return Exhibit(concern, sides=[Side(memory, own), Side(concern.other, theirs)])
+    return Exhibit(concern)
+
+
+def _whole(memory: Memory) -> str:
+    return "\n\n".join(filter(None, [memory.title, memory.body, memory.why and f"Why: {memory.why}"]))

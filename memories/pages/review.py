@@ -1,0 +1,81 @@
+"""The review queue, as a list and one item at a time."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from memories.actions import lookup, rights
+from memories.actions.curating import next_requests
+from memories.models import Event, Memory, Reason, Status, with_concerns
+from memories.models.review import PAIRS
+from memories.pages.evidence import exhibits
+from memories.pages.walk import Walk
+from memories.review import age, drift, queue
+from memories.search.near import most_alike
+from workspaces.access import MemberRequest, requires
+from workspaces.actors import Actor
+from workspaces.models import Role, User
+
+PAGE = 50
+UNUSED_PAGE = 200
+
+
+@requires(Role.VIEWER)
+def review_list(request: MemberRequest) -> HttpResponse:
+    walk, actor = Walk(request), request.actor
+    context = {
+        "walk": walk,
+        "page": Paginator(with_concerns(walk.items()), PAGE).get_page(request.GET.get("page")),
+        "reasons": queue.count_by_reason(walk.view, actor=actor),
+        "people": _reviewers(actor),
+        **_tabs(actor),
+    }
+    return render(request, "review/list.html", context)
+
+
+@requires(Role.VIEWER)
+def unused(request: MemberRequest) -> HttpResponse:
+    memories = with_concerns(age.unused()).order_by("confirmed_at", "pk")
+    page = Paginator(memories, UNUSED_PAGE).get_page(request.GET.get("page"))
+    return render(request, "review/unused.html", {"page": page, "days": age.UNUSED.days, **_tabs(request.actor)})
+
+
+@requires(Role.VIEWER)
+def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
+    memory, walk, actor = lookup.find(short_id), Walk(request), request.actor
+    concerns = memory.open_concerns
+    requests = next_requests(concerns)
+    people = _reviewers(actor)
+    context = {
+        "memory": memory,
+        "walk": walk,
+        "position": walk.position(memory),
+        "previous": walk.beside(memory, -1),
+        "following": walk.beside(memory, 1),
+        "served": queue.times_served(memory),
+        "exhibits": exhibits(memory),
+        "last_event": memory.events.exclude(action=Event.Action.HELPED).first(),
+        "request_": requests[0] if requests else None,
+        "pair": next((concern for concern in concerns if concern.reason in PAIRS), None),
+        "people": people,
+        "assignee": next((person for person in people if person.pk == memory.assignee_id), None),
+        "alike": most_alike(memory) if concerns and memory.status == Status.ACTIVE else [],
+        "may": rights.summary(memory, actor) | {"fix": _is_fixable(memory, actor)},
+    }
+    return render(request, "review/item.html", context)
+
+
+def _is_fixable(memory: Memory, actor: Actor) -> bool:
+    has_moved = any(concern.reason == Reason.PATH_MOVED for concern in memory.open_concerns)
+    return has_moved and rights.may_correct(memory, actor) and bool(drift.fixed_content(memory))
+
+
+def _reviewers(actor: Actor) -> list[User]:
+    memberships = actor.workspace.memberships.exclude(role=Role.VIEWER).select_related("user")
+    return sorted((membership.user for membership in memberships), key=str)
+
+
+def _tabs(actor: Actor) -> dict[str, Any]:
+    return {"views": [(view, queue.count(view, actor=actor)) for view in queue.View], "unused": age.unused().count()}

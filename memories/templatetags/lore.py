@@ -1,0 +1,58 @@
+import re
+
+from django import template
+
+from memories import agent_text
+from memories.actions.deciding import seen_token
+from memories.models import Concern, Memory, Reason
+from memories.pages import markdown
+from memories.review import queue
+from workspaces.actors import Actor
+
+register = template.Library()
+
+register.filter("markdown", markdown.render)
+register.filter("evidence", agent_text.evidence)
+register.filter("seen", seen_token)
+
+# Each reason's icon and tone.
+LOOKS = {
+    Reason.FLAGGED: ("flag", "bad"),
+    Reason.CONFLICT: ("git-compare-arrows", "bad"),
+    Reason.PATH_MOVED: ("folder-input", "warn"),
+    Reason.PATH_DELETED: ("file-x", "warn"),
+    Reason.PATH_CHANGED: ("file-diff", "warn"),
+    Reason.OVERDUE: ("clock", "warn"),
+    Reason.REPEAT: ("copy", "plain"),
+    Reason.PROPOSAL: ("pencil", "accent"),
+    Reason.PENDING: ("inbox", "accent"),
+    Reason.REPLACEMENT: ("replace", "accent"),
+}
+MARKUP = re.compile(r"```\w*|[`]|\*\*|^#+ |\]\([^)\s]*\)?|\[(?=[^\]\n]{0,200}\]\()", re.MULTILINE)
+
+
+@register.simple_tag
+def review_count(actor: Actor) -> int:
+    return queue.count(queue.usual_view(actor), actor=actor)
+
+
+@register.simple_tag
+def look_of(reason: str) -> dict[str, str]:
+    icon, tone = LOOKS[Reason(reason)]
+    return {"icon": icon, "tone": tone, "label": Reason(reason).label}
+
+
+@register.filter
+def reasons(concerns: list[Concern]) -> list[str]:
+    return list(dict.fromkeys(concern.reason for concern in concerns))
+
+
+@register.filter
+def why_queued(concern: Concern, memory: Memory) -> str:
+    return memory.overdue if concern.reason == Reason.OVERDUE else concern.summary
+
+
+@register.filter
+def unmarked(text: str) -> str:
+    """A snippet without Markdown's punctuation."""
+    return MARKUP.sub("", text)

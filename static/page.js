@@ -1,0 +1,87 @@
+// What pages do beyond htmx. Listeners sit on the document, so they outlive swapped content.
+"use strict";
+
+(() => {
+  const TOAST_SECONDS = 8;
+
+  function remember(name, value) {
+    document.cookie = `teamlore_${name}=${encodeURIComponent(value)}; path=/; max-age=31536000; samesite=lax`;
+  }
+
+  function on(type, selector, handle) {
+    document.addEventListener(type, (event) => {
+      const target = event.target.closest?.(selector);
+      if (target) handle(target, event);
+    });
+  }
+
+  function complain(text) {
+    const toast = Object.assign(document.createElement("div"), { className: "toast error", textContent: text });
+    toast.dataset.dismiss = "";
+    document.getElementById("toasts").replaceChildren(toast);
+    setTimeout(() => toast.remove(), TOAST_SECONDS * 1000);
+  }
+
+  async function copy(source) {
+    // The clipboard's API exists only on https and localhost.
+    if (navigator.clipboard) return navigator.clipboard.writeText(source.textContent);
+    getSelection().selectAllChildren(source);
+    document.execCommand("copy");
+  }
+
+  function settle() {
+    for (const toast of document.querySelectorAll(".toast:not(.lasting, .error)")) {
+      setTimeout(() => toast.remove(), TOAST_SECONDS * 1000);
+    }
+  }
+
+  remember("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
+  settle();
+
+  on("click", "[data-open]", (button) => document.getElementById(button.dataset.open).showModal());
+  on("click", "[data-close]", (button) => button.closest("dialog").close());
+  on("click", "[data-dismiss]", (button) => button.closest(".toast").remove());
+  on("change", "[data-reveals]", (select) => (select.form.querySelector("button").hidden = false));
+
+  on("click", "[data-copy]", async (button) => {
+    await copy(button.previousElementSibling);
+    button.lastElementChild.textContent = "Copied";
+    setTimeout(() => (button.lastElementChild.textContent = "Copy"), 2000);
+  });
+
+  on("click", "[data-theme-toggle]", () => {
+    const root = document.documentElement;
+    const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    root.dataset.theme = isDark ? "light" : "dark";
+    remember("theme", root.dataset.theme);
+  });
+
+  on("change", "[data-check-all]", (all) => {
+    for (const box of all.form.querySelectorAll("[name=chosen]")) box.checked = all.checked;
+  });
+
+  on("htmx:configRequest", "[data-tidy-query]", (form, { detail: { formData } }) => {
+    for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+  });
+
+  document.addEventListener("click", (event) => {
+    for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(event.target)) menu.open = false;
+  });
+
+  document.addEventListener("htmx:afterSettle", ({ target }) => {
+    if (target !== document.body) return;
+    settle();
+    // A swapped page starts where a loaded one would, for keyboards and screen readers.
+    const start = document.querySelector("main [autofocus]:not(dialog *)") ?? document.getElementById("main");
+    start.focus({ preventScroll: true });
+  });
+
+  document.addEventListener("htmx:sendError", ({ target }) => {
+    if (!target.matches("[hx-trigger^=every], [data-background]")) complain("Teamlore cannot be reached. Nothing was saved.");
+  });
+
+  document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+    const isExplained = xhr.getResponseHeader("Content-Type") === "application/json";
+    complain(isExplained ? JSON.parse(xhr.responseText).detail : `That failed (${xhr.status}). Reload the page and try again.`);
+  });
+})();
