@@ -48,6 +48,7 @@ class ListingSerializer(Described):
     relation = serializers.ChoiceField([relation.value for relation in Relation], required=False)
     files = mapping(help_text="From each path to its blob's id.")
     renames = mapping(required=False, allow_null=True, help_text="From old paths to their present ones.")
+    renames_since = optional(help_text="The commit that `renames` start from, if it is not `base`.")
     sketches = mapping(required=False, help_text="From blobs' ids to their sketches.")
 
 

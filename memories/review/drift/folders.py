@@ -33,7 +33,7 @@ def _former_contents(tree: Tree, folders: set[str]) -> dict[str, list[str]]:
     # Outer folders first, so that a file which they take along can speak for an inner one.
     contents: dict[str, list[str]] = {folder: [] for folder in sorted(folders)}
     for path, state in tree.states.items():
-        is_telling = state.gone_at and (state.moved_to or state.is_guess or tree.has_just_gone(path))
+        is_telling = state.gone_at and (state.moved_to or tree.has_lately_gone(path))
         if is_telling and not paths.is_folder(path):
             for folder in folders.intersection(paths.ancestors(path)):
                 contents[folder].append(path)

@@ -42,6 +42,7 @@ class Listing:
     files: dict[str, str]
     # None when the client had no history to find them in.
     renames: dict[str, str] | None
+    renames_since: str
     sketches: dict[str, str]
     left_out: int
 
@@ -63,6 +64,7 @@ def read_listing(arguments: Any) -> Listing:
         relation=Relation(reader.choice("relation", list(Relation)) or Relation.UNKNOWN),
         files=showable,
         renames=None if arguments.get("renames") is None else _renames(arguments, showable),
+        renames_since=reader.line("renames_since", 64) or reader.line("base", 64),
         sketches=_mapping(arguments, "sketches", sketches.FORMAT) if arguments.get("sketches") else {},
         left_out=len(files) - len(showable),
     )

@@ -84,8 +84,7 @@ def _apply_commit(tree: Tree, commit: Commit, pushed_at: datetime, overtaken: se
     for path in {*commit.added, *modified} - overtaken:
         tree.states[path] = State(pushed_at=pushed_at)
     for path in set(removed) - overtaken:
-        tree.remove(path, commit.id, pairs.get(path, ""), is_guess=True)
-        tree.states[path] = tree.states[path]._replace(pushed_at=pushed_at)
+        tree.remove(path, commit.id, pairs.get(path, ""), is_guess=True, pushed_at=pushed_at)
 
 
 def _advance(repository: Repository, push: Push, is_late: bool) -> None:

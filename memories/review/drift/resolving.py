@@ -1,7 +1,7 @@
 """Decides which path of a repository each mention means, or that it means none."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -26,20 +26,21 @@ class Resolver:
     # Without a full listing, a name that seems unique may only be the one heard of.
     is_complete: bool = True
 
-    @classmethod
-    def among(cls, known: Iterable[str], repo: str) -> "Resolver":
-        by_name = defaultdict(list)
-        for path in known:
-            by_name[paths.name_of(path)].append(path)
-        return cls(by_name, repo)
+    def settle(self, meanings: Iterable[tuple[str, str]]) -> None:
+        """A name that meant two files, each in its own sentence, is read afresh."""
+        pairs = set(meanings)
+        counts = Counter(spelling for spelling, _ in pairs)
+        self.settled = {spelling: path for spelling, path in pairs if counts[spelling] == 1}
 
     def resolve_all(self, mentions: list[Mention]) -> dict[Mention, str]:
+        spellings = {mention.spelling for mention in mentions}
+        respelled = [path for spelling, path in self.settled.items() if spelling not in spellings]
         found: dict[Mention, str] = {}
         taken_until: dict[str | int, int] = {}
         for mention in mentions:
             if mention.start < taken_until.get(mention.field, 0):
                 continue
-            if path := self.resolve(mention, found):
+            if path := self.resolve(mention, found) or self._misdrawn(mention, respelled):
                 found[mention] = path
             # A tree says where its entry is, so the entry is not read again as a bare name.
             if path or (mention.style is Style.DRAWN and mention.under):
@@ -54,8 +55,7 @@ class Resolver:
             return self._absolute(mention)
         if mention.is_one_word and mention.style is Style.QUOTED:
             return self._exact(spelling)
-        found = self._relative(spelling, earlier) or self._without_label(mention)
-        return found or (self._misdrawn(mention) if mention.style is Style.DRAWN else None)
+        return self._relative(spelling, earlier) or self._without_label(mention)
 
     def _namesakes(self, spelling: str) -> list[str]:
         return self.by_name.get(paths.name_of(spelling), [])
@@ -112,13 +112,15 @@ class Resolver:
                 return found
         return None
 
-    def _misdrawn(self, mention: Mention) -> str | None:
+    def _misdrawn(self, mention: Mention, respelled: list[str]) -> str | None:
         """Trees are drawn by hand, and entries end up a level too deep or too high."""
+        if mention.style is not Style.DRAWN:
+            return None
         drawn_in = set(mention.under.split("/")) - {""}
         candidates = self._ending_in(mention.plain)
-        held = _only(path for path in candidates if path in self.settled.values())
         nearby = (path for path in candidates if paths.last_part(paths.parent(path)) in drawn_in)
-        return _only(nearby) or held
+        # Renaming a folder in the drawing does not settle the deleted file that is drawn in it.
+        return _only(nearby) or _only(path for path in candidates if path in respelled)
 
 
 def _in_context(candidates: list[str], spelling: str, earlier: dict[Mention, str]) -> Iterator[list[str]]:

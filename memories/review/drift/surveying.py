@@ -62,9 +62,7 @@ def _survey_in(repository: Repository, memories: list[Memory]) -> Iterator[Surve
     entries = {entry.path: entry for group in by_name.values() for entry in group}
     for memory in memories:
         resolver = _resolver(memory, repository, by_name, names[memory] | targets)
-        resolver.settled = {
-            spelling: path for spelling, path in _settled(memory, repository) if path in entries
-        }
+        resolver.settle(pair for pair in _settled(memory, repository) if pair[1] in entries)
         yield Survey(memory, repository, resolver.resolve_all(found[memory]), entries, resolver)
 
 

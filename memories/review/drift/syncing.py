@@ -19,11 +19,11 @@ def why_not(repository: Repository, listing: Listing) -> str:
         # What the client found out was about another commit.
         if listing.base or listing.relation is not Relation.UNKNOWN:
             raise Clash("Another sync or a push came in meanwhile. Sync again.")
-    elif listing.relation in (Relation.AHEAD, Relation.TIP):
+    elif listing.relation is Relation.TIP or (listing.relation is Relation.AHEAD and not is_past):
         return ""
     is_earlier = repository.committed_at is not None and listing.committed_at < repository.committed_at
     if is_past or is_earlier or listing.relation is Relation.BEHIND:
-        return f"{listing.commit[:7]} is older than {repository.commit[:7]}, which is synced already."
+        return f"{listing.commit[:7]} came before {repository.commit[:7]}, which is synced already."
     return ""
 
 
@@ -32,7 +32,7 @@ def apply(tree: Tree, listing: Listing) -> None:
     gone = {
         path: state
         for path, state in tree.states.items()
-        if path not in listing.files and _is_file(path, state) and (not state.gone_at or state.is_guess)
+        if path not in listing.files and _is_file(path, state) and (not state.gone_at or state.pushed_at)
     }
     unlisted = {path for path in listing.files if not tree.has(path) or not tree.states[path].blob}
     for path, blob in listing.files.items():
@@ -64,7 +64,7 @@ def _is_file(path: str, state: State) -> bool:
 
 def _listed(old: State | None, blob: str, listing: Listing) -> State:
     known_sketch = old.sketch if old and old.blob == blob else ""
-    return State(blob, listing.sketches.get(blob, known_sketch), old.pushed_at if old else None)
+    return State(blob, listing.sketches.get(blob, known_sketch))
 
 
 def _remove(tree: Tree, listing: Listing, gone: dict[str, State], came: dict[str, State]) -> None:
@@ -74,7 +74,7 @@ def _remove(tree: Tree, listing: Listing, gone: dict[str, State], came: dict[str
     came = {path: state for path, state in came.items() if path not in taken}
     known |= moves.by_content(gone_otherwise, came)
     guesses = {}
-    if listing.renames is None:
+    if listing.renames is None or listing.renames_since != tree.repository.listed_commit:
         guesses = moves.by_name(gone.keys() - known.keys(), came.keys() - set(known.values()))
         guesses |= {path: state.moved_to for path, state in gone.items() if state.moved_to}
     # A name that came and went between two syncs is kept too: a memory may have been written meanwhile.

@@ -43,15 +43,25 @@ class Tree:
         """It is here, and was not when the tree was read."""
         return self.has(path) and (path not in self._stored or bool(self._stored[path].gone_at))
 
-    def has_just_gone(self, path: str) -> bool:
-        return not self.has(path) and (path not in self._stored or not self._stored[path].gone_at)
+    def has_lately_gone(self, path: str) -> bool:
+        """Now, or by a push since the last full listing."""
+        stored = self._stored.get(path, State())
+        return not self.has(path) and (not stored.gone_at or bool(stored.pushed_at))
 
-    def remove(self, path: str, commit: str, moved_to: str = "", *, is_guess: bool = False) -> None:
+    def remove(
+        self,
+        path: str,
+        commit: str,
+        moved_to: str = "",
+        *,
+        is_guess: bool = False,
+        pushed_at: datetime | None = None,
+    ) -> None:
         """Better news of a path that is gone already changes where it went, and not when."""
         state = self.states.get(path, State())
         if not state.gone_at:
             state = state._replace(gone_at=timezone.now(), gone_in=commit)
-        self.states[path] = state._replace(moved_to=moved_to, is_guess=is_guess)
+        self.states[path] = state._replace(moved_to=moved_to, is_guess=is_guess, pushed_at=pushed_at)
 
     def follow_moves(self) -> None:
         """What moved to a path that has moved on now points at the end of the chain."""

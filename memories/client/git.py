@@ -1,0 +1,119 @@
+"""Questions to git. None of them changes the checkout."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from .errors import Failure
+
+SUBMODULE = "160000"
+REMOTE_TIMEOUT = 10
+CREDENTIALS = re.compile(r"(?<=://)[^/]*@|^[^/]*@(?=[^/]*:)|[?#].*")
+
+
+class Git:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        # Plumbing looks only below the current folder. A bare repository has no top, and needs none.
+        self.run("rev-parse", "--git-dir")
+        self.folder = self.ask("rev-parse", "--show-toplevel") or folder
+
+    def run(self, *arguments: str, given: str = "") -> str:
+        try:
+            done = subprocess.run(self._command(arguments), input=given.encode(), capture_output=True)
+        except FileNotFoundError:
+            raise Failure("git is not installed, or not on the PATH.") from None
+        if done.returncode:
+            raise Failure(f"git says: {done.stderr.decode(errors='replace').strip()}")
+        # A path need not be UTF-8. The server leaves such paths out.
+        return done.stdout.decode(errors="surrogateescape")
+
+    def ask(self, *arguments: str) -> str:
+        """For questions to which git answers no by failing."""
+        try:
+            return self.run(*arguments).strip()
+        except Failure:
+            return ""
+
+    def commit(self, name: str) -> str:
+        """Its id, or nothing if this clone does not have it."""
+        return name and self.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+
+    def is_ancestor(self, earlier: str, later: str) -> bool:
+        return self.ask("merge-base", earlier, later) == earlier
+
+    @property
+    def is_shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
+    @property
+    def is_partial(self) -> bool:
+        """It fetches each file's content when that is first read."""
+        return self.ask("config", "--bool", f"remote.{self.remote}.promisor") == "true"
+
+    @cached_property
+    def remote(self) -> str:
+        remotes = self.run("remote").split()
+        return remotes[0] if len(remotes) == 1 else "origin"
+
+    @property
+    def address(self) -> str:
+        """CI often puts a token into it."""
+        return without_credentials(self.ask("config", f"remote.{self.remote}.url"))
+
+    def tips_at_remote(self, *branches: str) -> dict[str, str] | None:
+        """None if the remote cannot be asked quickly and without a password."""
+        command = self._command(["ls-remote", "--", self.remote, *(f"refs/heads/{one}" for one in branches)])
+        quiet = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+        # To a file, since ssh may hold a pipe open after git is stopped. With no terminal, ssh cannot prompt.
+        with tempfile.TemporaryFile() as output:
+            try:
+                subprocess.run(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=subprocess.DEVNULL,
+                    env=quiet,
+                    start_new_session=True,
+                    timeout=REMOTE_TIMEOUT,
+                    check=True,
+                )
+            except subprocess.SubprocessError:
+                return None
+            output.seek(0)
+            tips = re.findall(r"(\w+)\trefs/heads/(\S+)", output.read().decode(errors="replace"))
+        return {branch: commit for commit, branch in tips}
+
+    def files(self, commit: str) -> dict[str, str]:
+        """From paths to blobs. A submodule is a folder, with its commit for a blob."""
+        files = {}
+        for line in self.run("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")[:-1]:
+            about, _, path = line.partition("\t")
+            mode, _, blob = about.split()
+            files[path + "/" * (mode == SUBMODULE)] = blob
+        return files
+
+    def contents(self, blobs: Iterable[str], largest: int) -> Iterator[tuple[str, bytes]]:
+        """Of those that this clone has and that are small enough, one at a time."""
+        sizes = self.run("cat-file", "--batch-check", given="".join(f"{blob}\n" for blob in blobs))
+        wanted = [blob for blob, size in re.findall(r"(\w+) blob (\d+)", sizes) if int(size) <= largest]
+        with tempfile.TemporaryFile() as asked:
+            asked.write("".join(f"{blob}\n" for blob in wanted).encode())
+            asked.seek(0)
+            with subprocess.Popen(
+                self._command(["cat-file", "--batch"]), stdin=asked, stdout=subprocess.PIPE
+            ) as git:
+                while git.stdout and (header := git.stdout.readline().split()):
+                    yield header[0].decode(), git.stdout.read(int(header[2]) + 1)[:-1]
+
+    def _command(self, arguments: Iterable[str]) -> list[str]:
+        return ["git", "-C", self.folder, *arguments]
+
+
+def without_credentials(address: str) -> str:
+    return CREDENTIALS.sub("", address)

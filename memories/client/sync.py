@@ -1,0 +1,129 @@
+"""Tell Teamlore which files the main branch has, so that it can warn of stale memories."""
+
+from __future__ import annotations
+
+import argparse
+from datetime import datetime, timezone
+from typing import Any
+
+from . import mainline, renames
+from .errors import Failure, Outrun
+from .git import Git, without_credentials
+from .server import Server
+from .sketch import LARGEST_FILE, sketch
+
+ATTEMPTS = 3
+ANCESTORS_SENT = 1_000
+MOST_SKETCHED_AHEAD = 10_000
+WARNINGS = {"path_moved": "moved", "path_deleted": "deleted", "path_changed": "rewritten"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", default=".", help="a checkout; by default the current one")
+    parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
+    parser.add_argument("--branch", default="", help="the main branch, where git and CI do not say")
+    parser.add_argument(
+        "--force", action="store_true", help="take this commit and branch, even if older or another"
+    )
+
+
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    server, git = Server.from_environment(), Git(options.folder)
+    address = without_credentials(options.repo) or git.address
+    if not address:
+        raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
+    for _ in range(ATTEMPTS - 1):
+        try:
+            return _sync(server, git, address, options)
+        except Outrun:
+            continue
+    return _sync(server, git, address, options)
+
+
+def describe(answer: dict[str, Any]) -> str:
+    if answer["ignored"]:
+        return "\n".join(
+            [f"Nothing was changed for {answer['repo']}. {answer['ignored']}", *answer["notices"]]
+        )
+    counts = ", ".join(f"{answer['warnings'][reason]:,} {word}" for reason, word in WARNINGS.items())
+    lines = [
+        f"Synced {answer['repo']} at {answer['branch']} {answer['commit'][:7]}.",
+        f"Files: {answer['files']:,}. Memories that name some: {answer['anchored']:,}.",
+        f"Open warnings about paths: {counts if any(answer['warnings'].values()) else 'none'}.",
+    ]
+    if answer["indexing"]:
+        lines.append(f"Memories still being checked: {answer['indexing']:,}.")
+    return "\n".join([*lines, *answer["notices"]])
+
+
+def _sync(server: Server, git: Git, address: str, options: argparse.Namespace) -> dict[str, Any]:
+    known = server.get("sync", repo=address)
+    if "listed_commit" not in known:
+        raise Failure(f"{server.url} answers, but not as Teamlore does. Check LORE_URL.")
+    main = mainline.find(git, recorded=known["branch"], chosen=options.branch)
+    if not main.commit and options.branch:
+        raise Failure(f"This clone has no branch {main.branch}. Fetch it, or check its name.")
+    if not main.commit:
+        ignored = f"Only {main.branch} is synced, and this clone does not have it."
+        return {
+            **{name: known[name] for name in ("repo", "branch", "commit")},
+            "ignored": ignored,
+            "notices": [],
+        }
+    listing = {
+        **_contents(git, main.commit, known),
+        "repo": address,
+        "branch": main.branch,
+        "replaces_branch": main.replaces_branch or options.force,
+        "base": known["commit"],
+        "relation": "tip" if options.force else _relation(git, main, known["commit"]),
+    }
+    answer = server.post_packed("sync", listing)
+    # A commit that a force push dropped is ahead too, so the server takes it back only on the remote's word.
+    if answer["ignored"] and listing["relation"] == "ahead" and _remote_tip(git, main) == main.commit:
+        answer = server.post_packed("sync", {**listing, "relation": "tip"})
+    if answer["ignored"]:
+        answer["notices"].append(
+            "Fetch and sync again, or add --force if this is how the main branch stands."
+        )
+    elif mainline.has_unpushed(git, main):
+        answer["notices"].append(f"Commits on {main.branch} that are not pushed yet were left out.")
+    return answer
+
+
+def _relation(git: Git, main: mainline.Mainline, synced: str) -> str:
+    if not synced or git.is_ancestor(synced, main.commit):
+        return "ahead"
+    # From here a force push and a stale clone look alike. The remote can tell them apart.
+    tip = _remote_tip(git, main)
+    if tip == main.commit:
+        return "tip"
+    return "behind" if tip == synced or git.is_ancestor(main.commit, synced) else "unknown"
+
+
+def _remote_tip(git: Git, main: mainline.Mainline) -> str | None:
+    return (git.tips_at_remote(main.branch) or {}).get(main.branch)
+
+
+def _contents(git: Git, commit: str, known: dict[str, Any]) -> dict[str, Any]:
+    files = git.files(commit)
+    base = git.commit(known["listed_commit"]) or git.commit(known["commit"])
+    seconds = int(git.run("rev-list", "--timestamp", "--max-count=1", commit).split()[0])
+    return {
+        "commit": commit,
+        "committed_at": datetime.fromtimestamp(seconds, timezone.utc).isoformat(),
+        "ancestors": git.run("rev-list", f"--max-count={ANCESTORS_SENT}", commit).split()[1:],
+        "files": files,
+        "renames": renames.between(git, base, commit, files) if base else None,
+        "renames_since": base,
+        "sketches": _sketches(git, files, known, has_history=bool(base) or not known["commit"]),
+    }
+
+
+def _sketches(git: Git, files: dict[str, str], known: dict[str, Any], *, has_history: bool) -> dict[str, str]:
+    blobs = {files[path] for path in known["paths"] if path in files}.union(known["blobs"])
+    # A shallow clone cannot look back later, and without history only sketches can recognise a rename.
+    if (git.is_shallow or not has_history) and len(files) <= MOST_SKETCHED_AHEAD and not git.is_partial:
+        blobs.update(files.values())
+    sketches = {blob: sketch(content) for blob, content in git.contents(blobs, LARGEST_FILE)}
+    return {blob: made for blob, made in sketches.items() if made}
