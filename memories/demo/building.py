@@ -19,7 +19,7 @@ from memories.actions import curating, editing, syncing
 from memories.actions.asking import ask
 from memories.actions.learning import learn
 from memories.actions.reacting import react
-from memories.models import Memory
+from memories.models import Concern, Memory
 from workspaces import scope
 from workspaces.actions.keys import create_key
 from workspaces.actions.members import add_member
@@ -92,6 +92,9 @@ class Sample:
         left = None
         while left != (left := tasks.unfinished().count()):
             tasks.process(str(self.workspace.pk))
+        # A running worker may have raised some of these while another lesson was being backdated.
+        with scope.writing():
+            Concern.objects.exclude(other=None).update(raised_at=timezone.now())
 
     def _search(self) -> None:
         chance = random.Random(1)

@@ -79,7 +79,7 @@ def _search(query: str, memories: Memories, order: str) -> Any:
         return [Match(named)]
     matches = rank(query, memories, MOST_MATCHES)
     if order not in ORDERS:
-        return matches
+        return sorted(matches, key=lambda match: match.is_weak)
     # Sorted any other way, weak matches would bury the real ones.
     return _sorted(memories.filter(pk__in=[one.memory.pk for one in matches if not one.is_weak]), order)
 

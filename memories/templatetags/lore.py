@@ -1,6 +1,8 @@
 import re
 
 from django import template
+from django.utils.html import conditional_escape
+from django.utils.safestring import SafeString, mark_safe
 
 from memories import agent_text
 from memories.actions.deciding import seen_token
@@ -28,6 +30,7 @@ LOOKS = {
     Reason.PENDING: ("inbox", "accent"),
     Reason.REPLACEMENT: ("replace", "accent"),
 }
+CODE = re.compile(r"(?<!`)`([^`\n<]+)`(?!`)")
 MARKUP = re.compile(r"```\w*|[`]|\*\*|^#+ |\]\([^)\s]*\)?|\[(?=[^\]\n]{0,200}\]\()", re.MULTILINE)
 
 
@@ -50,6 +53,12 @@ def reasons(concerns: list[Concern]) -> list[str]:
 @register.filter
 def why_queued(concern: Concern, memory: Memory) -> str:
     return memory.overdue if concern.reason == Reason.OVERDUE else concern.summary
+
+
+@register.filter
+def ticks(text: str) -> SafeString:
+    """Sets `code` apart in text that is otherwise shown as written."""
+    return mark_safe(CODE.sub(r"<code>\1</code>", conditional_escape(text)))
 
 
 @register.filter
