@@ -1,12 +1,18 @@
 from django.urls import include, path
 
 from config import health
+from workspaces.access import Rule, declared
+from workspaces.admin import site as operator_site
 
 urlpatterns = [
     path("healthz", health.healthz),
     path("readyz", health.readyz),
     path("", include("workspaces.urls")),
+    path("", include("workspaces.signon.urls")),
+    path("", include("workspaces.oauth.urls")),
+    path("", include("workspaces.scim.urls")),
     path("", include("memories.urls")),
+    path("admin/", declared(operator_site.urls, Rule.OPERATOR)),
 ]
 
 handler404 = "workspaces.pages.errors.not_found"

@@ -7,7 +7,9 @@ from django.core.cache import cache
 from memories.search import model
 from memories.search.encoder import get_encoder
 from tests.cast import Team
-from tests.server import temporary_postgres
+from tests.server import Server, temporary_postgres
+
+pytest_plugins = ["tests.browser"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -36,6 +38,13 @@ def encoder():
     if get_encoder() is None:
         model.fetch()
     return get_encoder()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, encoder):
+    """The real `teamlore serve`, with its one database. Tests share it, each in a workspace of its own."""
+    with Server(tmp_path_factory.mktemp("server"), env={"TEAMLORE_RATE_LIMIT": "0"}) as running:
+        yield running
 
 
 @pytest.fixture

@@ -13,7 +13,8 @@ from django.db import connections
 from memories import tasks
 from memories.intake.drafts import BODY_LIMIT
 from memories.search import model
-from workspaces.actions.workspaces import create_domain, create_workspace
+from workspaces.actions.domains import create_domain
+from workspaces.actions.workspaces import create_workspace
 
 
 def ids_in(text):

@@ -1,16 +1,21 @@
 """The rule that each route declares. A test fails on a route that declares none."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from enum import StrEnum
 from functools import wraps
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLResolver
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.module_loading import import_string
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
@@ -23,12 +28,16 @@ from workspaces.pages.errors import error_page
 View = Callable[..., HttpResponseBase]
 AnyView = TypeVar("AnyView", bound=View)
 
+VISIT_PRECISION = timedelta(hours=1)
+
 
 class Rule(StrEnum):
     """For routes that no role governs."""
 
     PUBLIC = "public"
     SIGNED_IN = "signed in"
+    OPERATOR = "operator"
+    # The request carries a credential of the route's own, such as a forge's signature.
     SIGNATURE = "signature"
 
 
@@ -44,6 +53,16 @@ class MemberRequest(UserRequest):
 def declare(view: AnyView, rule: Rule | Role) -> AnyView:
     vars(view)["rule"] = rule
     return view
+
+
+def declared(included: Any, rule: Rule) -> Any:
+    """States the rule that a library's views already enforce. It takes what `include` returns."""
+    for route in getattr(included[0], "urlpatterns", included[0]):
+        if isinstance(route, URLResolver):
+            declared([route.url_patterns], rule)
+        else:
+            vars(route.callback).setdefault("rule", rule)
+    return included
 
 
 def public(view: AnyView) -> AnyView:
@@ -62,6 +81,9 @@ def requires(role: Role) -> Callable[[View], View]:
         def guarded(request: MemberRequest, workspace: str, **kwargs: Any) -> HttpResponseBase:
             memberships = Membership.objects.select_related("workspace", "user")
             membership = get_object_or_404(memberships, user=request.user, workspace__slug=workspace)
+            if obstacle := obstacle_for(request, membership):
+                return obstacle
+            _note_visit(membership)
             with scope.enter(Actor.member(membership)) as request.actor:
                 try:
                     request.actor.require(role)
@@ -77,11 +99,22 @@ def requires(role: Role) -> Callable[[View], View]:
     return decorate
 
 
+def obstacle_for(request: HttpRequest, membership: Membership) -> HttpResponseBase | None:
+    """The page that keeps this sign-in out of the workspace for now, if any."""
+    answers = (import_string(guard)(request, membership) for guard in settings.WORKSPACE_GUARDS)
+    return next((answer for answer in answers if answer is not None), None)
+
+
 def back(request: MemberRequest) -> HttpResponseBase:
     """To the page that sent the form."""
     page = request.headers.get("Referer", "")
     is_ours = url_has_allowed_host_and_scheme(page, request.get_host())
     return redirect(page if is_ours else request.actor.workspace)
+
+
+def _note_visit(membership: Membership) -> None:
+    if not membership.last_visit_at or timezone.now() - membership.last_visit_at > VISIT_PRECISION:
+        Membership.objects.filter(pk=membership.pk).update(last_visit_at=timezone.now())
 
 
 def _login_required(view: View) -> View:

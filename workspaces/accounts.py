@@ -1,27 +1,58 @@
 """Teamlore's side of allauth."""
 
+from typing import Any
+
+from allauth.account import forms as allauth_forms
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
+from allauth.mfa.adapter import DefaultMFAAdapter
+from django import forms
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
+from workspaces import encryption
 from workspaces.models import User
 
 
 class AccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        return False
+        return settings.OPEN_SIGNUP
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("profile")
 
+    # Links in mail use the configured address, whichever name the request came by.
+
     def get_reset_password_from_key_url(self, key: str) -> str:
         return settings.SITE_URL + reverse("account_reset_password_from_key", args=key.split("-", 1))
+
+    def get_email_confirmation_url(self, request: HttpRequest, confirmation: Any) -> str:
+        return settings.SITE_URL + reverse("account_confirm_email", args=[confirmation.key])
+
+
+class SecondFactorAdapter(DefaultMFAAdapter):
+    def encrypt(self, text: str) -> str:
+        return encryption.encrypt(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return encryption.decrypt(encrypted_text)
+
+    def get_public_key_credential_rp_entity(self) -> dict[str, str]:
+        return super().get_public_key_credential_rp_entity() | {"name": "Teamlore"}
+
+
+class SignupForm(allauth_forms.SignupForm):
+    name = forms.CharField(label="Your name", max_length=100)
+
+    field_order = ["name", "email", "password1"]
+
+    def custom_signup(self, request: HttpRequest, user: User) -> None:
+        user.name = self.cleaned_data["name"]
+        user.save(update_fields=["name"])
 
 
 def password_link(user: User) -> str:
     """What a reset e-mail would hold, for an operator to pass on."""
-    key = f"{user_pk_to_url_str(user)}-{default_token_generator.make_token(user)}"
+    key = f"{user_pk_to_url_str(user)}-{allauth_forms.default_token_generator.make_token(user)}"
     return AccountAdapter().get_reset_password_from_key_url(key)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
+from django.db.models import Q
+
 from workspaces.errors import Denied, Invalid
 from workspaces.models import Domain, Key, Membership, Role, User, Workspace
 
@@ -15,40 +17,61 @@ class Actor:
     user: User | None = None
     key: Key | None = None
     client: str = ""
+    # What the audit trail calls an actor that is neither a person nor a key.
+    label: str = "Teamlore"
 
     @classmethod
     def member(cls, membership: Membership) -> "Actor":
         return cls(membership.workspace, Role(membership.role), membership.user)
 
     @classmethod
-    def system(cls, workspace: Workspace) -> "Actor":
-        """Teamlore itself, in a background task or an operator's command."""
-        return cls(workspace, Role.OWNER)
+    def system(cls, workspace: Workspace, label: str = "Teamlore") -> "Actor":
+        """Teamlore itself: a background task, an operator's command, an identity provider's request."""
+        return cls(workspace, Role.OWNER, label=label)
 
     @property
     def name(self) -> str:
-        return str(self.user) if self.user else "Teamlore"
+        return str(self.user or self.key or self.label)
 
     @property
-    def user_id(self) -> UUID | None:
-        return self.user.pk if self.user else None
+    def id(self) -> UUID | None:
+        """Whose writing it is: the person's, or a service key's own."""
+        writer = self.user or self.key
+        return writer.pk if writer else None
 
     @cached_property
     def domains(self) -> dict[UUID, Domain]:
-        """The domains that this actor may read, the workspace's first one first."""
-        return {domain.pk: domain for domain in self.workspace.domains.all()}
+        """The domains that this actor may read, oldest first."""
+        domains = self.workspace.domains.all()
+        if self.id:
+            domains = domains.filter(archived_at=None)
+        if self.user:
+            is_granted = Q(members__user=self.user) | Q(groups__members__user=self.user)
+            domains = domains.filter(Q(is_restricted=False) | is_granted).distinct()
+        if self.key and self.key.is_narrowed:
+            domains = domains.filter(keys=self.key)
+        elif self.key and not self.user:
+            domains = domains.filter(is_restricted=False)
+        return {domain.pk: domain for domain in domains}
 
     @cached_property
     def may(self) -> dict[str, bool]:
         """For templates: `actor.may.curator`."""
         return {role.value: self.is_at_least(role) for role in Role}
 
-    def domain(self, name: str = "") -> Domain:
+    def domain(self, name: str) -> Domain:
         for domain in self.domains.values():
-            if name.casefold() in ("", domain.slug, domain.name.casefold()):
+            if name.casefold() in (domain.slug, domain.name.casefold()):
                 return domain
-        known = ", ".join(domain.slug for domain in self.domains.values())
+        known = ", ".join(domain.slug for domain in self.domains.values()) or "none is open to you"
         raise Invalid(f"There is no such domain. Use one of: {known}.", field="domain")
+
+    def domain_for(self, repo: str) -> Domain:
+        """Where a lesson that names no domain goes: by the closest pattern, else to the oldest open one."""
+        if not self.domains:
+            raise Denied("No domain is open to you. Ask an admin of the workspace.")
+        in_use = [domain for domain in self.domains.values() if not domain.archived_at]
+        return max(in_use, key=lambda one: (one.claim_on(repo) if repo else -1, not one.is_restricted))
 
     def is_at_least(self, role: Role) -> bool:
         return self.role.rank >= role.rank

@@ -52,11 +52,13 @@ def _find_key(request: HttpRequest) -> tuple[Key, Role]:
     key = keys.filter(digest=digest(token.strip())).first()
     if key is None:
         raise Unauthenticated(f"This key is not known. {advice}")
-    if key.revoked_at or not key.role or not key.user.is_active:
+    if key.revoked_at or (key.user and not (key.role and key.user.is_active)):
         raise Unauthenticated(f"This key was revoked. {advice}")
     if key.is_expired:
         raise Unauthenticated(f"This key has expired. {advice}")
-    return key, Role(key.role)
+    if key.workspace.erase_after:
+        raise Unauthenticated("This key's workspace has been deleted. An owner can still restore it.")
+    return key, Role(key.role) if key.user else Role.MEMBER
 
 
 def _count_request(key: Key) -> None:

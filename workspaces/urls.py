@@ -1,13 +1,23 @@
 from allauth.account import views as allauth
+from allauth.mfa.base import views as second_factor
+from allauth.mfa.webauthn import views as passkeys
 from django.urls import include, path, re_path
 
-from workspaces.access import public, signed_in
+from workspaces.access import Rule, declared, public, signed_in
 from workspaces.pages import connect, entry, general, members
+
+# These two are steps of signing in; the rest of allauth's second-factor pages need a signed-in person.
+public(second_factor.authenticate)
+public(passkeys.login_webauthn)
 
 # Listed one by one, so that a flow that allauth adds is not exposed without a rule.
 accounts = [
     path("login/", public(allauth.login), name="account_login"),
     path("logout/", public(allauth.logout), name="account_logout"),
+    path("reauthenticate/", signed_in(allauth.reauthenticate), name="account_reauthenticate"),
+    path("confirm/<str:key>/", public(allauth.confirm_email), name="account_confirm_email"),
+    path("confirm/", public(allauth.email_verification_sent), name="account_email_verification_sent"),
+    path("2fa/", declared(include("allauth.mfa.urls"), Rule.SIGNED_IN)),
     path("signup/", public(allauth.signup), name="account_signup"),
     path("inactive/", public(allauth.account_inactive), name="account_inactive"),
     path("profile/", entry.profile, name="profile"),

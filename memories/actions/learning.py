@@ -78,7 +78,7 @@ def _learn(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learned:
     if "repo" in draft.content:
         draft = replace(draft, content=draft.content | {"repo": lookup.known_repo(draft.content["repo"])})
     target = _target(draft.supersedes)
-    domain = target.domain if target and not draft.domain else actor.domain(draft.domain)
+    domain = _domain(draft, target, actor)
     if target and target.domain != domain:
         raise Invalid(f"{target} is in the domain {target.domain.slug}, and its successor must be too.")
     topic = draft.content.get("topic")
@@ -92,6 +92,12 @@ def _learn(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learned:
 
 def _live(domain: Domain) -> QuerySet[Memory]:
     return Memory.objects.filter(domain_id=domain.pk, status__in=LIVE)
+
+
+def _domain(draft: Draft, target: Memory | None, actor: Actor) -> Domain:
+    if draft.domain:
+        return actor.domain(draft.domain)
+    return target.domain if target else actor.domain_for(draft.content.get("repo", ""))
 
 
 def _target(reference: str) -> Memory | None:

@@ -45,7 +45,7 @@ def may_revive(memory: Memory, actor: Actor) -> bool:
     if actor.is_at_least(Role.CURATOR):
         return True
     last = memory.events.exclude(action__in=[Event.Action.HELPED, Event.Action.FLAGGED]).first()
-    by_them = last is not None and (last.action, last.author_id) == (Event.Action.RETIRED, actor.user_id)
+    by_them = last is not None and (last.action, last.author_id) == (Event.Action.RETIRED, actor.id)
     return by_them and rights.may_change(memory, actor) and not memory.concerns.filter(reason=Reason.PENDING)
 
 

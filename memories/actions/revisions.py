@@ -85,7 +85,7 @@ def confirm(memory: Memory) -> None:
 
 
 def mark_verified(memory: Memory, *, actor: Actor) -> None:
-    memory.verified_at, memory.verifier_id, memory.verifier_name = timezone.now(), actor.user_id, actor.name
+    memory.verified_at, memory.verifier_id, memory.verifier_name = timezone.now(), actor.id, actor.name
     memory.save(update_fields=["verified_at", "verifier_id", "verifier_name"])
     trust.recompute(memory)
 

@@ -8,7 +8,7 @@ from workspaces.models import Role
 
 def is_steward(memory: Memory, actor: Actor) -> bool:
     """Looks after it: a curator, its author, or whoever its review is assigned to."""
-    is_theirs = actor.user_id in (memory.author_id, memory.assignee_id)
+    is_theirs = actor.id in (memory.author_id, memory.assignee_id)
     return actor.is_at_least(Role.MEMBER if is_theirs else Role.CURATOR)
 
 
@@ -31,7 +31,7 @@ def may_correct(memory: Memory, actor: Actor) -> bool:
 
 def may_erase(memory: Memory, actor: Actor) -> bool:
     return may_change(memory, actor) and (
-        actor.user_id == memory.author_id or actor.is_at_least(Role.CURATOR)
+        actor.id == memory.author_id or actor.is_at_least(Role.CURATOR)
     )
 
 

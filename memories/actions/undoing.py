@@ -68,7 +68,7 @@ def undo(decision: Decision, *, actor: Actor) -> int:
 
 def _require_right(decision: Decision, actor: Actor) -> None:
     actor.require(Role.ADMIN if decision.kind == WITHDRAWAL else Role.MEMBER)
-    if decision.kind != WITHDRAWAL and decision.author_id != actor.user_id:
+    if decision.kind != WITHDRAWAL and decision.author_id != actor.id:
         raise Denied("Only whoever made a decision can undo it.")
 
 

@@ -21,10 +21,10 @@ from memories.actions.learning import learn
 from memories.actions.reacting import react
 from memories.models import Concern, Memory
 from workspaces import scope
+from workspaces.actions.domains import create_domain
 from workspaces.actions.keys import create_key
 from workspaces.actions.members import add_member
 from workspaces.actions.people import ensure_person
-from workspaces.actions.workspaces import create_domain
 from workspaces.actors import Actor
 from workspaces.models import Role, Workspace
 
@@ -83,7 +83,12 @@ class Sample:
         kept, moved = repository["unchanged"], repository["moved"]
         before = _listing(repository["name"], [*kept, *repository["deleted"], *moved])
         after = _listing(repository["name"], [*kept, *moved.values()])
-        after |= {"base": before["commit"], "ancestors": [before["commit"]], "relation": "ahead", "renames": moved}
+        after |= {
+            "base": before["commit"],
+            "ancestors": [before["commit"]],
+            "relation": "ahead",
+            "renames": moved,
+        }
         for listing in (before, after):
             syncing.sync(listing, actor=self.agents["platform"])
 
@@ -101,7 +106,9 @@ class Sample:
         for age in range(DAYS_OF_SEARCHES):
             is_weekend = (timezone.now() - timedelta(days=age)).weekday() > 4
             with days_ago(age):
-                for query in chance.sample(self.data["searches"]["queries"], 2 if is_weekend else chance.randint(5, 11)):
+                for query in chance.sample(
+                    self.data["searches"]["queries"], 2 if is_weekend else chance.randint(5, 11)
+                ):
                     ask({"query": query, "limit": 2}, actor=chance.choice(list(self.agents.values())))
 
     def _react(self) -> None:
@@ -121,7 +128,9 @@ def days_ago(days: int) -> Iterator[None]:
         for model in apps.get_app_config("memories").get_models():
             for field in model._meta.fields:
                 if isinstance(field, DateTimeField):
-                    model._default_manager.filter(**{f"{field.name}__gte": started}).update(**{field.name: then})
+                    model._default_manager.filter(**{f"{field.name}__gte": started}).update(
+                        **{field.name: then}
+                    )
 
 
 def _listing(repo: str, paths: list[str]) -> dict[str, Any]:
@@ -130,4 +139,10 @@ def _listing(repo: str, paths: list[str]) -> dict[str, Any]:
 
     blobs = {path: made_up_id(path.rpartition("/")[2]) for path in paths}
     committed_at = timezone.now().isoformat()
-    return {"repo": repo, "branch": "main", "commit": made_up_id(paths), "committed_at": committed_at, "files": blobs}
+    return {
+        "repo": repo,
+        "branch": "main",
+        "commit": made_up_id(paths),
+        "committed_at": committed_at,
+        "files": blobs,
+    }

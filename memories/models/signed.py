@@ -22,7 +22,7 @@ class Signed(models.Model):
 
 def signature(actor: Actor) -> dict[str, Any]:
     return {
-        "author_id": actor.user_id,
+        "author_id": actor.id,
         "author_name": actor.name,
         "key_id": actor.key.pk if actor.key else None,
         "key_name": actor.key.name if actor.key else "",

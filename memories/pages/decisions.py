@@ -46,7 +46,9 @@ def decide_many(request: MemberRequest) -> HttpResponseBase:
     if not 0 < len(seen) <= MOST_AT_ONCE:
         raise Invalid(f"Tick from 1 to {MOST_AT_ONCE} memories first.")
     memories = {memory: seen[memory.short_id] for memory in Memory.objects.filter(short_id__in=seen)}
-    decision, refusals = deciding.decide_many(memories, RulingForm(request.POST).ruling(), actor=request.actor)
+    decision, refusals = deciding.decide_many(
+        memories, RulingForm(request.POST).ruling(), actor=request.actor
+    )
     response = back(request)
     if decision.after:
         announce(request, decision, response["Location"])

@@ -50,7 +50,11 @@ def side_by_side(left: str, right: str, stress: tuple[str, str] = ("", "")) -> t
     if 2 * sum(len(old) for old, new in stretches if old == new) < ALIKE * (len(left) + len(right)):
         return _stressed(left, stress[0]), _stressed(right, stress[1])
     first, second = (
-        mark_safe("".join(escape(pair[side]) if pair[0] == pair[1] else _wrap("mark", pair[side]) for pair in stretches))
+        mark_safe(
+            "".join(
+                escape(pair[side]) if pair[0] == pair[1] else _wrap("mark", pair[side]) for pair in stretches
+            )
+        )
         for side in (0, 1)
     )
     return first, second

@@ -27,8 +27,12 @@ def line(placeholder: str, **attributes: Any) -> forms.TextInput:
 
 
 class MemoryForm(forms.Form):
-    title = forms.CharField(widget=line("The lesson in one line", autofocus=True, maxlength=drafts.TITLE_LIMIT))
-    body = forms.CharField(strip=False, widget=area(10, "What a teammate's agent should know. Markdown works."))
+    title = forms.CharField(
+        widget=line("The lesson in one line", autofocus=True, maxlength=drafts.TITLE_LIMIT)
+    )
+    body = forms.CharField(
+        strip=False, widget=area(10, "What a teammate's agent should know. Markdown works.")
+    )
     why = forms.CharField(required=False, widget=area(3, "The reason or the evidence"))
     kind = forms.ChoiceField(choices=Kind.choices, initial=Kind.FACT)
     repo = forms.CharField(label="Repository", required=False, widget=line("owner/name"))
@@ -109,7 +113,11 @@ class WithdrawalForm(forms.Form):
         groups = []
         for person in sorted(people, key=str):
             own = {str(person.pk): {"name": str(person), "person_id": person.pk}} | {
-                str(key.pk): {"name": f"{person}'s key “{key}” (…{key.ending})", "person_id": person.pk, "key_id": key.pk}
+                str(key.pk): {
+                    "name": f"{person}'s key “{key}” (…{key.ending})",
+                    "person_id": person.pk,
+                    "key_id": key.pk,
+                }
                 for key in keys
                 if key.user == person
             }

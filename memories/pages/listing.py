@@ -54,7 +54,11 @@ def memory_list(request: MemberRequest) -> HttpResponse:
     wanted = chosen | {"status": ""} if chosen["status"] == ANY else chosen
     memories = ListFilter(wanted, Memory.objects.all(), request=request).qs
     query = make_visible(chosen.get("q", "")).strip()
-    rows = _search(query, memories, chosen.get("sort", "")) if query else _sorted(memories, chosen.get("sort", ""))
+    rows = (
+        _search(query, memories, chosen.get("sort", ""))
+        if query
+        else _sorted(memories, chosen.get("sort", ""))
+    )
     page = Paginator(rows, PAGE).get_page(chosen.get("page"))
     matches = [row if isinstance(row, Match) else Match(row) for row in page]
     words = set(terms(query))
@@ -92,7 +96,10 @@ def _selects(request: MemberRequest, chosen: dict[str, Any]) -> list[dict[str, A
         "status": ("Status", [("", "Active"), *Status.choices[1:], (ANY, "Any status")]),
         "kind": ("Kind", [("", "Any kind"), *Kind.choices]),
         "repo": ("Repository", [("", "Any repository"), *((repo, repo) for repo in repos)]),
-        "domain": ("Domain", [("", "Any domain"), *((one.slug, one.name) for one in domains if len(domains) > 1)]),
+        "domain": (
+            "Domain",
+            [("", "Any domain"), *((one.slug, one.name) for one in domains if len(domains) > 1)],
+        ),
         "sort": ("Order", [("", "Default order"), *((name, label) for name, (label, _) in ORDERS.items())]),
     }
     return [

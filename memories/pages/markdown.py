@@ -32,7 +32,9 @@ def _highlight(code: str, language: str, options: str) -> str:
 def _image_as_link(renderer: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:
     """Loading an image would tell its host who read the memory."""
     image = tokens[index]
-    return format_html('<a href="{}">Image: {}</a>', image.attrGet("src"), image.content or image.attrGet("src"))
+    return format_html(
+        '<a href="{}">Image: {}</a>', image.attrGet("src"), image.content or image.attrGet("src")
+    )
 
 
 parser = MarkdownIt("js-default", {"html": False, "highlight": _highlight})

@@ -53,7 +53,9 @@ def react_to(request: MemberRequest, short_id: str) -> HttpResponse:
     if reacted.is_warning:
         said = "Flagged. Agents now see your warning, and it is in the review queue."
     else:
-        said = "Thanks. That is recorded." if reacted.reaction.verdict == Verdict.HELPED else "That is recorded."
+        said = (
+            "Thanks. That is recorded." if reacted.reaction.verdict == Verdict.HELPED else "That is recorded."
+        )
     messages.success(request, " ".join([said, *reacted.notices]))
     return redirect(memory)
 
@@ -63,7 +65,9 @@ def react_to(request: MemberRequest, short_id: str) -> HttpResponse:
 def restore(request: MemberRequest, short_id: str, number: int) -> HttpResponse:
     memory = lookup.find(short_id)
     corrected = editing.restore(memory, number, actor=request.actor)
-    messages.success(request, PROPOSED if corrected.is_proposal else f"The text of revision {number} is back.")
+    messages.success(
+        request, PROPOSED if corrected.is_proposal else f"The text of revision {number} is back."
+    )
     return redirect(memory)
 
 
@@ -81,5 +85,7 @@ def _history(memory: Memory, page_number: str | None) -> dict[str, Any]:
     page = Paginator(numbered, REVISIONS_A_PAGE).get_page(page_number)
     # One more than is shown, since the last one's diff needs its predecessor.
     revisions: list[Revision] = list(numbered[page.start_index() - 1 : page.end_index() + 1])
-    changes = [diffs.changes(old.content, new.content) for new, old in zip(revisions, revisions[1:], strict=False)]
+    changes = [
+        diffs.changes(old.content, new.content) for new, old in zip(revisions, revisions[1:], strict=False)
+    ]
     return {"page": page, "history": list(zip(revisions[:REVISIONS_A_PAGE], [*changes, []], strict=False))}

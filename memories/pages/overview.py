@@ -69,7 +69,12 @@ def activity(request: MemberRequest) -> HttpResponse:
 def _indexing() -> dict[str, object]:
     left = tasks.unfinished().count()
     total = Memory.objects.count() if left else 0
-    return {"indexing": left, "indexed": total - left, "total": total, "has_encoder": get_encoder() is not None}
+    return {
+        "indexing": left,
+        "indexed": total - left,
+        "total": total,
+        "has_encoder": get_encoder() is not None,
+    }
 
 
 def _searches_by_day(since: datetime) -> list[Day]:

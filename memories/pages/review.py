@@ -39,7 +39,9 @@ def review_list(request: MemberRequest) -> HttpResponse:
 def unused(request: MemberRequest) -> HttpResponse:
     memories = with_concerns(age.unused()).order_by("confirmed_at", "pk")
     page = Paginator(memories, UNUSED_PAGE).get_page(request.GET.get("page"))
-    return render(request, "review/unused.html", {"page": page, "days": age.UNUSED.days, **_tabs(request.actor)})
+    return render(
+        request, "review/unused.html", {"page": page, "days": age.UNUSED.days, **_tabs(request.actor)}
+    )
 
 
 @requires(Role.VIEWER)
@@ -78,4 +80,7 @@ def _reviewers(actor: Actor) -> list[User]:
 
 
 def _tabs(actor: Actor) -> dict[str, Any]:
-    return {"views": [(view, queue.count(view, actor=actor)) for view in queue.View], "unused": age.unused().count()}
+    return {
+        "views": [(view, queue.count(view, actor=actor)) for view in queue.View],
+        "unused": age.unused().count(),
+    }

@@ -24,6 +24,8 @@ def withdrawals(request: MemberRequest) -> HttpResponse:
         "form": form,
         "writer": writer,
         "examples": writer.memories().order_by("-created_at")[:SHOWN] if writer else [],
-        "past": Decision.objects.filter(kind=WITHDRAWAL).order_by("-created_at").defer("before", "after")[:50],
+        "past": Decision.objects.filter(kind=WITHDRAWAL)
+        .order_by("-created_at")
+        .defer("before", "after")[:50],
     }
     return render(request, "memories/withdrawals.html", context)

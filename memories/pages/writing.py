@@ -53,7 +53,9 @@ def write(request: MemberRequest) -> HttpResponse:
 def correct(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, walk = lookup.find(short_id), Walk.under_way(request)
     origin = walk.url(memory) if walk else memory.get_absolute_url()
-    form = CorrectionForm(request.POST or None, initial=MemoryForm.values_of(memory) | {"version": memory.version})
+    form = CorrectionForm(
+        request.POST or None, initial=MemoryForm.values_of(memory) | {"version": memory.version}
+    )
     context = {"memory": memory, "origin": origin, "may_correct": rights.may_correct(memory, request.actor)}
     if form.is_valid():
         with refusals_on(form):

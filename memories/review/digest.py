@@ -3,13 +3,11 @@
 from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
-from django.core.mail import send_mail
 from django.db import transaction
-from django.template.loader import render_to_string
 from django.utils import timezone
 
 from memories.review import age, queue
-from workspaces import scope
+from workspaces import mail, scope
 from workspaces.actors import Actor
 from workspaces.models import Membership, Role
 
@@ -21,14 +19,16 @@ def send_due() -> None:
     if not settings.SENDS_MAIL:
         return
     start = _week_start()
-    readers = Membership.objects.filter(user__wants_digest=True, user__is_active=True, created_at__lt=start)
+    readers = Membership.objects.filter(
+        user__wants_digest=True, user__is_active=True, workspace__erase_after=None, created_at__lt=start
+    )
     due = (
         readers.exclude(role=Role.VIEWER)
         .exclude(workspace__is_sample=True)
         .exclude(digest_sent_at__gte=start)
     )
     for membership in due.select_related("workspace", "user"):
-        # If sending fails, the mark rolls back and a later run tries again.
+        # The mark and the message are committed together.
         with transaction.atomic(), scope.enter(Actor.member(membership)) as actor:
             mark = Membership.objects.filter(pk=membership.pk, digest_sent_at=membership.digest_sent_at)
             if mark.update(digest_sent_at=timezone.now()):
@@ -47,12 +47,10 @@ def _send(address: str, actor: Actor) -> None:
         return
     context = {
         "actor": actor,
-        "site": settings.SITE_URL,
         "view": view,
         "total": total,
         "mine": queue.count(queue.View.MINE, actor=actor),
         "reasons": queue.count_by_reason(view, actor=actor),
         "unused": age.unused().count() if actor.may["curator"] else 0,
     }
-    subject = " ".join(f"{total} to review in {actor.workspace}".split())
-    send_mail(subject, render_to_string("review/digest.txt", context), None, [address])
+    mail.write(address, f"{total} to review in {actor.workspace}", "mail/digest.txt", context)

@@ -36,7 +36,9 @@ def count(view: View, *, actor: Actor, reason: str = "") -> int:
 def count_by_reason(view: View, *, actor: Actor) -> list[tuple[Reason, int]]:
     """Only the reasons that occur."""
     present = Concern.objects.filter(closed_at=None, memory__in=_members(view, actor, ""))
-    counted = dict(_shown_in(view, present, actor).values_list("reason").annotate(Count("memory", distinct=True)))
+    counted = dict(
+        _shown_in(view, present, actor).values_list("reason").annotate(Count("memory", distinct=True))
+    )
     return [(reason, counted[reason]) for reason in Reason if reason in counted]
 
 
@@ -59,8 +61,8 @@ def _members(view: View, actor: Actor, reason: str) -> QuerySet[Memory]:
 
 def _is_for(actor: Actor, prefix: str) -> Q:
     """An item goes to its author until it is assigned."""
-    is_author = Q(**{f"{prefix}assignee_id": None, f"{prefix}author_id": actor.user_id})
-    return is_author | Q(**{f"{prefix}assignee_id": actor.user_id})
+    is_author = Q(**{f"{prefix}assignee_id": None, f"{prefix}author_id": actor.id})
+    return is_author | Q(**{f"{prefix}assignee_id": actor.id})
 
 
 def _shown_in(view: View, concerns: QuerySet[Concern], actor: Actor) -> QuerySet[Concern]:

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from memories.models import Memory, Verdict
+from memories.models import Memory, Reaction, Verdict
 from workspaces import scope
 
 HALF_LIFE = timedelta(days=180)
@@ -34,8 +34,7 @@ def voices(memory: Memory) -> list[Voice]:
     spoken = [
         (reaction.author_id, Voice(reaction.author_name, reaction.verdict, reaction.created_at))
         for reaction in reactions
-        # Whoever rewrote a memory cannot vouch for that text either.
-        if reaction.verdict != Verdict.HELPED or reaction.author_id != reaction.revision.author_id
+        if _has_voice(reaction)
     ]
     if memory.verified_at:
         spoken.append((memory.verifier_id, Voice(memory.verifier_name, VERIFIED, memory.verified_at)))
@@ -45,6 +44,12 @@ def voices(memory: Memory) -> list[Voice]:
         if person not in latest or (voice.verdict, latest[person].verdict) == (VERIFIED, Verdict.HELPED):
             latest[person] = voice
     return [voice for person, voice in latest.items() if person != memory.author_id]
+
+
+def _has_voice(reaction: Reaction) -> bool:
+    """A service key is nobody, and whoever rewrote a memory cannot vouch for that text."""
+    is_own_praise = reaction.verdict == Verdict.HELPED and reaction.author_id == reaction.revision.author_id
+    return reaction.author_id != reaction.key_id and not is_own_praise
 
 
 def posterior(weights: list[float]) -> float:

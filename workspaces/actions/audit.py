@@ -1,5 +1,5 @@
 from workspaces.actors import Actor
-from workspaces.models import AuditEntry
+from workspaces.models import AuditEntry, User
 
 
 def record(action: str, subject: object, *, actor: Actor) -> None:
@@ -7,7 +7,23 @@ def record(action: str, subject: object, *, actor: Actor) -> None:
         workspace=actor.workspace,
         action=action,
         subject=str(subject),
-        actor_id=actor.user_id,
-        actor_name=actor.name,
+        actor_id=actor.id,
+        actor_name=actor.user.email if actor.user else actor.name,
         key_name=actor.key.name if actor.key else "",
     )
+
+
+def operator_label(operator: User) -> str:
+    return f"{operator.email} (operator)"
+
+
+def record_about_person(action: str, user: User, *, operator: User) -> None:
+    """Each of the person's workspaces gets the entry, so that the operator cannot act unseen."""
+    entry = {
+        "action": action,
+        "subject": user.email,
+        "actor_id": operator.pk,
+        "actor_name": operator_label(operator),
+    }
+    workspaces = [*user.memberships.values_list("workspace", flat=True)] or [None]
+    AuditEntry.objects.bulk_create(AuditEntry(workspace_id=workspace, **entry) for workspace in workspaces)

@@ -1,61 +1,118 @@
+"""Invitations expire, work once, and work only for their address."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
+from django.core import signing
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from workspaces import mail
+from workspaces.actions import people, seats
 from workspaces.actions.audit import record
 from workspaces.actions.members import add_member, require_power_over
-from workspaces.actions.people import clean_email, ensure_person
 from workspaces.actors import Actor
-from workspaces.errors import Clash, Denied, Invalid
-from workspaces.models import Invitation, Membership, Role, User
-from workspaces.tokens import digest, new_token
+from workspaces.errors import Clash, Denied
+from workspaces.models import Invitation, Mail, Membership, Role, User
+from workspaces.tokens import new_token
 
 LIFETIME = timedelta(days=7)
 
 
+@dataclass(frozen=True)
+class Opened:
+    invitation: Invitation
+    # Admins can copy one link. The other travels only by mail, so opening it proves the address.
+    was_mailed: bool
+
+
 @transaction.atomic
-def invite(email: str, role: Role, *, actor: Actor) -> str:
-    """Returns the link, which is not stored. Inviting an address again ends its earlier link."""
-    require_power_over(role, actor=actor)
-    email = clean_email(email)
-    if actor.workspace.memberships.filter(user__email=email).exists():
-        raise Invalid(f"{email} is a member already.", field="email")
-    token = new_token()
-    terms = {"role": role, "digest": digest(token), "expires_at": timezone.now() + LIFETIME}
-    actor.workspace.invitations.update_or_create(email=email, defaults=terms)
-    record("invitation.made", f"{email} as {role}", actor=actor)
-    return settings.SITE_URL + reverse("join", args=[token])
+def invite(roles: Mapping[str, Role], *, actor: Actor) -> list[Invitation]:
+    """Invites each address that is not a member's, or nobody. Inviting again ends the earlier link."""
+    for role in {Role.MEMBER, *roles.values()}:
+        require_power_over(role, actor=actor)
+    members = set(actor.workspace.memberships.values_list("user__email", flat=True))
+    wanted = {email: role for email, role in roles.items() if email not in members}
+    seats.require_seats_for_inviting(actor.workspace, wanted)
+    return [_issue(email, role, actor) for email, role in wanted.items()]
 
 
 @transaction.atomic
 def revoke_invitation(invitation: Invitation, *, actor: Actor) -> None:
     require_power_over(invitation.role, actor=actor)
     record("invitation.revoked", invitation, actor=actor)
+    _drop_unsent(invitation)
     invitation.delete()
 
 
-def find_invitation(token: str) -> Invitation | None:
-    return Invitation.objects.filter(digest=digest(token), expires_at__gt=timezone.now()).first()
+def link_to(invitation: Invitation, *, mailed: bool = False) -> str:
+    return settings.SITE_URL + reverse("join", args=[_signer(mailed).sign(invitation.nonce)])
 
 
+def open_invitation(token: str) -> Opened | None:
+    valid = Invitation.objects.filter(expires_at__gt=timezone.now(), workspace__erase_after=None)
+    for was_mailed in (True, False):
+        try:
+            invitation = valid.filter(nonce=_signer(was_mailed).unsign(token)).first()
+        except signing.BadSignature:
+            continue
+        return Opened(invitation, was_mailed) if invitation else None
+    return None
+
+
+@seats.telling_admins()
 @transaction.atomic
-def accept_invitation(invitation: Invitation, user: User) -> Membership:
+def accept_invitation(opened: Opened, user: User) -> Membership:
+    invitation = opened.invitation
     if user.email != invitation.email:
         raise Denied(f"This invitation is for {invitation.email}.")
-    if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+    seats.lock(invitation.workspace)
+    if not Invitation.objects.filter(nonce=invitation.nonce).exists():
         raise Clash("This invitation has just been used or revoked.")
-    return add_member(user, Role(invitation.role), actor=Actor.system(invitation.workspace))
+    if opened.was_mailed:
+        people.mark_verified(user)
+    inviter = Actor.system(invitation.workspace, f"Invitation from {invitation.inviter_name}")
+    return add_member(user, Role(invitation.role), actor=inviter)
 
 
+@seats.telling_admins()
 @transaction.atomic
-def accept_as_newcomer(invitation: Invitation, *, name: str, password: str) -> Membership:
-    # The inviter has seen the link too, so it must never set an existing account's password.
-    if User.objects.filter(email=invitation.email).exists():
-        raise Clash(f"{invitation.email} has an account already. Sign in to accept.")
-    user = ensure_person(invitation.email, name=name)
+def accept_as_newcomer(opened: Opened, *, name: str, password: str) -> Membership:
+    email = opened.invitation.email
+    seats.lock(opened.invitation.workspace)
+    # The inviter may have seen the link too, so it must never set an existing account's password.
+    if User.objects.filter(email=email).exists():
+        raise Clash(f"{email} has an account already. Sign in to accept.")
+    user = people.ensure_person(email, name=name)
     user.set_password(password)
     user.save(update_fields=["password"])
-    return accept_invitation(invitation, user)
+    return accept_invitation(opened, user)
+
+
+def _issue(email: str, role: Role, actor: Actor) -> Invitation:
+    workspace = actor.workspace
+    if earlier := workspace.invitations.filter(email=email).first():
+        require_power_over(earlier.role, actor=actor)
+        _drop_unsent(earlier)
+    terms = {
+        "role": role,
+        "inviter_name": actor.name,
+        "nonce": new_token(),
+        "expires_at": timezone.now() + LIFETIME,
+    }
+    invitation, _ = workspace.invitations.update_or_create(email=email, defaults=terms)
+    record("invitation.resent" if earlier else "invitation.made", f"{email} as {role}", actor=actor)
+    context = {"invitation": invitation, "link": link_to(invitation, mailed=True), "days": LIFETIME.days}
+    mail.write(email, f"{actor.name} invites you to {workspace} on Teamlore", "mail/invitation.txt", context)
+    return invitation
+
+
+def _drop_unsent(invitation: Invitation) -> None:
+    Mail.objects.filter(recipient=invitation.email, body__contains=invitation.nonce).delete()
+
+
+def _signer(mailed: bool) -> signing.Signer:
+    return signing.Signer(salt="mailed invitation" if mailed else "copied invitation", sep=".")

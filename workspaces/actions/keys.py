@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import transaction
@@ -6,36 +7,49 @@ from django.utils import timezone
 
 from workspaces.actions.audit import record
 from workspaces.actors import Actor
-from workspaces.models import Key, Role
+from workspaces.errors import Invalid
+from workspaces.models import Domain, Key, Role
 from workspaces.tokens import KEY_PREFIX, digest, new_token
 
 
 def visible_keys(actor: Actor) -> QuerySet[Key]:
-    keys = actor.workspace.keys.select_related("user").order_by("-created_at")
+    keys = actor.workspace.keys.select_related("user").prefetch_related("domains").order_by("-created_at")
     return keys if actor.is_at_least(Role.ADMIN) else keys.filter(user=actor.user)
 
 
 @transaction.atomic
 def create_key(
-    name: str, *, actor: Actor, can_write: bool = True, days: int | None = None
+    name: str,
+    *,
+    actor: Actor,
+    can_write: bool = True,
+    days: int | None = None,
+    domains: Collection[Domain] = (),
+    is_service: bool = False,
 ) -> tuple[Key, str]:
-    """Returns the key and its secret, which is not stored."""
+    """Returns the key and its secret, which is not stored. With no `domains` it is not narrowed."""
+    if is_service:
+        actor.require(Role.ADMIN)
+    if any(domain.pk not in actor.domains for domain in domains):
+        raise Invalid("A key can only reach domains that you can.", field="domains")
     secret = new_token(KEY_PREFIX)
     key = actor.workspace.keys.create(
-        user_id=actor.user_id,
+        user=None if is_service else actor.user,
         name=name,
         digest=digest(secret),
         ending=secret[-4:],
         can_write=can_write and actor.is_at_least(Role.MEMBER),
+        is_narrowed=bool(domains),
         expires_at=timezone.now() + timedelta(days=days) if days else None,
     )
-    record("key.created", key, actor=actor)
+    key.domains.set(domains)
+    record("service_key.created" if is_service else "key.created", key, actor=actor)
     return key, secret
 
 
 @transaction.atomic
 def revoke_key(key: Key, *, actor: Actor) -> None:
-    if key.user_id != actor.user_id:
+    if key.user_id != actor.id:
         actor.require(Role.ADMIN)
     if Key.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
         record("key.revoked", key, actor=actor)

@@ -3,50 +3,89 @@
 from django.db import transaction
 from django.utils import timezone
 
+from workspaces.actions import seats
 from workspaces.actions.audit import record
+from workspaces.actions.people import end_sign_ins
 from workspaces.actors import Actor
-from workspaces.errors import Clash
-from workspaces.models import Membership, Role, User, Workspace
+from workspaces.errors import Clash, Invalid
+from workspaces.models import Membership, Role, User
 
 
 def require_power_over(role: str, *, actor: Actor) -> None:
     actor.require(Role.OWNER if role == Role.OWNER else Role.ADMIN)
 
 
+@seats.telling_admins()
 @transaction.atomic
 def add_member(user: User, role: Role, *, actor: Actor) -> Membership:
     """The one way into a workspace. Someone who is in it already keeps their role."""
     require_power_over(role, actor=actor)
-    membership, is_new = actor.workspace.memberships.get_or_create(user=user, defaults={"role": role})
-    if is_new:
-        record("member.added", f"{user.email} as {role}", actor=actor)
-    return membership
+    workspace = actor.workspace
+    if seats.lock(workspace).erase_after:
+        raise Clash(f"{workspace} has been deleted.")
+    if membership := workspace.memberships.filter(user=user).first():
+        return membership
+    seats.require_seat(workspace, user.email)
+    workspace.invitations.filter(email=user.email).delete()
+    record("member.added", f"{user.email} as {role}", actor=actor)
+    return workspace.memberships.create(user=user, role=role, own_role=role)
 
 
 @transaction.atomic
 def change_role(membership: Membership, role: Role, *, actor: Actor) -> None:
+    _lock(membership)
     require_power_over(membership.role, actor=actor)
     require_power_over(role, actor=actor)
-    if role == membership.role:
+    if role == membership.own_role:
         return
     _keep_an_owner(membership)
-    membership.role = role
-    membership.save(update_fields=["role"])
+    membership.own_role = role
+    membership.save(update_fields=["own_role"])
+    settle_role(membership)
     record("member.role_changed", f"{membership.user.email} to {role}", actor=actor)
+
+
+def settle_role(membership: Membership) -> None:
+    given = [membership.own_role, *membership.groups.exclude(role="").values_list("role", flat=True)]
+    membership.role = max(map(Role, given), key=lambda role: role.rank)
+    membership.save(update_fields=["role"])
+
+
+@transaction.atomic
+def transfer_ownership(membership: Membership, *, actor: Actor) -> None:
+    """The other becomes an owner, and the actor an admin."""
+    actor.require(Role.OWNER)
+    if membership.user == actor.user:
+        raise Invalid("Choose someone other than yourself.")
+    change_role(membership, Role.OWNER, actor=actor)
+    change_role(actor.workspace.memberships.get(user=actor.user), Role.ADMIN, actor=actor)
+    record("workspace.transferred", membership.user.email, actor=actor)
 
 
 @transaction.atomic
 def remove_member(membership: Membership, *, actor: Actor) -> None:
-    require_power_over(membership.role, actor=actor)
+    """Anyone may leave. Their memories stay, in their name; their keys, groups and domains go."""
+    _lock(membership)
+    is_leaving = membership.user == actor.user
+    if not is_leaving:
+        require_power_over(membership.role, actor=actor)
+        end_sign_ins(membership.user)
     _keep_an_owner(membership)
     # Revoked as well as orphaned, so that they stay dead if the person comes back.
     actor.workspace.keys.filter(user=membership.user, revoked_at=None).update(revoked_at=timezone.now())
+    record("member.left" if is_leaving else "member.removed", membership.user.email, actor=actor)
     membership.delete()
-    record("member.removed", membership.user.email, actor=actor)
+
+
+def _lock(membership: Membership) -> None:
+    # Two owners must not be able to step down at the same moment.
+    seats.lock(membership.workspace)
+    try:
+        membership.refresh_from_db()
+    except Membership.DoesNotExist:
+        raise Clash("That person has just left the workspace.") from None
 
 
 def _keep_an_owner(leaving: Membership) -> None:
-    # The lock stops two owners from stepping down at the same moment.
-    workspace = Workspace.objects.select_for_update().get(pk=leaving.workspace_id)
-    if list(workspace.memberships.filter(role=Role.OWNER)) == [leaving]:
+    if list(leaving.workspace.memberships.filter(role=Role.OWNER)) == [leaving]:
         raise Clash("A workspace needs an owner. Make someone else an owner first.")

@@ -1,15 +1,20 @@
-"""Workspaces and their domains."""
+"""A workspace's life, from creation to erasure."""
 
+from datetime import timedelta
 from itertools import count
-from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
+from django.utils import timezone
 from django.utils.text import slugify
 
+from workspaces import content, guards, mail, scope
 from workspaces.actions.audit import record
+from workspaces.actions.members import add_member
 from workspaces.actors import Actor
-from workspaces.errors import Invalid
-from workspaces.models import Domain, Membership, Role, User, Workspace
+from workspaces.errors import Clash
+from workspaces.models import AuditEntry, Role, User, Workspace
+
+GRACE = timedelta(days=14)
 
 
 def slug_for(name: str) -> str:
@@ -23,8 +28,9 @@ def create_workspace(name: str, *, owner: User, is_sample: bool = False) -> Work
         workspace, is_new = ensure_workspace(stem if attempt == 1 else f"{stem}-{attempt}", name, is_sample)
         if is_new:
             break
-    membership = Membership.objects.create(workspace=workspace, user=owner, role=Role.OWNER)
-    record("workspace.created", workspace, actor=Actor.member(membership))
+    founder = Actor(workspace, Role.OWNER, owner)
+    record("workspace.created", workspace, actor=founder)
+    add_member(owner, Role.OWNER, actor=founder)
     return workspace
 
 
@@ -33,7 +39,7 @@ def ensure_workspace(slug: str, name: str, is_sample: bool = False) -> tuple[Wor
     defaults = {"name": name[:80], "is_sample": is_sample}
     workspace, is_new = Workspace.objects.get_or_create(slug=slug, defaults=defaults)
     if is_new:
-        Domain.objects.create(workspace=workspace, name="Engineering", slug="engineering")
+        workspace.domains.create(name="Engineering", slug="engineering")
     return workspace, is_new
 
 
@@ -41,29 +47,56 @@ def ensure_workspace(slug: str, name: str, is_sample: bool = False) -> tuple[Wor
 def rename_workspace(name: str, *, actor: Actor) -> None:
     """The address stays, so that links keep working."""
     actor.require(Role.ADMIN)
-    actor.workspace.name = name
-    actor.workspace.save(update_fields=["name"])
+    _set(actor.workspace, name=name)
     record("workspace.renamed", name, actor=actor)
 
 
-def create_domain(*, actor: Actor, name: str, **policy: Any) -> Domain:
+@transaction.atomic
+def require_second_factor(is_required: bool, *, actor: Actor) -> None:
     actor.require(Role.ADMIN)
-    slug = slug_for(name)
-    if not slug:
-        raise Invalid("Agents name a domain in their calls, so it needs a letter or a digit.", field="name")
-    try:
-        with transaction.atomic():
-            domain = Domain.objects.create(workspace=actor.workspace, name=name, slug=slug, **policy)
-            record("domain.created", domain, actor=actor)
-    except IntegrityError:
-        raise Invalid("There is a domain of that name already.", field="name") from None
-    return domain
+    if is_required and actor.user and not guards.has_second_factor(actor.user):
+        raise Clash("Set up a second factor of your own first, in your profile.")
+    _set(actor.workspace, requires_second_factor=is_required)
+    record(
+        "second_factor.required" if is_required else "second_factor.optional", actor.workspace, actor=actor
+    )
 
 
 @transaction.atomic
-def change_domain(domain: Domain, *, actor: Actor, **changes: Any) -> None:
-    actor.require(Role.ADMIN)
-    for field, value in changes.items():
-        setattr(domain, field, value)
-    domain.save(update_fields=changes)
-    record("domain.changed", domain, actor=actor)
+def delete_workspace(*, actor: Actor) -> None:
+    """Closes it at once. An owner can restore it until the grace period ends."""
+    actor.require(Role.OWNER)
+    workspace = actor.workspace
+    _set(workspace, erase_after=timezone.now() + GRACE)
+    record("workspace.deleted", workspace, actor=actor)
+    for owner in workspace.memberships.filter(role=Role.OWNER).select_related("user"):
+        mail.write(owner.user.email, f"{workspace} was deleted", "mail/deleted.txt", {"actor": actor})
+
+
+@transaction.atomic
+def restore_workspace(*, actor: Actor) -> None:
+    actor.require(Role.OWNER)
+    # Past its time, erasing may have begun.
+    in_grace = Workspace.objects.filter(pk=actor.workspace.pk, erase_after__gt=timezone.now())
+    if not in_grace.update(erase_after=None):
+        raise Clash("Only a deleted workspace whose grace period has not ended can be restored.")
+    record("workspace.restored", actor.workspace, actor=actor)
+
+
+def erase_deleted() -> None:
+    """Content goes first: until the workspace's row is gone, a later run finishes the job."""
+    for workspace in Workspace.objects.filter(erase_after__lte=timezone.now()):
+        with scope.enter(Actor.system(workspace)):
+            for erase in content.erasers:
+                erase()
+        with transaction.atomic():
+            AuditEntry.objects.create(
+                action="workspace.erased", subject=workspace.slug, actor_name="Teamlore"
+            )
+            workspace.delete()
+
+
+def _set(workspace: Workspace, **values: object) -> None:
+    for field, value in values.items():
+        setattr(workspace, field, value)
+    workspace.save(update_fields=values)

@@ -15,6 +15,25 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Mail",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("recipient", models.EmailField(db_index=True, max_length=254)),
+                ("subject", models.TextField()),
+                ("body", models.TextField()),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("next_attempt_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("failure", models.TextField(blank=True)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Workspace",
             fields=[
                 (
@@ -26,6 +45,14 @@ class Migration(migrations.Migration):
                 ("slug", models.SlugField(allow_unicode=True, max_length=100, unique=True)),
                 ("region", models.CharField(default="default", max_length=40)),
                 ("is_sample", models.BooleanField(default=False)),
+                (
+                    "seat_limit",
+                    models.PositiveIntegerField(
+                        blank=True, null=True, validators=[django.core.validators.MinValueValidator(1)]
+                    ),
+                ),
+                ("requires_second_factor", models.BooleanField(default=False)),
+                ("erase_after", models.DateTimeField(null=True)),
             ],
             options={
                 "abstract": False,
@@ -51,6 +78,8 @@ class Migration(migrations.Migration):
                         default=True, verbose_name="send me a weekly e-mail when something awaits review"
                     ),
                 ),
+                ("time_zone", models.CharField(blank=True, max_length=64)),
+                ("session_epoch", models.PositiveIntegerField(default=0)),
             ],
             options={
                 "constraints": [
@@ -62,69 +91,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Key",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("name", models.CharField(max_length=80)),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                ("ending", models.CharField(max_length=4)),
-                ("can_write", models.BooleanField(default=True)),
-                ("expires_at", models.DateTimeField(null=True)),
-                ("revoked_at", models.DateTimeField(null=True)),
-                ("last_used_at", models.DateTimeField(null=True)),
-                ("last_client", models.CharField(blank=True, max_length=80)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="keys",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "workspace",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="keys",
-                        to="workspaces.workspace",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="AuditEntry",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("action", models.CharField(max_length=40)),
-                ("subject", models.TextField()),
-                ("actor_id", models.UUIDField(null=True)),
-                ("actor_name", models.TextField()),
-                ("key_name", models.TextField(blank=True)),
-                (
-                    "workspace",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="audit",
-                        to="workspaces.workspace",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
             name="Membership",
             fields=[
                 (
@@ -132,6 +98,19 @@ class Migration(migrations.Migration):
                     models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "own_role",
+                    models.CharField(
+                        choices=[
+                            ("viewer", "Viewer"),
+                            ("member", "Member"),
+                            ("curator", "Curator"),
+                            ("admin", "Admin"),
+                            ("owner", "Owner"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
                 (
                     "role",
                     models.CharField(
@@ -145,6 +124,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("last_visit_at", models.DateTimeField(null=True)),
                 ("digest_sent_at", models.DateTimeField(null=True)),
                 (
                     "user",
@@ -163,50 +143,40 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("workspace", "user"), name="one_seat_a_person")
-                ],
-            },
         ),
         migrations.CreateModel(
-            name="Invitation",
+            name="Group",
             fields=[
                 (
                     "id",
                     models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("email", models.EmailField(max_length=254, verbose_name="e-mail")),
+                ("name", models.CharField(max_length=200)),
                 (
                     "role",
                     models.CharField(
-                        choices=[
-                            ("viewer", "Viewer"),
-                            ("member", "Member"),
-                            ("curator", "Curator"),
-                            ("admin", "Admin"),
-                            ("owner", "Owner"),
-                        ],
-                        default="member",
+                        blank=True,
+                        choices=[("member", "Member"), ("curator", "Curator"), ("admin", "Admin")],
                         max_length=10,
                     ),
                 ),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                ("expires_at", models.DateTimeField()),
+                ("is_provisioned", models.BooleanField(default=False)),
+                (
+                    "members",
+                    models.ManyToManyField(blank=True, related_name="groups", to="workspaces.membership"),
+                ),
                 (
                     "workspace",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="invitations",
+                        related_name="groups",
                         to="workspaces.workspace",
                     ),
                 ),
             ],
             options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("workspace", "email"), name="one_invitation_each")
-                ],
+                "ordering": ["name"],
             },
         ),
         migrations.CreateModel(
@@ -241,6 +211,29 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "repo_patterns",
+                    models.TextField(
+                        blank=True,
+                        help_text="One a line, such as acme/billing-*. A lesson from these that names no domain comes here.",
+                        max_length=4000,
+                        verbose_name="repositories",
+                    ),
+                ),
+                (
+                    "is_restricted",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Nobody else sees anything in it, admins included.",
+                        verbose_name="restrict it to chosen members and groups",
+                    ),
+                ),
+                ("archived_at", models.DateTimeField(null=True)),
+                ("groups", models.ManyToManyField(blank=True, related_name="domains", to="workspaces.group")),
+                (
+                    "members",
+                    models.ManyToManyField(blank=True, related_name="domains", to="workspaces.membership"),
+                ),
+                (
                     "workspace",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -251,9 +244,126 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["created_at"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("workspace", "slug"), name="one_domain_a_slug")
-                ],
             },
+        ),
+        migrations.CreateModel(
+            name="Key",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("name", models.CharField(max_length=80)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("ending", models.CharField(max_length=4)),
+                ("can_write", models.BooleanField(default=True)),
+                ("is_narrowed", models.BooleanField(default=False)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("revoked_at", models.DateTimeField(null=True)),
+                ("last_used_at", models.DateTimeField(null=True)),
+                ("last_client", models.CharField(blank=True, max_length=80)),
+                ("domains", models.ManyToManyField(blank=True, related_name="keys", to="workspaces.domain")),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="keys",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="keys",
+                        to="workspaces.workspace",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("email", models.EmailField(max_length=254, verbose_name="e-mail")),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("viewer", "Viewer"),
+                            ("member", "Member"),
+                            ("curator", "Curator"),
+                            ("admin", "Admin"),
+                            ("owner", "Owner"),
+                        ],
+                        default="member",
+                        max_length=10,
+                    ),
+                ),
+                ("inviter_name", models.TextField()),
+                ("nonce", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="workspaces.workspace",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("action", models.CharField(max_length=40)),
+                ("subject", models.TextField()),
+                ("actor_id", models.UUIDField(null=True)),
+                ("actor_name", models.TextField()),
+                ("key_name", models.TextField(blank=True)),
+                (
+                    "workspace",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="audit",
+                        to="workspaces.workspace",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "audit entries",
+                "ordering": ["-created_at"],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="membership",
+            constraint=models.UniqueConstraint(fields=("workspace", "user"), name="one_seat_a_person"),
+        ),
+        migrations.AddConstraint(
+            model_name="invitation",
+            constraint=models.UniqueConstraint(fields=("workspace", "email"), name="one_invitation_each"),
+        ),
+        migrations.AddConstraint(
+            model_name="group",
+            constraint=models.UniqueConstraint(fields=("workspace", "name"), name="one_group_a_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="domain",
+            constraint=models.UniqueConstraint(fields=("workspace", "slug"), name="one_domain_a_slug"),
         ),
     ]

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from workspaces.access import MemberRequest, requires
-from workspaces.actions import workspaces
+from workspaces.actions import domains, workspaces
 from workspaces.forms import DomainForm, WorkspaceForm, refusals_on
 from workspaces.models import Role
 
@@ -31,9 +31,9 @@ def edit_domain(request: MemberRequest, domain_id: UUID | None = None) -> HttpRe
     if form.is_valid():
         with refusals_on(form):
             if domain:
-                workspaces.change_domain(domain, actor=actor, **form.cleaned_data)
+                domains.change_domain(domain, actor=actor, **form.cleaned_data)
             else:
-                workspaces.create_domain(actor=actor, **form.cleaned_data)
+                domains.create_domain(actor=actor, **form.cleaned_data)
             messages.success(request, "The domain is saved.")
             return redirect("general", actor.workspace.slug)
     return render(request, "workspaces/domain.html", {"form": form, "domain": domain})

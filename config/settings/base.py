@@ -1,5 +1,3 @@
-"""Settings come from the environment; docs/settings.md lists them."""
-
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,7 +14,7 @@ env = environ.Env()
 home = Home.from_environment()
 
 # The wheel carries templates and static files inside this package; a checkout has them beside it.
-PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parents[1]
 ASSETS = PACKAGE if (PACKAGE / "templates").exists() else PACKAGE.parent
 
 # Teamlore
@@ -40,7 +38,9 @@ DATE_FORMAT = "j M Y"
 INSTALLED_APPS = [
     "config",
     "workspaces",
+    "workspaces.scim",
     "memories",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -49,8 +49,6 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
-    "allauth",
-    "allauth.account",
     "django_cotton",
     "django_filters",
     "django_htmx",
@@ -144,31 +142,13 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-# Signing in
-
-AUTH_USER_MODEL = "workspaces.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
-LOGIN_URL = "account_login"
-LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "workspaces.accounts.AccountAdapter"
-ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
-ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_LOGIN_METHODS = {"email"}
-ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
-ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
-ACCOUNT_SESSION_REMEMBER = True
-ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
-ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-
 # Mail
 
 SENDS_MAIL = bool(env.str("TEAMLORE_EMAIL_URL", ""))
-vars().update(env.email_url_config(env.str("TEAMLORE_EMAIL_URL", "") or "dummymail://"))
+mail = env.email_url_config(env.str("TEAMLORE_EMAIL_URL", "") or "dummymail://")
+DELIVERY_BACKEND = mail.pop("EMAIL_BACKEND")
+vars().update(mail)
+EMAIL_BACKEND = "workspaces.mail.Outbox" if SENDS_MAIL else DELIVERY_BACKEND
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = env.str("TEAMLORE_EMAIL_FROM", f"Teamlore <teamlore@{site.hostname}>")
 
@@ -182,6 +162,8 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_BEAT_SCHEDULE = {
     "catch up": {"task": "memories.tasks.catch_up", "schedule": 30, "options": {"expires": 30}},
+    "send mail": {"task": "workspaces.tasks.send_mail", "schedule": 60, "options": {"expires": 60}},
+    "purge": {"task": "workspaces.tasks.purge", "schedule": crontab(minute=43)},
     "tidy up": {"task": "memories.tasks.tidy_up", "schedule": crontab(minute="*/10")},
     "fade trust": {"task": "memories.tasks.fade_trust", "schedule": crontab(minute=17, hour=3)},
 }

@@ -1,0 +1,7 @@
+"""Settings come from the environment; docs/settings.md lists them."""
+
+# isort: skip_file
+from config.settings.base import *  # noqa: F403
+from config.settings.accounts import *  # noqa: F403
+from config.settings.signon import *  # noqa: F403
+from config.settings.oauth import *  # noqa: F403

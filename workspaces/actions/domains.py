@@ -1,0 +1,71 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from workspaces.actions import seats
+from workspaces.actions.audit import record
+from workspaces.actions.workspaces import slug_for
+from workspaces.actors import Actor
+from workspaces.errors import Clash, Invalid
+from workspaces.models import Domain, Group, Membership, Role
+
+
+def create_domain(*, actor: Actor, name: str, **policy: Any) -> Domain:
+    actor.require(Role.ADMIN)
+    slug = slug_for(name)
+    if not slug:
+        raise Invalid("Agents name a domain in their calls, so it needs a letter or a digit.", field="name")
+    try:
+        with transaction.atomic():
+            domain = actor.workspace.domains.create(name=name, slug=slug)
+            record("domain.created", domain, actor=actor)
+            change_domain(domain, actor=actor, **policy)
+    except IntegrityError:
+        raise Invalid("There is a domain of that name already.", field="name") from None
+    return domain
+
+
+@transaction.atomic
+def change_domain(
+    domain: Domain,
+    *,
+    actor: Actor,
+    members: Iterable[Membership] | None = None,
+    groups: Iterable[Group] | None = None,
+    **changes: Any,
+) -> None:
+    actor.require(Role.ADMIN)
+    domain.refresh_from_db()
+    if changed := {field: value for field, value in changes.items() if getattr(domain, field) != value}:
+        Domain.objects.filter(pk=domain.pk).update(**changed)
+        # Repositories' names are content, and the policy is what an auditor asks about.
+        told = ", ".join(
+            f"{field} = {value}" if isinstance(value, int) else field for field, value in changed.items()
+        )
+        record("domain.changed", f"{domain}: {told}", actor=actor)
+        domain.refresh_from_db()
+    _grant(domain, domain.members, members, actor)
+    _grant(domain, domain.groups, groups, actor)
+
+
+@transaction.atomic
+def archive_domain(domain: Domain, *, actor: Actor, archived: bool = True) -> None:
+    """An archived domain is out of everyone's sight, agents' too, and nothing in it is lost."""
+    actor.require(Role.ADMIN)
+    seats.lock(actor.workspace)
+    if archived and not actor.workspace.domains.filter(archived_at=None).exclude(pk=domain.pk).exists():
+        raise Clash("A workspace needs one domain in use. Create another first.")
+    Domain.objects.filter(pk=domain.pk).update(archived_at=timezone.now() if archived else None)
+    record("domain.archived" if archived else "domain.restored", domain, actor=actor)
+
+
+def _grant(domain: Domain, relation: Any, chosen: Iterable[Membership | Group] | None, actor: Actor) -> None:
+    if chosen is None:
+        return
+    before, after = set(relation.all()), set(chosen)
+    relation.set(after)
+    for one in before ^ after:
+        who = one.user.email if isinstance(one, Membership) else f"the group {one}"
+        record("domain.granted" if one in after else "domain.withheld", f"{domain}: {who}", actor=actor)

@@ -1,0 +1,76 @@
+"""Groups give their members a role and domains, for as long as they are in them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from django.db import IntegrityError, transaction
+
+from workspaces.actions import seats
+from workspaces.actions.audit import record
+from workspaces.actions.members import settle_role
+from workspaces.actors import Actor
+from workspaces.errors import Invalid
+from workspaces.models import Group, Membership, Role
+
+
+def create_group(name: str, *, actor: Actor, is_provisioned: bool = False) -> Group:
+    actor.require(Role.ADMIN)
+    with _naming():
+        group = actor.workspace.groups.create(name=name, is_provisioned=is_provisioned)
+        record("group.created", group, actor=actor)
+    return group
+
+
+def rename_group(group: Group, name: str, *, actor: Actor) -> None:
+    actor.require(Role.ADMIN)
+    with _naming():
+        if Group.objects.filter(pk=group.pk).exclude(name=name).update(name=name):
+            record("group.renamed", f"{group} to {name}", actor=actor)
+    group.name = name
+
+
+@transaction.atomic
+def set_group_role(group: Group, role: str, *, actor: Actor) -> None:
+    actor.require(Role.ADMIN)
+    seats.lock(actor.workspace)
+    if role == Role.OWNER:
+        raise Invalid("A group cannot make owners.", field="role")
+    if Group.objects.filter(pk=group.pk).exclude(role=role).update(role=role):
+        group.role = role
+        _settle(group.members.all())
+        record("group.role_changed", f"{group} to {role or 'none'}", actor=actor)
+
+
+@transaction.atomic
+def set_group_members(group: Group, members: Iterable[Membership], *, actor: Actor) -> None:
+    actor.require(Role.ADMIN)
+    seats.lock(actor.workspace)
+    before = set(group.members.all())
+    after = set(actor.workspace.memberships.filter(pk__in=[member.pk for member in members]))
+    group.members.set(after)
+    _settle(before ^ after)
+    for member in before ^ after:
+        record(
+            "group.joined" if member in after else "group.left", f"{member.user.email}: {group}", actor=actor
+        )
+
+
+@transaction.atomic
+def delete_group(group: Group, *, actor: Actor) -> None:
+    set_group_members(group, [], actor=actor)
+    record("group.deleted", group, actor=actor)
+    group.delete()
+
+
+def _settle(members: Iterable[Membership]) -> None:
+    for member in members:
+        settle_role(member)
+
+
+@contextmanager
+def _naming() -> Iterator[None]:
+    try:
+        with transaction.atomic():
+            yield
+    except IntegrityError:
+        raise Invalid("There is a group of that name already.", field="name") from None

@@ -1,0 +1,35 @@
+"""What may stand between a member and their workspace's pages. See WORKSPACE_GUARDS in the settings."""
+
+from allauth.mfa.utils import is_mfa_enabled
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from workspaces.models import Membership, User
+
+
+def not_deleted(request: HttpRequest, membership: Membership) -> HttpResponse | None:
+    is_restoring = (
+        request.resolver_match is not None and request.resolver_match.url_name == "restore_workspace"
+    )
+    if membership.workspace.erase_after is None or is_restoring:
+        return None
+    return stand_in(request, "workspaces/deleted.html", membership)
+
+
+def second_factor(request: HttpRequest, membership: Membership) -> HttpResponse | None:
+    if not membership.workspace.requires_second_factor or has_second_factor(membership.user):
+        return None
+    return stand_in(request, "workspaces/second_factor.html", membership)
+
+
+def has_second_factor(user: User) -> bool:
+    return is_mfa_enabled(user, ["totp", "webauthn"])
+
+
+def stand_in(request: HttpRequest, template: str, membership: Membership) -> HttpResponse:
+    """A page shown in place of the one asked for. htmx is told to load it as a whole."""
+    response = render(
+        request, template, {"membership": membership, "workspace": membership.workspace}, status=403
+    )
+    response["HX-Redirect"] = membership.workspace.get_absolute_url()
+    return response

@@ -1,0 +1,66 @@
+"""Mail is stored with the change that causes it, and the worker sends it."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from celery import signature
+from django.conf import settings
+from django.core.mail import EmailMessage, get_connection, send_mail
+from django.core.mail.backends.base import BaseEmailBackend
+from django.db import transaction
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from workspaces.background import after_commit
+from workspaces.models import Mail
+
+# With pauses that double from a minute, the last attempt comes after about a day and a half.
+MOST_ATTEMPTS = 12
+KEPT_AFTER_FAILING = timedelta(days=7)
+
+
+class Outbox(BaseEmailBackend):
+    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
+        Mail.objects.bulk_create(
+            Mail(recipient=recipient, subject=str(message.subject), body=str(message.body))
+            for message in email_messages
+            for recipient in message.recipients()
+        )
+        after_commit(signature("workspaces.tasks.send_mail"))
+        return len(email_messages)
+
+
+def write(recipient: str, subject: str, template: str, context: dict[str, object]) -> None:
+    body = render_to_string(template, context | {"site": settings.SITE_URL})
+    # A line break in a workspace's name must not start another header.
+    send_mail(" ".join(subject.split()), body, None, [recipient])
+
+
+def deliver() -> None:
+    Mail.objects.filter(created_at__lt=timezone.now() - KEPT_AFTER_FAILING).delete()
+    while _deliver_next():
+        pass
+
+
+@transaction.atomic
+def _deliver_next() -> bool:
+    """Stops at a failure: a mail server that hangs would otherwise hold the worker for every message."""
+    due = Mail.objects.filter(next_attempt_at__lte=timezone.now(), attempts__lt=MOST_ATTEMPTS)
+    mail = due.select_for_update(skip_locked=True).order_by("attempts", "created_at").first()
+    if mail is None:
+        return False
+    try:
+        send_mail(
+            mail.subject,
+            mail.body,
+            None,
+            [mail.recipient],
+            connection=get_connection(settings.DELIVERY_BACKEND),
+        )
+    except (OSError, ValueError) as error:
+        mail.next_attempt_at = timezone.now() + timedelta(minutes=2**mail.attempts)
+        mail.attempts, mail.failure = mail.attempts + 1, str(error)[:200] or type(error).__name__
+        mail.save()
+        return False
+    mail.delete()
+    return True

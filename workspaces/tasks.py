@@ -1,0 +1,16 @@
+from celery import shared_task
+from django.core.management import call_command
+
+from workspaces import mail
+from workspaces.actions.workspaces import erase_deleted
+
+
+@shared_task
+def send_mail() -> None:
+    mail.deliver()
+
+
+@shared_task
+def purge() -> None:
+    erase_deleted()
+    call_command("clearsessions")
