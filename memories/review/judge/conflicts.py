@@ -1,32 +1,33 @@
 """Finds the clash, if any, that is sure enough to put before a person."""
 
 from collections.abc import Iterator
+from heapq import nlargest
 from itertools import islice
 
-from memories.review.judge.claims import Claim, values_of
-from memories.review.judge.clashes import Clash, Kind, clashes
-from memories.review.judge.reading import Reading, Side
-from memories.review.judge.rivals import NAMED
-from memories.review.judge.scope import differ_in_scope, has_outside_subject
-from memories.review.judge.subject import both_add_something, coverage, subject_presence
-from memories.review.judge.vocabulary import LIGHT_TERMS
+from memories.review.judge.clashes import Clash, clashes, is_answered
+from memories.review.judge.doubts import match_needed
+from memories.review.judge.repositories import has_outside_subject
+from memories.review.judge.scope import differ_in_scope
+from memories.review.judge.subject import match
+from memories.review.judge.text.reading import Reading, Side
+from memories.review.judge.text.vocabulary import LIGHT_TERMS
 
-# Bounds the work on two huge notes. Central claims come first, so only details are cut.
-MOST_COMPARISONS = 1500
-MOST_CLASHES = 200
-# Below this similarity the notes are on different topics, and the words must match the better for it.
-ON_TOPIC = 0.85
+# These bound the work on two huge notes. Rules are compared before details, so it is details that are cut.
+MOST_COMPARISONS = 1000
+MOST_CLASHES = 2000
+MOST_EXAMINED = 40
 
 
 def surest_clash(first: Reading, second: Reading, similarity: float) -> Clash | None:
-    standing = [
-        clash
-        for clash in islice(candidates(first, second), MOST_CLASHES)
-        if _support(clash) >= _needed(clash, similarity) and not differ_in_scope(clash)
-    ]
-    if first.is_of_another_repo(second):
-        standing = [clash for clash in standing if has_outside_subject(clash)]
-    return max(standing, key=_support, default=None)
+    found = nlargest(MOST_EXAMINED, islice(candidates(first, second), MOST_CLASHES), key=match)
+    return next((clash for clash in found if _stands(clash, similarity)), None)
+
+
+def _stands(clash: Clash, similarity: float) -> bool:
+    if clash.rule.reading.is_of_another_repo(clash.other.reading) and not has_outside_subject(clash):
+        return False
+    is_close = match(clash) >= match_needed(clash, similarity)
+    return is_close and not differ_in_scope(clash) and not is_answered(clash)
 
 
 def candidates(first: Reading, second: Reading) -> Iterator[Clash]:
@@ -38,42 +39,8 @@ def _comparisons(first: Reading, second: Reading) -> Iterator[tuple[Side, Side]]
     for own, other in ((first, second), (second, first)):
         for rule in own.rules:
             yield from ((Side(own, rule), Side(other, claim)) for claim in other.claims)
-    if not (first.is_short or second.is_short or first.is_tutorial or second.is_tutorial):
+    if not any(reading.is_short or reading.is_tutorial for reading in (first, second)):
         for detail in first.claims:
-            yield from (
-                (Side(first, detail), Side(second, claim))
-                for claim in second.claims
-                if _are_close(detail, claim)
-            )
-
-
-def _are_close(claim: Claim, other: Claim) -> bool:
-    return len((claim.terms & other.terms) - LIGHT_TERMS) >= 2
-
-
-def _support(clash: Clash) -> float:
-    """A rule need only be found in the other note. Two details must each be found in the other."""
-    forward = coverage(clash, clash.rule, clash.other)
-    backward = coverage(clash, clash.other, clash.rule)
-    if not clash.rule.claim.is_central or clash.other.reading.is_tutorial:
-        return min(forward, backward)
-    return (forward + backward) / 2 if clash.other.reading.is_short else forward
-
-
-def _needed(clash: Clash, similarity: float) -> float:
-    is_named = any(value.kind in NAMED for value in values_of(clash.disputed))
-    doubts = [
-        (0.15, clash.kind is Kind.NEGATION),
-        (0.20, clash.kind is Kind.NEGATION and both_add_something(clash)),
-        (0.10, clash.other.claim.is_central and subject_presence(clash.mirrored) == 0),
-        (-0.10, clash.kind is Kind.REPLACEMENT),
-        (0.10, clash.kind is Kind.CHOICE),
-        (0.05, is_named),
-        (0.20, not clash.rule.claim.is_central or clash.other.reading.is_tutorial),
-        (0.20, subject_presence(clash) < 0.5),
-    ]
-    return (
-        0.3
-        + sum(weight for weight, applies in doubts if applies)
-        + min(0.2, 3 * max(0.0, ON_TOPIC - similarity))
-    )
+            terms = detail.terms - LIGHT_TERMS
+            close = (claim for claim in second.claims if len(terms & claim.terms) > 1)
+            yield from ((Side(first, detail), Side(second, claim)) for claim in close)

@@ -3,21 +3,16 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from memories.review.judge.claims import Claim, terms_of
-from memories.review.judge.reading import Reading, Side
-from memories.review.judge.token import Token
-from memories.review.judge.vocabulary import LIGHT_TERMS, terms, words
+from memories.review.judge.text.claims import Claim, terms_of
+from memories.review.judge.text.reading import Side
+from memories.review.judge.text.token import Token
+from memories.review.judge.text.vocabulary import ARTICLES, LIGHT_TERMS, terms
 
-ARTICLES = words("the a an our only always their its")
 LINKS = {
-    "in": "in",
-    "into": "in",
-    "as": "as",
-    "to": "to",
-    "from": "from",
-    "is": "is",
-    "are": "is",
-} | dict.fromkeys(("with", "by", "via", "through", "using", "use", "uses"), "with")
+    word: group.split()[0]
+    for group in ("in into", "as", "to", "from", "is are", "with by via through using use uses")
+    for word in group.split()
+}
 # "The policy is X" has one answer; "the API is X" has many.
 ATTRIBUTES = terms(
     "policy strategy mode level format type method algorithm name prefix default key unit language"
@@ -25,11 +20,11 @@ ATTRIBUTES = terms(
 
 
 def rival_phrases(rule: Side, other: Side) -> Iterator[tuple[Token, ...]]:
-    """ "Estimated in story points" against "estimate tickets in days"."""
+    """Such as "estimated in story points" against "estimate tickets in days"."""
     for link, head, ours in _answers(rule.claim):
         for their_link, their_head, theirs in _answers(other.claim):
             same_question = link == their_link and bool(head & their_head)
-            if same_question and not _mentions(other.reading, ours) and not _mentions(rule.reading, theirs):
+            if same_question and not _mentions(other, ours) and not _mentions(rule, theirs):
                 yield (*ours, *theirs)
 
 
@@ -45,13 +40,14 @@ def _answers(claim: Claim) -> Iterator[tuple[str, frozenset[str], list[Token]]]:
             yield link, head - LIGHT_TERMS, phrase
 
 
-def _mentions(reading: Reading, phrase: list[Token]) -> bool:
+def _mentions(side: Side, phrase: list[Token]) -> bool:
     wanted = terms_of(phrase) - LIGHT_TERMS
-    return any(len(wanted & terms_of(claim.held)) > len(wanted) / 2 for claim in reading.claims)
+    in_part = not side.claim.terms.isdisjoint(phrase[0].terms)
+    return in_part or any(len(wanted & claim.held_terms) > len(wanted) / 2 for claim in side.reading.claims)
 
 
 def is_reordered(claim: Claim, other: Claim) -> bool:
-    """ "Validate before saving" against "save before validating", or "validate after saving"."""
+    """Such as "validate before saving" against "save before validating", or "validate after saving"."""
     ours, theirs = _steps(claim), _steps(other)
     if ours is None or theirs is None:
         return False

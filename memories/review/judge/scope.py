@@ -1,150 +1,111 @@
-"""Signs that two claims, however alike, are about different things."""
+"""Signs that two claims, however alike, are made for different things. Any one of them settles it."""
 
-from itertools import pairwise
-
-from memories.review.judge.alternatives import SCOPES
-from memories.review.judge.claims import includes, values_of
 from memories.review.judge.clashes import Clash, Kind
-from memories.review.judge.reading import Side
+from memories.review.judge.modifiers import qualify_differently
 from memories.review.judge.rivals import NAMED
-from memories.review.judge.subject import subject_presence
-from memories.review.judge.token import EDGE, Token
-from memories.review.judge.values import MEASURES
-from memories.review.judge.vocabulary import words
+from memories.review.judge.subject import topic
+from memories.review.judge.text.alternatives import SCOPES
+from memories.review.judge.text.claims import includes, values_of
+from memories.review.judge.text.reading import Side
+from memories.review.judge.text.token import EDGE, Token
+from memories.review.judge.text.vocabulary import ARTICLES, words
 
-OUTSIDE = words("address host mailbox")
-SHARED = words("shared company company-wide org-wide organisation organization central")
+CASE = words("for when if during inside at")
+EXCEPTION = words("except outside unless")
+IDENTIFYING = NAMED | {"version", "status", "region"}
+
+Settings = dict[str, set[str | float]]
 
 
 def differ_in_scope(clash: Clash) -> bool:
-    return any(
-        sign(clash)
-        for sign in (
-            _has_foreign_subject,
-            _in_other_settings,
-            _name_other_things,
-            _qualify_differently,
-            _swap_subjects,
-            _have_own_subjects,
-        )
-    )
-
-
-def has_outside_subject(clash: Clash) -> bool:
-    """Whether the claims are about something that two repositories can have in common."""
-    ours, theirs = clash.rule.claim.sentence.tokens, clash.other.claim.sentence.tokens
-    if any(token.text in ("this", "here") for token in ours + theirs):
-        return False
-    kinds = {value.kind for value in values_of(clash.disputed)}
-    shares_a_name = any(
-        token.value and token.value.kind in ("name", "host") and includes(theirs, token) for token in ours
-    )
-    return (
-        bool(kinds & OUTSIDE)
-        or any(token.text in SHARED for token in ours + theirs)
-        or (shares_a_name and bool(kinds & MEASURES))
-    )
+    return any(sign(clash) for sign in SIGNS)
 
 
 def _has_foreign_subject(clash: Clash) -> bool:
-    return subject_presence(clash) == 0
+    """A subject's last word has synonyms ("batch endpoint", "batch call"). The others pick it out."""
+    tokens = clash.rule.claim.tokens
+    heads = [
+        word
+        for before, word, after in zip(tokens, tokens[1:], [*tokens[2:], EDGE], strict=False)
+        if before.is_content and not after.is_content
+    ]
+    return any(clash.is_foreign(token) and token not in heads for token in topic(clash))
 
 
-def _have_own_subjects(clash: Clash) -> bool:
-    """Each claim's subject has a word that the other note never uses."""
-    return all(
-        any(
-            token not in clash.disputed and other.reading.terms.isdisjoint(token.terms)
-            for token in side.claim.subject
-        )
-        for side, other in ((clash.rule, clash.other), (clash.other, clash.rule))
-    )
-
-
-def _swap_subjects(clash: Clash) -> bool:
-    """The same wording around two words that the other note never uses: "Checkout runs …", "Search runs …"."""
-    return bool(_own_places(clash, clash.rule, clash.other) & _own_places(clash, clash.other, clash.rule))
-
-
-def _own_places(clash: Clash, side: Side, other: Side) -> set[tuple[str, str]]:
-    tokens = [token for token in side.claim.tokens if token.text not in ("the", "a", "an", "our")]
-    return {
-        (before.text, after.text if not after.value else after.kind)
-        for before, token, after in zip([EDGE, *tokens], tokens, [*tokens[1:], EDGE], strict=False)
-        if token.is_content
-        and token not in clash.disputed
-        and (
-            before.text in ("for", "of", "on", "in") or (before is EDGE and after.text.endswith(("s", "are")))
-        )
-        and other.reading.terms.isdisjoint(token.terms)
-    }
-
-
-def _in_other_settings(clash: Clash) -> bool:
-    ours, theirs = _settings(clash.rule), _settings(clash.other)
+def _are_for_other_settings(clash: Clash) -> bool:
+    """Staging and production, iOS and Android, the default and the maximum."""
+    ours, theirs = _closest_settings(clash.rule), _closest_settings(clash.other)
+    theirs = _settings([token for token in clash.other.reading.tokens if token.kind != "bound"]) | theirs
     return any(ours[kind].isdisjoint(theirs[kind]) for kind in ours.keys() & theirs.keys())
 
 
-def _settings(side: Side) -> dict[str, set[str | float]]:
-    """The environment, platform and so on that a claim is made for; the closest mention counts."""
-    claim, found = side.claim, {}
-    widest = side.reading.tokens if side.reading.is_short else claim.previous.tokens
-    for tokens in (widest, side.reading.title.tokens, claim.sentence.tokens, claim.tokens):
-        values = [value for value in values_of(tokens) if value.kind in SCOPES]
-        found |= {value.kind: {same.key for same in values if same.kind == value.kind} for value in values}
-    return found
-
-
-def _name_other_things(clash: Clash) -> bool:
-    """Besides what is in dispute, each names something that the other does not: two endpoints, two versions."""
-    return bool(_own_kinds(clash, clash.rule, clash.other) & _own_kinds(clash, clash.other, clash.rule))
-
-
-def _own_kinds(clash: Clash, side: Side, other: Side) -> set[str]:
-    theirs = other.claim.sentence.tokens + other.reading.title.tokens
-    return {
-        token.value.kind
-        for token in side.claim.tokens
-        if token.value
-        and (token.value.kind in NAMED or token.value.kind in ("version", "status", "region"))
-        and token not in clash.disputed
-        and not includes(theirs, token)
-        and (clash.kind == Kind.VALUE or token not in side.claim.held or not side.claim.former)
-    }
-
-
-def _qualify_differently(clash: Clash) -> bool:
-    """The same noun under two modifiers: access tokens and refresh tokens."""
-    ours, theirs = _modifiers(clash, clash.rule), _modifiers(clash, clash.other)
-    return any(
-        ours[noun].isdisjoint(_context(clash.other)) and theirs[noun].isdisjoint(_context(clash.rule))
-        for noun in ours.keys() & theirs.keys()
+def _closest_settings(side: Side) -> Settings:
+    claim, reading = side.claim, side.reading
+    around = reading.tokens if reading.is_short else claim.previous.tokens
+    return (
+        _settings(around)
+        | _settings(reading.title.tokens)
+        | _settings(claim.sentence.tokens)
+        | _settings(claim.tokens)
     )
 
 
-def _context(side: Side) -> frozenset[str]:
-    return side.claim.terms | side.reading.title.terms
-
-
-def _modifiers(clash: Clash, side: Side) -> dict[str, set[str]]:
-    found: dict[str, set[str]] = {}
-    for tokens in (side.reading.title.tokens, side.claim.sentence.tokens, side.claim.tokens):
-        here: dict[str, set[str]] = {}
-        for modifier, noun in pairwise(tokens):
-            if tokens is side.reading.title.tokens and (
-                side.claim.terms.isdisjoint(noun.terms) or not side.claim.terms.isdisjoint(modifier.terms)
-            ):
-                continue
-            if (
-                noun.is_content
-                and not noun.text.endswith(("ed", "ing"))
-                and _can_modify(modifier)
-                and not includes(clash.disputed, modifier)
-            ):
-                here.setdefault(noun.terms[0], set()).update(modifier.terms)
-        found |= here
+def _settings(tokens: list[Token]) -> Settings:
+    found: Settings = {}
+    for value in values_of(tokens):
+        if value.kind in SCOPES:
+            found.setdefault(value.kind, set()).add(value.key)
     return found
 
 
-def _can_modify(token: Token) -> bool:
-    return token.is_content and not token.text.endswith(("s", "ed", "ly")) or token.text.endswith("ss")
+def _are_for_other_cases(clash: Clash) -> bool:
+    """On for campaigns and off for receipts; banned outside tests and fine in tests."""
+    rule, other = clash.rule, clash.other
+    if any(each.rule.claim.following(EXCEPTION) & each.other.claim.terms for each in clash.both_ways):
+        return True
+    ours, theirs = rule.claim.following(CASE), other.claim.following(CASE)
+    return bool(ours and theirs) and ours.isdisjoint(other.context) and theirs.isdisjoint(rule.context)
+
+
+def _name_other_things(clash: Clash) -> bool:
+    """Besides what is in dispute, each names its own endpoint, product or version."""
+    ours, theirs = map(_kinds_of_own_names, clash.both_ways)
+    return bool(ours & theirs)
+
+
+def _kinds_of_own_names(clash: Clash) -> set[str]:
+    claim, theirs = clash.rule.claim, clash.other.claim.sentence.tokens + clash.other.reading.title.tokens
+    # In "we moved from X to Y", the other note is not expected to know Y.
+    successors = claim.held if claim.former and clash.kind is not Kind.VALUE else []
+    names = [token for token in claim.tokens if token.kind in IDENTIFYING and not includes(theirs, token)]
+    return {token.kind for token in names if token not in (*clash.disputed, *successors)}
+
+
+def _swap_subjects(clash: Clash) -> bool:
+    """The same wording around two words that the other note never uses: checkout runs, search runs."""
+    ours, theirs = map(_places_of_own_words, clash.both_ways)
+    return bool(ours & theirs)
+
+
+def _places_of_own_words(clash: Clash) -> set[tuple[str, str]]:
+    tokens = [token for token in clash.rule.claim.tokens if token.text not in ARTICLES]
+    return {
+        (before.text, after.kind or after.text)
+        for before, token, after in zip([EDGE, *tokens], tokens, [*tokens[1:], EDGE], strict=False)
+        if clash.is_foreign(token)
+        and (
+            before.text in ("for", "of", "on", "in")
+            or (before.terms and after.value)
+            or (before is EDGE and after.text.endswith(("s", "are")))
+        )
+    }
+
+
+SIGNS = (
+    _has_foreign_subject,
+    _are_for_other_settings,
+    _are_for_other_cases,
+    _name_other_things,
+    _swap_subjects,
+    qualify_differently,
+)

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 from memories.review.judge.conflicts import surest_clash
 from memories.review.judge.notes import Finding, Note, Relation
-from memories.review.judge.reading import Reading
 from memories.review.judge.repeats import is_repeat
+from memories.review.judge.text.reading import Reading
 
-NEIGHBOURS = 12
+NEIGHBOURS = 20
 # Low, because one sentence buried in a long account barely moves its vector.
 MIN_SIMILARITY = 0.72
 

@@ -2,7 +2,7 @@
 
 import re
 
-from memories.review.judge.values import Value
+from memories.review.judge.text.values import Value
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
@@ -77,7 +77,7 @@ QUANTITY = re.compile(
     (?:[- ]?(?:(?:business|working|calendar)\ )?(?P<unit>{_either([*UNITS])})s?)?
     (?P<half>\ and\ a\ half)?
     (?:x|st|nd|rd|th|px|pt|dp)?(?!\w|\.\d)
-    (?:(?:\ ?[a-z]{{3,12}})?(?:\ (?:per|an?|every|each)\ |/)(?P<period>{_PERIOD}|sec|min|s|h)\b)?
+    (?:(?:\ ?(?!for)[a-z]{{3,12}})?(?:\ (?:per|an?|every|each)\ |/)(?P<period>{_PERIOD}|sec|min|s|h)\b)?
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from memories.review.judge.values import Value
-from memories.review.judge.vocabulary import LIGHT_TERMS
+from memories.review.judge.text.values import Value
+from memories.review.judge.text.vocabulary import LIGHT_TERMS
 
 # The channel #incidents is not the word "incidents", whereas `redis` is Redis.
 MORE_THAN_WORDS = frozenset({"channel", "path", "host", "mailbox", "command", "flag", "variable"})
@@ -23,6 +23,11 @@ class Token:
     @property
     def is_content(self) -> bool:
         return not LIGHT_TERMS.issuperset(self.terms)
+
+    @property
+    def is_figure(self) -> bool:
+        """A value that says nothing of its subject, as a name or a path does."""
+        return self.value is not None and not self.terms
 
     def means(self, other: "Token") -> bool:
         if self.value and other.value:

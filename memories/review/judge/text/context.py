@@ -3,22 +3,26 @@
 import re
 from dataclasses import replace
 
-from memories.review.judge.alternatives import PRODUCTS
-from memories.review.judge.quantities import read_quantity
-from memories.review.judge.token import EDGE, Token
-from memories.review.judge.values import MEASURES, Value
-from memories.review.judge.vocabulary import words
+from memories.review.judge.text.alternatives import PRODUCTS
+from memories.review.judge.text.quantities import read_quantity
+from memories.review.judge.text.token import EDGE, Token
+from memories.review.judge.text.values import MEASURES, Value
+from memories.review.judge.text.vocabulary import words
 
 GROUPS = words("team squad guild group crew")
 # The word before one of these picks one of its kind: the viewer role, the exports bucket.
-PICKED = words(
-    "role bucket branch channel namespace folder directory library profile mode strategy tier label"
-)
-STATUSES = words(
-    "201 202 204 301 302 304 307 308 401 402 403 404 405 409 410 412 413 422 429 501 502 503 504"
-)
+PICKED = words("""
+    role bucket branch channel namespace folder directory library profile mode strategy tier label
+""")
+STATUSES = words("""
+    201 202 204 301 302 304 307 308 401 402 403 404 405 409 410 412 413 422 429 501 502 503 504
+""")
 ROUND_STATUSES = words("200 400 500")
 BEFORE_STATUS = words("a http status on with returns return gets get answers not")
+BEFORE_A_SPAN = words("""
+    for after within in to of than about is are at from over under max min last lasts takes wait waits only
+    roughly around ( :
+""")
 RUNTIMES = words("version python node java go ruby django react rails tls php kubernetes jdk")
 VERSIONED = words("name platform system browser") | PRODUCTS.keys()
 FIGURES = re.compile(r"[\d.]+")
@@ -43,6 +47,13 @@ def _read(before: Token, token: Token, after: Token) -> Token:
             else token
         )
     if token.text == "one" and not after.is_content:
+        return Token(token.text)
+    if (
+        token.text.startswith(("a ", "an ", "per "))
+        and token.kind == "duration"
+        and before.text not in BEFORE_A_SPAN
+    ):
+        # "Thirty requests a month" is no span of time.
         return Token(token.text)
     code = token.text.removesuffix("s")
     if token.value and (code in STATUSES or (code in ROUND_STATUSES and _is_status(before, after))):

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from memories.review.judge.claims import Claim, Sentence, includes, terms_of
-from memories.review.judge.clauses import clauses
-from memories.review.judge.genre import is_tutorial
-from memories.review.judge.mood import PRESENT, Mood, mood
 from memories.review.judge.notes import Note
-from memories.review.judge.sentences import LONGEST, sentences
-from memories.review.judge.scanner import tokens
-from memories.review.judge.token import Token
-from memories.review.judge.vocabulary import words
+from memories.review.judge.text.claims import Claim, Sentence, includes, terms_of
+from memories.review.judge.text.clauses import clauses
+from memories.review.judge.text.genre import signs_of_teaching
+from memories.review.judge.text.mood import PRESENT, Mood, mood
+from memories.review.judge.text.scanner import tokens
+from memories.review.judge.text.sentences import LONGEST, sentences
+from memories.review.judge.text.titles import may_state, surely_states
+from memories.review.judge.text.token import Token
+from memories.review.judge.text.values import MEASURES
+from memories.review.judge.text.vocabulary import LIGHT_TERMS, words
 
 MOST_CLAIMS = 500
+MOST_MENTIONS = 30
 # Up to this many words, all that a note says is its point.
 SHORT = 70
 INSISTING = words("always never must")
@@ -25,7 +28,9 @@ class Reading:
     def __init__(self, note: Note) -> None:
         self.note = note
         self.is_short = len(note.body.split()) <= SHORT
-        self.is_tutorial = is_tutorial(note)
+        signs = signs_of_teaching(note)
+        # Any one sign also turns up in a team's own notes, so a tutorial takes two.
+        self.teaches, self.is_tutorial = signs > 0, signs > 1
         self.title = _read(note.title.strip()[:LONGEST])
         self.claims = list(islice(self._claims(), MOST_CLAIMS))
         self.tokens = [token for claim in self.claims for token in claim.tokens]
@@ -46,9 +51,25 @@ class Reading:
         return self.body[0].sentence.text if self.is_short and self.body else self.title.text
 
     @cached_property
+    def labels(self) -> list[Claim]:
+        """The claims of the title that take no side. In doubt, the body has the last word on its subject."""
+        titles = [
+            claim
+            for claim in self.claims
+            if claim.sentence is self.title and self.body is not self.claims and not surely_states(claim)
+        ]
+        return [claim for claim in titles if self.teaches or not may_state(claim) or self._is_taken_up(claim)]
+
+    def _is_taken_up(self, title: Claim) -> bool:
+        terms = title.terms - LIGHT_TERMS
+        return not self.is_short or any(
+            terms <= claim.terms or terms & terms_of(claim.denied) for claim in self.body
+        )
+
+    @cached_property
     def rules(self) -> list[Claim]:
         """The claims that the note is there to make. A tutorial makes only those that it insists on."""
-        central = [claim for claim in self.claims if claim.is_central and not Side(self, claim).is_label]
+        central = [claim for claim in self.claims if claim.is_central and claim not in self.labels]
         return [
             claim
             for claim in central
@@ -59,9 +80,11 @@ class Reading:
         return bool(self.note.repo and other.note.repo and self.note.repo != other.note.repo)
 
     def mentioning(self, token: Token) -> list[Claim]:
+        """The last few claims that have this word or value: a later one overrules an earlier."""
         key = token.value, token.terms
         if key not in self._mentions:
-            self._mentions[key] = [claim for claim in self.claims if includes(claim.tokens, token)]
+            found = [claim for claim in self.claims if includes(claim.tokens, token)]
+            self._mentions[key] = found[-MOST_MENTIONS:]
         return self._mentions[key]
 
     def _claims(self) -> Iterator[Claim]:
@@ -71,7 +94,7 @@ class Reading:
             for clause in clauses(sentence.tokens):
                 if sentence.text.endswith("?"):
                     manner = Mood.SUPPOSITION
-                elif clause[0].text not in ("with", "not", "or") or clause[0] is sentence.tokens[0]:
+                elif clause[0] is sentence.tokens[0] or not _is_fragment(clause):
                     manner = mood(clause, in_account=not is_central)
                 yield Claim(clause, manner, sentence, previous, is_central)
             previous = sentence
@@ -90,19 +113,18 @@ class Side:
     claim: Claim
 
     @property
+    def context(self) -> frozenset[str]:
+        return self.claim.terms | self.reading.title.terms
+
+    @property
     def is_label(self) -> bool:
-        """A title such as "Friday deploys" names a subject and takes no side."""
-        claim, title = self.claim, self.reading.title
-        if claim.sentence is not title or not self.reading.note.body.strip():
-            return False
-        has_figure = any(
-            token.value and token.value.kind not in ("order", "date") and not token.terms
-            for token in claim.tokens
-        )
-        has_verb = claim.tokens[0].text in ("use", "prefer") or any(
-            token.text in PRESENT or token.text == "uses" for token in claim.tokens
-        )
-        return not (has_figure or has_verb or claim.denied or (claim.former and claim.mood is Mood.CHANGE))
+        return self.claim in self.reading.labels
+
+
+def _is_fragment(clause: list[Token]) -> bool:
+    """Without a verb of its own, a clause is in the tense of the one before."""
+    is_a_figure = clause[0].kind in MEASURES and PRESENT.isdisjoint(token.text for token in clause[:3])
+    return is_a_figure or clause[0].text in ("with", "not", "or")
 
 
 def _read(text: str) -> Sentence:

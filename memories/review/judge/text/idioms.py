@@ -14,8 +14,9 @@ SPELLING = {
     r"(?<=\w) ?= ?(?=\w)": " is ",
 }
 BOUNDS = {
+    r"\b(?:(?:came|went|is|are) down|went up) to(?= \d)": "changed to",
     r"\b(?:no|not|never) (?:be |go )?(?:more|longer|larger|bigger|later|higher) than\b": "max",
-    r"\b(?:(?:not|never) exceed|at most)\b": "max",
+    r"\b(?:(?:not|never) exceed|at most|up to(?= [\d$€£]))\b": "max",
     r"\b(?:(?:no|not) (?:fewer|less) than|at least)\b": "min",
 }
 TIME = {
@@ -25,9 +26,14 @@ TIME = {
     r"\bno (?:longer|more)\b": "now not",
     r"\bin favou?r of\b": "; now",
     r"\b(?:(?:gave|given) up on|(?:got|gotten) rid of|(?:ripped|phased|tore) out|shut down)\b": "retired",
-    r"\b(?:(?:was|were|been) (?:turned|switched) off|is history|now returns (?:a )?4(?:04|10))\b": "was retired",
+    r"\b(?:was|were|been) (?:turned|switched) off\b": "was retired",
+    r"\b(?:is history|now returns (?:a )?4(?:04|10))\b": "was retired",
     r"\b(was|were|been) deleted\b": r"\1 removed",
-    r"\b(?:came|is|are) (?:down|up) to(?= \d)": "changed to",
+    r"\b(is|are) considered\b": r"\1",
+    r"\b(?:was|were|we) (?:left|kept)( .{0,40})? at\b": r"is\1 at",
+    r"\bwe (?:set|made|gave|put)\b": "we now set",
+    r"\b(?:looked (?:at|into)|talked about|discussed|evaluated)\b": "considered",
+    r"\bis being (?=removed|retired|replaced)": "was ",
     r"\bis where we\b": "is our",
 }
 POLARITY = {
@@ -38,9 +44,10 @@ POLARITY = {
     r"\b(?:turn|switch)(?:ed|s)? on\b|\bon(?= by default| in | for |[.,;]|$)": "enabled",
     r"\b(is|are|stays?|be|to) `?true\b`?": r"\1 enabled",
     r"\b(?:exclud(?:ing|es?)|omits?)\b": "not include",
-    r"\b(?:rejects?|refuses?|denies|deny|disallows?)\b(?! .{0,40}(?:than|over|above))": "not allow",
+    r"\b(?:rejects?|refuses?|denies|deny|disallows?)(?= \w)(?! .{0,40}(?:than|over|above))": "not allow",
     r"\bcase[- ]insensitive(?:ly)?\b": "not case-sensitive",
     r"\bun(?=(?:encrypted|compressed|signed|pinned|authenticated)(?:[.,;]|$))": ", not ",
+    r"\bblocked by\b": "blocking",
     r"\bstateless\b": "not stateful",
     r"\b(is|are|be) (?:non-|im(?=mutable)|in(?=compatible|valid|secure))": r"\1 not ",
     r"\b(is|are|be) un(?!changed|affected|touched|related|available)(?=\w{3,20}(?:ed|able)\b)": r"\1 not ",
@@ -49,6 +56,8 @@ COMPOUNDS = {
     r"\btim(?:es?|ed|ing)[- ]out\b|\bgives? up(?= after)": "timeout",
     r"\b(?:pull|merge) requests?\b|\bprs\b": "PR",
     r"\b(?:log|sign)(?:s|ged|ed)?[- ]in\b": "login",
+    r"\bon[- ]call\b": "oncall",
+    r"\bhmac-": "hmac ",
     r"\bbacked up\b": "backup",
     r"\bby hand\b": "manually",
     r"\bmerge commits?\b": "merge-commit",

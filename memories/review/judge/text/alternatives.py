@@ -1,6 +1,6 @@
 """Words of which one excludes the others. Spellings of one thing are joined by slashes."""
 
-from memories.review.judge.values import Value
+from memories.review.judge.text.values import Value
 
 # To name another of these is to speak of something else.
 SCOPES = {
@@ -11,7 +11,7 @@ SCOPES = {
     "browser": "chrome/chromium firefox safari",
     "processor": "arm/arm64/aarch64 x86/amd64/x86_64/intel",
     "side": "frontend backend",
-    "plan": "free/trial starter pro/paid/premium enterprise",
+    "plan": "free/trial starter pro/premium enterprise",
     "market": "eu/europe/european usa/american/america uk/british apac/asia canada/canadian germany/german "
     "france/french japan/japanese india brazil australia",
     "audience": "internal external/partner/third-party",
@@ -34,6 +34,7 @@ CHOICES = {
     "agency": "manual/manually automatic/automatically/automated",
     "loading": "eager/eagerly lazy/lazily",
     "visibility": "public/publicly private/privately",
+    "currency": "usd eur gbp jpy chf cad aud",
     "mass": "grams kilograms",
     "length": "millimetres/millimeters centimetres/centimeters metres/meters inches",
     "failure": "fail-open fail-closed",
@@ -47,8 +48,8 @@ CHOICES = {
     "byte order": "big-endian little-endian",
     "time unit": "seconds milliseconds microseconds nanoseconds",
     "time zone": "utc/gmt local-time cet/cest est/eastern pst/pacific",
-    "number type": "integer/integers/int/bigint/cents float/floats/floating-point decimal/decimals uuid/uuids "
-    "ulid/ulids",
+    "number type": "integer/integers/int/bigint/cents float/floats/floating-point decimal/decimals "
+    "uuid/uuids ulid/ulids",
     "branch": "main master trunk develop",
     "merging": "squash/squashed/squash-merge/squash-merged rebase/rebased/rebase-merge merge-commit",
     "rollout": "blue-green canary rolling",
@@ -64,6 +65,8 @@ CHOICES = {
     "transport": "tcp udp",
     "api style": "grpc graphql soap websocket/websockets sse",
 }
+
+# Choices too, but a product is as often the subject of a claim as its answer.
 PRODUCTS = {
     "package manager": "npm yarn pnpm bun",
     "python installer": "pip poetry uv pipenv conda pip-tools",
@@ -73,7 +76,8 @@ PRODUCTS = {
     "type checker": "mypy pyright",
     "bundler": "webpack vite esbuild rollup",
     "build tool": "maven gradle bazel cmake",
-    "store": "postgres/postgresql mysql mariadb sqlite mongodb/mongo dynamodb cassandra redis memcached valkey",
+    "store": "postgres/postgresql mysql mariadb sqlite mongodb/mongo dynamodb cassandra "
+    "redis memcached valkey",
     "warehouse": "bigquery snowflake redshift clickhouse",
     "broker": "kafka rabbitmq sqs nats kinesis",
     "pipeline": "jenkins circleci buildkite travis teamcity github-actions gitlab-ci",

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
-from memories.review.judge.token import Token
-from memories.review.judge.vocabulary import words
+from memories.review.judge.text.token import Token
+from memories.review.judge.text.vocabulary import words
 
 BREAKS = words("; — – - but because whereas although though however otherwise")
 AFTER_COMMA = words("and so which while then since as or not never no it we they with")
-AFTER_AND = words(
-    "the a an we it they you i there that this no never not do does is are was were nobody nothing now"
-)
+AFTER_AND = words("""
+    the a an we it they you i there that this no never not do does is are was were nobody nothing none now
+""")
+BEFORE_A_VERB = words("still only then can should must has have")
+AFTER_A_VERB = words("with to on at after every for up")
+OBJECTS = words("the a an its it them from")
 
 
 def clauses(sentence: list[Token]) -> Iterator[list[Token]]:
@@ -50,22 +53,8 @@ def _is_break(sentence: list[Token], index: int, length: int) -> bool:
 
 
 def _begins_predicate(rest: list[Token]) -> bool:
-    """ "… and come from Vault", "… and keeps its own", "… and still last a week"."""
-    if rest[0].text in ("still", "only", "then", "can", "should", "must", "has", "have"):
-        return True
-    following = rest[1].text if len(rest) > 1 else ""
-    is_inflected = rest[0].text.endswith("s") and following in (
-        "with",
-        "to",
-        "on",
-        "at",
-        "after",
-        "every",
-        "for",
-        "up",
-    )
-    return (
-        bool(rest[0].terms)
-        and not rest[0].value
-        and (is_inflected or following in ("the", "a", "an", "its", "it", "them", "from"))
-    )
+    """As in "and come from Vault", "and keeps its own" or "and still last a week"."""
+    first, following = rest[0], rest[1].text if len(rest) > 1 else ""
+    is_inflected = first.text.endswith("s") and following in AFTER_A_VERB
+    is_a_verb = bool(first.terms) and not first.value and (is_inflected or following in OBJECTS)
+    return is_a_verb or first.text in BEFORE_A_VERB

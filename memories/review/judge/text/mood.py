@@ -2,9 +2,9 @@
 
 from enum import Enum, auto
 
-from memories.review.judge.stance import CHANGES, ENDINGS
-from memories.review.judge.token import EDGE, Token
-from memories.review.judge.vocabulary import words
+from memories.review.judge.text.stance import CHANGES, ENDINGS
+from memories.review.judge.text.token import EDGE, Token
+from memories.review.judge.text.vocabulary import words
 
 
 class Mood(Enum):
@@ -18,19 +18,22 @@ class Mood(Enum):
 
 SUPPOSING = words("""
     suppose imagine would could might maybe perhaps otherwise whether considered proposed suggested tried
-    assumed thought tempting says claims
+    assumed thought tempting rumoured says claims
 """)
 LOOKING_BACK = words("formerly previously originally initially historically")
-DECIDING = words(
-    "now today currently decided agreed settled chose standardised standardized adopted pinned ended stopped banned"
-)
+DECIDING = words("""
+    now today currently decided agreed settled chose standardised standardized adopted pinned ended stopped
+    banned capped limited restricted configured trimmed widened narrowed lengthened
+""")
 PRESENT = words("is are has have must should can does do will may always gets get still")
 PAST_STATE = words("was were had")
 PAST = words("""
-    did took ran saw got spent found came began broke lost fell grew sat made sent wrote threw gave said told
-    knew left held brought caught paid woke meant ago yesterday
+    did took ran saw got spent found came began broke lost fell grew sat made sent wrote threw gave said
+    told knew left held brought caught paid woke meant ago yesterday
 """)
-SUBORDINATORS = words("after before that which who whose when if once as until unless where whatever")
+SUBORDINATORS = words("""
+    after before that which who whose when if once as until unless where whatever why what how
+""")
 PRONOUNS = words("we i it they he she someone nobody")
 DETERMINERS = words("the a an its our every each")
 
@@ -42,13 +45,13 @@ def mood(clause: list[Token], *, in_account: bool) -> Mood:
         return Mood.SUPPOSITION
     if "now" not in texts and (texts & LOOKING_BACK or (clause[0].text == "until" and in_account)):
         return Mood.BYGONE
-    if texts & (DECIDING | CHANGES | ENDINGS):
+    if clause[0].text == "since" or texts & (DECIDING | CHANGES | ENDINGS):
         return Mood.CHANGE
     return _by_tense(main, in_account=in_account)
 
 
 def _main_part(clause: list[Token]) -> list[Token]:
-    """ "We refund what was bought" is in the present, whatever follows."""
+    """The tense of "we refund what was bought" is that of its first verb."""
     for index, token in enumerate(clause):
         if index > 2 and token.text in SUBORDINATORS:
             return clause[:index]

@@ -2,9 +2,10 @@
 
 import re
 
-from memories.review.judge.values import Value
+from memories.review.judge.text.values import Value
 
 _ENDINGS = "com|org|net|io|dev|app|internal|local|corp|lan|svc|cloud|example|test|co|eu"
+_FILE_TYPES = "ya?ml|json|toml|ini|cfg|conf|env|md|txt|py|sh|lock|xml"
 # The first shape that fits wins.
 SHAPES = {
     "date": r"\d{4}-\d\d(-\d\d)?",
@@ -17,7 +18,8 @@ SHAPES = {
     "team": r"@[\w/-]+",
     "region": r"(us|eu|ap|sa|ca|me|af|europe|asia)-[a-z]+-?\d[a-z]?",
     "flag": r"--?[a-zA-Z][\w-]*(=\S+)?",
-    "path": r"[~.]{0,2}/\S+|\S+/|[^/\s]+/\S*[/._]\S*|[\w.-]*\.(ya?ml|json|toml|ini|cfg|conf|env|md|txt|py|sh|lock|xml)",
+    "path": rf"[~.]{{0,2}}/\S+|\S+/|[^/\s]+/\S*[/._]\S*|[\w.-]*\.({_FILE_TYPES})",
+    "name": r"[A-Z][a-z]+\d",
     "variable": r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+",
     "code": r"\w+([_.:]+\w+)+|[a-z]+[A-Z]\w+|[A-Za-z]+-?\d[\w-]*|X-[\w-]+|[a-z]+(-[a-z0-9]+){2,}",
 }

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from memories.review.judge.alternatives import ALTERNATIVES
-from memories.review.judge.context import in_context
-from memories.review.judge.idioms import simplify
-from memories.review.judge.literals import read_literal
-from memories.review.judge.quantities import WORDS, read_quantity
-from memories.review.judge.token import Token
-from memories.review.judge.values import Value
-from memories.review.judge.vocabulary import FUNCTION_WORDS, term, words
+from memories.review.judge.text.alternatives import ALTERNATIVES
+from memories.review.judge.text.context import in_context
+from memories.review.judge.text.idioms import simplify
+from memories.review.judge.text.literals import read_literal
+from memories.review.judge.text.quantities import WORDS, read_quantity
+from memories.review.judge.text.token import Token
+from memories.review.judge.text.values import Value
+from memories.review.judge.text.vocabulary import FUNCTION_WORDS, term, words
 
 PIECE = re.compile(r"`[^`]{1,120}`|[~./#@$€£-]{0,3}\w(?:[\w./:@+%-]{0,120}[\w/%+])?|[,;:()—–]| - ")
 PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")

@@ -1,0 +1,67 @@
+import time
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memories.review.judge import Note, Relation, judge
+
+PIECES = """
+    the we staging production gateway timeout tokens retry use is are was not never without before after from
+    to moved replaced gone disabled if port team on and but Redis pnpm bun Tuesday 0 3 503 8080 30s 1.5 5MB
+    $4 two half an hour 10:30 10.4.0.1 v2 `x=1` /a/b #ops , . ; : ( ) ` ``` ٣ ² İ ſix
+""".split()  # noqa: SIM905
+texts = st.lists(st.sampled_from([*PIECES, "\n"]), max_size=14).map(" ".join) | st.text(max_size=40)
+notes = st.builds(Note, texts, texts, texts, st.sampled_from(["", "acme/web", "acme/api"]))
+seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
+
+
+@seeded
+@given(notes, notes, st.floats(0.7, 1))
+def test_the_order_of_asking_makes_no_difference(a, b, similarity):
+    finding = judge(a, b, similarity)
+
+    assert judge(b, a, similarity) == (
+        finding and replace(finding, first=finding.second, second=finding.first)
+    )
+
+
+@seeded
+@given(notes, notes)
+def test_sentences_are_quoted_verbatim(a, b):
+    if finding := judge(a, b, 1.0):
+        assert any(finding.first in text for text in (a.title, a.body, a.why))
+        assert any(finding.second in text for text in (b.title, b.body, b.why))
+
+
+@seeded
+@given(notes)
+def test_a_note_repeats_itself(note):
+    assert judge(note, note, 1.0).relation is Relation.REPEAT
+
+
+AWKWARD = [*"a`(\n", "{n}", "{n}.", "{n},", "a/", "a_", "a-", "x{n};", "\n\n" + "a_" * 60 + "!"]
+CROWDED = [
+    "Use x{n}. ",
+    "The cache timeout is {n}s. ",
+    "Cache timeout 1s 2s 3s 4s 5s {n}s. ",
+    "Cache timeout {n}s {n}1s {n}2s {n}3s {n}4s. ",
+    "We moved from x{n} to y{n}, ",
+    "Never cache page {n} in Redis. Cache page {n} in Redis. ",
+    "cache page in x{n} ",
+]
+
+
+@pytest.mark.parametrize("piece", AWKWARD + CROWDED)
+@pytest.mark.parametrize(("start", "space"), [(1, " "), (50_000, " "), (1, "*")])
+def test_the_longest_bodies_are_judged_quickly(piece, start, space):
+    def longest(first):
+        body = "".join(piece.format(n=n) for n in range(first, first + 16_000))
+        return body.replace(" ", space)[:16_000]
+
+    a, b = Note("Cache timeout is 5s", longest(1)), Note("Cache timeout", longest(start))
+    started = time.process_time()
+    judge(a, b, 0.9)
+
+    assert time.process_time() - started < 3
