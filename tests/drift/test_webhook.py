@@ -125,6 +125,12 @@ def test_moves_are_followed_through_the_commits_and_the_merge_that_repeats_them(
     assert told(team.member, memory) == ["`src/cart.py` has probably moved to `lib/basket.py`."]
 
 
+def test_commits_listed_newest_first_are_taken_in_their_order(team, forge, memory):
+    push = forge.push({"removed": [CART]}, {"added": [CART]})
+    assert not forge.gitlab(push | {"commits": push["commits"][::-1]}).json()["ignored"]
+    assert team.member.warnings(memory) == []
+
+
 def test_an_unrelated_addition_is_no_move(team, forge, memory):
     forge.github(forge.push({"removed": [CART], "added": ["src/logging.py", "docs/news.md"]}))
     assert told(team.member, memory) == ["`src/cart.py` was deleted or renamed."]

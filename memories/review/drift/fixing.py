@@ -9,7 +9,8 @@ from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
 from memories.models import Memory, Reason
 from memories.review.drift import paths
 from memories.review.drift.mentions import Mention, Style
-from memories.review.drift.surveying import Survey, survey
+from memories.review.drift.resolving import Resolver
+from memories.review.drift.surveying import Survey, namesakes, survey
 
 LIMITS = {"title": TITLE_LIMIT, "body": BODY_LIMIT, "why": WHY_LIMIT}
 
@@ -37,23 +38,20 @@ def fixed_content(memory: Memory) -> dict[str, Any]:
 
 
 def _respelled(mention: Mention, surveyed: Survey, moves: dict[str, str]) -> str:
-    old = surveyed.named[mention]
-    new = moves[old]
+    path = surveyed.named[mention]
+    old, new, written = (one.rstrip("/") for one in (path, moves[path], mention.plain))
     slash = "/" * paths.is_folder(mention.plain)
-    if mention.under and (folder := _drawn_in(mention, surveyed)):
+    if folder := _drawn_in(mention, surveyed):
         return posixpath.relpath(f"/{new}", f"/{moves.get(folder, folder)}") + slash
-    old, new, written = old.rstrip("/"), new.rstrip("/"), mention.plain.rstrip("/")
     if paths.fold(written).endswith(paths.fold(old)):
         # Whatever leads up to the repository's top stays.
         return written[: len(written) - len(old)] + new + slash
+    if new == written:
+        # Left as it is, the name would go on meaning the old place.
+        return f"/{new}{slash}"
     left_out = old[: len(old) - len(written.removeprefix(mention.lead))]
-    short = mention.lead + new.removeprefix(left_out) + slash
-    if new.startswith(left_out) and (
-        mention.under or _means(mention, short, moves[surveyed.named[mention]], surveyed)
-    ):
-        return short
-    # A bare name that stayed the same would go on meaning the old place.
-    return f"/{new}{slash}" if new == written else new + slash
+    short = replace(mention, written=mention.lead + new.removeprefix(left_out) + slash)
+    return short.written if new.startswith(left_out) and _means(short, moves[path], surveyed) else new + slash
 
 
 def _drawn_in(mention: Mention, surveyed: Survey) -> str:
@@ -63,9 +61,15 @@ def _drawn_in(mention: Mention, surveyed: Survey) -> str:
     return ""
 
 
-def _means(mention: Mention, written: str, path: str, surveyed: Survey) -> bool:
-    """A short form will do only if it cannot be taken for another file."""
-    return surveyed.resolver.resolve(replace(mention, written=written), {}) == path
+def _means(mention: Mention, path: str, surveyed: Survey) -> bool:
+    """A short form will do only if it cannot be taken for another file, or for the old one."""
+    repository, name = surveyed.entries[path].repository, paths.name_of(path)
+    resolver = Resolver(
+        {name: list(namesakes(repository, {name})[name])},
+        repository.name,
+        is_complete=bool(repository.listed_commit),
+    )
+    return resolver.resolve(mention, {}) == path
 
 
 def _escaped_like(mention: Mention, path: str) -> str:

@@ -1,7 +1,7 @@
 """Pairs files that went with files that came, where git's history does not say which is which."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
@@ -65,8 +65,10 @@ def _unpaired(gone: Iterable[str], came: Iterable[str], pairs: dict[str, str]) -
     return [old for old in gone if old not in pairs], [new for new in came if new not in taken]
 
 
-def _by_key(gone: Iterable[str], came: Iterable[str], key: Callable[[str], str]) -> dict[str, str]:
+def _by_key(gone: Collection[str], came: Collection[str], key: Callable[[str], str]) -> dict[str, str]:
     """Pairs those that are alone with their key on both sides."""
+    if not gone:
+        return {}
     sides: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for side, group in enumerate((gone, came)):
         for path in group:

@@ -1,8 +1,9 @@
 """Holds memories against their repositories' entries, reading only those that they might name."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.db.models import Prefetch, prefetch_related_objects
 
@@ -11,6 +12,10 @@ from memories.models.review import DRIFT
 from memories.review.drift import mentions, paths
 from memories.review.drift.mentions import Mention
 from memories.review.drift.resolving import Resolver
+from memories.review.drift.tree import entries_at
+
+# For each name, the paths that have or had it, and when they went.
+Namesakes = dict[str, dict[str, datetime | None]]
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,6 @@ class Survey:
     repository: Repository | None
     named: dict[Mention, str]
     entries: dict[str, Entry]
-    resolver: Resolver
 
     def destination(self, path: str) -> str:
         """Where the path has moved, if that is still there."""
@@ -50,41 +54,50 @@ def survey(memories: list[Memory]) -> Iterator[Survey]:
         if repository:
             yield from _survey_in(repository, group)
         else:
-            yield from (Survey(memory, None, {}, {}, Resolver({}, "")) for memory in group)
+            yield from (Survey(memory, None, {}, {}) for memory in group)
 
 
 def _survey_in(repository: Repository, memories: list[Memory]) -> Iterator[Survey]:
     found = {memory: mentions.in_memory(memory) for memory in memories}
-    names = {memory: mentions.names_in(found[memory]) for memory in memories}
-    by_name = _entries_called(repository, set().union(*names.values()))
-    targets = {paths.name_of(one.moved_to) for group in by_name.values() for one in group if one.moved_to}
-    by_name |= _entries_called(repository, targets - by_name.keys())
-    entries = {entry.path: entry for group in by_name.values() for entry in group}
+    known = namesakes(repository, set().union(*map(mentions.names_in, found.values())))
+    named = {memory: _resolve(memory, found[memory], repository, known) for memory in memories}
+    entries = _entries(repository, {path for one in named.values() for path in one.values()})
+    entries |= _entries(repository, {entry.moved_to for entry in entries.values() if entry.moved_to})
     for memory in memories:
-        resolver = _resolver(memory, repository, by_name, names[memory] | targets)
-        resolver.settle(pair for pair in _settled(memory, repository) if pair[1] in entries)
-        yield Survey(memory, repository, resolver.resolve_all(found[memory]), entries, resolver)
+        yield Survey(memory, repository, named[memory], entries)
 
 
-def _entries_called(repository: Repository, names: set[str]) -> dict[str, list[Entry]]:
-    by_name = defaultdict(list)
-    for entry in repository.entries.filter(name__in=names):
-        by_name[entry.name].append(entry)
-    return dict(by_name)
+def namesakes(repository: Repository, names: set[str]) -> Namesakes:
+    # Not as models: a large repository has thousands of files called index.ts.
+    by_name: Namesakes = defaultdict(dict)
+    for name, path, gone_at in repository.entries.filter(name__in=names).values_list(
+        "name", "path", "gone_at"
+    ):
+        by_name[name][path] = gone_at
+    return by_name
 
 
-def _resolver(
-    memory: Memory, repository: Repository, by_name: dict[str, list[Entry]], names: Iterable[str]
-) -> Resolver:
+def _entries(repository: Repository, wanted: set[str]) -> dict[str, Entry]:
+    return {entry.path: entry for entry in entries_at(repository, wanted)}
+
+
+def _resolve(
+    memory: Memory, found: list[Mention], repository: Repository, known: Namesakes
+) -> dict[Mention, str]:
     held = {anchor.path for anchor in memory.anchors.all()}
     held |= {concern.data.get("path") for concern in memory.concerns.all()}
 
-    def counts(entry: Entry) -> bool:
+    def counts(path: str, gone_at: datetime | None) -> bool:
         # Whoever names a path that is gone already is telling its history.
-        return not entry.gone_at or entry.gone_at > memory.written_at or entry.path in held
+        return gone_at is None or gone_at > memory.written_at or path in held
 
-    known = {name: [entry.path for entry in by_name.get(name, []) if counts(entry)] for name in names}
-    return Resolver(known, repository.name, is_complete=bool(repository.listed_commit))
+    by_name = {
+        name: [path for path, gone_at in known[name].items() if counts(path, gone_at)]
+        for name in mentions.names_in(found)
+    }
+    resolver = Resolver(by_name, repository.name, is_complete=bool(repository.listed_commit))
+    resolver.settle(pair for pair in _settled(memory, repository) if pair[1] in known[paths.name_of(pair[1])])
+    return resolver.resolve_all(found)
 
 
 def _settled(memory: Memory, repository: Repository) -> Iterator[tuple[str, str]]:

@@ -45,9 +45,11 @@ def apply(tree: Tree, listing: Listing) -> None:
 @scope.changing()
 def fill_baselines(repository: Repository, listing: Listing) -> None:
     """Files are sketched once a memory names them, which is after its anchor noted their blob."""
-    lacking = set(repository.anchors.filter(sketch="").values_list("blob", flat=True))
-    blobs = sorted(lacking & listing.sketches.keys())
-    Memory.objects.filter(anchors__blob__in=blobs, anchors__sketch="").update(is_anchored=False)
+    anchors = list(repository.anchors.values_list("memory", "path", "blob", "sketch"))
+    blobs = sorted({blob for _, _, blob, sketch in anchors if not sketch and blob in listing.sketches})
+    # Where the file differs from its baseline, a new sketch of either may show a rewrite.
+    edited = {memory for memory, path, blob, _ in anchors if listing.files.get(path, blob) != blob}
+    Memory.objects.filter(pk__in=edited).update(is_anchored=False)
     # One statement, since the workspace's other changes wait for it.
     statement = f"""
         UPDATE {Anchor._meta.db_table} AS anchor SET sketch = sent.sketch
@@ -68,6 +70,8 @@ def _listed(old: State | None, blob: str, listing: Listing) -> State:
 
 
 def _remove(tree: Tree, listing: Listing, gone: dict[str, State], came: dict[str, State]) -> None:
+    if not gone and not listing.renames:
+        return
     known = dict(listing.renames or {})
     taken = set(known.values())
     gone_otherwise = {path: state for path, state in gone.items() if path not in known}

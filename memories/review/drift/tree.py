@@ -1,10 +1,11 @@
 """A repository's entries in memory, where a sync or a push changes them before they are stored."""
 
 import uuid
+from collections.abc import Collection
 from datetime import datetime
-from itertools import islice
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memories.models import Entry, Repository
@@ -75,15 +76,14 @@ class Tree:
     def save(self) -> set[str]:
         """Returns the names of the paths about which there is news."""
         changed = {path for path, state in self.states.items() if state != self._stored.get(path)}
-        self._delete([path for path in changed if path in self._stored])
+        replaced = [path for path in changed if path in self._stored]
+        for start in range(0, len(replaced), DELETED_AT_ONCE):
+            entries_at(self.repository, replaced[start : start + DELETED_AT_ONCE]).delete()
         self._insert(changed)
-        pointing_there = {path for path, state in self.states.items() if state.moved_to in changed}
-        return set(map(paths.name_of, changed | pointing_there))
-
-    def _delete(self, doomed: list[str]) -> None:
-        remaining = iter(doomed)
-        while batch := list(islice(remaining, DELETED_AT_ONCE)):
-            self.repository.entries.filter(name__in=set(map(paths.name_of, batch)), path__in=batch).delete()
+        # That a file has been sketched says nothing new about it.
+        news = changed - {path for path in replaced if _bare(self.states[path]) == _bare(self._stored[path])}
+        pointing_there = {path for path, state in self.states.items() if state.moved_to in news}
+        return set(map(paths.name_of, news | pointing_there))
 
     def _insert(self, changed: set[str]) -> None:
         # COPY, since a first sync brings every file and `bulk_create` takes several times as long.
@@ -93,3 +93,12 @@ class Tree:
         with scope.database().cursor() as cursor, cursor.copy(statement) as copy:
             for path in changed:
                 copy.write_row((uuid.uuid4(), *owners, path, paths.name_of(path), *self.states[path]))
+
+
+def entries_at(repository: Repository, wanted: Collection[str]) -> QuerySet[Entry]:
+    # The names are what the index starts with.
+    return repository.entries.filter(name__in=set(map(paths.name_of, wanted)), path__in=wanted)
+
+
+def _bare(state: State) -> State:
+    return state._replace(sketch="")

@@ -22,6 +22,8 @@ def memories_of(repository: Repository) -> QuerySet[Memory]:
 
 def prepare(repository: Repository, seconds: float) -> None:
     """Memories just learned or confirmed were about the tree as it is before the change."""
+    if not repository.commit:
+        return
     outdated = repository.anchors.exclude(confirmed_at=F("memory__confirmed_at")).values("memory")
     with scope.changing():
         memories_of(repository).filter(pk__in=outdated).update(is_anchored=False)
