@@ -25,17 +25,31 @@ INSISTING = words("always never must")
 
 
 class Reading:
+    """Reads only when asked: that is most of the cost, and two tutorials seldom need it."""
+
     def __init__(self, note: Note) -> None:
         self.note = note
         self.is_short = len(note.body.split()) <= SHORT
         signs = signs_of_teaching(note)
         # Any one sign also turns up in a team's own notes, so a tutorial takes two.
         self.teaches, self.is_tutorial = signs > 0, signs > 1
-        self.title = _read(note.title.strip()[:LONGEST])
-        self.claims = list(islice(self._claims(), MOST_CLAIMS))
-        self.tokens = [token for claim in self.claims for token in claim.tokens]
         self._mentions: dict[object, list[Claim]] = {}
-        self.terms = terms_of(self.tokens)
+
+    @cached_property
+    def title(self) -> Sentence:
+        return _read(self.note.title.strip()[:LONGEST])
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        return list(islice(self._claims(), MOST_CLAIMS))
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return [token for claim in self.claims for token in claim.tokens]
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms_of(self.tokens)
 
     @cached_property
     def body(self) -> list[Claim]:
@@ -69,6 +83,9 @@ class Reading:
     @cached_property
     def rules(self) -> list[Claim]:
         """The claims that the note is there to make. A tutorial makes only those that it insists on."""
+        point = f"{self.note.title} {self.note.body}" if self.is_short else self.note.title
+        if self.is_tutorial and not any(word in point.lower() for word in INSISTING):
+            return []
         central = [claim for claim in self.claims if claim.is_central and claim not in self.labels]
         return [
             claim
