@@ -22,10 +22,14 @@
     setTimeout(() => toast.remove(), TOAST_SECONDS * 1000);
   }
 
-  async function copy(source) {
+  async function copy(text) {
     // The clipboard's API exists only on https and localhost.
-    if (navigator.clipboard) return navigator.clipboard.writeText(source.textContent);
-    getSelection().selectAllChildren(source);
+    if (navigator.clipboard) return navigator.clipboard.writeText(text);
+    const fill = (event) => {
+      event.clipboardData.setData("text/plain", text);
+      event.preventDefault();
+    };
+    document.addEventListener("copy", fill, { once: true });
     document.execCommand("copy");
   }
 
@@ -44,9 +48,11 @@
   on("change", "[data-reveals]", (select) => (select.form.querySelector("button").hidden = false));
 
   on("click", "[data-copy]", async (button) => {
-    await copy(button.previousElementSibling);
-    button.lastElementChild.textContent = "Copied";
-    setTimeout(() => (button.lastElementChild.textContent = "Copy"), 2000);
+    await copy(button.previousElementSibling.textContent);
+    const label = button.lastElementChild;
+    label.dataset.usual ??= label.textContent;
+    label.textContent = "Copied";
+    setTimeout(() => (label.textContent = label.dataset.usual), 2000);
   });
 
   on("click", "[data-theme-toggle]", () => {

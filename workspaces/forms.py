@@ -7,7 +7,8 @@ from django.contrib.auth.password_validation import validate_password
 from django.forms.renderers import TemplatesSetting
 
 from workspaces.errors import Clash, Invalid
-from workspaces.models import Domain, Role, User
+from workspaces.middleware import TIME_ZONES
+from workspaces.models import Membership, User, Workspace
 
 
 class Renderer(TemplatesSetting):
@@ -48,26 +49,26 @@ class WorkspaceForm(forms.Form):
 
 
 class ProfileForm(forms.ModelForm[User]):
+    time_zone = forms.ChoiceField(
+        required=False,
+        choices=[("", "My browser's"), *((zone, zone.replace("_", " ")) for zone in sorted(TIME_ZONES))],
+    )
+
     class Meta:
         model = User
-        fields = ["name", "wants_digest"]
+        fields = ["name", "time_zone", "wants_digest"]
         help_texts = {"name": "Teammates and their agents see it beside what you write."}
 
 
-class DomainForm(forms.ModelForm[Domain]):
-    class Meta:
-        model = Domain
-        fields = ["name", "description", "recheck_days", "holds_writes"]
+class MembersField(forms.ModelMultipleChoiceField[Membership]):
+    widget = forms.CheckboxSelectMultiple({"class": "choices"})
 
+    def __init__(self, workspace: Workspace) -> None:
+        members = workspace.memberships.select_related("user").order_by("user__name", "user__email")
+        super().__init__(members, required=False)
 
-class RoleForm(forms.Form):
-    role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.MEMBER)
-
-
-class InvitationForm(RoleForm):
-    email = forms.EmailField(label="E-mail", max_length=254)
-
-    field_order = ["email", "role"]
+    def label_from_instance(self, obj: Membership) -> str:
+        return f"{obj.user.name} ({obj.user.email})" if obj.user.name else obj.user.email
 
 
 class KeyForm(forms.Form):

@@ -16,10 +16,10 @@ TIME_ZONES = available_timezones()
 
 
 def reader_time_zone(get_response: Handler) -> Handler:
-    """The browser leaves its zone in a cookie, so that times and days are the reader's."""
+    """Times and days are the reader's: by their profile, or else by the cookie that their browser leaves."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        name = unquote(request.COOKIES.get("teamlore_zone", ""))
+        name = getattr(request.user, "time_zone", "") or unquote(request.COOKIES.get("teamlore_zone", ""))
         with timezone.override(ZoneInfo(name) if name in TIME_ZONES else None):
             return get_response(request)
 

@@ -4,7 +4,7 @@ from allauth.mfa.webauthn import views as passkeys
 from django.urls import include, path, re_path
 
 from workspaces.access import Rule, declared, public, signed_in
-from workspaces.pages import connect, entry, general, members
+from workspaces.pages import connect, domains, entry, general, groups, invitations, members, profile
 
 # These two are steps of signing in; the rest of allauth's second-factor pages need a signed-in person.
 public(second_factor.authenticate)
@@ -20,7 +20,8 @@ accounts = [
     path("2fa/", declared(include("allauth.mfa.urls"), Rule.SIGNED_IN)),
     path("signup/", public(allauth.signup), name="account_signup"),
     path("inactive/", public(allauth.account_inactive), name="account_inactive"),
-    path("profile/", entry.profile, name="profile"),
+    path("profile/", profile.profile, name="profile"),
+    path("email/", profile.verify_address, name="account_email"),
     path("password/change/", signed_in(allauth.password_change), name="account_change_password"),
     path("password/set/", signed_in(allauth.password_set), name="account_set_password"),
     path("password/reset/", public(allauth.password_reset), name="account_reset_password"),
@@ -37,18 +38,34 @@ accounts = [
     ),
 ]
 
+settings = [
+    path("", general.general, name="general"),
+    path("second-factor/", general.second_factor, name="second_factor"),
+    path("seats/", general.seat_limit, name="seat_limit"),
+    path("delete/", general.delete, name="delete_workspace"),
+    path("restore/", general.restore, name="restore_workspace"),
+    path("members/", members.member_list, name="members"),
+    path("members/leave/", members.leave, name="leave"),
+    path("members/<uuid:member_id>/role/", members.change_role, name="change_role"),
+    path("members/<uuid:member_id>/transfer/", members.transfer, name="transfer"),
+    path("members/<uuid:member_id>/remove/", members.remove_member, name="remove_member"),
+    path("members/invite/", invitations.invite, name="invite"),
+    path("members/invitations/<uuid:invitation_id>/resend/", invitations.resend, name="reinvite"),
+    path("members/invitations/<uuid:invitation_id>/revoke/", invitations.revoke, name="uninvite"),
+    path("groups/", groups.group_list, name="groups"),
+    path("groups/<uuid:group_id>/", groups.edit_group, name="edit_group"),
+    path("groups/<uuid:group_id>/delete/", groups.delete_group, name="delete_group"),
+    path("domains/", domains.domain_list, name="domains"),
+    path("domains/new/", domains.edit_domain, name="new_domain"),
+    path("domains/<uuid:domain_id>/", domains.edit_domain, name="edit_domain"),
+    path("domains/<uuid:domain_id>/archive/", domains.archive_domain, name="archive_domain"),
+]
+
 workspace = [
     path("connect/", connect.connect, name="connect"),
     path("keys/<uuid:key_id>/status/", connect.key_status, name="key_status"),
     path("keys/<uuid:key_id>/revoke/", connect.revoke_key, name="revoke_key"),
-    path("settings/", general.general, name="general"),
-    path("settings/domains/new/", general.edit_domain, name="new_domain"),
-    path("settings/domains/<uuid:domain_id>/", general.edit_domain, name="edit_domain"),
-    path("settings/members/", members.member_list, name="members"),
-    path("settings/members/<uuid:member_id>/role/", members.change_role, name="change_role"),
-    path("settings/members/<uuid:member_id>/remove/", members.remove_member, name="remove_member"),
-    path("settings/invitations/", members.invite, name="invite"),
-    path("settings/invitations/<uuid:invitation_id>/revoke/", members.revoke_invitation, name="uninvite"),
+    path("settings/", include(settings)),
 ]
 
 urlpatterns = [

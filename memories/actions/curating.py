@@ -84,8 +84,8 @@ def snooze(memory: Memory, *, actor: Actor) -> None:
 @scope.changing()
 def assign(memory: Memory, person: UUID | None, *, actor: Actor) -> None:
     _require_queued(memory, actor)
-    if person and not actor.workspace.memberships.filter(user=person).exclude(role=Role.VIEWER).exists():
-        raise Invalid("Choose a member of this workspace who is not a viewer.", field="assignee")
+    if person and not _can_review(person, memory, actor):
+        raise Invalid("Choose someone who can read its domain and is not a viewer.", field="assignee")
     memory.assignee_id, memory.snoozed_until = person, None
     memory.save(update_fields=["assignee_id", "snoozed_until"])
     Event.record(Event.Action.ASSIGNED, memory, actor=actor)
@@ -95,6 +95,11 @@ def next_requests(open_concerns: list[Concern]) -> list[Concern]:
     """What one approval covers. Proposals are answered one at a time, since each has its own diff."""
     requests = [concern for concern in open_concerns if concern.reason in REQUESTS]
     return [one for one in requests if one.reason != Reason.PROPOSAL] or requests[:1]
+
+
+def _can_review(person: UUID, memory: Memory, actor: Actor) -> bool:
+    membership = actor.workspace.memberships.filter(user=person).exclude(role=Role.VIEWER).first()
+    return membership is not None and memory.domain_id in Actor.member(membership).domains
 
 
 def _keep(memory: Memory, actor: Actor) -> None:

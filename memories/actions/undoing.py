@@ -82,7 +82,8 @@ def _states(ids: Iterable[Any]) -> dict[str, State]:
         "revisions", "reactions", "concerns"
     ):
         states[str(memory.pk)] = {
-            "row": {field: getattr(memory, field) for field in FIELDS} | {"has_topic": bool(memory.topic)},
+            "row": {field: getattr(memory, field) for field in (*FIELDS, "domain_id")}
+            | {"has_topic": bool(memory.topic)},
             "open": sorted(one.pk for one in memory.concerns.all() if not one.closed_at),
             "proposed": sorted(one.pk for one in memory.revisions.all() if one.state == "proposed"),
             "carried": sorted(one.pk for one in memory.reactions.all() if one.carried_from_id),

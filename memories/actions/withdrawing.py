@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from memories.actions import revisions
-from memories.actions.undoing import WITHDRAWAL, undoable
+from memories.actions.undoing import WITHDRAWAL, undo, undoable
 from memories.models import Concern, Decision, Event, Memory, Reaction, Revision, Status
 from memories.models.memory import LIVE
 from memories.review import concerns, trust
@@ -19,11 +19,11 @@ from workspaces.models import Role
 
 @dataclass(frozen=True)
 class Writer:
-    """A person, or with `key_id` one of their keys."""
+    """A person with all their keys, or one key."""
 
     name: str
     since: datetime
-    person_id: UUID
+    person_id: UUID | None = None
     key_id: UUID | None = None
 
     @property
@@ -55,9 +55,9 @@ class Writer:
 
 
 def withdraw(writer: Writer, *, actor: Actor) -> Decision:
-    """`undo` restores it."""
+    """Reaches every domain, also those that the admin cannot read. `restore` takes it back."""
     actor.require(Role.ADMIN)
-    with scope.changing():
+    with scope.enter(Actor.system(actor.workspace)), scope.changing():
         touched = set(Memory.objects.filter(_touched_by(writer)))
         with undoable(WITHDRAWAL, touched, actor=actor) as decision:
             _withdraw_opinions(writer)
@@ -67,6 +67,11 @@ def withdraw(writer: Writer, *, actor: Actor) -> Decision:
                 Event.record(Event.Action.WITHDRAWN, memory, actor=actor)
             decision.description = f"Withdrew what {writer.name} wrote since {writer.since:%-d %b %Y}."
     return decision
+
+
+def restore(withdrawal: Decision, *, actor: Actor) -> int:
+    with scope.enter(Actor.system(actor.workspace)):
+        return undo(withdrawal, actor=actor)
 
 
 def _touched_by(writer: Writer) -> Q:

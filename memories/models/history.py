@@ -24,6 +24,7 @@ class Event(scope.InDomain, Signed):
         UNPINNED = "unpinned", "unpinned"
         SUPERSEDED = "superseded", "superseded"
         MERGED = "merged", "merged"
+        MOVED = "moved", "moved"
         RETIRED = "retired", "retired"
         REVIVED = "revived", "brought back"
         ERASED = "erased", "erased"

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from memories.actions import deciding, lookup, undoing
+from memories.actions import deciding, lookup, undoing, withdrawing
 from memories.models import Decision, Memory
 from memories.pages.forms import RulingForm
 from memories.pages.walk import Walk
@@ -60,7 +60,9 @@ def decide_many(request: MemberRequest) -> HttpResponseBase:
 @requires(Role.MEMBER)
 @require_POST
 def undo(request: MemberRequest, decision_id: UUID) -> HttpResponseBase:
-    left = undoing.undo(get_object_or_404(Decision, pk=decision_id), actor=request.actor)
+    decision = get_object_or_404(Decision, pk=decision_id)
+    take_back = withdrawing.restore if decision.kind == undoing.WITHDRAWAL else undoing.undo
+    left = take_back(decision, actor=request.actor)
     messages.success(request, f"Undone, except for {left} changed since." if left else "Undone.")
     origin = request.GET.get("next", "")
     is_ours = "/" in origin and url_has_allowed_host_and_scheme(origin, request.get_host())

@@ -12,6 +12,7 @@ from memories.intake import drafts
 from memories.models import Kind, Memory, Revision, Verdict
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
+from workspaces.models import Key
 
 
 class DateInput(forms.DateInput):
@@ -57,7 +58,9 @@ class LessonForm(MemoryForm):
         super().__init__(*args, **kwargs)
         choices = [(domain.slug, domain.name) for domain in actor.domains.values()]
         if len(choices) > 1:
-            self.fields["domain"] = forms.ChoiceField(choices=choices, required=False)
+            self.fields["domain"] = forms.ChoiceField(
+                choices=[("", "By its repository"), *choices], required=False
+            )
         else:
             del self.fields["domain"]
 
@@ -106,24 +109,24 @@ class WithdrawalForm(forms.Form):
 
     def __init__(self, *args: Any, actor: Actor, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        keys = list(actor.workspace.keys.select_related("user").order_by("user__email", "created_at"))
         # From the keys too, which remain when a person has been removed.
-        keys = actor.workspace.keys.select_related("user").order_by("created_at")
-        people = {one.user for one in [*actor.workspace.memberships.select_related("user"), *keys]}
-        self.writers: dict[str, dict[str, Any]] = {}
-        groups = []
-        for person in sorted(people, key=str):
-            own = {str(person.pk): {"name": str(person), "person_id": person.pk}} | {
-                str(key.pk): {
-                    "name": f"{person}'s key “{key}” (…{key.ending})",
-                    "person_id": person.pk,
-                    "key_id": key.pk,
-                }
-                for key in keys
-                if key.user == person
-            }
-            self.writers |= own
-            groups.append((person.email, [(value, writer["name"]) for value, writer in own.items()]))
+        people = {
+            one.user for one in [*actor.workspace.memberships.select_related("user"), *keys] if one.user
+        }
+        by_person = {str(one.pk): {"name": str(one), "person_id": one.pk} for one in sorted(people, key=str)}
+        by_key = {str(key.pk): {"name": _key_name(key), "key_id": key.pk} for key in keys}
+        self.writers: dict[str, dict[str, Any]] = by_person | by_key
+        groups = [
+            (label, [(value, writer["name"]) for value, writer in writers.items()])
+            for label, writers in (("A person, with all their keys", by_person), ("One key", by_key))
+        ]
         self.fields["writer"] = forms.ChoiceField(label="Written by", choices=[("", "Choose…"), *groups])
 
     def chosen(self) -> Writer:
         return Writer(since=self.cleaned_data["since"], **self.writers[self.cleaned_data["writer"]])
+
+
+def _key_name(key: Key) -> str:
+    owner = f"{key.user}'s" if key.user else "the service"
+    return f"{owner} key “{key}” (…{key.ending})"

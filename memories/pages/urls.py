@@ -1,12 +1,24 @@
 from django.urls import include, path
 
-from memories.pages import decisions, listing, memory, overview, repositories, review, withdrawals, writing
+from memories.pages import (
+    audit,
+    decisions,
+    listing,
+    memory,
+    moving,
+    overview,
+    repositories,
+    review,
+    withdrawals,
+    writing,
+)
 
 one_memory = [
     path("", memory.memory_page, name="memory"),
     path("correct/", writing.correct, name="correct"),
     path("decide/", decisions.decide, name="decide"),
     path("erase/", memory.erase, name="erase"),
+    path("move/", moving.move_one, name="move_one"),
     path("react/", memory.react_to, name="react"),
     path("revisions/<int:number>/restore/", memory.restore, name="restore"),
 ]
@@ -23,6 +35,7 @@ urlpatterns = [
     path("activity/", overview.activity, name="activity"),
     path("memories/", listing.memory_list, name="memories"),
     path("memories/new/", writing.write, name="write"),
+    path("memories/move/", moving.move_many, name="move_many"),
     path("memories/preview/", writing.preview, name="preview"),
     path("memories/<slug:short_id>/", include(one_memory)),
     path("review/", review.review_list, name="review"),
@@ -31,5 +44,6 @@ urlpatterns = [
     path("review/<slug:short_id>/", review.review_item, name="review_item"),
     path("decisions/<uuid:decision_id>/undo/", decisions.undo, name="undo"),
     path("settings/repositories/", include(watched)),
+    path("settings/audit/", audit.audit, name="audit"),
     path("settings/withdrawals/", withdrawals.withdrawals, name="withdrawals"),
 ]

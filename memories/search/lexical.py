@@ -22,8 +22,8 @@ PADDING = 200
 # The hashes belong to one workspace, so these two read no other's rows.
 COUNT_POSTINGS = """
     SELECT term, (SELECT count(*) FROM (
-        SELECT FROM memories_terms WHERE hashes @> ARRAY[term] OFFSET 0
-    ) AS postings) FROM unnest(%s::bigint[]) AS term
+        SELECT domain_id FROM memories_terms WHERE hashes @> ARRAY[term] OFFSET 0
+    ) AS postings WHERE domain_id = ANY(%s::uuid[])) FROM unnest(%s::bigint[]) AS term
 """
 BEST_POSTINGS = """
     SELECT memory_id FROM unnest(%s::bigint[], %s::float8[]) AS query(term, rarity),
@@ -91,7 +91,8 @@ def _frequencies(hashes: list[int]) -> dict[int, int]:
     """In how many memories each term occurs; those that occur in none are left out."""
     common = dict(TermCount.objects.filter(term__in=hashes).values_list("term", "documents"))
     others = [term for term in hashes if term not in common]
-    return common | {term: count for term, count in _rows(COUNT_POSTINGS, [others]) if count}
+    counted = _rows(COUNT_POSTINGS, [list(scope.current().domains), others])
+    return common | {term: count for term, count in counted if count}
 
 
 def _rows(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:

@@ -30,8 +30,9 @@ class Route:
         template, names = normalize(self.regex)[0]
         return "/" + template % {name: samples.get(name) or self._made_up(name) for name in names}
 
-    def names_real_things(self, samples):
-        return all(name in samples for name in normalize(self.regex)[0][1])
+    @property
+    def parts(self):
+        return set(normalize(self.regex)[0][1])
 
     def _made_up(self, name):
         part = re.search(rf"\(\?P<{name}>([^()]*)\)", self.regex)

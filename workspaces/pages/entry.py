@@ -1,7 +1,7 @@
 """The ways in: the first owner's link, an invitation, and the front door."""
 
 from allauth.account.utils import perform_login
-from django.contrib import messages
+from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -11,8 +11,8 @@ from workspaces.access import UserRequest, public, signed_in
 from workspaces.actions import invitations
 from workspaces.actions.workspaces import create_workspace
 from workspaces.errors import Clash
-from workspaces.forms import FirstOwnerForm, NewcomerForm, ProfileForm, WorkspaceForm, refusals_on
-from workspaces.models import Invitation, Membership, User
+from workspaces.forms import FirstOwnerForm, NewcomerForm, WorkspaceForm, refusals_on
+from workspaces.models import Membership, User
 from workspaces.pages.errors import error_page
 
 
@@ -20,7 +20,9 @@ from workspaces.pages.errors import error_page
 def home(request: UserRequest) -> HttpResponse:
     if not request.user.is_authenticated:
         return redirect("account_login")
-    memberships = request.user.memberships.order_by("workspace__is_sample", "created_at")
+    memberships = request.user.memberships.order_by(
+        F("workspace__erase_after").asc(nulls_first=True), "workspace__is_sample", "created_at"
+    )
     first = memberships.first()
     return redirect(first.workspace if first else "new_workspace")
 
@@ -39,16 +41,17 @@ def first_owner(request: UserRequest, token: str) -> HttpResponse:
 
 @public
 def join(request: UserRequest, token: str) -> HttpResponse:
-    invitation = invitations.find_invitation(token)
-    if invitation is None:
+    opened = invitations.open_invitation(token)
+    if opened is None:
         detail = "It has been used, was revoked or has expired. Ask an admin of the workspace for a new one."
         return error_page(request, 404, "This invitation has run out", detail)
+    invitation = opened.invitation
     if User.objects.filter(email=invitation.email).exists():
-        return _join_with_account(request, invitation)
+        return _join_with_account(request, opened)
     form = NewcomerForm(request.POST or None)
     if form.is_valid():
         with refusals_on(form):
-            return _welcome(request, invitations.accept_as_newcomer(invitation, **form.cleaned_data))
+            return _welcome(request, invitations.accept_as_newcomer(opened, **form.cleaned_data))
     return render(request, "workspaces/join.html", {"invitation": invitation, "form": form})
 
 
@@ -60,23 +63,14 @@ def new_workspace(request: UserRequest) -> HttpResponse:
     return render(request, "workspaces/new.html", {"form": form})
 
 
-@signed_in
-def profile(request: UserRequest) -> HttpResponse:
-    form = ProfileForm(request.POST or None, instance=request.user)
-    if form.is_valid():
-        form.save()
-        messages.success(request, "Your profile is saved.")
-        return redirect("profile")
-    return render(request, "workspaces/profile.html", {"form": form})
-
-
-def _join_with_account(request: UserRequest, invitation: Invitation) -> HttpResponse:
+def _join_with_account(request: UserRequest, opened: invitations.Opened) -> HttpResponse:
+    invitation = opened.invitation
     is_invitee = request.user.is_authenticated and request.user.email == invitation.email
     if is_invitee and request.method == "POST":
         try:
-            return redirect(invitations.accept_invitation(invitation, request.user).workspace)
+            return redirect(invitations.accept_invitation(opened, request.user).workspace)
         except Clash as clash:
-            return error_page(request, clash.status, "This invitation has run out", str(clash))
+            return error_page(request, clash.status, "You cannot join just now", str(clash))
     return render(request, "workspaces/join.html", {"invitation": invitation, "is_invitee": is_invitee})
 
 

@@ -1,15 +1,26 @@
-"""The workspace's name and its domains."""
+"""Settings of the workspace as a whole."""
 
-from uuid import UUID
-
+from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
-from workspaces.access import MemberRequest, requires
-from workspaces.actions import domains, workspaces
-from workspaces.forms import DomainForm, WorkspaceForm, refusals_on
+from workspaces.access import MemberRequest, back, requires
+from workspaces.actions import seats, workspaces
+from workspaces.errors import Invalid
+from workspaces.forms import WorkspaceForm
 from workspaces.models import Role
+
+
+class SeatLimitForm(forms.Form):
+    limit = forms.IntegerField(
+        label="Seat limit",
+        required=False,
+        min_value=1,
+        max_value=1_000_000,
+        widget=forms.NumberInput({"placeholder": "None"}),
+    )
 
 
 @requires(Role.ADMIN)
@@ -20,20 +31,50 @@ def general(request: MemberRequest) -> HttpResponse:
         workspaces.rename_workspace(form.cleaned_data["name"], actor=request.actor)
         messages.success(request, "The workspace is renamed.")
         return redirect("general", workspace.slug)
-    return render(request, "workspaces/general.html", {"form": form})
+    context = {
+        "form": form,
+        "seat_form": SeatLimitForm(initial={"limit": workspace.seat_limit}),
+        "unprotected": workspace.memberships.exclude(
+            user__authenticator__type__in=["totp", "webauthn"]
+        ).count(),
+        "grace_days": workspaces.GRACE.days,
+    }
+    return render(request, "workspaces/general.html", context)
 
 
 @requires(Role.ADMIN)
-def edit_domain(request: MemberRequest, domain_id: UUID | None = None) -> HttpResponse:
-    actor = request.actor
-    domain = get_object_or_404(actor.workspace.domains, pk=domain_id) if domain_id else None
-    form = DomainForm(request.POST or None, instance=domain)
-    if form.is_valid():
-        with refusals_on(form):
-            if domain:
-                domains.change_domain(domain, actor=actor, **form.cleaned_data)
-            else:
-                domains.create_domain(actor=actor, **form.cleaned_data)
-            messages.success(request, "The domain is saved.")
-            return redirect("general", actor.workspace.slug)
-    return render(request, "workspaces/domain.html", {"form": form, "domain": domain})
+@require_POST
+def second_factor(request: MemberRequest) -> HttpResponseBase:
+    is_required = request.POST.get("required") == "yes"
+    workspaces.require_second_factor(is_required, actor=request.actor)
+    messages.success(request, f"A second factor is now {'required' if is_required else 'optional'}.")
+    return back(request)
+
+
+@requires(Role.OWNER)
+@require_POST
+def seat_limit(request: MemberRequest) -> HttpResponseBase:
+    form = SeatLimitForm(request.POST)
+    if not form.is_valid():
+        raise Invalid("Give a whole number of seats, or leave it empty for no limit.")
+    seats.set_seat_limit(form.cleaned_data["limit"], actor=request.actor)
+    messages.success(request, "The seat limit is saved.")
+    return back(request)
+
+
+@requires(Role.OWNER)
+@require_POST
+def delete(request: MemberRequest) -> HttpResponse:
+    workspace = request.actor.workspace
+    if request.POST.get("name", "").strip() != workspace.name:
+        raise Invalid("That is not the workspace's name, so nothing was deleted.")
+    workspaces.delete_workspace(actor=request.actor)
+    return redirect(workspace)
+
+
+@requires(Role.OWNER)
+@require_POST
+def restore(request: MemberRequest) -> HttpResponse:
+    workspaces.restore_workspace(actor=request.actor)
+    messages.success(request, "The workspace is back, and its keys work again.")
+    return redirect(request.actor.workspace)

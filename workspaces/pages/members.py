@@ -1,71 +1,90 @@
+from datetime import timedelta
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, Q
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from workspaces.access import MemberRequest, requires
-from workspaces.actions import invitations, members
+from workspaces.access import MemberRequest, back, requires
+from workspaces.actions import members, seats
 from workspaces.errors import Invalid
-from workspaces.forms import InvitationForm, RoleForm, refusals_on
 from workspaces.models import Role
+from workspaces.pages.invitations import pending
+
+PAGE = 100
+TURNED_AWAY_SHOWN = timedelta(days=14)
+
+
+class MemberSearch(forms.Form):
+    q = forms.CharField(required=False)
+    idle = forms.BooleanField(required=False)
 
 
 @requires(Role.VIEWER)
 def member_list(request: MemberRequest) -> HttpResponse:
-    return _render(request, InvitationForm())
+    actor, workspace = request.actor, request.actor.workspace
+    search = MemberSearch(request.GET)
+    wanted = search.cleaned_data if search.is_valid() else {}
+    idle = seats.idle_members(workspace)
+    shown = idle if wanted.get("idle") and actor.may["admin"] else workspace.memberships.all()
+    if words := wanted.get("q"):
+        shown = shown.filter(Q(user__name__icontains=words) | Q(user__email__icontains=words))
+    shown = shown.annotate(is_idle=Exists(idle.filter(pk=OuterRef("pk")))).order_by(
+        "user__name", "user__email"
+    )
+    page = Paginator(shown.select_related("user").prefetch_related("groups"), PAGE)
+    context = {"page": page.get_page(request.GET.get("page")), "wanted": wanted}
+    if actor.may["admin"]:
+        still_out = seats.turned_away(workspace, TURNED_AWAY_SHOWN).exclude(
+            subject__in=workspace.memberships.values("user__email")
+        )
+        context |= {
+            "seats": seats.count_seats(workspace),
+            "invitations": pending(actor),
+            "turned_away": sorted(set(still_out.values_list("subject", flat=True))),
+            "roles": [role for role in Role if actor.is_at_least(role)],
+        }
+    return render(request, "workspaces/members.html", context)
 
 
 @requires(Role.ADMIN)
 @require_POST
-def invite(request: MemberRequest) -> HttpResponse:
-    form = InvitationForm(request.POST)
-    if form.is_valid():
-        with refusals_on(form):
-            link = invitations.invite(actor=request.actor, **form.cleaned_data)
-            return _render(request, InvitationForm(), link=link, invited=form.cleaned_data["email"])
-    return _render(request, form)
-
-
-@requires(Role.ADMIN)
-@require_POST
-def revoke_invitation(request: MemberRequest, invitation_id: UUID) -> HttpResponse:
-    invitation = get_object_or_404(request.actor.workspace.invitations, pk=invitation_id)
-    invitations.revoke_invitation(invitation, actor=request.actor)
-    messages.success(request, f"The invitation for {invitation} no longer works.")
-    return redirect("members", request.actor.workspace.slug)
-
-
-@requires(Role.ADMIN)
-@require_POST
-def change_role(request: MemberRequest, member_id: UUID) -> HttpResponse:
+def change_role(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
     membership = get_object_or_404(request.actor.workspace.memberships, pk=member_id)
-    form = RoleForm(request.POST)
-    if not form.is_valid():
+    if (role := request.POST.get("role")) not in Role.values:
         raise Invalid("Choose one of the five roles.")
-    members.change_role(membership, form.cleaned_data["role"], actor=request.actor)
-    messages.success(request, f"The role of {membership.user} is now {membership.role}.")
-    return redirect("members", request.actor.workspace.slug)
+    members.change_role(membership, Role(role), actor=request.actor)
+    because = "" if membership.role == role else ", because a group gives them that"
+    messages.success(request, f"The role of {membership.user} is {membership.role}{because}.")
+    return back(request)
+
+
+@requires(Role.OWNER)
+@require_POST
+def transfer(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
+    membership = get_object_or_404(request.actor.workspace.memberships, pk=member_id)
+    members.transfer_ownership(membership, actor=request.actor)
+    messages.success(request, f"{membership.user} is now an owner, and you are an admin.")
+    return back(request)
 
 
 @requires(Role.ADMIN)
 @require_POST
-def remove_member(request: MemberRequest, member_id: UUID) -> HttpResponse:
+def remove_member(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
     membership = get_object_or_404(request.actor.workspace.memberships, pk=member_id)
     members.remove_member(membership, actor=request.actor)
     messages.success(request, f"{membership.user} was removed. Their memories stay.")
-    if membership.user == request.user:
-        return redirect("home")
-    return redirect("members", request.actor.workspace.slug)
+    return redirect("home") if membership.user == request.user else back(request)
 
 
-def _render(request: MemberRequest, form: InvitationForm, **extra: str) -> HttpResponse:
+@requires(Role.VIEWER)
+@require_POST
+def leave(request: MemberRequest) -> HttpResponse:
     workspace = request.actor.workspace
-    context = {
-        "form": form,
-        "memberships": workspace.memberships.select_related("user").order_by("user__name", "user__email"),
-        "invitations": workspace.invitations.order_by("email"),
-        "roles": [role for role in Role if request.actor.is_at_least(role)],
-    }
-    return render(request, "workspaces/members.html", context | extra)
+    members.remove_member(workspace.memberships.get(user=request.user), actor=request.actor)
+    messages.success(request, f"You have left {workspace}.")
+    return redirect("home")

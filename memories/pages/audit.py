@@ -1,0 +1,85 @@
+"""The audit trail. Each plane keeps its own, and this page shows either in the same columns."""
+
+import csv
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from memories.models import Event
+from memories.pages.forms import DateInput, line
+from workspaces.access import MemberRequest, requires
+from workspaces.models import Role
+
+PAGE = 100
+HEADINGS = ("when", "who", "key", "action", "subject")
+# A spreadsheet runs a cell that starts with one of these, also behind blanks and in full width.
+FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+
+
+@dataclass(frozen=True)
+class Trail:
+    rows: QuerySet[Any]
+    who: str
+    subject: str
+
+    def filtered(self, wanted: dict[str, Any]) -> QuerySet[Any]:
+        lookups = {"action": "action", "since": "created_at__date__gte", "until": "created_at__date__lte"}
+        rows = self.rows.filter(
+            **{lookup: wanted[name] for name, lookup in lookups.items() if wanted.get(name)}
+        )
+        if words := wanted.get("q"):
+            columns = {f"{column}__icontains": words for column in (self.who, "key_name", self.subject)}
+            rows = rows.filter(Q(**columns, _connector=Q.OR))
+        return rows.values_list("created_at", self.who, "key_name", "action", self.subject)
+
+    def actions(self) -> list[str]:
+        return list(self.rows.order_by("action").values_list("action", flat=True).distinct())
+
+
+class AuditFilter(forms.Form):
+    q = forms.CharField(label="Person, key or subject", required=False, widget=line(""))
+    action = forms.ChoiceField(required=False)
+    since = forms.DateField(label="From", required=False, widget=DateInput)
+    until = forms.DateField(label="To", required=False, widget=DateInput)
+
+    def __init__(self, *args: Any, actions: list[str]) -> None:
+        super().__init__(*args)
+        self.fields["action"] = forms.ChoiceField(
+            required=False, choices=[("", "Any"), *((a, a) for a in actions)]
+        )
+
+
+@requires(Role.ADMIN)
+def audit(request: MemberRequest) -> HttpResponse:
+    is_curating = request.GET.get("trail") == "memories"
+    if is_curating:
+        trail = Trail(Event.objects.all(), "author_name", "short_id")
+    else:
+        trail = Trail(request.actor.workspace.audit.all(), "actor_name", "subject")
+    form = AuditFilter(request.GET, actions=trail.actions())
+    rows = trail.filtered(form.cleaned_data) if form.is_valid() else trail.rows.none()
+    if request.GET.get("format") == "csv" and form.is_valid():
+        return _as_csv(rows)
+    page = Paginator(rows, PAGE).get_page(request.GET.get("page"))
+    return render(request, "memories/audit.html", {"form": form, "page": page, "is_curating": is_curating})
+
+
+def _as_csv(rows: QuerySet[Any]) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="audit-{timezone.localdate()}.csv"'}
+    # Without the byte order mark Excel takes the file for a legacy encoding.
+    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=headers)
+    writer = csv.writer(response, quoting=csv.QUOTE_ALL)
+    writer.writerow(HEADINGS)
+    for moment, *cells in rows.iterator():
+        writer.writerow([timezone.localtime(moment).isoformat(timespec="seconds"), *map(_as_text, cells)])
+    return response
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if cell.lstrip().startswith(FORMULA_SIGNS) else cell
