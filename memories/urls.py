@@ -1,11 +1,13 @@
 from django.urls import include, path
 
-from memories.mcp.view import endpoint
+from memories.mcp.view import endpoint, key_endpoint
 
 urlpatterns = [
     path("mcp", endpoint, name="mcp"),
+    path("mcp/key", key_endpoint, name="mcp_key"),
     # People add the slash, and a redirect would lose the POST.
     path("mcp/", endpoint),
+    path("mcp/key/", key_endpoint),
     path("api/v1/", include("memories.api.urls")),
     path("w/<name:workspace>/", include("memories.pages.urls")),
 ]

@@ -1,19 +1,21 @@
-"""From a request's key to an actor, for MCP and REST alike."""
+"""From a request's key or OAuth token to an actor, for MCP and REST alike."""
 
 import re
-import time
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db.models import OuterRef
+from django.db.models import OuterRef, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
+from workspaces import rates
 from workspaces.actors import Actor
-from workspaces.errors import Throttled, Unauthenticated
+from workspaces.errors import Unauthenticated
 from workspaces.models import Key, Membership, Role
+from workspaces.oauth.models import Token
 from workspaces.tokens import digest
 
 # Writing the time of every call would make one key's requests queue on its row.
@@ -21,9 +23,14 @@ LAST_USE_PRECISION = timedelta(minutes=1)
 CLIENT_NAME_KEPT = timedelta(days=30)
 
 
-def authenticate(request: HttpRequest) -> Actor:
-    key, role = _find_key(request)
-    _count_request(key)
+def authenticate(request: HttpRequest, *, resource: str | None = None) -> Actor:
+    """A door takes keys only, unless it names the resource that OAuth tokens must have been issued for."""
+    key = _find_key(request, resource)
+    role = _role_of(key)
+    if settings.RATE_LIMIT:
+        rates.count(
+            f"requests:{key.pk}", settings.RATE_LIMIT, "This key is over its {limit} requests a minute"
+        )
     client = cache.get(_client_slot(request, key)) or _tidy(
         request.headers.get("User-Agent", "").split("/")[0]
     )
@@ -42,40 +49,60 @@ def introduce(request: HttpRequest, name: str, *, actor: Actor) -> Actor:
     return replace(actor, client=client)
 
 
-def _find_key(request: HttpRequest) -> tuple[Key, Role]:
-    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
-    advice = f"Make one on the Connect page at {settings.SITE_URL}"
+def is_in_force(key: Key) -> bool:
+    try:
+        _role_of(_keys().get(pk=key.pk))
+    except Unauthenticated:
+        return False
+    return True
+
+
+def could_be_granted(role: Role, *, actor: Actor) -> bool:
+    """Whether signing in again, with consent to write, would give this agent a role that it lacks."""
+    if actor.is_at_least(role) or not actor.key:
+        return False
+    key = _keys().filter(pk=actor.key.pk, grant__isnull=False).first()
+    return key is not None and _role_of(key).rank >= role.rank
+
+
+def _find_key(request: HttpRequest, resource: str | None) -> Key:
+    scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer":
-        raise Unauthenticated(f"Send a key as 'Authorization: Bearer KEY'. {advice}")
+        ways = "Sign in from your tool, or send" if resource else "Send"
+        raise Unauthenticated(f"{ways} a key as 'Authorization: Bearer KEY'. {_advice()}")
+    found = digest(secret.strip())
+    return _keys().filter(digest=found).first() or _key_behind_token(found, resource)
+
+
+def _key_behind_token(found: str, resource: str | None) -> Key:
+    token = Token.objects.select_related("grant").filter(digest=found, kind=Token.Kind.ACCESS).first()
+    if token is None:
+        raise Unauthenticated(f"This key is not known. {_advice()}")
+    if token.grant.resource != resource:
+        raise Unauthenticated(f"This token is only for {token.grant.resource}. Use a key here. {_advice()}")
+    if token.is_expired:
+        raise Unauthenticated("This token has expired. Refresh it, or sign in again.")
+    return _keys().get(pk=token.grant.key_id)
+
+
+def _keys() -> QuerySet[Any]:
+    """Each with the role that its person has in its workspace, if they still have one."""
     seat = Membership.objects.filter(workspace=OuterRef("workspace"), user=OuterRef("user"))
-    keys = Key.objects.select_related("workspace", "user").annotate(role=seat.values("role"))
-    key = keys.filter(digest=digest(token.strip())).first()
-    if key is None:
-        raise Unauthenticated(f"This key is not known. {advice}")
+    return Key.objects.select_related("workspace", "user").annotate(role=seat.values("role"))
+
+
+def _role_of(key: Any) -> Role:
     if key.revoked_at or (key.user and not (key.role and key.user.is_active)):
-        raise Unauthenticated(f"This key was revoked. {advice}")
+        raise Unauthenticated(f"This key was revoked. {_advice()}")
     if key.is_expired:
-        raise Unauthenticated(f"This key has expired. {advice}")
+        raise Unauthenticated(f"This key has expired. {_advice()}")
     if key.workspace.erase_after:
         raise Unauthenticated("This key's workspace has been deleted. An owner can still restore it.")
-    return key, Role(key.role) if key.user else Role.MEMBER
+    return Role(key.role) if key.user else Role.MEMBER
 
 
-def _count_request(key: Key) -> None:
-    if not settings.RATE_LIMIT:
-        return
-    minute, second = divmod(int(time.time()), 60)
-    counter = f"requests:{key.pk}:{minute}"
-    cache.add(counter, 0, timeout=120)
-    try:
-        count = cache.incr(counter) or 0
-    except ValueError:
-        # The cache was emptied between the two calls.
-        return
-    if count > settings.RATE_LIMIT:
-        wait = 60 - second
-        message = f"This key is over its {settings.RATE_LIMIT} requests a minute. Try again in {wait} s."
-        raise Throttled(message, wait=wait)
+def _advice() -> str:
+    return f"Make one on the Connect page at {settings.SITE_URL}"
 
 
 def _note_use(key: Key, client: str) -> None:

@@ -13,12 +13,14 @@ from django.views.decorators.http import require_POST
 
 from memories.intake.documents import read_json
 from memories.mcp import envelope, methods
-from memories.mcp.envelope import ProtocolError
+from memories.mcp.envelope import Call, ProtocolError
+from memories.mcp.tools import TOOLS
 from workspaces import bearer, scope
 from workspaces.access import declare
 from workspaces.actors import Actor
 from workspaces.errors import Denied, Invalid, Refusal
 from workspaces.models import Role
+from workspaces.oauth import addresses
 
 logger = logging.getLogger(__name__)
 
@@ -28,10 +30,29 @@ MOST_IN_A_BATCH = 20
 
 @csrf_exempt
 @require_POST
-def _endpoint(request: HttpRequest) -> HttpResponse:
+def _with_oauth(request: HttpRequest) -> HttpResponse:
+    response = _serve(request, resource=addresses.resource())
+    if response.status_code == 401:
+        error = "invalid_token" if "Authorization" in request.headers else ""
+        response["WWW-Authenticate"] = addresses.challenge(request, error)
+    return response
+
+
+@csrf_exempt
+@require_POST
+def _keys_only(request: HttpRequest) -> HttpResponse:
+    """For clients that ignore their configured key once a server offers OAuth."""
+    return _serve(request, resource=None)
+
+
+endpoint = declare(_with_oauth, Role.VIEWER)
+key_endpoint = declare(_keys_only, Role.VIEWER)
+
+
+def _serve(request: HttpRequest, *, resource: str | None) -> HttpResponse:
     try:
         _check_origin(request)
-        actor = _as_agent(bearer.authenticate(request))
+        actor = _as_agent(bearer.authenticate(request, resource=resource))
         body = read_json(request.body)
     except Invalid as refusal:
         return _refuse(mcp.PARSE_ERROR, refusal)
@@ -40,7 +61,10 @@ def _endpoint(request: HttpRequest) -> HttpResponse:
 
     if not isinstance(body, list):
         reply, status = _reply(request, body, actor)
-        return _json(reply, status) if reply else HttpResponse(status=202)
+        step_up = (
+            {"WWW-Authenticate": addresses.challenge(request, "insufficient_scope")} if status == 403 else {}
+        )
+        return _json(reply, status, step_up) if reply else HttpResponse(status=202)
     is_batching_version = (
         request.headers.get("MCP-Protocol-Version", envelope.LEGACY[0]) == envelope.LEGACY[0]
     )
@@ -49,9 +73,6 @@ def _endpoint(request: HttpRequest) -> HttpResponse:
         return _refuse(mcp.INVALID_REQUEST, Invalid(limit))
     replies = [reply for message in body if (reply := _reply(request, message, actor)[0])]
     return _json(replies, 200) if replies else HttpResponse(status=202)
-
-
-endpoint = declare(_endpoint, Role.VIEWER)
 
 
 def _as_agent(actor: Actor) -> Actor:
@@ -65,6 +86,7 @@ def _reply(request: HttpRequest, message: Any, actor: Actor) -> tuple[dict[str, 
         call = envelope.read(message, request.headers)
         if call is None:
             return None, 202
+        _check_scope(call, actor)
         with scope.enter(bearer.introduce(request, call.client, actor=actor)) as caller:
             return head | {"result": methods.answer(call, caller)}, 200
     except ProtocolError as error:
@@ -73,6 +95,14 @@ def _reply(request: HttpRequest, message: Any, actor: Actor) -> tuple[dict[str, 
         logger.exception("An MCP call failed.")
         advice = "Teamlore could not answer. Try again shortly; repeating a call is safe."
         return head | {"error": {"code": mcp.INTERNAL_ERROR, "message": advice}}, 500
+
+
+def _check_scope(call: Call, actor: Actor) -> None:
+    """A 403 makes the client ask its person for more. Where that cannot help, the tool refuses instead."""
+    tool = TOOLS.get(str(call.params.get("name"))) if call.method == "tools/call" else None
+    if tool and bearer.could_be_granted(tool.rule, actor=actor):
+        advice = "This agent was allowed to read only. Sign in again and choose “Read and write”."
+        raise ProtocolError(mcp.INVALID_REQUEST, advice, status=403)
 
 
 def _check_origin(request: HttpRequest) -> None:

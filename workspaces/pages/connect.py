@@ -1,35 +1,65 @@
-"""Keys, and how to hand one to an agent."""
+"""Connecting an agent, with a key or by signing in, and the list of those that are connected."""
 
+from typing import Any
 from uuid import UUID
 
-from django.conf import settings
+from django import forms
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
+from workspaces import clients
 from workspaces.access import MemberRequest, back, requires
 from workspaces.actions import keys
-from workspaces.clients import PLACEHOLDER, setups
-from workspaces.forms import KeyForm
-from workspaces.models import Role
+from workspaces.actors import Actor
+from workspaces.models import Domain, Key, Role
+from workspaces.oauth import addresses
+
+
+class KeyForm(forms.Form):
+    name = forms.CharField(max_length=80, widget=forms.TextInput({"placeholder": "Claude Code on my laptop"}))
+    can_write = forms.TypedChoiceField(
+        label="Access",
+        choices=[("write", "Read and write"), ("read", "Read only")],
+        coerce=lambda value: value == "write",
+    )
+    days = forms.TypedChoiceField(
+        label="Expires",
+        choices=[("", "Never"), (7, "In 7 days"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year")],
+        coerce=int,
+        empty_value=None,
+        required=False,
+    )
+
+    def __init__(self, *args: Any, actor: Actor) -> None:
+        super().__init__(*args)
+        if not actor.is_at_least(Role.MEMBER):
+            self.fields["can_write"].initial, self.fields["can_write"].disabled = "read", True
+        # Both are read even where the page hides them: ignoring one would make a wider key than was asked.
+        self.fields["domains"] = forms.ModelMultipleChoiceField(
+            Domain.objects.filter(pk__in=actor.domains),
+            label="Limit it to",
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+            help_text="With none chosen, it reaches every domain that you do.",
+            error_messages={"invalid_choice": "A key can only reach domains that you can."},
+        )
+        self.fields["is_service"] = forms.BooleanField(
+            label="Make it a service key, for CI",
+            required=False,
+            help_text="It belongs to the workspace, takes no seat, and outlasts whoever made it. "
+            "It reaches a restricted domain only if limited to it.",
+        )
 
 
 @requires(Role.VIEWER)
 def connect(request: MemberRequest) -> HttpResponse:
     actor = request.actor
-    form = KeyForm(request.POST or None, may_write=actor.is_at_least(Role.MEMBER))
-    own_keys = actor.workspace.keys.filter(user=request.user, revoked_at=None)
-    key, secret = own_keys.order_by("created_at").last(), ""
-    if form.is_valid():
-        key, secret = keys.create_key(actor=actor, **form.cleaned_data)
-    context = {
-        "form": form,
-        "key": key,
-        "secret": secret,
-        "setups": setups(f"{settings.SITE_URL}/mcp", secret or PLACEHOLDER),
-        "keys": keys.visible_keys(actor).filter(revoked_at=None),
-    }
+    is_signing_in = request.GET.get("by") == "sign-in"
+    context = _by_signing_in(actor) if is_signing_in else _with_a_key(request)
+    context |= {"is_signing_in": is_signing_in, "keys": _live_keys(actor)}
     return render(request, "workspaces/connect.html", context)
 
 
@@ -46,3 +76,22 @@ def revoke_key(request: MemberRequest, key_id: UUID) -> HttpResponseBase:
     keys.revoke_key(key, actor=request.actor)
     messages.success(request, f"“{key}” is revoked and no longer works.")
     return back(request)
+
+
+def _with_a_key(request: MemberRequest) -> dict[str, Any]:
+    actor = request.actor
+    form = KeyForm(request.POST or None, actor=actor)
+    key, secret = _live_keys(actor).filter(user=actor.user, grant=None).first(), ""
+    if form.is_valid():
+        key, secret = keys.create_key(actor=actor, **form.cleaned_data)
+    setups = clients.setups(addresses.resource(), secret or clients.PLACEHOLDER)
+    return {"form": form, "key": key, "secret": secret, "setups": setups}
+
+
+def _by_signing_in(actor: Actor) -> dict[str, Any]:
+    key = _live_keys(actor).filter(user=actor.user, grant__isnull=False).first()
+    return {"key": key, "setups": clients.sign_in_setups(addresses.resource())}
+
+
+def _live_keys(actor: Actor) -> QuerySet[Key]:
+    return keys.visible_keys(actor).filter(revoked_at=None).select_related("grant")
