@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-PROGRAMS_ROUTES = ("/api/", "/mcp")
+PROGRAMS_ROUTES = ("/api/", "/mcp", "/scim/")
 
 
 def error_page(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:

@@ -1,0 +1,27 @@
+"""From a request's SCIM token to an actor."""
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+from workspaces.actors import Actor
+from workspaces.bearer import LAST_USE_PRECISION
+from workspaces.errors import Unauthenticated
+from workspaces.scim.models import Connection
+from workspaces.tokens import digest
+
+ADVICE = "An admin makes one under Settings, Provisioning."
+
+
+def authenticate(request: HttpRequest) -> Actor:
+    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
+    if scheme.lower() != "bearer":
+        raise Unauthenticated(f"Send a SCIM token as 'Authorization: Bearer TOKEN'. {ADVICE}")
+    holders = Connection.objects.filter(digest=digest(token.strip()))
+    connection = holders.select_related("workspace").first()
+    if connection is None:
+        raise Unauthenticated(f"This SCIM token is not known, or was replaced or revoked. {ADVICE}")
+    if connection.workspace.erase_after:
+        raise Unauthenticated("This token's workspace has been deleted. An owner can still restore it.")
+    if not connection.last_used_at or timezone.now() - connection.last_used_at > LAST_USE_PRECISION:
+        holders.update(last_used_at=timezone.now())
+    return Actor.system(connection.workspace, "SCIM")

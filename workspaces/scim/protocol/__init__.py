@@ -1,0 +1,1 @@
+"""The wire side: scim2-server speaks the protocol, and these modules tell it what is stored and where."""
