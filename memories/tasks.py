@@ -3,13 +3,9 @@
 import logging
 import time
 from collections.abc import Callable
-from functools import partial
-from uuid import UUID
 
 from celery import shared_task
-from django.db import transaction
 from django.db.models import Q, QuerySet
-from kombu.exceptions import OperationalError
 
 from memories.models import Memory
 from memories.review import age, conflicts, digest, drift, trust
@@ -17,6 +13,7 @@ from memories.search import index, model
 from memories.search.encoder import Encoder, get_encoder
 from workspaces import scope
 from workspaces.actors import Actor
+from workspaces.background import after_commit
 from workspaces.models import Workspace
 
 logger = logging.getLogger(__name__)
@@ -32,7 +29,7 @@ def unfinished() -> QuerySet[Memory]:
 
 def nudge() -> None:
     """Asks the worker to look at the current workspace once the transaction has committed."""
-    transaction.on_commit(partial(_publish, scope.workspace_id()), using=scope.database().alias)
+    after_commit(process, str(scope.workspace_id()), using=scope.database().alias)
 
 
 @shared_task
@@ -105,10 +102,3 @@ def _encode(memory: Memory, encoder: Encoder) -> None:
     with scope.writing():
         unchanged = Memory.objects.filter(pk=memory.pk, version=memory.version, status=memory.status)
         unchanged.update(encoded_with=model.NAME)
-
-
-def _publish(workspace_id: UUID) -> None:
-    try:
-        process.delay(str(workspace_id))
-    except OperationalError:
-        logger.warning("The broker is away; background work waits for the next sweep.")

@@ -192,6 +192,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Teamlore",
     "DESCRIPTION": "A team's shared memory. Send a key from the Connect page as `Authorization: Bearer KEY`.",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
     "COMPONENT_SPLIT_REQUEST": True,
     "APPEND_COMPONENTS": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
     "SECURITY": [{"key": []}],

@@ -75,17 +75,23 @@ def decide(memory: Memory, ruling: Ruling, *, actor: Actor, seen: str = "") -> D
     return decision
 
 
-def decide_many(memories: list[Memory], ruling: Ruling, *, actor: Actor) -> tuple[Decision, list[str]]:
+def decide_many(seen: dict[Memory, str], ruling: Ruling, *, actor: Actor) -> tuple[Decision, list[str]]:
     """Does what it may, and returns why it could not do the rest."""
-    refusals = []
-    with undoable(ruling.choice, memories, actor=actor) as decision:
-        for memory in memories:
-            try:
-                with scope.writing():
-                    _apply(memory, ruling, actor)
-            except Refusal as refusal:
-                refusals.append(str(refusal))
-        done = len(memories) - len(refusals)
+    refusals: list[str] = []
+
+    def succeeds(step: Callable[..., object], *arguments: object) -> bool:
+        try:
+            with scope.writing():
+                step(*arguments)
+        except Refusal as refusal:
+            refusals.append(str(refusal))
+            return False
+        return True
+
+    with undoable(ruling.choice, seen, actor=actor) as decision:
+        # All are checked first, since deciding on one side of a pair changes the other.
+        unchanged = [memory for memory, token in seen.items() if succeeds(_require_unchanged, memory, token)]
+        done = sum(succeeds(_apply, memory, ruling, actor) for memory in unchanged)
         decision.description = f"{ruling.choice.label} {done} {'memory' if done == 1 else 'memories'}."
     return decision, refusals
 

@@ -39,7 +39,7 @@ class Listing(pagination.BasePagination):
         return Response({"results": data, "next": self.get_next_link()})  # type: ignore[attr-defined]
 
     def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
-        link = {"type": "string", "format": "uri", "nullable": True}
+        link = {"type": ["string", "null"], "format": "uri"}
         return {
             "type": "object",
             "required": ["results", "next"],

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from memories.actions import repositories
-from memories.models import Memory, Repository
+from memories.models import Memory, Repository, Status
 from memories.pages.forms import line
 from workspaces.access import MemberRequest, back, requires
 from workspaces.forms import refusals_on
@@ -53,6 +53,6 @@ def forget_repository(request: MemberRequest, repository_id: UUID) -> HttpRespon
 
 def _render(request: MemberRequest, form: WebhookForm, **extra: str) -> HttpResponse:
     # A join passes no manager, so the scope is named here.
-    anchored = Count("anchors__memory", distinct=True, filter=Q(anchors__memory__in=Memory.objects.all()))
+    anchored = Count("anchors__memory", distinct=True, filter=Q(anchors__memory__in=Memory.objects.filter(status=Status.ACTIVE)))
     watched = Repository.objects.annotate(anchored=anchored).order_by("name")
     return render(request, "memories/repositories.html", {"form": form, "repositories": watched, **extra})
