@@ -16,3 +16,8 @@ def ascii_name(name: str) -> str:
 def domain_of(email: str) -> str:
     _, at, domain = email.strip().rpartition("@")
     return ascii_name(domain) if at else ""
+
+
+def spellings(name: str) -> set[str]:
+    """People's addresses are stored as they were typed, which for a name in another script is either way."""
+    return {name, idna.decode(name)}

@@ -1,3 +1,32 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from workspaces.signon.pages import connection, login, public_providers, settings, signing_on
+
+tab = [
+    path("", settings.overview, name="signon"),
+    path("domains/<uuid:email_domain_id>/prove/", settings.prove_domain, name="prove_email_domain"),
+    path("domains/<uuid:email_domain_id>/auto-join/", settings.auto_join, name="auto_join"),
+    path("domains/<uuid:email_domain_id>/remove/", settings.remove_domain, name="remove_email_domain"),
+    path("oidc/", connection.set_up_oidc, name="set_up_oidc"),
+    path("saml/", connection.set_up_saml, name="set_up_saml"),
+    path("test/", connection.run_test, name="test_signon"),
+    path("policy/", connection.set_policy, name="signon_policy"),
+    path("remove/", connection.disconnect, name="remove_signon"),
+    path("bypass/", connection.bypass, name="bypass_signon"),
+]
+
+# By id rather than slug: a provider keeps these, and a slug is free again once its workspace is erased.
+trip = [
+    path("", signing_on.start, name="signon_start"),
+    path("callback/", signing_on.come_back, name="signon_return"),
+    path("saml/acs/", signing_on.receive_saml, name="saml_acs"),
+    path("saml/metadata/", signing_on.metadata, name="saml_metadata"),
+]
+
+urlpatterns = [
+    path("accounts/login/", login.login, name="account_login"),
+    path("accounts/with/<slug:provider>/", public_providers.start, name="public_start"),
+    path("accounts/with/<slug:provider>/callback/", public_providers.come_back, name="public_return"),
+    path("sso/<uuid:workspace_id>/", include(trip)),
+    path("w/<name:workspace>/settings/sign-on/", include(tab)),
+]

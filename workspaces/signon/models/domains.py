@@ -46,6 +46,14 @@ class EmailDomain(Identified):
         readable = idna.decode(self.name)
         return self.name if readable == self.name else f"{readable} ({self.name})"
 
+    @property
+    def record_name(self) -> str:
+        return f"_teamlore.{self.name}"
+
+    @property
+    def record_text(self) -> str:
+        return f"teamlore-verification={self.token}"
+
 
 def proves(workspace: Workspace, email: str) -> bool:
     """Whether the workspace has proved that the domain of this address is its own."""

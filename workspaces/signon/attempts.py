@@ -1,0 +1,55 @@
+"""A trip to a provider ends once, soon, and in the browser where it began. The database sees to it."""
+
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from workspaces.errors import Invalid
+from workspaces.signon.models import Attempt
+from workspaces.tokens import digest, new_token
+
+LIFETIME = timedelta(minutes=15)
+BROWSER = "signon_browser"
+
+
+def begin(request: HttpRequest, **terms: Any) -> Attempt:
+    Attempt.objects.filter(created_at__lt=timezone.now() - LIFETIME).delete()
+    return Attempt.objects.create(browser=digest(request.session.setdefault(BROWSER, new_token())), **terms)
+
+
+def park(state: str, saml_response: str, **owner: Any) -> str:
+    """Keeps a SAML response, which comes without cookies, and returns the ticket that fetches it."""
+    ticket = new_token()
+    if not _open(state).filter(ticket="", **owner).update(ticket=ticket, saml_response=saml_response):
+        raise _run_out()
+    return ticket
+
+
+def finish(request: HttpRequest, **owner: Any) -> Attempt:
+    ours = _open(request.GET.get("state", "")).filter(
+        browser=digest(request.session.get(BROWSER, "")), **owner
+    )
+    attempt = ours.select_related("connection__workspace").first()
+    # Of two requests that both found it, one deletes it.
+    if attempt is None or not ours.delete()[0]:
+        raise _run_out()
+    return attempt
+
+
+def _open(state: str) -> QuerySet[Attempt]:
+    with suppress(ValueError):
+        return Attempt.objects.filter(pk=UUID(state), created_at__gte=timezone.now() - LIFETIME)
+    return Attempt.objects.none()
+
+
+def _run_out() -> Invalid:
+    return Invalid(
+        f"This sign-in was used already, took too long, or began in another browser. Start again at "
+        f"{settings.SITE_URL}."
+    )

@@ -1,0 +1,56 @@
+"""From a workspace's connection, or the operator's settings, to the object that speaks its protocol."""
+
+from dataclasses import dataclass
+
+from cryptography.fernet import InvalidToken
+from django.conf import settings
+from django.urls import reverse
+
+from workspaces import encryption
+from workspaces.errors import Invalid, Missing
+from workspaces.models import Workspace
+from workspaces.signon.models import Connection, Protocol
+from workspaces.signon.protocols.oidc import OpenID
+from workspaces.signon.protocols.public import KINDS, GitHub
+from workspaces.signon.protocols.saml import Saml
+
+Provider = OpenID | Saml | GitHub
+
+
+@dataclass(frozen=True)
+class Addresses:
+    """What an admin pastes into the provider. Each workspace has its own, so no answer goes astray."""
+
+    start: str
+    redirect_uri: str
+    acs_url: str
+    entity_id: str
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Addresses":
+        routes = ["signon_start", "signon_return", "saml_acs", "saml_metadata"]
+        return cls(*(settings.SITE_URL + reverse(route, args=[workspace.pk]) for route in routes))
+
+
+def provider_of(connection: Connection) -> Provider:
+    own = Addresses.of(connection.workspace)
+    if connection.protocol == Protocol.SAML:
+        return Saml(entity_id=own.entity_id, acs_url=own.acs_url, **connection.config)
+    try:
+        secret = encryption.decrypt(connection.encrypted_secret)
+    except InvalidToken:
+        raise Invalid(
+            "Teamlore's secret key has changed, so an admin must enter the client secret again."
+        ) from None
+    return OpenID(secret=secret, redirect_uri=own.redirect_uri, **connection.config)
+
+
+def public_provider(name: str) -> Provider:
+    if name not in settings.PUBLIC_PROVIDERS:
+        raise Missing("That way of signing in is not switched on.")
+    redirect_uri = settings.SITE_URL + reverse("public_return", args=[name])
+    return KINDS[name](redirect_uri=redirect_uri, **settings.PUBLIC_PROVIDERS[name])
+
+
+def public_label(name: str) -> str:
+    return KINDS[name].__name__
