@@ -12,7 +12,6 @@ public(passkeys.login_webauthn)
 
 # Listed one by one, so that a flow that allauth adds is not exposed without a rule.
 accounts = [
-    path("login/", public(allauth.login), name="account_login"),
     path("logout/", public(allauth.logout), name="account_logout"),
     path("reauthenticate/", signed_in(allauth.reauthenticate), name="account_reauthenticate"),
     path("confirm/<str:key>/", public(allauth.confirm_email), name="account_confirm_email"),
