@@ -68,7 +68,7 @@ def sign_in_setups(url: str) -> list[Setup]:
             "Claude Code",
             RUN_ONCE,
             shlex.join(["claude", *ADD_FOR_USER, "teamlore", url]),
-            "Then start claude, type /mcp, and choose teamlore to authenticate.",
+            "Then run claude mcp login teamlore, or choose it under /mcp in Claude Code.",
         ),
         Setup(
             "Cursor",

@@ -42,7 +42,7 @@ class KeyForm(forms.Form):
             Domain.objects.filter(pk__in=actor.domains),
             label="Limit it to",
             required=False,
-            widget=forms.CheckboxSelectMultiple,
+            widget=forms.CheckboxSelectMultiple({"class": "choices"}),
             help_text="With none chosen, it reaches every domain that you do.",
             error_messages={"invalid_choice": "A key can only reach domains that you can."},
         )
