@@ -18,9 +18,8 @@ def oidc_provider():
 
 
 @pytest.fixture(scope="session")
-def saml_provider(tmp_path_factory, pytestconfig):
+def saml_provider(tmp_path_factory):
     if not shutil.which("xmlsec1"):
-        pytestconfig.issue_config_time_warning(pytest.PytestWarning(NO_XMLSEC), stacklevel=1)
         pytest.skip(NO_XMLSEC)
     provider = SamlProvider(tmp_path_factory.mktemp("saml"))
     with loopback.web_server(provider.app, loopback.OTHER_SITE) as provider.url:
@@ -51,3 +50,8 @@ def acme(company, oidc_provider):
     """The company, with OpenID Connect set up by its owner."""
     company.connect(oidc_provider)
     return company
+
+
+def pytest_terminal_summary(terminalreporter):
+    if any(NO_XMLSEC in str(report.longrepr) for report in terminalreporter.stats.get("skipped", [])):
+        terminalreporter.write_sep("!", NO_XMLSEC, red=True, bold=True)

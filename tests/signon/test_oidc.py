@@ -14,6 +14,7 @@ from django.utils import timezone
 from tests.signon.company import NEWCOMER, Company, signed_in_as, text_of
 from tests.signon.loopback import OTHER_SITE, web_server
 from tests.signon.providers import query_of
+from workspaces.signon import attempts
 from workspaces.signon.models import Attempt
 
 KEY, ANOTHER_KEY = ec.generate_private_key(ec.SECP256R1()), ec.generate_private_key(ec.SECP256R1())
@@ -102,6 +103,13 @@ def test_an_attempt_runs_out_and_is_swept_away(acme):
         assert "took too long" in text_of(acme.come_back(browser, url, NEWCOMER))
         acme.leave(browser)
     assert Attempt.objects.count() == 1
+
+
+def test_one_address_cannot_start_sign_ins_without_end(acme, client, monkeypatch):
+    monkeypatch.setattr(attempts, "MOST_A_MINUTE", 2)
+
+    with time_machine.travel(timezone.now(), tick=False):
+        assert [client.get(acme.own.start).status_code for _ in range(3)] == [200, 200, 429]
 
 
 def test_a_refusal_at_the_provider_is_explained(acme):

@@ -5,20 +5,26 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from allauth.account.adapter import get_adapter
 from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
+from workspaces import rates
 from workspaces.errors import Invalid
 from workspaces.signon.models import Attempt
 from workspaces.tokens import digest, new_token
 
 LIFETIME = timedelta(minutes=15)
+# Enough for a whole office behind one address.
+MOST_A_MINUTE = 120
 BROWSER = "signon_browser"
 
 
 def begin(request: HttpRequest, **terms: Any) -> Attempt:
+    client = get_adapter().get_client_ip(request)
+    rates.count(f"sign-on:{client}", MOST_A_MINUTE, "One network address may start {limit} sign-ins a minute")
     Attempt.objects.filter(created_at__lt=timezone.now() - LIFETIME).delete()
     return Attempt.objects.create(browser=digest(request.session.setdefault(BROWSER, new_token())), **terms)
 

@@ -16,6 +16,12 @@ from workspaces.signon.models import JOINING_ROLES, Connection, Protocol, Requir
 from workspaces.signon.protocols import oidc, saml
 
 
+def connection_of(actor: Actor) -> Connection:
+    if connection := Connection.objects.filter(workspace=actor.workspace).first():
+        return connection
+    raise Clash("Set up a provider first.")
+
+
 def connect_oidc(*, issuer: str, client_id: str, secret: str, actor: Actor) -> Connection:
     """An empty secret keeps the stored one."""
     actor.require(Role.ADMIN)
@@ -108,9 +114,7 @@ def _connect(protocol: Protocol, config: dict[str, Any], secret: str, actor: Act
 def _locked(actor: Actor) -> Connection:
     actor.require(Role.ADMIN)
     seats.lock(actor.workspace)
-    if connection := Connection.objects.filter(workspace=actor.workspace).first():
-        return connection
-    raise Clash("Set up a provider first.")
+    return connection_of(actor)
 
 
 def _check_requirement(connection: Connection, required_of: Requirement, actor: Actor) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from workspaces.access import MemberRequest, requires
@@ -33,8 +33,7 @@ def set_up_saml(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def run_test(request: MemberRequest) -> HttpResponse:
-    connection = get_object_or_404(Connection, workspace=request.actor.workspace)
-    return trips.leave_for(request, connection, is_test=True)
+    return trips.leave_for(request, connections.connection_of(request.actor), is_test=True)
 
 
 @requires(Role.ADMIN)
