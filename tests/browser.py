@@ -20,7 +20,9 @@ def find_chromium(playwrights_own):
     named = [os.environ.get("TEAMLORE_CHROMIUM", ""), *NAMES, playwrights_own]
     if found := next(filter(None, map(shutil.which, named)), None):
         return found
-    subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], capture_output=True, check=False)
+    subprocess.run(
+        [sys.executable, "-m", "playwright", "install", "chromium"], capture_output=True, check=False
+    )
     return playwrights_own if Path(playwrights_own).exists() else None
 
 

@@ -1,10 +1,15 @@
 """The standing cast: a workspace with a person in each role, who act through the real doors."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from functools import cached_property
 
+import time_machine
+from django.db import connections
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
 from memories import tasks
 from memories.models import Memory
@@ -16,6 +21,28 @@ from workspaces.actions.people import ensure_person
 from workspaces.actions.workspaces import ensure_workspace, slug_for
 from workspaces.actors import Actor
 from workspaces.models import Membership, Role
+
+
+def later(days):
+    return time_machine.travel(timezone.now() + timedelta(days=days))
+
+
+def at_once(calls):
+    """Each call on a connection of its own; the test must be marked `committed`."""
+
+    def run(call):
+        try:
+            return call()
+        finally:
+            connections.close_all()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))
+
+
+def said(response):
+    """The messages on a page."""
+    return " ".join(map(str, response.context["messages"]))
 
 
 class Team:

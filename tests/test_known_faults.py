@@ -2,34 +2,22 @@
 
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
 import time_machine
 from django.core import mail
-from django.db import connections
 
 from memories import tasks
 from memories.intake.drafts import BODY_LIMIT
 from memories.search import model
+from tests.cast import at_once, later
 from workspaces.actions.domains import create_domain
 from workspaces.actions.workspaces import create_workspace
 
 
 def ids_in(text):
     return re.findall(r"^\[(\w+)\]", text, re.MULTILINE)
-
-
-def at_once(calls):
-    def run(call):
-        try:
-            return call()
-        finally:
-            connections.close_all()
-
-    with ThreadPoolExecutor(len(calls)) as pool:
-        return list(pool.map(run, calls))
 
 
 def fill(team):
@@ -124,7 +112,7 @@ def test_a_marker_in_one_workspace_shows_nowhere_in_another(team, rivals, settin
     team.member.react(learned["id"], "outdated")
     team.work()
     settings.SENDS_MAIL = True
-    with time_machine.travel(datetime.now(UTC).timestamp() + 8 * 86400):
+    with later(days=8):
         tasks.tidy_up()
     shown = [
         json.dumps(learned),

@@ -7,6 +7,7 @@ from django.contrib import admin, messages
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 
 from workspaces.actions import people, seats
@@ -30,8 +31,11 @@ class OperatorSite(admin.AdminSite):
             return error_page(request, 403, "For the operator", "These pages are for whoever runs Teamlore.")
         return redirect_to_login(reverse("admin:index"))
 
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return redirect("account_change_password")
+
     def get_urls(self) -> list[Any]:
-        unwanted = ("password_change", "password_change_done", "view_on_site", "autocomplete")
+        unwanted = ("password_change_done", "view_on_site", "autocomplete")
         return [route for route in super().get_urls() if getattr(route, "name", "") not in unwanted]
 
 

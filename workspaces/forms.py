@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
@@ -69,24 +68,3 @@ class MembersField(forms.ModelMultipleChoiceField[Membership]):
 
     def label_from_instance(self, obj: Membership) -> str:
         return f"{obj.user.name} ({obj.user.email})" if obj.user.name else obj.user.email
-
-
-class KeyForm(forms.Form):
-    name = forms.CharField(max_length=80, widget=forms.TextInput({"placeholder": "Claude Code on my laptop"}))
-    can_write = forms.TypedChoiceField(
-        label="Access",
-        choices=[("write", "Read and write"), ("read", "Read only")],
-        coerce=lambda value: value == "write",
-    )
-    days = forms.TypedChoiceField(
-        label="Expires",
-        choices=[("", "Never"), (7, "In 7 days"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year")],
-        coerce=int,
-        empty_value=None,
-        required=False,
-    )
-
-    def __init__(self, *args: Any, may_write: bool, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if not may_write:
-            self.fields["can_write"].initial, self.fields["can_write"].disabled = "read", True

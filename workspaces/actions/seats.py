@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -19,6 +20,8 @@ IDLE_AFTER = timedelta(days=30)
 TURNED_AWAY = "seat.refused"
 # Someone who keeps trying is news once in this long.
 TOLD_AGAIN_AFTER = timedelta(days=1)
+
+_is_telling = ContextVar("telling admins", default=False)
 
 
 class NoSeat(Clash):
@@ -79,11 +82,15 @@ def require_seats_for_inviting(workspace: Workspace, emails: Collection[str]) ->
 @contextmanager
 def telling_admins() -> Iterator[None]:
     """Goes outside the transaction of every way in, since the refusal rolls that transaction back."""
+    is_outermost, token = not _is_telling.get(), _is_telling.set(True)
     try:
         yield
     except NoSeat as refusal:
-        _tell_admins(refusal.workspace, refusal.email)
+        if is_outermost:
+            _tell_admins(refusal.workspace, refusal.email)
         raise
+    finally:
+        _is_telling.reset(token)
 
 
 def turned_away(workspace: Workspace, within: timedelta) -> QuerySet[AuditEntry]:

@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from workspaces.addresses import read_csv, read_pasted
+from workspaces.errors import Invalid
+
+SHEET = 'Name,Email,Manager email,Role\n"Équipe, One",One@example.com,boss@example.com,Curator\nTwo,two@example.com,,\n'
+ROLES = {"one@example.com": "curator", "two@example.com": None}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "one@example.com, TWO@Example.com",
+        "one@example.com\r\n\r\ntwo@example.com;",
+        '"One, First (one@old.example)" <one@example.com>; Second Person <two@example.com>',
+        "mailto:one@example.com\t'two@example.com'.",
+        "\u202aone＠example.com\u202c\xa0and [two@example.com](mailto:two@example.com) one@example.com",
+    ],
+)
+def test_addresses_are_read_as_people_paste_them(text):
+    assert list(read_pasted(text).roles) == ["one@example.com", "two@example.com"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SHEET.encode(),
+        SHEET.replace("\n", "\r\n").encode("utf-8-sig"),
+        SHEET.replace("\n", "\r").encode("cp1252"),
+        SHEET.replace(",", "\t").encode("utf-16"),
+        (
+            "sep=;\nStaff list;;\n\n" + SHEET.replace(",", ";").replace("Email", " E-mail Address ", 1)
+        ).encode(),
+        b"one@example.com,curator\ntwo@example.com\n",
+    ],
+)
+def test_a_sheet_gives_the_same_people_however_it_was_saved(data):
+    assert read_csv(data).roles == ROLES
+
+
+def test_a_line_with_no_address_is_reported():
+    assert read_csv(f"{SHEET}Three,,,\n,,,\n".encode()).passed_over == [4]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"email\none@example.com\ntwo@example", "Line 3: “two@example” is not an e-mail address"),
+        (b"email,role\none@example.com,boss", "Line 2: “boss” is not a role"),
+        (
+            b"email,role\none@example.com,admin\none@example.com,viewer",
+            "Line 3: one@example.com is listed again",
+        ),
+        (b"PK\x03\x04...", "Save it as CSV"),
+        ("\n".join(f"p{n}@example.com" for n in range(501)).encode(), "more than 500"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_file_is_refused_with_its_cause(data, cause):
+    with pytest.raises(Invalid, match=cause):
+        read_csv(data)
+
+
+@given(st.binary(max_size=60) | st.text('email,;"@a.co\n\r\0 <>', max_size=60).map(str.encode))
+def test_any_file_gives_clean_addresses_or_a_refusal(data):
+    try:
+        addresses = read_csv(data).roles
+    except Invalid:
+        return
+    assert all(address == address.lower().strip() and "@" in address for address in addresses)
