@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLResolver
@@ -97,6 +98,13 @@ def requires(role: Role) -> Callable[[View], View]:
         return declare(_login_required(guarded), role)
 
     return decorate
+
+
+def memberships_in_sight(request: HttpRequest) -> QuerySet[Membership]:
+    """A sign-in that rests on one workspace's provider does not even learn the names of the others."""
+    memberships = Membership.objects.filter(user=request.user.pk).select_related("workspace")
+    only = getattr(request, "only_workspace", None)
+    return memberships.filter(workspace=only) if only else memberships
 
 
 def obstacle_for(request: HttpRequest, membership: Membership) -> HttpResponseBase | None:

@@ -14,7 +14,7 @@ public(passkeys.login_webauthn)
 accounts = [
     path("logout/", public(allauth.logout), name="account_logout"),
     path("reauthenticate/", signed_in(allauth.reauthenticate), name="account_reauthenticate"),
-    path("confirm/<str:key>/", public(allauth.confirm_email), name="account_confirm_email"),
+    path("confirm/<str:key>/", profile.confirm_address, name="account_confirm_email"),
     path("confirm/", public(allauth.email_verification_sent), name="account_email_verification_sent"),
     path("2fa/", declared(include("allauth.mfa.urls"), Rule.SIGNED_IN)),
     path("signup/", public(allauth.signup), name="account_signup"),

@@ -17,6 +17,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_ADAPTER = "workspaces.accounts.AccountAdapter"
+ACCOUNT_EMAIL_CONFIRMATION_AUTHENTICATED_REDIRECT_URL = "profile"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "optional" if SENDS_MAIL else "none"
@@ -30,8 +31,8 @@ ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ALLAUTH_TRUSTED_PROXY_COUNT = env.int("TEAMLORE_PROXY_COUNT", 0)
 
 MFA_ADAPTER = "workspaces.accounts.SecondFactorAdapter"
-# Without mail no address is verified, and everyone must still be able to protect their account.
-MFA_ALLOW_UNVERIFIED_EMAIL = True
+# A squatter's passkey would outlive the true owner's password reset. But without mail nobody can verify.
+MFA_ALLOW_UNVERIFIED_EMAIL = not SENDS_MAIL
 MFA_PASSKEY_LOGIN_ENABLED = True
 MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
 MFA_TOTP_ISSUER = "Teamlore"

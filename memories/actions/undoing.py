@@ -99,8 +99,9 @@ def _put_back(memory: Memory, decision: Decision) -> None:
     def only(name: str, one: State, other: State) -> set[str]:
         return set(one[name]) - set(other[name])
 
-    for field in FIELDS:
-        setattr(memory, field, Memory._meta.get_field(field).to_python(before["row"][field]))
+    for field in Memory._meta.fields:
+        if field.attname in FIELDS:
+            setattr(memory, field.attname, field.to_python(before["row"][field.attname]))
     if memory.successor_id and not Memory.objects.filter(pk=memory.successor_id).exists():
         memory.successor = None
     revision = memory.revisions.get(number=memory.version)

@@ -82,4 +82,4 @@ class Route(GenericAPIView[Memory]):
         self.actor = self._exits.enter_context(scope.enter(bearer.authenticate(request)))
         if request.method not in self.rules:
             self.http_method_not_allowed(request)
-        self.actor.require(self.rules[request.method])
+        self.actor.require(self.rules[str(request.method)])

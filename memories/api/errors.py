@@ -11,7 +11,7 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every error is `{"detail"}`, with `field` when one is to blame."""
     if isinstance(error, ValidationError) and isinstance(error.detail, dict):
         name, problems = next(iter(error.detail.items()))
-        error = Invalid(f"{name}: {' '.join(map(str, problems))}", field=name)
+        error = Invalid(f"{name}: {' '.join(map(str, problems))}", field=str(name))
     if not isinstance(error, Refusal):
         return exception_handler(error, context)
     field = {"field": error.field} if isinstance(error, Invalid) and error.field else {}

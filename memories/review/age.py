@@ -25,9 +25,14 @@ def is_overdue() -> Q:
     return Q(status=Status.ACTIVE) & overdue
 
 
+def is_wanted_within(period: timedelta) -> Q:
+    """For hits. A weak match says nothing about whether a memory is wanted."""
+    return Q(was_weak=False, created_at__gte=timezone.now() - period)
+
+
 def served_within(period: timedelta) -> QuerySet[Hit]:
-    """For a subquery. A weak match says nothing about whether a memory is wanted."""
-    return Hit.objects.filter(memory=OuterRef("pk"), was_weak=False, created_at__gte=timezone.now() - period)
+    """For a subquery."""
+    return Hit.objects.filter(is_wanted_within(period), memory=OuterRef("pk"))
 
 
 def unused() -> QuerySet[Memory]:

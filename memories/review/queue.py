@@ -4,7 +4,7 @@ from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subq
 from django.utils import timezone
 
 from memories.models import Concern, Memory, Reason
-from memories.review.age import STILL_SERVED, served_within
+from memories.review.age import STILL_SERVED, is_wanted_within, served_within
 from workspaces.actors import Actor
 from workspaces.models import Role
 
@@ -43,7 +43,7 @@ def count_by_reason(view: View, *, actor: Actor) -> list[tuple[Reason, int]]:
 
 
 def times_served(memory: Memory) -> int:
-    return _most_served_first(Memory.objects.filter(pk=memory.pk)).values_list("served", flat=True).get()
+    return memory.hits.filter(is_wanted_within(STILL_SERVED)).count()
 
 
 def _open() -> QuerySet[Concern]:

@@ -56,7 +56,7 @@ class Wording:
 
     def scores(self, memories: Iterable[UUID]) -> dict[UUID, float]:
         rows = Terms.objects.filter(memory__in=memories).values_list("memory", "hashes", "counts", "length")
-        return {memory: self._score(*row) for memory, *row in rows}
+        return {row[0]: self._score(*row[1:]) for row in rows}
 
     def standardise(self, score: float) -> float:
         """In standard deviations over the whole workspace, taking terms to occur independently."""

@@ -126,7 +126,9 @@ def test_each_role_gets_what_its_rule_allows_and_no_more(team, role):
     wrong = {}
     for routes, send in ((PAGES, person.browser.generic), (KEYED, person.send)):
         for name, route, rule, response in walk(routes, samples, send):
-            refusals = (401, 403, 404, 500) if route.parts <= samples.keys() else (401, 403, 500)
+            # The sign-on pages are about a provider, and this workspace has none.
+            is_there = route.parts <= samples.keys() and "/sign-on/" not in name
+            refusals = (401, 403, 404, 500) if is_there else (401, 403, 500)
             is_right = (
                 response.status_code not in refusals
                 if role.rank >= rule.rank

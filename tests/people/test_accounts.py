@@ -44,6 +44,7 @@ def code(secret, steps_ahead=0):
 
 
 def set_up_authenticator(browser):
+    browser.post(reverse("account_reauthenticate"), {"password": PASSWORD})
     secret = browser.get(reverse("mfa_activate_totp")).context["form"].secret
     browser.post(reverse("mfa_activate_totp"), {"code": code(secret)})
     return secret
@@ -96,8 +97,13 @@ def test_an_address_is_verified_by_mail(team, member, settings):
     settings.SENDS_MAIL = True
     member.browser.post(reverse("account_email"))
 
-    member.browser.post(re.search(r"http://\S+", mail.outbox[0].body)[0])
+    link = re.search(r"http://\S+", mail.outbox[0].body)[0]
 
+    for someone_else in (Client(), team.owner.browser):
+        someone_else.post(link)
+    assert not people.is_verified(member.user)
+
+    member.browser.post(link)
     assert people.is_verified(member.user)
 
 

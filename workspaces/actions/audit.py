@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from workspaces.actors import Actor
 from workspaces.models import AuditEntry, User
 
@@ -25,5 +27,7 @@ def record_about_person(action: str, user: User, *, operator: User) -> None:
         "actor_id": operator.pk,
         "actor_name": operator_label(operator),
     }
-    workspaces = [*user.memberships.values_list("workspace", flat=True)] or [None]
-    AuditEntry.objects.bulk_create(AuditEntry(workspace_id=workspace, **entry) for workspace in workspaces)
+    workspaces: list[UUID | None] = [*user.memberships.values_list("workspace", flat=True)]
+    AuditEntry.objects.bulk_create(
+        AuditEntry(workspace_id=workspace, **entry) for workspace in workspaces or [None]
+    )

@@ -27,7 +27,11 @@ def clean_email(address: str) -> str:
 def ensure_person(email: str, *, name: str = "") -> User:
     """The person with this address. A new one cannot sign in until they have chosen a password."""
     defaults = {"name": name[:100], "password": make_password(None)}
-    return User.objects.get_or_create(email=clean_email(email), defaults=defaults)[0]
+    user, is_new = User.objects.get_or_create(email=clean_email(email), defaults=defaults)
+    if is_new:
+        # allauth takes an account with no such row for a verified one.
+        EmailAddress.objects.create(user=user, email=user.email, primary=True)
+    return user
 
 
 def is_verified(user: User) -> bool:

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from oauthlib import oauth2
 from oauthlib.common import Request, add_params_to_uri
 
-from workspaces.access import UserRequest, obstacle_for, signed_in
+from workspaces.access import UserRequest, memberships_in_sight, obstacle_for, signed_in
 from workspaces.actors import Actor
 from workspaces.errors import Refusal
 from workspaces.models import Membership, Role
@@ -65,8 +65,7 @@ def consent(request: UserRequest) -> HttpResponse:
 def _ask(request: UserRequest, asked: Request) -> HttpResponse:
     if "deny" in request.POST:
         return _redirect(oauth2.AccessDeniedError(request=asked).in_uri(asked.redirect_uri))
-    memberships = request.user.memberships.select_related("workspace")
-    memberships = memberships.order_by("workspace__is_sample", "created_at")
+    memberships = memberships_in_sight(request).order_by("workspace__is_sample", "created_at")
     offered = [one for one in memberships if obstacle_for(request, one) is None]
     form = ConsentForm(request.POST or None, memberships=offered, wants_write=Scope.WRITE in asked.scopes)
     if form.is_valid():

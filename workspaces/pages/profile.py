@@ -1,8 +1,11 @@
+from typing import Any
+
 from allauth.account.models import EmailAddress
+from allauth.account.views import ConfirmEmailView
 from allauth.core import ratelimit
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
 from workspaces.access import UserRequest, signed_in
@@ -25,6 +28,18 @@ def profile(request: UserRequest) -> HttpResponse:
         "has_second_factor": has_second_factor(user),
     }
     return render(request, "workspaces/profile.html", context)
+
+
+class ConfirmAddress(ConfirmEmailView):
+    def get_object(self, queryset: Any = None) -> Any:
+        """Only for whoever holds the account. A mailbox's owner must not vouch for a squatter's password."""
+        confirmation = super().get_object(queryset)
+        if confirmation.email_address.user != self.request.user:
+            raise Http404
+        return confirmation
+
+
+confirm_address = signed_in(ConfirmAddress.as_view())
 
 
 @signed_in

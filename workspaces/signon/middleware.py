@@ -30,6 +30,7 @@ class ConfinementMiddleware(MiddlewareMixin):
         workspace_id = passes.confinement(request)
         if workspace_id is None:
             return None
+        vars(request)["only_workspace"] = workspace_id
         route = request.resolver_match.view_name if request.resolver_match else ""
         if route == "home":
             return redirect(Workspace.objects.get(pk=workspace_id))

@@ -5,7 +5,6 @@ from urllib.parse import unquote
 
 from django import template
 from django.conf import settings
-from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.defaultfilters import date as format_date
 from django.urls import reverse
@@ -14,7 +13,8 @@ from django.utils.html import format_html
 from lucide.templatetags.lucide import lucide
 
 from workspaces import setup
-from workspaces.models import User, Workspace
+from workspaces.access import memberships_in_sight
+from workspaces.models import Workspace
 
 register = template.Library()
 
@@ -31,8 +31,8 @@ def icon(name: str, size: int = 16) -> str:
 
 
 @register.simple_tag
-def workspaces_of(user: User) -> QuerySet[Workspace]:
-    return Workspace.objects.filter(memberships__user=user).order_by("name")
+def workspaces_of(request: HttpRequest) -> list[Workspace]:
+    return [membership.workspace for membership in memberships_in_sight(request).order_by("workspace__name")]
 
 
 @register.simple_tag
