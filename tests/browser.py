@@ -28,7 +28,7 @@ def find_chromium(playwrights_own):
 
 @pytest.fixture
 def new_page():
-    """Makes pages that share no cookies. A script's error or a breach of the security policy fails the test."""
+    """Makes pages that share no cookies. A script error or a breach of the CSP fails the test."""
     faults = []
 
     def make(**options):

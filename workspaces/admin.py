@@ -83,8 +83,7 @@ class WorkspaceAdmin(ReadOnly):
 
 @admin.register(User, site=site)
 class UserAdmin(ReadOnly):
-    list_display = ["email", "name", "is_active", "is_operator", "last_login"]
-    fields = [*list_display, "created_at"]
+    fields = list_display = ("email", "name", "is_active", "is_operator", "created_at", "last_login")
     list_filter = ["is_active"]
     search_fields = ["email", "name"]
     actions = ["deactivate", "reactivate", "reset_second_factor"]
@@ -114,7 +113,7 @@ class UserAdmin(ReadOnly):
 
 @admin.register(Membership, site=site)
 class MembershipAdmin(ReadOnly):
-    fields = list_display = ["user", "workspace", "role", "created_at", "last_visit_at"]
+    fields = list_display = ("user", "workspace", "role", "created_at", "last_visit_at")
     list_filter = ["role"]
     list_select_related = ["user", "workspace"]
     search_fields = ["user__email", "workspace__name"]
@@ -122,7 +121,7 @@ class MembershipAdmin(ReadOnly):
 
 @admin.register(AuditEntry, site=site)
 class AuditAdmin(ReadOnly):
-    fields = list_display = ["created_at", "workspace", "actor_name", "key_name", "action", "subject"]
+    fields = list_display = ("created_at", "workspace", "actor_name", "key_name", "action", "subject")
     list_filter = ["action"]
     list_select_related = ["workspace"]
     search_fields = ["actor_name", "subject"]

@@ -1,7 +1,7 @@
 from allauth.account import views as allauth
 from allauth.mfa.base import views as second_factor
 from allauth.mfa.webauthn import views as passkeys
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from workspaces.access import Rule, declared, public, signed_in
 from workspaces.pages import connect, domains, entry, general, groups, invitations, members, profile
@@ -11,7 +11,7 @@ public(second_factor.authenticate)
 public(passkeys.login_webauthn)
 
 # Listed one by one, so that a flow that allauth adds is not exposed without a rule.
-accounts = [
+accounts: list[URLPattern | URLResolver] = [
     path("logout/", public(allauth.logout), name="account_logout"),
     path("reauthenticate/", signed_in(allauth.reauthenticate), name="account_reauthenticate"),
     path("confirm/<str:key>/", profile.confirm_address, name="account_confirm_email"),
@@ -60,7 +60,7 @@ settings = [
     path("domains/<uuid:domain_id>/archive/", domains.archive_domain, name="archive_domain"),
 ]
 
-workspace = [
+workspace: list[URLPattern | URLResolver] = [
     path("connect/", connect.connect, name="connect"),
     path("keys/<uuid:key_id>/status/", connect.key_status, name="key_status"),
     path("keys/<uuid:key_id>/revoke/", connect.revoke_key, name="revoke_key"),

@@ -25,7 +25,7 @@ def draft_revision(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> 
 
 
 def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = False) -> None:
-    """Earlier text stays as history. A new lesson starts without the old one's trust, flags and verification."""
+    """Earlier text stays as history. A new lesson starts without the old one's trust and flags."""
     said = (memory.title, memory.body, memory.why)
     if revision.number is None:
         revision.number = memory.revisions.aggregate(last=Max("number"))["last"] + 1

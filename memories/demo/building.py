@@ -21,6 +21,7 @@ from memories.actions.learning import learn
 from memories.actions.reacting import react
 from memories.models import Concern, Memory
 from workspaces import scope
+from workspaces.actions import groups
 from workspaces.actions.domains import create_domain
 from workspaces.actions.keys import create_key
 from workspaces.actions.members import add_member
@@ -46,6 +47,7 @@ class Sample:
         create_domain(name="Support", description="Answers for customers", holds_writes=True, actor=system)
         for name, person in self.data["people"].items():
             self._add_person(name, person, system)
+        self._organise(system)
         with scope.enter(system):
             self._learn()
             self._curate()
@@ -61,6 +63,22 @@ class Sample:
         key.last_used_at, key.last_client = timezone.now(), person["client"]
         key.save()
         self.agents[name] = replace(self.people[name], key=key, client=person["client"])
+
+    def _organise(self, system: Actor) -> None:
+        group = groups.create_group("Security team", actor=system)
+        in_it = self.workspace.memberships.filter(
+            user__in=[self.people[name].user for name in ("owner", "platform")]
+        )
+        groups.set_group_members(group, in_it, actor=system)
+        create_domain(
+            name="Security",
+            description="Only the security team reads this",
+            repo_patterns="sample/security-*",
+            is_restricted=True,
+            groups=[group],
+            actor=system,
+        )
+        create_key("Sample CI", actor=self.people["owner"], is_service=True)
 
     def _learn(self) -> None:
         for name, lesson in self.data["memories"].items():

@@ -22,6 +22,10 @@ PLACEHOLDER = re.compile(
 REFERENCE = re.compile(
     r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*){1,9}|[~.]{0,2}/[a-z_.-]{1,30}/.*|\w{1,12}://.*|arn:.*"
 )
+# A name such as `sk-learn-is-a-long-package-name` has neither digits nor capitals.
+UNWORDLY = re.compile(r"[\dA-Z]")
+ASSIGNED = r"[\"'`]?(?: {0,3}(?:=>?|:=?) {0,3}| is )[\"'`]?"
+DELIMITERS = r"\s\"'`,;&()<>\[\]{}"
 
 
 def _is_real(value: str) -> bool:
@@ -48,10 +52,7 @@ class Shape:
 
 
 def _token(name: str, pattern: str) -> Shape:
-    # Names such as `sk-learn-is-a-long-package-name` have neither digits nor capitals.
-    return Shape(
-        name, re.compile(f"{EDGE}(?P<secret>{pattern})"), lambda value: bool(re.search(r"[\dA-Z]", value))
-    )
+    return Shape(name, re.compile(f"{EDGE}(?P<secret>{pattern})"), lambda value: bool(UNWORDLY.search(value)))
 
 
 SHAPES = [
@@ -59,7 +60,8 @@ SHAPES = [
         "private key",
         re.compile(
             rf"(?P<secret>-----BEGIN {KEY_WORDS}"
-            r"(?:(?:\s|\\[nr])*+(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,100}|[A-Za-z0-9+/=]{16,}+))++"
+            r"(?:(?:\s|\\[nr])*+"
+            r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,100}|[A-Za-z0-9+/=]{16,}+))++"
             rf"(?:(?:(?:\s|\\[nr])++[A-Za-z0-9+/=]{{1,15}}+){{0,2}}(?:\s|\\[nr])*+-----END {KEY_WORDS})?)"
         ),
     ),
@@ -102,9 +104,7 @@ SHAPES = [
     Shape(
         "secret",
         re.compile(
-            NAMES
-            + r"[\"'`]?(?: {0,3}(?:=>?|:=?) {0,3}| is )[\"'`]?(?P<secret>[^\s\"'`,;&()<>\[\]{}]{7,400}[^\s\"'`,;&()<>\[\]{}.])(?![\w(\[])",
-            re.I,
+            rf"{NAMES}{ASSIGNED}(?P<secret>[^{DELIMITERS}]{{7,400}}[^{DELIMITERS}.])(?![\w(\[])", re.I
         ),
         _looks_generated,
     ),

@@ -108,7 +108,7 @@ TOOLS = {
     for tool in (
         Tool(
             "lore_search",
-            "Search the team's lessons before a task and on any error. An id or topic returns that memory whole.",
+            "Search the team's lessons before a task and on any error. An id or topic returns one whole.",
             {"query": TEXT, "repo": REPO, "limit": {"type": "integer"}},
             ["query"],
             Role.VIEWER,

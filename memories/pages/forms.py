@@ -111,9 +111,8 @@ class WithdrawalForm(forms.Form):
         super().__init__(*args, **kwargs)
         keys = list(actor.workspace.keys.select_related("user").order_by("user__email", "created_at"))
         # From the keys too, which remain when a person has been removed.
-        people = {
-            one.user for one in [*actor.workspace.memberships.select_related("user"), *keys] if one.user
-        }
+        people = {member.user for member in actor.workspace.memberships.select_related("user")}
+        people |= {key.user for key in keys if key.user}
         by_person = {str(one.pk): {"name": str(one), "person_id": one.pk} for one in sorted(people, key=str)}
         by_key = {str(key.pk): {"name": _key_name(key), "key_id": key.pk} for key in keys}
         self.writers: dict[str, dict[str, Any]] = by_person | by_key

@@ -13,6 +13,7 @@ from memories.filters import Memories, MemoryFilter
 from memories.intake.characters import make_visible
 from memories.models import Concern, Kind, Memory, Status, with_concerns
 from memories.models.review import DISPUTES, DRIFT
+from memories.pages import markdown
 from memories.review import age
 from memories.search.excerpts import excerpt
 from memories.search.ranking import Match, rank
@@ -66,7 +67,7 @@ def memory_list(request: MemberRequest) -> HttpResponse:
         "page": page,
         "query": query,
         "chosen": chosen,
-        "rows": [(match, excerpt(match.memory.body, words, SNIPPET)) for match in matches],
+        "rows": [(match, excerpt(markdown.plain(match.memory.body), words, SNIPPET)) for match in matches],
         "is_narrowed": any(value for name, value in request.GET.items() if name not in ("sort", "page")),
     }
     if request.htmx.target == "results":

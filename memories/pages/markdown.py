@@ -20,6 +20,7 @@ FENCE_LANGUAGE = re.compile(r"(?:```|~~~) ?[\w+#-]{1,20}")
 # A link's label or an entity's name may drop out; a sentence may not.
 HIDDEN_WORDS_ALLOWED = 2
 ATTRIBUTES = {"a": {"href"}, "span": {"class"}, "ol": {"start"}}
+MARKUP = re.compile(r"```\w*|`|\*\*|^#+ |!?\[([^\[\]]{0,200})\]\([^()\s]{0,500}\)", re.MULTILINE)
 
 
 def _highlight(code: str, language: str, options: str) -> str:
@@ -50,6 +51,11 @@ def render(source: str) -> SafeString:
             source,
         )
     return mark_safe(html)
+
+
+def plain(source: str) -> str:
+    """One line without Markdown's punctuation, for a snippet. Rendering each row of a list would be slow."""
+    return " ".join(MARKUP.sub(lambda match: (match[1] or "").replace("`", ""), source).split())
 
 
 def _hidden_words(source: str, html: str) -> set[str]:

@@ -1,5 +1,6 @@
 """One memory: what it says, where it came from, and what became of it."""
 
+from itertools import pairwise
 from typing import Any
 
 from django.contrib import messages
@@ -85,7 +86,5 @@ def _history(memory: Memory, page_number: str | None) -> dict[str, Any]:
     page = Paginator(numbered, REVISIONS_A_PAGE).get_page(page_number)
     # One more than is shown, since the last one's diff needs its predecessor.
     revisions: list[Revision] = list(numbered[page.start_index() - 1 : page.end_index() + 1])
-    changes = [
-        diffs.changes(old.content, new.content) for new, old in zip(revisions, revisions[1:], strict=False)
-    ]
+    changes = [diffs.changes(old.content, new.content) for new, old in pairwise(revisions)]
     return {"page": page, "history": list(zip(revisions[:REVISIONS_A_PAGE], [*changes, []], strict=False))}

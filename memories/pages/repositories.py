@@ -53,6 +53,10 @@ def forget_repository(request: MemberRequest, repository_id: UUID) -> HttpRespon
 
 def _render(request: MemberRequest, form: WebhookForm, **extra: str) -> HttpResponse:
     # A join passes no manager, so the scope is named here.
-    anchored = Count("anchors__memory", distinct=True, filter=Q(anchors__memory__in=Memory.objects.filter(status=Status.ACTIVE)))
+    anchored = Count(
+        "anchors__memory",
+        distinct=True,
+        filter=Q(anchors__memory__in=Memory.objects.filter(status=Status.ACTIVE)),
+    )
     watched = Repository.objects.annotate(anchored=anchored).order_by("name")
     return render(request, "memories/repositories.html", {"form": form, "repositories": watched, **extra})

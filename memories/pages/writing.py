@@ -34,7 +34,7 @@ OUTCOMES = {
 @requires(Role.MEMBER)
 def write(request: MemberRequest) -> HttpResponse:
     replaced = lookup.by_id(request.GET.get("supersedes", ""))
-    initial = {"title": request.GET.get("title", "")}
+    initial: dict[str, object] = {"title": request.GET.get("title", "")}
     if replaced:
         carried = {"title": "", "body": "", "why": "", "topic": "", "expires_on": None}
         initial = MemoryForm.values_of(replaced) | carried

@@ -31,7 +31,6 @@ LOOKS = {
     Reason.REPLACEMENT: ("replace", "accent"),
 }
 CODE = re.compile(r"(?<!`)`([^`\n<]+)`(?!`)")
-MARKUP = re.compile(r"```\w*|[`]|\*\*|^#+ |\]\([^)\s]*\)?|\[(?=[^\]\n]{0,200}\]\()", re.MULTILINE)
 
 
 @register.simple_tag
@@ -59,9 +58,3 @@ def why_queued(concern: Concern, memory: Memory) -> str:
 def ticks(text: str) -> SafeString:
     """Sets `code` apart in text that is otherwise shown as written."""
     return mark_safe(CODE.sub(r"<code>\1</code>", conditional_escape(text)))
-
-
-@register.filter
-def unmarked(text: str) -> str:
-    """A snippet without Markdown's punctuation."""
-    return MARKUP.sub("", text)

@@ -1,4 +1,4 @@
-"""The README's first screen, against a new `teamlore serve`: one agent learns, another finds it, a person corrects."""
+"""The README's first screen, against a new `teamlore serve`."""
 
 import itertools
 import re

@@ -1,4 +1,4 @@
-"""Secrets, hidden text, and erasing. The credentials here are made up, and assembled so that scanners pass them."""
+"""Secrets, hidden text, and erasing. The credentials are made up, and in pieces for scanners' sake."""
 
 import unicodedata
 

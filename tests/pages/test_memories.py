@@ -105,7 +105,8 @@ def test_saving_an_untouched_form_changes_nothing(team):
 
 def test_markdown_is_sanitised_and_highlighted_and_loads_no_image():
     html = markdown.render(
-        "<script>x</script> [a](javascript:alert(1)) ![b](https://example.com/i.png)\n\n```python\ndef f(): pass\n```"
+        "<script>x</script> [a](javascript:alert(1)) ![b](https://example.com/i.png)"
+        "\n\n```python\ndef f(): pass\n```"
     )
 
     assert not re.search(r'<script|<img|href="javascript', html)

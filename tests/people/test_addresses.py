@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 from workspaces.addresses import read_csv, read_pasted
 from workspaces.errors import Invalid
 
-SHEET = 'Name,Email,Manager email,Role\n"Équipe, One",One@example.com,boss@example.com,Curator\nTwo,two@example.com,,\n'
+SHEET = """Name,Email,Manager email,Role
+"Équipe, One",One@example.com,boss@example.com,Curator
+Two,two@example.com,,
+"""
 ROLES = {"one@example.com": "curator", "two@example.com": None}
 
 

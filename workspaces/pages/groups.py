@@ -28,9 +28,9 @@ class GroupForm(forms.Form):
         help_text="Its members have at least this role for as long as they are in it.",
     )
 
-    def __init__(self, *args: Any, group: Group) -> None:
+    def __init__(self, data: Any, *, group: Group) -> None:
         super().__init__(
-            *args, initial={"name": group.name, "role": group.role, "members": group.members.all()}
+            data, initial={"name": group.name, "role": group.role, "members": group.members.all()}
         )
         if group.is_provisioned:
             del self.fields["name"]

@@ -37,7 +37,7 @@ def member_list(request: MemberRequest) -> HttpResponse:
         "user__name", "user__email"
     )
     page = Paginator(shown.select_related("user").prefetch_related("groups"), PAGE)
-    context = {"page": page.get_page(request.GET.get("page")), "wanted": wanted}
+    context: dict[str, object] = {"page": page.get_page(request.GET.get("page")), "wanted": wanted}
     if actor.may["admin"]:
         still_out = seats.turned_away(workspace, TURNED_AWAY_SHOWN).exclude(
             subject__in=workspace.memberships.values("user__email")
