@@ -12,7 +12,7 @@ def shown(page):
 def test_only_admins_see_or_change_provisioning(team, provider):
     assert team.admin.visit("scim").status_code == 200
     assert team.curator.visit("scim").status_code == 403
-    for route in ("scim_issue_token", "scim_revoke_token", "scim_role", "scim_retry"):
+    for route in ("scim", "scim_revoke_token", "scim_role", "scim_retry"):
         assert team.curator.submit(route, role="viewer").status_code == 403
         assert team.admin.submit(route, role="viewer").status_code == 200
 
@@ -49,6 +49,7 @@ def test_the_page_says_how_each_person_stands_and_why(team, provider):
         ("c@acme.example", "removed"),
     ]
     assert Obstacle.UNPROVED.label in page.text
+    assert team.url("scim_retry") in page.text
     assert shown(team.admin.visit("scim", standing="member")) == [("a@acme.example", "member")]
     assert shown(team.admin.visit("scim", q="OTHER")) == [("d@other.example", "waiting")]
     assert len(shown(team.admin.visit("scim", q="\0", page="x"))) == 4

@@ -1,5 +1,6 @@
 import pytest
 from allauth.account.models import EmailAddress
+from django.test import Client
 
 from tests.scim.provider import USER, patch_of, replace
 from workspaces.actions import invitations, members, people
@@ -7,6 +8,7 @@ from workspaces.actors import Actor
 from workspaces.models import Role, User
 from workspaces.scim.actions.connection import set_starting_role
 from workspaces.scim.models import Obstacle
+from workspaces.signon.actions.joining import auto_join
 
 HIRE = "hire@acme.example"
 MOVED = "moved@acme.example"
@@ -169,15 +171,35 @@ def test_with_no_free_seat_the_provider_gets_an_error_and_admins_are_told(team, 
     assert HIRE in team.owner.visit("scim").text
 
 
-def test_an_account_that_never_confirmed_the_address_is_not_let_in_until_it_does(provider):
-    squatter = with_password(HIRE)
+def test_an_account_that_never_confirmed_the_address_opens_nothing_until_it_does(team, provider):
+    def can_enter():
+        browser = Client()
+        browser.force_login(User.objects.get(email=HIRE))
+        return "Make a key" in browser.get(team.url("connect")).text
+
+    account = with_password(HIRE)
 
     user_id = provider.add_user(HIRE)
-    assert (provider.membership(HIRE), provider.obstacle(user_id)) == (None, Obstacle.UNVERIFIED)
+    assert not can_enter()
+    provider.set(user_id, "active", False)
+    provider.set(user_id, "active", True)
+    assert not can_enter()
 
-    people.mark_verified(squatter)
-    provider.set(user_id, "title", "Engineer")
-    assert provider.membership(HIRE).user.password == squatter.password
+    people.mark_verified(account)
+    assert can_enter()
+    assert provider.membership(HIRE).user.password == account.password
+
+
+def test_auto_join_passes_over_someone_who_was_created_inactive(team, provider):
+    team.workspace.email_domains.update(auto_join_role=Role.MEMBER)
+    barred, welcome = with_password(HIRE), with_password(MOVED)
+    for account in (barred, welcome):
+        people.mark_verified(account)
+
+    provider.add_user(HIRE, active=False)
+
+    assert auto_join(barred) is None
+    assert auto_join(welcome)
 
 
 def test_a_second_user_with_the_same_address_has_no_hold_on_the_first(provider):
@@ -208,7 +230,8 @@ def test_an_account_that_is_only_here_follows_a_new_address_and_name(team, trust
 
     assert trusted.membership(MOVED) == team.member.membership
     assert trusted.membership(MOVED).user.name == "New name"
-    assert list(EmailAddress.objects.values_list("email", "verified")) == [(MOVED, True)]
+    addresses = EmailAddress.objects.filter(user=team.member.user)
+    assert list(addresses.values_list("email", "verified")) == [(MOVED, True)]
     assert team.member.api("GET", "status").status_code == 200
     assert trusted.audit()[-2:] == ["person.readdressed", "person.renamed"]
 

@@ -11,7 +11,7 @@ def secret_on(page):
 
 
 def test_a_token_is_shown_once_stored_hashed_and_its_use_is_noted(team, provider):
-    provider.token = secret_on(team.admin.submit("scim_issue_token"))
+    provider.token = secret_on(team.admin.submit("scim"))
 
     page = team.admin.visit("scim")
     assert (secret_on(page), "Never used" in page.text) == (None, True)
@@ -24,7 +24,7 @@ def test_a_token_is_shown_once_stored_hashed_and_its_use_is_noted(team, provider
 def test_rotating_or_revoking_ends_a_token_and_keeps_the_people(team, provider):
     provider.add_user("hire@acme.example")
 
-    rotated = secret_on(team.admin.submit("scim_issue_token"))
+    rotated = secret_on(team.admin.submit("scim"))
     assert provider.send("GET", "Users").status_code == 401
     provider.token = rotated
     assert provider.list("Users")["totalResults"] == 1

@@ -47,7 +47,6 @@ class Obstacle(models.TextChoices):
     NO_ADDRESS = "no address", "The provider sent no e-mail address."
     UNPROVED = "unproved", "The address is not in an e-mail domain that this workspace has proved."
     DUPLICATE = "duplicate", "Another active user at the provider has this address."
-    UNVERIFIED = "unverified", "An account has this address but never confirmed it. Invite them instead."
     OWNER = "owner", "An owner keeps their old address. Another owner can make them an admin first."
 
 

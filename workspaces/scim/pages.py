@@ -20,13 +20,8 @@ PAGE_SIZE = 25
 
 @requires(Role.ADMIN)
 def provisioning(request: MemberRequest) -> HttpResponse:
-    return _render(request)
-
-
-@requires(Role.ADMIN)
-@require_POST
-def issue_token(request: MemberRequest) -> HttpResponse:
-    return _render(request, secret=connection.issue_token(actor=request.actor))
+    # The form posts to the page itself, so that reloading it afterwards neither fails nor shows the secret.
+    return _render(request, connection.issue_token(actor=request.actor) if request.method == "POST" else "")
 
 
 @requires(Role.ADMIN)
@@ -64,7 +59,7 @@ def retry(request: MemberRequest) -> HttpResponse:
     return redirect("scim", request.actor.workspace.slug)
 
 
-def _render(request: MemberRequest, secret: str = "") -> HttpResponse:
+def _render(request: MemberRequest, secret: str) -> HttpResponse:
     workspace = request.actor.workspace
     current = connection.connection_of(workspace)
     wanted = RosterForm(request.GET)
@@ -80,7 +75,7 @@ def _render(request: MemberRequest, secret: str = "") -> HttpResponse:
         "group_count": workspace.scim_groups.count(),
         "without_a_seat": roster.without_a_seat(workspace),
         "counts": counts,
-        "waiting": counts.get(roster.Standing.WAITING),
+        "can_retry": roster.Standing.WAITING in counts,
         "query": query,
         "standing": standing,
         "page": Paginator(people, PAGE_SIZE).get_page(request.GET.get("page")),

@@ -5,7 +5,6 @@ from workspaces.scim.endpoint import endpoint
 
 settings = [
     path("", pages.provisioning, name="scim"),
-    path("token/", pages.issue_token, name="scim_issue_token"),
     path("token/revoke/", pages.revoke_token, name="scim_revoke_token"),
     path("role/", pages.set_role, name="scim_role"),
     path("retry/", pages.retry, name="scim_retry"),

@@ -6,6 +6,7 @@ from workspaces.actions import people
 from workspaces.actions.audit import record
 from workspaces.actors import Actor
 from workspaces.models import User, Workspace
+from workspaces.signon.actions.accounts import account_of
 from workspaces.signon.models import proves
 
 
@@ -13,12 +14,6 @@ def has_say_over(workspace: Workspace, user: User) -> bool:
     """Whether the account has the workspace's own address, and opens nothing but this workspace."""
     is_elsewhere = user.is_operator or user.memberships.exclude(workspace=workspace).exists()
     return not is_elsewhere and proves(workspace, user.email)
-
-
-def is_doubtful(user: User) -> bool:
-    """Anyone can make an account with a colleague's address and wait for it to be let in."""
-    has_holder = user.has_usable_password() or user.last_login is not None
-    return has_holder and not people.is_verified(user)
 
 
 def follow_name(user: User, name: str, *, actor: Actor) -> None:
@@ -29,7 +24,7 @@ def follow_name(user: User, name: str, *, actor: Actor) -> None:
 
 
 def may_readdress(workspace: Workspace, user: User, email: str) -> bool:
-    is_taken = User.objects.filter(email=email).exists() or EmailAddress.objects.filter(email=email).exists()
+    is_taken = account_of(email) or EmailAddress.objects.filter(email=email).exists()
     return not is_taken and has_say_over(workspace, user)
 
 

@@ -5,20 +5,24 @@ from django.db.models import QuerySet
 from workspaces.actions import invitations, members, people
 from workspaces.actions.audit import record
 from workspaces.actors import Actor
-from workspaces.models import Membership, Role, User
+from workspaces.models import Membership, Role
 from workspaces.scim.actions import accounts
 from workspaces.scim.actions.connection import connection_of
 from workspaces.scim.models import Obstacle, ScimUser
+from workspaces.signon.actions.accounts import account_of, hold_if_doubtful
+from workspaces.signon.actions.joining import REMOVED, last_parting
 from workspaces.signon.models import proves
 
 
 def let_in(person: ScimUser, *, actor: Actor) -> None:
     """Makes them a member under their present address, or notes what stands in the way."""
-    person.obstacle = obstacle_for(person)
+    person.obstacle = _obstacle_for(person)
     if not person.obstacle:
         role = _leave_old_address(person, actor) or connection_of(actor.workspace).role
-        person.user = people.ensure_person(person.email, name=person.name)
-        members.add_member(person.user, Role(role), actor=actor)
+        person.user = account_of(person.email) or people.ensure_person(person.email, name=person.name)
+        if not _membership_of(person):
+            # Anyone can make an account with a colleague's address and wait for it to be let in.
+            hold_if_doubtful(members.add_member(person.user, Role(role), actor=actor))
         accounts.follow_name(person.user, person.name, actor=actor)
         # A provider may give someone who returns a new record, and leave the old one deactivated.
         _others(person).filter(user=person.user).update(user=None)
@@ -37,27 +41,21 @@ def shut_out(person: ScimUser, *, actor: Actor) -> None:
     _bar(person, actor)
 
 
-def obstacle_for(person: ScimUser) -> str:
+def _obstacle_for(person: ScimUser) -> str:
     if not person.email:
         return Obstacle.NO_ADDRESS
     if not proves(person.workspace, person.email):
         return Obstacle.UNPROVED
     if _is_duplicate(person):
         return Obstacle.DUPLICATE
-    account = User.objects.filter(email=person.email).first()
-    if account and account == person.user:
-        return ""
     # An admin can make a token, and whoever sets an account's address can reset its password.
-    if (membership := _membership_of(person)) and membership.role == Role.OWNER:
-        return Obstacle.OWNER
-    if account and accounts.is_doubtful(account) and not _memberships_at_address(person).exists():
-        return Obstacle.UNVERIFIED
-    return ""
+    membership = _membership_of(person) if _has_new_address(person) else None
+    return Obstacle.OWNER if membership and membership.role == Role.OWNER else ""
 
 
 def _leave_old_address(person: ScimUser, actor: Actor) -> str | None:
     """The account follows a changed address if it may. Else it loses its seat, and this returns its role."""
-    if person.user is None or person.user.email == person.email:
+    if person.user is None or not _has_new_address(person):
         return None
     if accounts.may_readdress(actor.workspace, person.user, person.email):
         accounts.readdress(person.user, person.email, actor=actor)
@@ -71,13 +69,17 @@ def _bar(person: ScimUser, actor: Actor) -> None:
     """Sign-on and auto-join turn away those whom the audit trail shows as removed, even if never in."""
     if not person.email or _memberships_at_address(person).exists():
         return
-    entries = actor.workspace.audit.filter(subject=person.email, action__startswith="member.")
-    if entries.values_list("action", flat=True).first() != "member.removed":
-        record("member.removed", person.email, actor=actor)
+    if last_parting(actor.workspace, person.email) != REMOVED:
+        record(REMOVED, person.email, actor=actor)
+
+
+def _has_new_address(person: ScimUser) -> bool:
+    return person.user is not None and person.user != account_of(person.email)
 
 
 def _is_duplicate(person: ScimUser) -> bool:
-    return _others(person).filter(is_active=True, user__email=person.email).exists()
+    account = account_of(person.email)
+    return account is not None and _others(person).filter(is_active=True, user=account).exists()
 
 
 def _others(person: ScimUser) -> QuerySet[ScimUser]:

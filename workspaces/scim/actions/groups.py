@@ -1,6 +1,7 @@
 """The provider's groups. The caller holds `seats.lock`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from typing import Any
 from uuid import UUID
 
 from workspaces.actions import groups
@@ -26,7 +27,8 @@ def save_group(listed: ScimGroup, name: str, member_ids: Collection[UUID], *, ac
     except Invalid:
         raise NameTaken(name) from None
     listed.save()
-    listed.members.set(actor.workspace.scim_users.filter(pk__in=member_ids).values_list("pk", flat=True))
+    known: Iterable[Any] = actor.workspace.scim_users.filter(pk__in=member_ids).values_list("pk", flat=True)
+    listed.members.set(known)
     if not is_new:
         record("scim.group_changed", listed.group, actor=actor)
     _project(listed, actor)

@@ -41,5 +41,5 @@ def _describe(before: ScimUser | None, person: ScimUser) -> str:
 
 
 def _record(event: str, person: ScimUser, actor: Actor) -> None:
-    # Never the bare address: the latest entry with that subject says whether they may sign on.
+    # Not the bare address, so that the latest entry about it is still the removal that bars signing on.
     record(f"scim.user_{event}", f"user {person.key}", actor=actor)

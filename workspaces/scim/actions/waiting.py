@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Q, QuerySet, Value
+from django.db.models import QuerySet, Value
 from django.db.models.functions import StrIndex, Substr
 
 from workspaces.actions import seats
 from workspaces.actors import Actor
 from workspaces.models import Role, Workspace
 from workspaces.scim.actions import admission, groups
-from workspaces.scim.models import Obstacle, ScimUser
+from workspaces.scim.models import ScimUser
+from workspaces.signon.names import spellings
 
 # One request lets in this many, so that it ends in seconds.
 BATCH = 200
@@ -45,8 +46,7 @@ def retry_waiting(*, actor: Actor) -> Outcome:
 
 def _hopeful(workspace: Workspace) -> QuerySet[ScimUser]:
     """Leaves out what cannot have changed, which may be thousands in a domain that is still unproved."""
-    proved = workspace.email_domains.proved().values("name")
-    waiting = workspace.scim_users.exclude(obstacle__in=["", Obstacle.NO_ADDRESS])
+    proved = [name for domain in workspace.email_domains.proved() for name in spellings(domain.name)]
+    waiting = workspace.scim_users.exclude(obstacle="")
     waiting = waiting.alias(domain=Substr("email", StrIndex("email", Value("@")) + 1))
-    is_international = Q(domain__regex=r"[^ -~]")
-    return waiting.filter(Q(domain__in=proved) | is_international).order_by("created_at")
+    return waiting.filter(domain__in=proved).order_by("created_at")

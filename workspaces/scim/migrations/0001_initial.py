@@ -76,10 +76,6 @@ class Migration(migrations.Migration):
                             ),
                             ("duplicate", "Another active user at the provider has this address."),
                             (
-                                "unverified",
-                                "An account has this address but never confirmed it. Invite them instead.",
-                            ),
-                            (
                                 "owner",
                                 "An owner keeps their old address. Another owner can make them an admin first.",
                             ),
