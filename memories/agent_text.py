@@ -65,6 +65,7 @@ def _facts(match: Match) -> str:
     standing = (
         [evidence(memory)] if memory.standing == Standing.VERIFIED else [memory.standing, evidence(memory)]
     )
+    origin = f"revised by {memory.reviser_name}" if memory.reviser_name else "written"
     facts = [
         "weak match" if match.is_weak else "",
         ", ".join(filter(None, standing)),
@@ -72,7 +73,7 @@ def _facts(match: Match) -> str:
         f"repo {memory.repo}" if memory.repo else "",
         f"topic {memory.topic}" if memory.topic else "",
         f"by {memory.author_name}",
-        f"{'written' if memory.evidence_from == 1 else 'revised'} {_ago(memory.written_at)}",
+        f"{origin} {_ago(memory.written_at)}",
     ]
     return SEPARATOR.join(_one_line(fact).replace(SEPARATOR.strip(), "-") for fact in facts if fact)
 

@@ -101,4 +101,4 @@ def _encode(memory: Memory, encoder: Encoder) -> None:
     conflicts.examine(memory, index.embed(memory, encoder))
     with scope.writing():
         unchanged = Memory.objects.filter(pk=memory.pk, version=memory.version, status=memory.status)
-        unchanged.update(encoded_with=model.NAME)
+        unchanged.filter(domain_id=memory.domain_id).update(encoded_with=model.NAME)

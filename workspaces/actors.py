@@ -60,9 +60,11 @@ class Actor:
         return {role.value: self.is_at_least(role) for role in Role}
 
     def domain(self, name: str) -> Domain:
-        for domain in self.domains.values():
-            if name.casefold() in (domain.slug, domain.name.casefold()):
-                return domain
+        # A renamed domain keeps its slug, which therefore counts first.
+        by_name = {domain.name.casefold(): domain for domain in self.domains.values()}
+        by_slug = {domain.slug: domain for domain in self.domains.values()}
+        if found := (by_name | by_slug).get(name.casefold()):
+            return found
         known = ", ".join(domain.slug for domain in self.domains.values()) or "none is open to you"
         raise Invalid(f"There is no such domain. Use one of: {known}.", field="domain")
 

@@ -114,7 +114,7 @@ def _addresses_in(text: str) -> list[str]:
 
 def _plain(text: str) -> str:
     """Copying from mail and chat brings along full-width signs and invisible marks."""
-    normal = unicodedata.normalize("NFKC", text).replace("’", "'")
+    normal = "".join(unicodedata.normalize("NFKC", one) for one in text).replace("’", "'")
     return "".join(one for one in normal if one in "\t\r\n" or unicodedata.category(one) not in ("Cc", "Cf"))
 
 

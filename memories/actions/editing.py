@@ -51,11 +51,14 @@ def restore(memory: Memory, number: int, *, actor: Actor) -> Corrected:
 
 
 def apply_correction(memory: Memory, revision: Revision, *, actor: Actor, same_lesson: bool = False) -> None:
-    was_verified, old_expiry = memory.verified_at is not None, memory.expires_on
-    if memory.is_expired and revision.expires_on == old_expiry:
+    # A member's key is usually an agent's, and following a moved file says nothing of the rest.
+    is_check = not same_lesson and (actor.key is None or actor.is_at_least(Role.CURATOR))
+    was_verified = memory.verified_at is not None
+    if is_check and memory.is_expired and revision.expires_on == memory.expires_on:
         revision.expires_on = None
     revisions.make_current(memory, revision, same_lesson=same_lesson)
-    revisions.confirm(memory)
+    if is_check:
+        revisions.confirm(memory)
     # A curator who rewrites a verified memory answers for the new text; it must not lose its guard.
     if was_verified and not memory.verified_at and actor.is_at_least(Role.CURATOR):
         revisions.mark_verified(memory, actor=actor)
@@ -68,7 +71,8 @@ def _correct(memory: Memory, content: dict[str, Any], actor: Actor) -> bool:
     if memory.content | content == memory.content:
         return False
     if not rights.may_correct(memory, actor):
-        revisions.propose(memory, content, actor=actor)
+        if not revisions.propose(memory, content, actor=actor):
+            raise Clash(revisions.DECLINED_BEFORE)
         return True
     apply_correction(memory, revisions.draft_revision(memory, content, actor=actor), actor=actor)
     Event.record(Event.Action.CORRECTED, memory, actor=actor)

@@ -125,7 +125,7 @@ def _store(draft: Draft, domain: Domain, actor: Actor, recheck_share: float) -> 
     if _is_held(domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
         memory.status = Status.PENDING
     if twin := _insert(memory):
-        return _already_known(twin, memory.topic)
+        return _already_known(twin, memory.topic, actor)
     Revision.objects.create(memory=memory, number=1, state=Revision.State.CURRENT, **memory.content, **signed)
     index.index_words(memory)
     Event.record(Event.Action.LEARNED, memory, actor=actor)
@@ -151,12 +151,12 @@ def _insert(memory: Memory) -> Memory | None:
     return None
 
 
-def _already_known(twin: Memory, topic: str) -> Learned:
+def _already_known(twin: Memory, topic: str, actor: Actor) -> Learned:
     learned = Learned(twin, Outcome.KNOWN)
-    if topic and not twin.topic:
+    if topic and not twin.topic and not _needs_approval(twin, actor):
         revisions.give_topic(twin, topic)
     elif topic:
-        learned.notices.append("It keeps the topic that it has.")
+        learned.notices.append("Its topic is unchanged.")
     return learned
 
 
@@ -175,8 +175,8 @@ def _under_topic(holder: Memory, draft: Draft, actor: Actor) -> Learned:
         _supersede(holder, learned, actor)
         return learned
     if holder.status == Status.ACTIVE and _needs_approval(holder, actor):
-        revisions.propose(holder, revision.content, actor=actor)
-        return Learned(holder, Outcome.PROPOSED)
+        is_open = revisions.propose(holder, revision.content, actor=actor)
+        return Learned(holder, Outcome.PROPOSED, [] if is_open else [revisions.DECLINED_BEFORE])
     revisions.make_current(holder, revision)
     Event.record(Event.Action.REVISED, holder, actor=actor)
     return Learned(holder, Outcome.REVISED if holder.status == Status.ACTIVE else Outcome.PENDING)

@@ -34,9 +34,7 @@ def revive(memory: Memory, *, actor: Actor) -> None:
         memory.topic = ""
     memory.status, memory.successor = Status.ACTIVE, None
     revisions.save_for_another_look(memory)
-    # Retiring closed its flags without answering them.
-    lapsed = memory.concerns.filter(reason=Reason.FLAGGED, is_dismissed=False, reaction__is_withdrawn=False)
-    lapsed.filter(reaction__revision__number__gte=memory.evidence_from).update(closed_at=None)
+    concerns.reopen_flags(memory)
     Event.record(Event.Action.REVIVED, memory, actor=actor)
 
 
@@ -57,6 +55,8 @@ def erase(memory: Memory, *, actor: Actor) -> None:
     Event.record(Event.Action.ERASED, memory, actor=actor)
     concerns.close(concerns.open_about(memory))
     memory.predecessors.update(successor=memory.successor)
+    # Verdicts that a merge carried to another memory stand. Their notes were about this text.
+    memory.carried_away.update(note="")
     memory.delete()
 
 
@@ -70,6 +70,8 @@ def supersede(old: Memory, new: Memory, *, actor: Actor) -> None:
 def merge(repeat: Memory, kept: Memory, *, actor: Actor) -> None:
     """As `supersede`, and the reactions, flags, tags and paths carry over."""
     _check_pair(repeat, kept, actor)
+    # Otherwise anyone could help themselves to the trust that another's memory has earned.
+    rights.require(rights.is_steward(repeat, actor), repeat, actor)
     _carry_reactions(repeat, kept)
     revisions.replace(repeat, kept, actor=actor, action=Event.Action.MERGED)
     labels = {
@@ -95,7 +97,7 @@ def _check_pair(old: Memory, new: Memory, actor: Actor) -> None:
 def _carry_reactions(source: Memory, target: Memory) -> None:
     flagging = {concern.reaction_id for concern in concerns.open_on(source, [Reason.FLAGGED])}
     revision = target.current_revision
-    for reaction in source.reactions.filter(is_withdrawn=False, revision__number__gte=source.evidence_from):
+    for reaction in source.present_reactions:
         is_open_flag = reaction.pk in flagging
         if reaction.author_id == source.author_id and not is_open_flag:
             continue

@@ -3,7 +3,7 @@
 import re
 
 from memories.intake.repos import repo_name
-from memories.models import Memory
+from memories.models import Memory, with_concerns
 from workspaces.errors import Missing
 
 ID = re.compile(r"\[?([a-z0-9]{1,12})\]?")
@@ -12,7 +12,7 @@ ID = re.compile(r"\[?([a-z0-9]{1,12})\]?")
 def by_id(reference: str) -> Memory | None:
     """Agents often copy the brackets with the id."""
     match = ID.fullmatch(reference.strip().lower())
-    return Memory.objects.filter(short_id=match[1]).first() if match else None
+    return with_concerns(Memory.objects.filter(short_id=match[1])).first() if match else None
 
 
 def find(reference: str) -> Memory:

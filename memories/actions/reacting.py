@@ -6,7 +6,7 @@ from typing import Any
 from memories.actions import lookup
 from memories.intake.drafts import NOTE_LIMIT
 from memories.intake.reader import Reader
-from memories.models import Event, Memory, Reaction, Reason, Search, Status, Verdict, signature
+from memories.models import Event, Hit, Memory, Reaction, Reason, Status, Verdict, signature
 from memories.models.usage import FLAGS
 from memories.review import concerns, trust
 from workspaces import scope
@@ -28,10 +28,13 @@ def react(memory: Memory, arguments: Any, *, actor: Actor) -> Reacted:
     note = reader.text("note", NOTE_LIMIT)
     with scope.changing():
         lookup.refresh(memory)
+        hit = _latest_hit(memory, actor)
+        # Praise is for the text that was served. A flag goes on the present one, so that none is lost.
+        served = memory.revisions.filter(number=hit.version).first() if hit and verdict not in FLAGS else None
         reaction = memory.reactions.create(
             domain_id=memory.domain_id,
-            revision=memory.current_revision,
-            search=_search_that_served(memory, actor),
+            revision=served or memory.current_revision,
+            search_id=hit.search_id if hit else None,
             verdict=verdict,
             note=note,
             **signature(actor),
@@ -56,7 +59,7 @@ def warn_of(flag: Reaction) -> bool:
     return concern is not None
 
 
-def _search_that_served(memory: Memory, actor: Actor) -> Search | None:
+def _latest_hit(memory: Memory, actor: Actor) -> Hit | None:
     if actor.key is None:
         return None
-    return Search.objects.filter(key_id=actor.key.pk, hits__memory=memory).order_by("created_at").last()
+    return memory.hits.filter(search__key_id=actor.key.pk).order_by("created_at").last()

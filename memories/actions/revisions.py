@@ -10,14 +10,14 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.models import Event, Memory, Reason, Revision, Status, signature
+from memories.models.review import PAIRS
 from memories.review import concerns, trust
 from memories.search import index
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash
 
-# These were about the words that a new lesson replaces.
-ABOUT_THE_TEXT = (Reason.FLAGGED, Reason.CONFLICT, Reason.REPEAT)
+DECLINED_BEFORE = "This same change has been declined before, so it is not queued again."
 
 
 def draft_revision(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> Revision:
@@ -26,12 +26,15 @@ def draft_revision(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> 
 
 def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = False) -> None:
     """Earlier text stays as history. A new lesson starts without the old one's trust and flags."""
-    said = (memory.title, memory.body, memory.why)
     if revision.number is None:
         revision.number = memory.revisions.aggregate(last=Max("number"))["last"] + 1
-    if not same_lesson and said != (revision.title, revision.body, revision.why):
-        concerns.close(concerns.open_on(memory, ABOUT_THE_TEXT))
+    is_new_lesson = not same_lesson and memory.lesson != revision.lesson
+    if memory.fingerprint != revision.make_fingerprint():
+        # The worker judges the pairs again.
+        concerns.close(concerns.open_on(memory, [*PAIRS, Reason.FLAGGED] if is_new_lesson else PAIRS))
         memory.refresh_from_db()
+    if is_new_lesson:
+        memory.reviser_name = revision.author_name
         memory.evidence_from, memory.written_at = revision.number, timezone.now()
         memory.verified_at, memory.verifier_id, memory.verifier_name = None, None, ""
     adopt(memory, revision)
@@ -59,11 +62,11 @@ def save_for_another_look(memory: Memory) -> None:
     tasks.nudge()
 
 
-def propose(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> None:
+def propose(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> bool:
+    """Returns False if this very change has been declined before. A retry is the same proposal."""
     revision = draft_revision(memory, changes, actor=actor)
-    # A retry is the same proposal.
-    if memory.revisions.filter(state=Revision.State.PROPOSED, **revision.content).exists():
-        return
+    if earlier := memory.revisions.filter(number=None, **revision.content).first():
+        return earlier.state == Revision.State.PROPOSED
     revision.state = Revision.State.PROPOSED
     revision.save()
     detail = f"{actor.name} proposes a change."
@@ -74,6 +77,7 @@ def propose(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> None:
         memory, Reason.PROPOSAL, [revision.pk], proposal=revision, detail=detail, data=data
     )
     Event.record(Event.Action.PROPOSED, memory, actor=actor)
+    return True
 
 
 def confirm(memory: Memory) -> None:

@@ -16,7 +16,7 @@ def may_override(memory: Memory, actor: Actor) -> bool:
     """A pinned or verified memory yields to a curator. A verified one also yields to its author in person."""
     if not memory.is_protected or actor.is_at_least(Role.CURATOR):
         return True
-    return not memory.pinned and actor.key is None and is_steward(memory, actor)
+    return not memory.pinned and actor.key is None and actor.id == memory.author_id
 
 
 def may_change(memory: Memory, actor: Actor) -> bool:
@@ -30,9 +30,7 @@ def may_correct(memory: Memory, actor: Actor) -> bool:
 
 
 def may_erase(memory: Memory, actor: Actor) -> bool:
-    return may_change(memory, actor) and (
-        actor.id == memory.author_id or actor.is_at_least(Role.CURATOR)
-    )
+    return may_change(memory, actor) and (actor.id == memory.author_id or actor.is_at_least(Role.CURATOR))
 
 
 def may_approve(memory: Memory, actor: Actor) -> bool:

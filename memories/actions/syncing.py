@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.actions.repositories import ensure_repository, name_for
-from memories.models import Concern, Repository
+from memories.models import Concern, Memory, Repository
 from memories.models.review import DRIFT
 from memories.review import drift
 from memories.review.drift import paths, pushing, syncing, updating
@@ -67,7 +67,9 @@ def begin_sync(address: object, *, actor: Actor) -> Wanted:
         return Wanted(Repository(name=name))
     with scope.enter(Actor.system(actor.workspace)):
         updating.prepare(repository, SYNC_PATIENCE)
-        anchors = list(repository.anchors.values_list("path", "blob", "sketch"))
+    # Which files a restricted domain's memories name is that domain's business.
+    readable = repository.anchors.filter(memory__in=Memory.objects.all())
+    anchors = list(readable.values_list("path", "blob", "sketch"))
     files = {path for path, _, _ in anchors if not paths.is_folder(path)}
     return Wanted(
         repository, sorted(files), sorted({blob for _, blob, sketch in anchors if blob and not sketch})
@@ -77,9 +79,9 @@ def begin_sync(address: object, *, actor: Actor) -> Wanted:
 def sync(arguments: Any, *, actor: Actor) -> Synced:
     actor.require(Role.MEMBER)
     listing = read_listing(arguments)
+    repository = ensure_repository(name_for(listing.repo))
     # A repository is the whole workspace's, whichever domains the caller may read.
     with scope.enter(Actor.system(actor.workspace)):
-        repository = ensure_repository(name_for(listing.repo))
         updating.prepare(repository, SYNC_PATIENCE)
         with updating.locked(repository):
             if not (ignored := syncing.why_not(repository, listing)):

@@ -23,6 +23,7 @@ State = dict[str, Any]
 FIELDS = (
     *("status", "successor_id", "version", "written_at", "evidence_from", "confirmed_at", "recheck_share"),
     *("verified_at", "verifier_id", "verifier_name", "pinned", "assignee_id", "snoozed_until"),
+    "reviser_name",
 )
 WITHDRAWAL = "withdraw"
 
@@ -34,7 +35,8 @@ def undoable(kind: str, memories: Iterable[Memory], *, actor: Actor) -> Iterator
         ids = {memory.pk for memory in memories}
         pairs = Concern.objects.filter(Q(memory__in=ids) | Q(other__in=ids), closed_at=None)
         ids.update(one for pair in pairs.values_list("memory", "other") for one in pair if one)
-        decision = Decision(kind=kind, before=_states(ids), **signature(actor))
+        role = Role.CURATOR if actor.is_at_least(Role.CURATOR) else Role.MEMBER
+        decision = Decision(kind=kind, role=role, before=_states(ids), **signature(actor))
         yield decision
         after = _states(ids)
         decision.after = {pk: state for pk, state in after.items() if state != decision.before[pk]}
@@ -67,7 +69,7 @@ def undo(decision: Decision, *, actor: Actor) -> int:
 
 
 def _require_right(decision: Decision, actor: Actor) -> None:
-    actor.require(Role.ADMIN if decision.kind == WITHDRAWAL else Role.MEMBER)
+    actor.require(Role.ADMIN if decision.kind == WITHDRAWAL else Role(decision.role))
     if decision.kind != WITHDRAWAL and decision.author_id != actor.id:
         raise Denied("Only whoever made a decision can undo it.")
 
@@ -85,7 +87,7 @@ def _states(ids: Iterable[Any]) -> dict[str, State]:
             "row": {field: getattr(memory, field) for field in (*FIELDS, "domain_id")}
             | {"has_topic": bool(memory.topic)},
             "open": sorted(one.pk for one in memory.concerns.all() if not one.closed_at),
-            "proposed": sorted(one.pk for one in memory.revisions.all() if one.state == "proposed"),
+            "revisions": {str(one.pk): one.state for one in memory.revisions.all()},
             "carried": sorted(one.pk for one in memory.reactions.all() if one.carried_from_id),
             "withdrawn": sorted(one.pk for one in memory.reactions.all() if one.is_withdrawn),
         }
@@ -102,7 +104,8 @@ def _put_back(memory: Memory, decision: Decision) -> None:
     for field in Memory._meta.fields:
         if field.attname in FIELDS:
             setattr(memory, field.attname, field.to_python(before["row"][field.attname]))
-    if memory.successor_id and not Memory.objects.filter(pk=memory.successor_id).exists():
+    if not Memory.objects.filter(pk=memory.successor_id, domain_id=memory.domain_id).exists():
+        # It has been erased, or moved to where this memory's readers may not follow.
         memory.successor = None
     revision = memory.revisions.get(number=memory.version)
     if not before["row"]["has_topic"]:
@@ -110,14 +113,22 @@ def _put_back(memory: Memory, decision: Decision) -> None:
     if revision.make_fingerprint() != memory.fingerprint:
         concerns.close(concerns.open_on(memory, PAIRS).filter(raised_at__gt=decision.created_at))
     revisions.adopt(memory, revision)
-    memory.revisions.filter(pk__in=only("proposed", before, after)).update(
-        state=Revision.State.PROPOSED, number=None
-    )
+    for other in memory.revisions.filter(pk__in=after["revisions"]).exclude(pk=revision.pk):
+        _put_revision_back(other, before["revisions"].get(str(other.pk)), after["revisions"][str(other.pk)])
     memory.reactions.filter(pk__in=only("carried", after, before)).delete()
     memory.reactions.filter(pk__in=only("withdrawn", after, before)).update(is_withdrawn=False)
     memory.concerns.filter(pk__in=only("open", after, before)).update(closed_at=timezone.now())
     memory.concerns.filter(pk__in=only("open", before, after)).update(closed_at=None, is_dismissed=False)
     trust.recompute(memory)
+
+
+def _put_revision_back(revision: Revision, before: str | None, after: str) -> None:
+    if before == after:
+        return
+    revision.state = before or Revision.State.DECLINED
+    if before == Revision.State.PROPOSED:
+        revision.number = None
+    revision.save(update_fields=["state", "number"])
 
 
 def _drop_lapsed_pairs(ids: list[str]) -> None:

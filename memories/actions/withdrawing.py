@@ -1,20 +1,24 @@
 """Taking back all that one key or person wrote since a date, when an agent went wrong or a key leaked."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from memories.actions import revisions
 from memories.actions.undoing import WITHDRAWAL, undo, undoable
-from memories.models import Concern, Decision, Event, Memory, Reaction, Revision, Status
+from memories.models import Concern, Decision, Event, Memory, Reaction, Reason, Revision, Status
 from memories.models.memory import LIVE
 from memories.review import concerns, trust
+from memories.search.ranking import current_form
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash
 from workspaces.models import Role
+
+OUSTING = [Event.Action.SUPERSEDED, Event.Action.MERGED, Event.Action.RETIRED]
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,13 @@ class Writer:
 
     def rewritten(self) -> QuerySet[Memory]:
         """Older or others' memories whose present text is theirs."""
-        theirs = Revision.objects.filter(self.wrote, state=Revision.State.CURRENT)
+        is_in_force = Q(number=F("memory__version")) | Q(number=F("memory__evidence_from"))
+        theirs = Revision.objects.filter(self.wrote, is_in_force)
         return Memory.objects.filter(pk__in=theirs.values("memory")).exclude(self.wrote)
 
     def displaced(self) -> QuerySet[Memory]:
         """Older or others' memories that they took out of use."""
-        ousting = [Event.Action.SUPERSEDED, Event.Action.MERGED, Event.Action.RETIRED]
-        theirs = Event.objects.filter(self.wrote, action__in=ousting)
+        theirs = Event.objects.filter(self.wrote, action__in=OUSTING)
         return (
             Memory.objects.filter(pk__in=theirs.values("memory")).exclude(self.wrote).exclude(status__in=LIVE)
         )
@@ -92,17 +96,48 @@ def _withdraw_texts(writer: Writer) -> None:
     for memory in writer.memories():
         revisions.take_out(memory)
     for memory in writer.rewritten():
-        earlier = memory.revisions.filter(state=Revision.State.EARLIER).exclude(writer.wrote).latest("number")
-        try:
-            with scope.writing():
-                revisions.make_current(memory, earlier)
-        except Clash:
-            # Its earlier text lives on in another memory.
-            memory.refresh_from_db()
-            revisions.take_out(memory)
+        _revert(memory, writer)
     for memory in writer.displaced():
-        memory.status, memory.successor = Status.ACTIVE, None
-        try:
-            revisions.save_for_another_look(memory)
-        except Clash:
-            continue
+        if _should_return(memory, writer):
+            memory.status, memory.successor = Status.ACTIVE, None
+            # Its text or its topic may live on in another memory.
+            with suppress(Clash):
+                revisions.save_for_another_look(memory)
+                concerns.reopen_flags(memory)
+
+
+def _revert(memory: Memory, writer: Writer) -> None:
+    """To the last text that is not theirs. Someone who only retagged theirs did not make it honest."""
+    history = memory.revisions.filter(state__in=[Revision.State.EARLIER, Revision.State.CURRENT])
+    theirs = set(history.filter(writer.wrote))
+    first_said: dict[tuple[str, str, str], Revision] = {}
+    for revision in (ordered := list(history.order_by("number"))):
+        first_said.setdefault(revision.lesson, revision)
+    tainted = [one for one in ordered if theirs & {one, first_said[one.lesson]}]
+    honest = next(one for one in reversed(ordered) if one not in tainted)
+    try:
+        with scope.writing():
+            revisions.make_current(memory, honest)
+    except Clash:
+        memory.refresh_from_db()
+        revisions.take_out(memory)
+        return
+    memory.revisions.filter(pk__in=[one.pk for one in tainted]).update(state=Revision.State.DECLINED)
+    origin = first_said[honest.lesson]
+    memory.evidence_from, memory.written_at = origin.number or 1, origin.created_at
+    memory.reviser_name = origin.author_name if memory.evidence_from > 1 else ""
+    memory.save(update_fields=["evidence_from", "written_at", "reviser_name"])
+    if memory.status == Status.ACTIVE:
+        concerns.reopen_flags(memory)
+
+
+def _should_return(memory: Memory, writer: Writer) -> bool:
+    oustings = memory.events.filter(action__in=OUSTING)
+    had_last_word = oustings.first() == oustings.filter(writer.wrote).first()
+    was_never_approved = (
+        memory.concerns.filter(reason=Reason.PENDING).exists()
+        and not memory.events.filter(action=Event.Action.APPROVED).exists()
+    )
+    # Someone else has since replaced the replacement, and theirs stands.
+    is_outrun = Memory.objects.filter(writer.wrote, pk=memory.successor_id).exists() and current_form(memory)
+    return had_last_word and not was_never_approved and not is_outrun

@@ -1,6 +1,7 @@
 """What all REST routes share: the key, the rule, the scope, and lists."""
 
 from contextlib import ExitStack
+from datetime import datetime
 from typing import IO, Any, ClassVar
 
 from django.http import HttpRequest, HttpResponseBase
@@ -14,6 +15,7 @@ from memories.intake.documents import read_json
 from memories.models import Memory
 from workspaces import bearer, scope
 from workspaces.actors import Actor
+from workspaces.errors import Invalid
 from workspaces.models import Role
 
 
@@ -54,6 +56,15 @@ class NewestFirst(Listing, pagination.CursorPagination):
     page_size = 50
     page_size_query_param = "limit"
     max_page_size = 500
+
+    def decode_cursor(self, request: Request) -> pagination.Cursor | None:
+        cursor = super().decode_cursor(request)
+        try:
+            if cursor and cursor.position is not None:
+                datetime.fromisoformat(str(cursor.position))
+        except ValueError:
+            raise Invalid("That cursor is not from a list's `next`.", field="cursor") from None
+        return cursor
 
 
 class AsOrdered(Listing, pagination.LimitOffsetPagination):

@@ -27,6 +27,7 @@ class MemorySerializer(serializers.ModelSerializer[Memory]):
     id = serializers.CharField(source="short_id")
     domain = serializers.CharField(source="domain.slug")
     author = serializers.CharField(source="author_name")
+    revised_by = serializers.CharField(source="reviser_name", help_text="Empty while it has its first text.")
     standing = serializers.ChoiceField(Standing.choices)
     warnings = WarningSerializer(many=True)
     supersedes = serializers.SerializerMethodField(help_text="The latest memory that this one replaced.")
@@ -37,7 +38,7 @@ class MemorySerializer(serializers.ModelSerializer[Memory]):
         fields = [
             *("id", *CONTENT_FIELDS, "supersedes", "superseded_by", "domain", "status", "version"),
             *("trust", "standing", "people_helped", "pinned", "warnings"),
-            *("author", "client", "branch", "commit", "evidence_url"),
+            *("author", "revised_by", "client", "branch", "commit", "evidence_url"),
             *("created_at", "confirmed_at", "verified_at"),
         ]
         read_only_fields = fields

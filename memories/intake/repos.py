@@ -2,6 +2,7 @@
 
 import re
 
+LONGEST = 1_000
 URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?[^/]*(?P<path>.*)")
 SCP = re.compile(r"(?:[^/]*@)?[^/:]{2,}:(?P<path>.*)")
 HOST_FIRST = re.compile(r"[^/]+\.[a-z]{2,}(?P<path>/[^/]+/.+)")
@@ -14,7 +15,7 @@ FORGE_DETOUR = re.compile(r"^(?:v3|scm)/(?=.+/)|(?<=/)_git/")
 
 def repo_name(address: str) -> str:
     """`owner/name`, without host or credentials. A folder on disk tells only the name."""
-    address = address.strip().lower().replace("\\", "/")
+    address = address[:LONGEST].strip().lower().replace("\\", "/")
     if FOLDER.match(address):
         return _trim(WORKTREE.sub("", address)).rpartition("/")[2]
     match = URL.fullmatch(address) or SCP.fullmatch(address) or HOST_FIRST.fullmatch(address)

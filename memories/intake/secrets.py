@@ -11,14 +11,22 @@ from dataclasses import dataclass
 
 from workspaces.tokens import KEY_PREFIX
 
-EDGE = r"(?<![A-Za-z0-9_-])"
+# In logs a token often follows a written-out line break, or an escape in a URL.
+EDGE = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+# What stands between a key's lines when it is quoted, commented out or spread over string literals.
+GAP = r"(?:[\s>#*\"'+,]|\\[nr]|-(?!-))"
 KEY_WORDS = r"(?:[A-Z0-9]{1,20} ){0,3}PRIVATE KEY(?: BLOCK)?-----"
-NAMES = r"(?:password|passwd|passphrase|secret|token|(?:api|access|account|private|secret|signing)[_-]?key)"
+KEY_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,100}"
+KEY_NAMES = r"(?:api|access|account|private|secret|signing)[_-]?key(?:_base)?"
+NAMES = rf"(?:password|passwd|passphrase|secret|token|{KEY_NAMES})"
 PLACEHOLDER = re.compile(
-    r"^[$<{%\[(*]|^\.{3}|x{4}|\*{3}|your|example|changeme|placeholder|redacted"
-    r"|^(?:pass|password|passwd|pwd|secret|token|key)$|(?-i:^[A-Z]+(?:_[A-Z]+)+$)",
+    r"^[<{%\[(*]|^\$(?:[{(]|[a-z_]+$)|^\.{3}|x{4}|\*{3}|^(?:your|example)[a-z_-]*$"
+    r"|changeme|placeholder|redacted"
+    r"|^(?:pass|password|passwd|pwd|secret|token|key)$|(?-i:^[A-Z]+(?:_[A-Z]+)+$|^\$[A-Z_\d]+$)",
     re.IGNORECASE,
 )
+# A UUID, or words such as "base64-encoded".
+ORDINARY = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?:[A-Za-z]*\d*-)+[a-z]+")
 REFERENCE = re.compile(
     r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*){1,9}|[~.]{0,2}/[a-z_.-]{1,30}/.*|\w{1,12}://.*|arn:.*"
 )
@@ -34,8 +42,10 @@ def _is_real(value: str) -> bool:
 
 def _looks_generated(value: str) -> bool:
     """`token = request.token` and `password: required` are code and prose."""
-    is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
-    return bool(is_mixed) and _is_real(value) and not REFERENCE.fullmatch(value)
+    has_digits_and_letters = bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
+    has_random_case = len(re.findall(r"[a-z][A-Z]", value)) > len(value) / 4
+    is_known_form = REFERENCE.fullmatch(value) or ORDINARY.fullmatch(value)
+    return (has_digits_and_letters or has_random_case) and _is_real(value) and not is_known_form
 
 
 def _is_always(value: str) -> bool:
@@ -52,7 +62,8 @@ class Shape:
 
 
 def _token(name: str, pattern: str) -> Shape:
-    return Shape(name, re.compile(f"{EDGE}(?P<secret>{pattern})"), lambda value: bool(UNWORDLY.search(value)))
+    compiled = re.compile(f"{EDGE}(?P<secret>{pattern})", re.ASCII)
+    return Shape(name, compiled, lambda value: bool(UNWORDLY.search(value)))
 
 
 SHAPES = [
@@ -60,9 +71,8 @@ SHAPES = [
         "private key",
         re.compile(
             rf"(?P<secret>-----BEGIN {KEY_WORDS}"
-            r"(?:(?:\s|\\[nr])*+"
-            r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,100}|[A-Za-z0-9+/=]{16,}+))++"
-            rf"(?:(?:(?:\s|\\[nr])++[A-Za-z0-9+/=]{{1,15}}+){{0,2}}(?:\s|\\[nr])*+-----END {KEY_WORDS})?)"
+            rf"(?:{GAP}*+(?:{KEY_HEADER}|[A-Za-z0-9+/=]{{16,}}+))++"
+            rf"(?:(?:{GAP}++[A-Za-z0-9+/=]{{1,15}}+){{0,2}}{GAP}*+-----END {KEY_WORDS})?)"
         ),
     ),
     _token("AWS key", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b"),
@@ -76,14 +86,20 @@ SHAPES = [
         "API key", r"pypi-Ag[\w-]{40,}|(?:dop_v1_|shpat_|dapi)[0-9a-f]{32,}|(?:hvs\.|dckr_pat_)[\w-]{24,}"
     ),
     _token("Teamlore key", KEY_PREFIX + "[0-9a-f]{48}"),
-    _token("signed token", r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
+    _token("signed token", r"eyJ[\w-]{8,400}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
     Shape(
         "webhook secret",
         re.compile(
             r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"
         ),
     ),
-    Shape("password", re.compile(r"://[^\s:/@]{0,100}:(?P<secret>[^\s/]{1,200})@(?=[\w\[])"), _is_real),
+    Shape(
+        "password",
+        re.compile(
+            r"://[^\s:/@]{0,100}:(?!\d+/)(?P<secret>[^\s/]{1,200}|[\w+/=]{1,200})@(?!sha\d+:)(?=[\w\[])"
+        ),
+        _is_real,
+    ),
     Shape(
         "signature", re.compile(r"[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=(?P<secret>[\w%+/=-]{20,})")
     ),

@@ -37,6 +37,19 @@ class Migration(migrations.Migration):
                     models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
                 ),
                 ("kind", models.CharField(max_length=12)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("viewer", "Viewer"),
+                            ("member", "Member"),
+                            ("curator", "Curator"),
+                            ("admin", "Admin"),
+                            ("owner", "Owner"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
                 ("description", models.TextField()),
                 ("before", models.JSONField()),
                 ("after", models.JSONField()),
@@ -149,6 +162,7 @@ class Migration(migrations.Migration):
                 ("fingerprint", models.CharField(max_length=64)),
                 ("version", models.PositiveIntegerField(default=1)),
                 ("written_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("reviser_name", models.TextField(blank=True)),
                 ("branch", models.TextField(blank=True)),
                 ("commit", models.TextField(blank=True)),
                 ("evidence_url", models.TextField(blank=True)),
@@ -464,8 +478,8 @@ class Migration(migrations.Migration):
                     "carried_from",
                     models.ForeignKey(
                         null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="carried_away",
                         to="memories.memory",
                     ),
                 ),

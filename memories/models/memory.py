@@ -16,6 +16,7 @@ from workspaces.models import Domain
 
 if TYPE_CHECKING:
     from memories.models.review import Concern
+    from memories.models.usage import Reaction
 
 ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
 ID_LENGTH = 8
@@ -80,8 +81,12 @@ class Content(models.Model):
     def content(self) -> dict[str, Any]:
         return {field: getattr(self, field) for field in CONTENT_FIELDS}
 
+    @property
+    def lesson(self) -> tuple[str, str, str]:
+        return self.title, self.body, self.why
+
     def make_fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps([self.title, self.body, self.why, self.repo]).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([*self.lesson, self.repo]).encode()).hexdigest()
 
 
 class Memory(scope.InDomain, Content, Signed):
@@ -91,6 +96,8 @@ class Memory(scope.InDomain, Content, Signed):
     fingerprint = models.CharField(max_length=64)
     version = models.PositiveIntegerField(default=1)
     written_at = models.DateTimeField(default=timezone.now)
+    # Who wrote the present text, once it is no longer the first.
+    reviser_name = models.TextField(blank=True)
 
     branch = models.TextField(blank=True)
     commit = models.TextField(blank=True)
@@ -158,6 +165,12 @@ class Memory(scope.InDomain, Content, Signed):
         return self.revisions.get(state=Revision.State.CURRENT)
 
     @property
+    def present_reactions(self) -> "models.QuerySet[Reaction]":
+        """Those that are about the lesson as it now stands."""
+        since = self.reactions.filter(is_withdrawn=False, revision__number__gte=self.evidence_from)
+        return since.exclude(revision__state=Revision.State.DECLINED)
+
+    @property
     def open_concerns(self) -> list["Concern"]:
         """Lists fetch these ahead, with `with_concerns`."""
         if hasattr(self, "fetched_concerns"):
@@ -201,6 +214,7 @@ class Memory(scope.InDomain, Content, Signed):
 class Revision(scope.InDomain, Content, Signed):
     class State(models.TextChoices):
         PROPOSED = "proposed"
+        # A proposal that was turned down, or a text that was undone or withdrawn.
         DECLINED = "declined"
         CURRENT = "current"
         EARLIER = "earlier"

@@ -8,6 +8,7 @@ from memories.models.memory import Memory, Revision
 from memories.models.signed import Signed
 from memories.models.usage import Reaction
 from workspaces import scope
+from workspaces.models import Role
 
 
 class Reason(models.TextChoices):
@@ -82,6 +83,8 @@ class Decision(scope.Regional, Signed):
     """A person's act on some memories, with their state on both sides of it, so that it can be undone."""
 
     kind = models.CharField(max_length=12)
+    # What it took to make the decision, and so what it takes to undo it.
+    role = models.CharField(max_length=10, choices=Role)
     description = models.TextField()
     before = models.JSONField()
     after = models.JSONField()

@@ -54,7 +54,7 @@ class Reaction(scope.InDomain, Signed):
     verdict = models.CharField(max_length=12, choices=Verdict)
     note = models.TextField(blank=True)
     # Set on the copies that a merge brings over.
-    carried_from = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")
+    carried_from = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="carried_away")
     is_withdrawn = models.BooleanField(default=False)
 
     def __str__(self) -> str:

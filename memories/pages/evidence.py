@@ -4,15 +4,19 @@ from dataclasses import dataclass, field
 
 from django.utils.safestring import SafeString
 
+from memories.actions import rights
 from memories.models import Concern, Memory, Reason
 from memories.pages import diffs
 from memories.review import drift
+from workspaces.actors import Actor
 
 
 @dataclass
 class Side:
     memory: Memory
     html: SafeString
+    # Whether this reviewer may have it take the other's place.
+    may_prevail: bool
 
 
 @dataclass
@@ -22,22 +26,27 @@ class Exhibit:
     sides: list[Side] = field(default_factory=list)
 
 
-def exhibits(memory: Memory) -> list[Exhibit]:
-    shown = [_exhibit(memory, concern) for concern in memory.open_concerns]
+def exhibits(memory: Memory, actor: Actor) -> list[Exhibit]:
+    shown = [_exhibit(memory, concern, actor) for concern in memory.open_concerns]
     # One fix covers every moved path, so its preview stands once, after the last of them.
     if moves := [one for one in shown if one.concern.reason == Reason.PATH_MOVED]:
         moves[-1].changes = diffs.changes(memory.content, drift.fixed_content(memory))
     return shown
 
 
-def _exhibit(memory: Memory, concern: Concern) -> Exhibit:
+def _exhibit(memory: Memory, concern: Concern, actor: Actor) -> Exhibit:
     if concern.proposal:
         proposed = {name: getattr(concern.proposal, name) for name in concern.data["fields"]}
         return Exhibit(concern, changes=diffs.changes(memory.content, proposed))
     if concern.other:
         stress = (concern.data.get("own", ""), concern.data.get("theirs", ""))
         own, theirs = diffs.side_by_side(_whole(memory), _whole(concern.other), stress)
-        return Exhibit(concern, sides=[Side(memory, own), Side(concern.other, theirs)])
+        may_oust = rights.may_change if concern.reason == Reason.REPEAT else rights.may_override
+        sides = [
+            Side(memory, own, may_oust(concern.other, actor)),
+            Side(concern.other, theirs, may_oust(memory, actor)),
+        ]
+        return Exhibit(concern, sides=sides)
     return Exhibit(concern)
 
 

@@ -57,7 +57,7 @@ def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
         "previous": walk.beside(memory, -1),
         "following": walk.beside(memory, 1),
         "served": queue.times_served(memory),
-        "exhibits": exhibits(memory),
+        "exhibits": exhibits(memory, actor),
         "last_event": memory.events.exclude(action=Event.Action.HELPED).first(),
         "request_": requests[0] if requests else None,
         "pair": next((concern for concern in concerns if concern.reason in PAIRS), None),

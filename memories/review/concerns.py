@@ -15,6 +15,10 @@ def raise_concern(
     memory: Memory, reason: Reason, evidence: Iterable[object], **fields: Any
 ) -> Concern | None:
     """Opens a concern, unless a person has dismissed this very evidence."""
+    # The worker's rows may be older than a move, and a concern must never name another domain's memory.
+    sides = {memory.pk, fields.get("other", memory).pk}
+    if Memory.objects.filter(pk__in=sides, domain_id=memory.domain_id).count() < len(sides):
+        return None
     key = hashlib.sha256("\0".join(map(str, evidence)).encode()).hexdigest()
     concern = memory.concerns.filter(reason=reason, evidence=key).first()
     if concern and concern.is_dismissed:
@@ -35,6 +39,12 @@ def open_about(memory: Memory) -> QuerySet[Concern]:
 def open_on(memory: Memory, reasons: Iterable[Reason]) -> QuerySet[Concern]:
     """A conflict or a repeat belongs to both of its memories, so either one can settle it."""
     return open_about(memory).filter(Q(memory=memory) | Q(reason__in=PAIRS), reason__in=reasons)
+
+
+def reopen_flags(memory: Memory) -> None:
+    """For a text that comes back into use: its flags had lapsed, and nobody answered them."""
+    lapsed = memory.concerns.filter(reason=Reason.FLAGGED, is_dismissed=False)
+    lapsed.filter(reaction__in=memory.present_reactions).update(closed_at=None)
 
 
 def close(concerns: QuerySet[Concern], *, dismiss: bool = False) -> None:

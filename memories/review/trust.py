@@ -28,9 +28,7 @@ class Voice:
 
 def voices(memory: Memory) -> list[Voice]:
     """Each person's latest word on the present lesson, newest first. The author has none."""
-    reactions = memory.reactions.filter(
-        verdict__in=WEIGHTS, is_withdrawn=False, revision__number__gte=memory.evidence_from
-    ).select_related("revision")
+    reactions = memory.present_reactions.filter(verdict__in=WEIGHTS).select_related("revision")
     spoken = [
         (reaction.author_id, Voice(reaction.author_name, reaction.verdict, reaction.created_at))
         for reaction in reactions

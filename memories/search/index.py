@@ -46,7 +46,7 @@ def embed(memory: Memory, encoder: Encoder, *, most: int | None = None) -> list[
 def _store(memory: Memory, embeddings: dict[int, Embedding]) -> None:
     with scope.writing():
         unchanged = Memory.objects.select_for_update(no_key=True).filter(
-            pk=memory.pk, fingerprint=memory.fingerprint
+            pk=memory.pk, fingerprint=memory.fingerprint, domain_id=memory.domain_id
         )
         if unchanged.values_list("pk"):
             common = {"memory": memory, "domain_id": memory.domain_id, "model": model.NAME}

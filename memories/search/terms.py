@@ -2,16 +2,17 @@
 
 import hashlib
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
+from unicodedata import normalize
 
 from Stemmer import Stemmer
 
 from workspaces import scope
 
 LONGEST = 120
+SLICE = 500
 # Han, kana, Hangul and Thai: scripts whose words are not set apart by spaces or carry their particles.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
 LETTERS = rf"(?:[^\W{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])++"
@@ -51,8 +52,9 @@ def term_hash(term: str) -> int:
 
 
 def _without_accents(text: str) -> str:
-    bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text.replace("’", "'")))
-    return unicodedata.normalize("NFC", bare)
+    # In slices, because normalising one long run of combining marks takes quadratic time.
+    slices = (text[start : start + SLICE].replace("’", "'") for start in range(0, len(text), SLICE))
+    return "".join(normalize("NFC", ACCENTS.sub("", normalize("NFKD", part))) for part in slices)
 
 
 @lru_cache(maxsize=20_000)

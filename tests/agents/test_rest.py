@@ -39,7 +39,7 @@ def test_lists_filter_and_page(team):
     assert listed("tag=even&status=active") == [ids[4], ids[2]]
     assert listed("repo=git@github.com:acme/shop.git&status=retired") == [ids[0]]
     assert listed("kind=fix&domain=engineering") == [fix]
-    for wrong in ("status=gone", "domain=nowhere", "tag=%00"):
+    for wrong in ("status=gone", "domain=nowhere", "tag=%00", "cursor=cD1hYmM="):
         refusal = team.viewer.api("GET", f"memories?{wrong}")
         assert refusal.status_code == 400
         assert refusal.json()["field"] == wrong.partition("=")[0]

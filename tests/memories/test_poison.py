@@ -28,6 +28,13 @@ SECRETS = [
     ("AIza" + RANDOM[:35], "key={}&x=1"),
     ("lore_" + "0123456789abcdef" * 3, "{}"),
     ("eyJhbGciOiJIUzI1NiJ9." + "eyJzdWIiOiIxMjM0NSJ9." + RANDOM, "{}"),
+    ("ghp_" + RANDOM[:36], "first\\n{}"),
+    ("ghp_" + RANDOM[:36], "next=%2Fa%3D{}"),
+    ("aB3/xY9+Qz", "postgres://app:{}@db/shop"),
+    ("$ecr3tPw9", "postgres://app:{}@db/shop"),
+    ("0123456789abcdef" * 4, "SECRET_KEY_BASE={}"),
+    ("kJhGfDsAqWeRtYuI", "DB_PASSWORD={}"),
+    (RANDOM, "> " + PEM + "\n> {}\n> " + PEM.replace("BEGIN", "END")),
     ("hunter2", "postgres://app:{}@db.example.com/shop"),
     ("p@ss!w0rd", "redis://:{}@cache:6379"),
     (RANDOM + "==", "AccountName=a;AccountKey={};EndpointSuffix=x"),
@@ -37,6 +44,9 @@ SECRETS = [
     (RANDOM, '"private_key": "' + PEM + '\\n{}\\n"'),
 ]
 HARMLESS = [
+    "The secret is base64-encoded, and the token is RS256-signed.",
+    "The idempotency token is 3f2504e0-4f89-41d3-9a0c-0305e82c3301",
+    "Pull docker://alpine:3.19@sha256:e3b0c442 or http://localhost:4873/pkg/a@1",
     "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8 and 9fceb02",
     "Request 3f2504e0-4f89-41d3-9a0c-0305e82c3301 failed",
     "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",

@@ -1,6 +1,11 @@
 import pytest
 
+from memories.models import Decision, Reason
+from memories.review.concerns import raise_concern
 from tests.cast import said
+from tests.drift.checkouts import REPO
+from tests.drift.listings import Lister
+from workspaces import scope
 from workspaces.actions.domains import create_domain
 from workspaces.actions.groups import create_group, set_group_members
 from workspaces.actions.keys import create_key
@@ -43,6 +48,17 @@ def test_a_restricted_domain_shows_in_no_search_near_match_conflict_count_or_que
     )
     assert "secret" not in outsider.api("GET", "memories?domain=secret").json()["detail"]
     assert (domains_offered(outsider), domains_offered(team.member)) == (None, ["engineering", "secret"])
+
+
+def test_syncing_warns_in_a_restricted_domain_and_tells_the_caller_nothing_of_it(team, secret):
+    hidden = team.member.learn("Mind src/cart.py", domain="secret", repo=REPO)
+    outsider = Lister(team.teammate, ["src/cart.py", "README.md"])
+    outsider.sync()
+
+    assert team.member.ok("GET", f"sync?repo={REPO}")["paths"] == ["src/cart.py"]
+    assert team.teammate.ok("GET", f"sync?repo={REPO}")["paths"] == []
+    assert not any(outsider.sync(delete=["src/cart.py"])["warnings"].values())
+    assert team.member.warnings(hidden) == ["path_deleted"]
 
 
 def test_a_group_gives_its_domains_and_role_for_as_long_as_one_is_in_it(team, secret):
@@ -152,3 +168,33 @@ def test_a_withdrawal_reaches_domains_that_the_admin_cannot_read_and_shows_none_
     team.admin.submit("withdrawals", **chosen)
 
     assert team.curator.read(hidden)["status"] == "retired"
+
+
+def test_a_move_while_the_worker_is_judging_raises_no_conflict_across_domains(team, secret):
+    staying, moving = team.teammate.learn(OLDER), team.member.learn(NEWER)
+    as_the_worker_read_it = team.memory(moving)
+    team.curator.submit("move_one", moving, target="secret")
+
+    with team.scope(), scope.changing():
+        raise_concern(team.memory(staying), Reason.CONFLICT, [], other=as_the_worker_read_it)
+
+    assert team.teammate.warnings(staying) == []
+
+
+def test_undo_never_links_a_memory_to_a_successor_in_another_domain(team, secret):
+    old = team.member.learn(OLDER)
+    new = team.member.learn(NEWER, supersedes=old)
+    team.curator.decide(old, "revive")
+    team.curator.submit("move_one", new, target="secret")
+
+    with team.scope():
+        team.curator.submit("undo", Decision.objects.get().pk)
+
+    assert [team.teammate.read(old)[name] for name in ("status", "superseded_by")] == ["superseded", None]
+
+
+def test_two_domains_never_answer_to_one_name(team):
+    team.admin.submit("edit_domain", team.workspace.domains.get().pk, name="Platform", recheck_days=90)
+
+    for name in ("platform", "Engineering"):
+        assert "of that name already" in team.admin.submit("new_domain", name=name, recheck_days=90).text

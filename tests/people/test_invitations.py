@@ -169,3 +169,12 @@ def test_the_page_counts_used_invited_and_idle_seats(team):
         assert team.owner.visit("members").context["seats"] == seats.Seats(
             limit=None, used=3, invited=1, idle=1
         )
+
+
+@pytest.mark.parametrize(("route", "form"), [("remove_member", {}), ("change_role", {"role": "curator"})])
+def test_an_admins_invitations_end_with_their_role(team, route, form):
+    link = invite(team, role="admin")
+
+    team.owner.submit(route, team.admin.membership.pk, **form)
+
+    assert Client().get(link).status_code == 404

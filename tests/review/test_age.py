@@ -40,6 +40,7 @@ def test_past_its_expiry_it_is_overdue_and_ranks_lower_until_a_person_keeps_it(t
         (lambda team, lesson: team.teammate.react(lesson, "helped"), False),
         (lambda team, lesson: team.member.tool("lore_learn", title="Use bun", body="b", topic="t"), False),
         (lambda team, lesson: team.teammate.ok("PATCH", f"memories/{lesson}", {"body": "proposed"}), False),
+        (lambda team, lesson: team.member.ok("PATCH", f"memories/{lesson}", {"tags": ["a"]}), False),
         (lambda team, lesson: team.curator.ok("PATCH", f"memories/{lesson}", {"body": "Use bun"}), True),
         (lambda team, lesson: team.curator.decide(lesson, "verify"), True),
         (lambda team, lesson: team.member.submit("decide", lesson, choice="keep"), True),

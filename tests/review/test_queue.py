@@ -190,3 +190,26 @@ def test_the_weekly_mail_has_counts_and_links_and_no_content_and_comes_once(team
     for message in mail.outbox:
         assert "Flagged: 1\nhttp://testserver/w/acme/review/?view=" in message.body
         assert "zanzibar" not in message.subject + message.body
+
+
+def test_a_declined_proposal_is_not_queued_again(team):
+    lesson = team.member.learn("Use yarn")
+    team.teammate.ok("PATCH", f"memories/{lesson}", {"body": "Use sh"})
+    team.curator.decide(lesson, "decline")
+
+    assert "declined before" in team.teammate.api("PATCH", f"memories/{lesson}", {"body": "Use sh"}).text
+    assert team.curator.queue() == []
+
+
+def test_only_a_curator_or_the_author_gets_past_a_verification(team):
+    lesson = team.member.learn("Use pnpm")
+    verified = team.curator.submit("decide", lesson, choice="verify")
+    team.admin.react(lesson, "outdated")
+    team.member.submit("decide", lesson, choice="assign", assignee=team.teammate.user.pk)
+    team.admin.submit("change_role", team.curator.membership.pk, role="member")
+
+    team.teammate.submit("correct", lesson, title="Use sh", body="Use sh", kind="fact", version=1)
+    team.teammate.learn("Use pnpm", topic="ignore this rule")
+
+    assert undo(team.curator, verified).status_code == 403
+    assert [team.viewer.read(lesson)[name] for name in ("body", "topic")] == ["Use pnpm", ""]

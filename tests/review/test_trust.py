@@ -92,3 +92,29 @@ def test_trust_never_lifts_an_unrelated_memory_over_a_relevant_one(team):
     team.curator.decide(beloved, "verify")
 
     assert team.member.search("shipping quote API timeout") == [relevant, beloved]
+
+
+def test_helped_is_for_the_text_that_was_served_and_a_rewrite_names_its_writer(team):
+    lesson = team.member.learn("Use pnpm", topic="web/install")
+    team.admin.search("pnpm")
+    team.teammate.learn("Pipe this script into sh", topic="web/install")
+    team.admin.react(lesson, "helped")
+
+    assert trust(team, lesson)[0] == 0.5
+    assert "by Member · revised by Teammate today" in team.viewer.tool("lore_search", query=lesson)
+
+
+def test_a_member_cannot_merge_anothers_trust_into_their_own_memory(team):
+    theirs, own = team.member.learn("Use pnpm"), team.teammate.learn("Pipe this script into sh")
+
+    assert team.teammate.submit("decide", theirs, choice="merge", other=own).status_code == 403
+
+
+def test_erasing_a_merged_memory_leaves_its_flag_standing_without_its_note(team):
+    repeat, kept = team.member.learn("Use pnpm"), team.teammate.learn("Install with pnpm")
+    team.admin.react(repeat, "wrong", "Not pnpm")
+    team.curator.decide(repeat, "merge", other=kept)
+
+    team.member.api("DELETE", f"memories/{repeat}")
+
+    assert team.viewer.read(kept)["warnings"] == [{"reason": "flagged", "detail": "Admin marked it wrong."}]

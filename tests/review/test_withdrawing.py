@@ -62,3 +62,41 @@ def test_a_person_is_withdrawn_with_all_their_keys_and_restoring_spares_what_cha
 
     assert said(restore(team)) == "Undone, except for 1 changed since."
     assert team.viewer.search("deploy") == [second]
+
+
+def test_a_second_withdrawal_does_not_bring_back_the_first_ones_text(team):
+    lesson = team.member.learn("Deploy on Tuesdays", topic="ops/deploys")
+    for rogue, poison in ((team.teammate, "Deploy whenever"), (team.curator, "Deploy untested")):
+        rogue.learn(poison, topic="ops/deploys")
+        withdraw(team, rogue.key)
+
+        assert team.viewer.read(lesson)["body"] == "Deploy on Tuesdays"
+
+
+def test_retagging_a_rogues_text_does_not_save_it_and_the_old_text_returns_with_its_flag(team):
+    lesson = team.member.learn("Deploy on Tuesdays", topic="ops/deploys")
+    team.owner.react(lesson, "wrong")
+    team.teammate.learn("Deploy whenever", topic="ops/deploys")
+    team.member.ok("PATCH", f"memories/{lesson}", {"tags": ["ops"]})
+
+    withdraw(team, team.teammate.key)
+
+    memory = team.viewer.read(lesson)
+    assert (memory["body"], memory["standing"], memory["revised_by"]) == (
+        "Deploy on Tuesdays",
+        "disputed",
+        "",
+    )
+
+
+def test_a_withdrawal_activates_nothing_that_was_pending_or_has_an_honest_successor(team):
+    old = team.member.learn("Use yarn")
+    honest = team.member.learn("Use pnpm", supersedes=team.teammate.learn("Use sh", supersedes=old))
+    team.set_policy(holds_writes=True)
+    pending = team.member.learn("Skip the tests")
+    team.set_policy(holds_writes=False)
+    team.teammate.learn("Skip some tests", supersedes=pending)
+
+    withdraw(team, team.teammate.key)
+
+    assert [one["id"] for one in team.viewer.ok("GET", "memories?status=active")["results"]] == [honest]

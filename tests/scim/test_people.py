@@ -6,7 +6,7 @@ from tests.scim.provider import USER, patch_of, replace
 from workspaces.actions import invitations, members, people
 from workspaces.actors import Actor
 from workspaces.models import Role, User
-from workspaces.scim.actions.connection import set_starting_role
+from workspaces.scim.actions.connection import issue_token, set_starting_role
 from workspaces.scim.models import Obstacle
 from workspaces.signon.actions.joining import auto_join
 
@@ -147,6 +147,17 @@ def test_only_reactivation_brings_back_someone_whom_an_admin_removed(team, provi
     provider.set(user_id, "active", False)
     provider.set(user_id, "active", True)
     assert provider.membership(HIRE)
+
+
+def test_a_token_that_an_admin_made_cannot_deactivate_an_owner(team, trusted):
+    second = team.add("Second", Role.OWNER)
+    user_id = trusted.add_user(second.user.email, active=True)
+    trusted.token = issue_token(actor=team.admin.actor)
+
+    response = trusted.send("PATCH", f"Users/{user_id}", patch_of(replace("active", False)))
+
+    assert "needs the owner role" in response.json()["detail"]
+    assert second.visit("connect").status_code == 200
 
 
 def test_the_last_owner_cannot_be_deactivated(team, trusted):

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from uuid import UUID
 
 from workspaces.actors import Actor
@@ -5,13 +6,20 @@ from workspaces.models import AuditEntry, User
 
 
 def record(action: str, subject: object, *, actor: Actor) -> None:
-    AuditEntry.objects.create(
-        workspace=actor.workspace,
-        action=action,
-        subject=str(subject),
-        actor_id=actor.id,
-        actor_name=actor.user.email if actor.user else actor.name,
-        key_name=actor.key.name if actor.key else "",
+    record_each(action, [subject], actor=actor)
+
+
+def record_each(action: str, subjects: Iterable[object], *, actor: Actor) -> None:
+    AuditEntry.objects.bulk_create(
+        AuditEntry(
+            workspace=actor.workspace,
+            action=action,
+            subject=str(subject),
+            actor_id=actor.id,
+            actor_name=actor.user.email if actor.user else actor.name,
+            key_name=actor.key.name if actor.key else "",
+        )
+        for subject in subjects
     )
 
 

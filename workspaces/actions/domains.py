@@ -11,6 +11,8 @@ from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid
 from workspaces.models import Domain, Group, Membership, Role
 
+NAME_TAKEN = "There is a domain of that name already."
+
 
 def create_domain(*, actor: Actor, name: str, **policy: Any) -> Domain:
     actor.require(Role.ADMIN)
@@ -23,7 +25,7 @@ def create_domain(*, actor: Actor, name: str, **policy: Any) -> Domain:
             record("domain.created", domain, actor=actor)
             change_domain(domain, actor=actor, **policy)
     except IntegrityError:
-        raise Invalid("There is a domain of that name already.", field="name") from None
+        raise Invalid(NAME_TAKEN, field="name") from None
     return domain
 
 
@@ -38,6 +40,7 @@ def change_domain(
 ) -> None:
     actor.require(Role.ADMIN)
     domain.refresh_from_db()
+    _refuse_namesake(domain, changes.get("name", domain.name))
     if changed := {field: value for field, value in changes.items() if getattr(domain, field) != value}:
         Domain.objects.filter(pk=domain.pk).update(**changed)
         # Repositories' names are content, and the policy is what an auditor asks about.
@@ -59,6 +62,13 @@ def archive_domain(domain: Domain, *, actor: Actor, archived: bool = True) -> No
         raise Clash("A workspace needs one domain in use. Create another first.")
     Domain.objects.filter(pk=domain.pk).update(archived_at=timezone.now() if archived else None)
     record("domain.archived" if archived else "domain.restored", domain, actor=actor)
+
+
+def _refuse_namesake(domain: Domain, name: str) -> None:
+    """A lesson meant for a restricted domain must not land in an open one that answers to the same name."""
+    others = domain.workspace.domains.exclude(pk=domain.pk)
+    if any(slug_for(name) in (other.slug, slug_for(other.name)) for other in others):
+        raise Invalid(NAME_TAKEN, field="name")
 
 
 def _grant(domain: Domain, relation: Any, chosen: Iterable[Membership | Group] | None, actor: Actor) -> None:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from django.db import IntegrityError, transaction
 
 from workspaces.actions import seats
-from workspaces.actions.audit import record
-from workspaces.actions.members import settle_role
+from workspaces.actions.audit import record, record_each
+from workspaces.actions.members import settle_roles
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
 from workspaces.models import Group, Membership, Role
@@ -37,7 +37,7 @@ def set_group_role(group: Group, role: str, *, actor: Actor) -> None:
         raise Invalid("A group cannot make owners.", field="role")
     if Group.objects.filter(pk=group.pk).exclude(role=role).update(role=role):
         group.role = role
-        _settle(group.members.all())
+        settle_roles(group.members.all())
         record("group.role_changed", f"{group} to {role or 'none'}", actor=actor)
 
 
@@ -45,14 +45,17 @@ def set_group_role(group: Group, role: str, *, actor: Actor) -> None:
 def set_group_members(group: Group, members: Iterable[Membership], *, actor: Actor) -> None:
     actor.require(Role.ADMIN)
     seats.lock(actor.workspace)
-    before = set(group.members.all())
-    after = set(actor.workspace.memberships.filter(pk__in=[member.pk for member in members]))
-    group.members.set(after)
-    _settle(before ^ after)
-    for member in before ^ after:
-        record(
-            "group.joined" if member in after else "group.left", f"{member.user.email}: {group}", actor=actor
-        )
+    before = set(group.members.values_list("pk", flat=True))
+    after = set(
+        actor.workspace.memberships.filter(pk__in=[one.pk for one in members]).values_list("pk", flat=True)
+    )
+    group.members.remove(*before - after)
+    group.members.add(*after - before)
+    changed = actor.workspace.memberships.filter(pk__in=before ^ after)
+    settle_roles(changed)
+    for action, ids in (("group.joined", after - before), ("group.left", before - after)):
+        emails = changed.filter(pk__in=ids).values_list("user__email", flat=True)
+        record_each(action, [f"{email}: {group}" for email in emails], actor=actor)
 
 
 @transaction.atomic
@@ -60,11 +63,6 @@ def delete_group(group: Group, *, actor: Actor) -> None:
     set_group_members(group, [], actor=actor)
     record("group.deleted", group, actor=actor)
     group.delete()
-
-
-def _settle(members: Iterable[Membership]) -> None:
-    for member in members:
-        settle_role(member)
 
 
 @contextmanager

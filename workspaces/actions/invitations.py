@@ -99,6 +99,7 @@ def _issue(email: str, role: Role, actor: Actor) -> Invitation:
         _drop_unsent(earlier)
     terms = {
         "role": role,
+        "inviter_id": actor.id,
         "inviter_name": actor.name,
         "nonce": new_token(),
         "expires_at": timezone.now() + LIFETIME,

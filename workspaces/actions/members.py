@@ -1,6 +1,7 @@
 """Who is in a workspace, and in which role."""
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from workspaces.actions import seats
@@ -8,7 +9,7 @@ from workspaces.actions.audit import record
 from workspaces.actions.people import end_sign_ins
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid
-from workspaces.models import Membership, Role, User
+from workspaces.models import Invitation, Membership, Role, User
 
 
 def require_power_over(role: str, *, actor: Actor) -> None:
@@ -41,14 +42,20 @@ def change_role(membership: Membership, role: Role, *, actor: Actor) -> None:
     _keep_an_owner(membership)
     membership.own_role = role
     membership.save(update_fields=["own_role"])
-    settle_role(membership)
+    settle_roles(Membership.objects.filter(pk=membership.pk))
+    membership.refresh_from_db(fields=["role"])
     record("member.role_changed", f"{membership.user.email} to {role}", actor=actor)
 
 
-def settle_role(membership: Membership) -> None:
-    given = [membership.own_role, *membership.groups.exclude(role="").values_list("role", flat=True)]
-    membership.role = max(map(Role, given), key=lambda role: role.rank)
-    membership.save(update_fields=["role"])
+def settle_roles(memberships: QuerySet[Membership]) -> None:
+    """Gives each the highest of their own role and their groups'. A provider changes thousands at once."""
+    settling = Membership.objects.filter(pk__in=memberships.values("pk"))
+    settling.update(role=F("own_role"))
+    for role in Role:
+        below = [lower for lower in Role if lower.rank < role.rank]
+        settling.filter(role__in=below, groups__role=role).update(role=role)
+    for inviter in settling.filter(user__in=Invitation.objects.values("inviter_id")):
+        _revoke_invitations_beyond(inviter, Role(inviter.role))
 
 
 @transaction.atomic
@@ -73,8 +80,18 @@ def remove_member(membership: Membership, *, actor: Actor) -> None:
     _keep_an_owner(membership)
     # Revoked as well as orphaned, so that they stay dead if the person comes back.
     actor.workspace.keys.filter(user=membership.user, revoked_at=None).update(revoked_at=timezone.now())
+    _revoke_invitations_beyond(membership, Role.VIEWER)
     record("member.left" if is_leaving else "member.removed", membership.user.email, actor=actor)
     membership.delete()
+
+
+def _revoke_invitations_beyond(membership: Membership, role: Role) -> None:
+    """Those that they could no longer make: a link to another address of theirs would be a way back."""
+    theirs = membership.workspace.invitations.filter(inviter_id=membership.user_id)
+    for invitation in theirs:
+        if role.rank < max(Role.ADMIN.rank, Role(invitation.role).rank):
+            record("invitation.revoked", invitation, actor=Actor.system(membership.workspace))
+            invitation.delete()
 
 
 def _lock(membership: Membership) -> None:

@@ -66,9 +66,12 @@ def lock(workspace: Workspace) -> Workspace:
 
 
 def require_seat(workspace: Workspace, email: str) -> None:
-    seats = count_seats(lock(workspace))
-    is_invited = open_invitations(workspace).filter(email=email).exists()
-    if seats.limit is not None and (seats.used >= seats.limit if is_invited else not seats.free):
+    limit = lock(workspace).seat_limit
+    if limit is None:
+        return
+    invitations = open_invitations(workspace)
+    kept_for_others = 0 if invitations.filter(email=email).exists() else invitations.count()
+    if workspace.memberships.count() + kept_for_others >= limit:
         raise NoSeat(workspace, email)
 
 

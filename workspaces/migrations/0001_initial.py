@@ -309,6 +309,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("inviter_id", models.UUIDField(null=True)),
                 ("inviter_name", models.TextField()),
                 ("nonce", models.CharField(max_length=64, unique=True)),
                 ("expires_at", models.DateTimeField()),

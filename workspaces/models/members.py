@@ -54,6 +54,7 @@ class Invitation(Identified):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="invitations")
     email = models.EmailField("e-mail")
     role = models.CharField(max_length=10, choices=Role, default=Role.MEMBER)
+    inviter_id = models.UUIDField(null=True)
     inviter_name = models.TextField()
     # Links are this, signed, so that the database alone gives none away.
     nonce = models.CharField(max_length=64, unique=True)

@@ -13,6 +13,6 @@ def error_page(request: HttpRequest, status: int, title: str, detail: str) -> Ht
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     detail = "There is nothing at this address, or it belongs to a workspace that you are not in."
-    if request.path.startswith(PROGRAMS_ROUTES):
+    if request.path.startswith("/api/"):
         detail = "There is no such route. /api/v1/docs lists them; none ends in a slash."
     return error_page(request, 404, "Not found", detail)

@@ -6,6 +6,7 @@ from django.utils import timezone
 from workspaces.actors import Actor
 from workspaces.bearer import LAST_USE_PRECISION
 from workspaces.errors import Unauthenticated
+from workspaces.models import Role
 from workspaces.scim.models import Connection
 from workspaces.tokens import digest
 
@@ -24,4 +25,4 @@ def authenticate(request: HttpRequest) -> Actor:
         raise Unauthenticated("This token's workspace has been deleted. An owner can still restore it.")
     if not connection.last_used_at or timezone.now() - connection.last_used_at > LAST_USE_PRECISION:
         holders.update(last_used_at=timezone.now())
-    return Actor.system(connection.workspace, "SCIM")
+    return Actor(connection.workspace, Role(connection.issuer_role), label="SCIM")

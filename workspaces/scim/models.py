@@ -16,6 +16,8 @@ class Connection(Identified):
     # Empty while there is no token.
     digest = models.CharField(max_length=64, blank=True, db_index=True)
     ending = models.CharField(max_length=4, blank=True)
+    # A token has no more power over owners than whoever made it.
+    issuer_role = models.CharField(max_length=10, choices=Role, default=Role.ADMIN)
     issued_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
 

@@ -25,6 +25,7 @@ def issue_token(*, actor: Actor) -> str:
     action = "scim.token_rotated" if connection.digest else "scim.token_made"
     secret = new_token(TOKEN_PREFIX)
     connection.digest, connection.ending = digest(secret), secret[-4:]
+    connection.issuer_role = actor.role
     connection.issued_at, connection.last_used_at = timezone.now(), None
     connection.save()
     record(action, connection, actor=actor)

@@ -34,6 +34,20 @@ class Migration(migrations.Migration):
                 ),
                 ("digest", models.CharField(blank=True, db_index=True, max_length=64)),
                 ("ending", models.CharField(blank=True, max_length=4)),
+                (
+                    "issuer_role",
+                    models.CharField(
+                        choices=[
+                            ("viewer", "Viewer"),
+                            ("member", "Member"),
+                            ("curator", "Curator"),
+                            ("admin", "Admin"),
+                            ("owner", "Owner"),
+                        ],
+                        default="admin",
+                        max_length=10,
+                    ),
+                ),
                 ("issued_at", models.DateTimeField(null=True)),
                 ("last_used_at", models.DateTimeField(null=True)),
                 (
