@@ -104,7 +104,7 @@ def _put_back(memory: Memory, decision: Decision) -> None:
     for field in Memory._meta.fields:
         if field.attname in FIELDS:
             setattr(memory, field.attname, field.to_python(before["row"][field.attname]))
-    if not Memory.objects.filter(pk=memory.successor_id, domain_id=memory.domain_id).exists():
+    if not Memory.objects.filter(pk__in=[memory.successor_id], domain_id=memory.domain_id).exists():
         # It has been erased, or moved to where this memory's readers may not follow.
         memory.successor = None
     revision = memory.revisions.get(number=memory.version)

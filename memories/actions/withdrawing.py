@@ -139,5 +139,5 @@ def _should_return(memory: Memory, writer: Writer) -> bool:
         and not memory.events.filter(action=Event.Action.APPROVED).exists()
     )
     # Someone else has since replaced the replacement, and theirs stands.
-    is_outrun = Memory.objects.filter(writer.wrote, pk=memory.successor_id).exists() and current_form(memory)
+    is_outrun = Memory.objects.filter(writer.wrote, predecessors=memory).exists() and current_form(memory)
     return had_last_word and not was_never_approved and not is_outrun

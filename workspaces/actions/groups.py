@@ -49,9 +49,9 @@ def set_group_members(group: Group, members: Iterable[Membership], *, actor: Act
     after = set(
         actor.workspace.memberships.filter(pk__in=[one.pk for one in members]).values_list("pk", flat=True)
     )
-    group.members.remove(*before - after)
-    group.members.add(*after - before)
     changed = actor.workspace.memberships.filter(pk__in=before ^ after)
+    group.members.remove(*changed.filter(pk__in=before - after))
+    group.members.add(*changed.filter(pk__in=after - before))
     settle_roles(changed)
     for action, ids in (("group.joined", after - before), ("group.left", before - after)):
         emails = changed.filter(pk__in=ids).values_list("user__email", flat=True)
