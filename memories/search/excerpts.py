@@ -45,4 +45,8 @@ def _span(pieces: list[str], start: int, size: int) -> range:
     while stop < len(pieces) and length + len(pieces[stop]) <= size:
         length += len(pieces[stop])
         stop += 1
+    # At the end of the text, room that is left goes to what leads up to the match.
+    while start and stop == len(pieces) and length + len(pieces[start - 1]) <= size:
+        start -= 1
+        length += len(pieces[start])
     return range(start, stop)

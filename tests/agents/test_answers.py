@@ -33,7 +33,7 @@ def test_a_long_body_is_cut_to_the_part_that_matches_and_its_id_or_topic_gives_i
 
     assert "The kiosk needs firmware 4.2" in cut
     assert f'lore_search "{lesson}"' in cut
-    assert len(cut) < 1_100
+    assert len(cut) < 2_000
     for name in (lesson, f"[{lesson.upper()}]", "Stores/Opening"):
         assert body in team.member.tool("lore_search", query=name)
 

@@ -32,7 +32,7 @@ def test_both_spellings_of_a_name_in_another_script_join(team):
 
 def test_someone_joins_once_they_verify_and_not_before(company, django_capture_on_commit_callbacks):
     switch_on(company, "viewer")
-    address = EmailAddress.objects.create(user=account(NEWCOMER), email=NEWCOMER, primary=True)
+    address = EmailAddress.objects.get(user=account(NEWCOMER))
     browser = with_password(NEWCOMER)
     assert not company.opens_for(browser)
 
