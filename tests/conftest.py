@@ -4,7 +4,7 @@ import pytest
 from django.conf import settings
 from django.core.cache import cache
 
-from memories.search import model
+from memories.search import model, nli
 from memories.search.encoder import get_encoder
 from tests.cast import Team
 from tests.server import Server, temporary_postgres
@@ -37,6 +37,8 @@ def django_db_modify_db_settings():
 def encoder():
     if get_encoder() is None:
         model.fetch()
+    if not nli.is_fetched():
+        nli.fetch()
     return get_encoder()
 
 

@@ -1,8 +1,9 @@
-"""Which embedding model is used, and how its files reach this machine."""
+"""Which embedding model is used, and how a model's files reach this machine."""
 
 import json
 import shutil
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 from django.conf import settings
@@ -32,28 +33,31 @@ def is_fetched() -> bool:
 
 
 def fetch() -> None:
+    fetch_into(folder(), NAME, REVISION, role="embedding", converter="memories.search.modernbert")
+
+
+def fetch_into(target: Path, name: str, revision: str, *, role: str, converter: str) -> None:
     try:
-        _download_and_convert()
+        _download_and_convert(target, name, revision, converter)
     except Exception as error:
         # The hub's client raises from several unrelated families: HTTP, files, configuration.
         cause = str(error).partition("\n")[0] or type(error).__name__
-        raise ModelUnavailable(f"The embedding model {NAME} could not be fetched: {cause}") from error
+        raise ModelUnavailable(f"The {role} model {name} could not be fetched: {cause}") from error
 
 
-def _download_and_convert() -> None:
-    # Imported here: only this one-off step should pay for them in time and memory.
+def _download_and_convert(target: Path, name: str, revision: str, converter: str) -> None:
+    # Imported here, like the converter: only this one-off step should pay for them in time and memory.
     from huggingface_hub import hf_hub_download
 
-    from memories.search.modernbert import convert
-
     config, tokenizer, checkpoint = (
-        Path(hf_hub_download(NAME, name, revision=REVISION))
-        for name in ("config.json", "tokenizer.json", "model.safetensors")
+        Path(hf_hub_download(name, file, revision=revision))
+        for file in ("config.json", "tokenizer.json", "model.safetensors")
     )
-    folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder()) as scratch:
+    target.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target) as scratch:
         shutil.copyfile(tokenizer, Path(scratch, "tokenizer.json"))
-        convert(checkpoint, json.loads(config.read_text()), Path(scratch, "model.onnx"))
+        graph = Path(scratch, "model.onnx")
+        import_module(converter).convert(checkpoint, json.loads(config.read_text()), graph)
         # The graph moves last: running processes take it as the sign that all is there.
-        for name in ("tokenizer.json", "model.onnx"):
-            Path(scratch, name).replace(folder() / name)
+        for file in sorted(Path(scratch).iterdir(), key=lambda file: file == graph):
+            file.replace(target / file.name)

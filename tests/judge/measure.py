@@ -11,31 +11,37 @@ import numpy as np
 from django.conf import settings
 
 from memories.review.judge import MIN_SIMILARITY, NEIGHBOURS, Note, Relation, judge
-from memories.search import model
+from memories.search import model, nli
 from memories.search.encoder import get_encoder
+
+FILES = sorted((Path(__file__).parent / "pairs").glob("*.jsonl"))
 
 
 def read_lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line]
 
 
+def read_corpus(path):
+    return [Note(document["title"], document["text"][:16_000]) for document in read_lines(path)]
+
+
 @cache
-def embed(encoder, note):
+def embed(note):
+    encoder = get_encoder()
     windows = encoder.windows(note.title, f"{note.body}\n{note.why}")
     return np.array([encoder.encode(window) for window in windows])
 
 
-def verdict(encoder, a, b):
-    """What the server would find: it never shows the judge a pair that is too far apart."""
-    similarity = float((embed(encoder, a) @ embed(encoder, b).T).max())
-    return judge(a, b, similarity) if similarity >= MIN_SIMILARITY else None
+def similarity(a, b):
+    return float((embed(a) @ embed(b).T).max())
 
 
-def tally(encoder, pairs):
+def tally(pairs):
     """How many pairs of each label and shape got each verdict."""
     counts = Counter()
     for pair in pairs:
-        finding = verdict(encoder, Note(**pair["a"]), Note(**pair["b"]))
+        a, b = Note(**pair["a"]), Note(**pair["b"])
+        finding = judge(a, b, similarity(a, b))
         counts[pair["label"], pair["shape"], finding and finding.relation] += 1
     return counts
 
@@ -48,8 +54,8 @@ def count(counts, label, shape=None, relation=None):
     )
 
 
-def report_pairs(encoder, pairs):
-    counts = tally(encoder, pairs)
+def report_pairs(pairs):
+    counts = tally(pairs)
     for label in ("conflict", "compatible", "repeat"):
         for shape in ("short", "long", None):
             if total := count(counts, label, shape):
@@ -69,25 +75,40 @@ def neighbours(vectors):
         yield [(other, float(best[other])) for other in nearest if best[other] >= MIN_SIMILARITY]
 
 
-def report_corpus(encoder, documents):
-    notes = [Note(document["title"], document["text"]) for document in documents]
-    vectors = [embed(encoder, note) for note in notes]
+def neighbouring(notes):
+    """Each pair of neighbours once, with its similarity."""
+    found = {}
+    for index, nearest in enumerate(neighbours([embed(note) for note in notes])):
+        for other, cosine in nearest:
+            found.setdefault(frozenset((index, other)), (notes[index], notes[other], cosine))
+    return list(found.values())
+
+
+def report_corpus(notes):
+    pairs = neighbouring(notes)
     involved = {relation: set() for relation in Relation}
     started = time.process_time()
-    for index, nearest in enumerate(neighbours(vectors)):
-        for other, similarity in nearest:
-            if finding := judge(notes[index], notes[other], similarity):
-                involved[finding.relation] |= {index, other}
+    for a, b, cosine in pairs:
+        if finding := judge(a, b, cosine):
+            involved[finding.relation] |= {a, b}
     print(f"{len(notes)} memories, {1000 * (time.process_time() - started) / len(notes):.0f} ms each")
     for relation, members in involved.items():
         print(f"in a {relation}: {len(members)} ({len(members) / len(notes):.2%})")
 
 
-def main(path):
+def prepare():
     settings.configure(MODELS_FOLDER=Path.home() / ".cache/teamlore/models")
-    model.fetch()
-    lines = read_lines(path)
-    (report_pairs if "label" in lines[0] else report_corpus)(get_encoder(), lines)
+    for each in (model, nli):
+        if not each.is_fetched():
+            each.fetch()
+
+
+def main(path):
+    prepare()
+    if "label" in (lines := read_lines(path))[0]:
+        report_pairs(lines)
+    else:
+        report_corpus(read_corpus(path))
 
 
 if __name__ == "__main__":

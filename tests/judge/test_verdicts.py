@@ -4,6 +4,8 @@ from memories.review.judge import MIN_SIMILARITY, Finding, Note, Relation, judge
 
 ALIKE = 0.95
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 
 def says(sentence, **more):
     return Note(sentence, sentence, **more)

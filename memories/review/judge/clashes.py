@@ -21,6 +21,8 @@ class Kind(StrEnum):
     ORDER = "another order"
     NEGATION = "a negation"
     REPLACEMENT = "a replacement"
+    CONTRADICTION = "a contradiction"
+    """Nothing in the words shows it, so it takes inference."""
 
 
 @dataclass(frozen=True)

@@ -1,46 +1,52 @@
 """Finds the clash, if any, that is sure enough to put before a person."""
 
-from collections.abc import Iterator
-from heapq import nlargest
-from itertools import islice
+import math
 
-from memories.review.judge.clashes import Clash, clashes, is_answered
-from memories.review.judge.doubts import match_needed
-from memories.review.judge.repositories import has_outside_subject
-from memories.review.judge.scope import differ_in_scope
-from memories.review.judge.subject import match
-from memories.review.judge.text.reading import Reading, Side
-from memories.review.judge.text.vocabulary import LIGHT_TERMS
+from memories.review.judge import weights
+from memories.review.judge.candidates import candidates
+from memories.review.judge.clashes import Clash
+from memories.review.judge.inference import inferences
+from memories.review.judge.signals import Signals, genre, passes_every_check, wording
+from memories.review.judge.text.reading import Reading
+from memories.search.nli import get_reasoner
 
-# These bound the work on two huge notes. Rules are compared before details, so it is details that are cut.
-MOST_COMPARISONS = 1000
-MOST_CLASHES = 2000
-MOST_EXAMINED = 40
+# All three are log-odds. Below the first, a clash is not worth the inference model's time.
+WORTH_ASKING = -3.5
+ENOUGH_WITH_EVERY_CHECK = -2.0
+SURE = 0.0
+# The model's answers seldom go beyond this, which tells when those still to come cannot save a clash.
+STRONG_ANSWER = 1.0
 
 
 def surest_clash(first: Reading, second: Reading, similarity: float) -> Clash | None:
-    found = nlargest(MOST_EXAMINED, islice(candidates(first, second), MOST_CLASHES), key=match)
-    return next((clash for clash in found if _stands(clash, similarity)), None)
+    scored = [(clash, by_words(clash, similarity)) for clash in candidates(first, second)]
+    if not scored:
+        return None
+    clash, scores = max(scored, key=lambda each: sum(each[1].values()))
+    return clash if _stands(clash, scores, similarity) else None
 
 
-def _stands(clash: Clash, similarity: float) -> bool:
-    if clash.rule.reading.is_of_another_repo(clash.other.reading) and not has_outside_subject(clash):
+def by_words(clash: Clash, similarity: float) -> Signals:
+    """Two parts that add up to the log-odds of a conflict."""
+    return {
+        "wording": weigh(wording(clash, similarity), weights.WORDING),
+        "genre": weigh(genre(clash), weights.GENRE),
+    }
+
+
+def weigh(signals: Signals, table: Signals) -> float:
+    return table.get("base", 0) + math.fsum(table[name] * value for name, value in signals.items())
+
+
+def _stands(clash: Clash, scores: Signals, similarity: float) -> bool:
+    odds = sum(scores.values())
+    if odds < WORTH_ASKING:
         return False
-    is_close = match(clash) >= match_needed(clash, similarity)
-    return is_close and not differ_in_scope(clash) and not is_answered(clash)
-
-
-def candidates(first: Reading, second: Reading) -> Iterator[Clash]:
-    for rule, other in islice(_comparisons(first, second), MOST_COMPARISONS):
-        yield from clashes(rule, other)
-
-
-def _comparisons(first: Reading, second: Reading) -> Iterator[tuple[Side, Side]]:
-    for own, other in ((first, second), (second, first)):
-        for rule in own.rules:
-            yield from ((Side(own, rule), Side(other, claim)) for claim in other.claims)
-    if not any(reading.is_short or reading.is_tutorial for reading in (first, second)):
-        for detail in first.claims:
-            terms = detail.terms - LIGHT_TERMS
-            close = (claim for claim in second.claims if len(terms & claim.terms) > 1)
-            yield from ((Side(first, detail), Side(second, claim)) for claim in close)
+    if (reasoner := get_reasoner()) is None:
+        return odds >= ENOUGH_WITH_EVERY_CHECK and passes_every_check(clash, similarity)
+    at_best = dict.fromkeys(weights.VERDICT.keys() - {"base"}, STRONG_ANSWER) | scores
+    for answer in inferences(clash, reasoner):
+        at_best |= answer
+        if weigh(at_best, weights.VERDICT) < SURE:
+            return False
+    return True

@@ -16,11 +16,11 @@ RECURRING = re.compile(r"\b(?:every|each|once)\b|ly$")
 
 
 def match_needed(clash: Clash, similarity: float) -> float:
-    return (
-        LEAST_MATCH
-        + _off_topic(clash, similarity)
-        + sum(weight for sign, weight in DOUBTS.items() if sign(clash))
-    )
+    return LEAST_MATCH + _off_topic(clash, similarity) + doubt(clash)
+
+
+def doubt(clash: Clash) -> float:
+    return sum(weight for sign, weight in DOUBTS.items() if sign(clash))
 
 
 def _off_topic(clash: Clash, similarity: float) -> float:
@@ -129,7 +129,7 @@ def _recurs(claim: Claim, duration: Token) -> bool:
     return bool(RECURRING.search(wording)) or term("interval") in claim.terms
 
 
-# Fitted to the development pairs, in steps of 0.05 so as not to fit them too well.
+# Fitted to the first writer's pairs, in steps of 0.05 so as not to fit them too well.
 DOUBTS = {
     _is_a_replacement: -0.15,
     _is_a_negation: 0.1,

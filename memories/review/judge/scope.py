@@ -1,4 +1,4 @@
-"""Signs that two claims, however alike, are made for different things. Any one of them settles it."""
+"""Signs that two claims, however alike, are made for different things."""
 
 from memories.review.judge.clashes import Clash, Kind
 from memories.review.judge.modifiers import qualify_differently

@@ -10,6 +10,7 @@ from memories.review.judge.text.claims import Claim, Sentence, includes, terms_o
 from memories.review.judge.text.clauses import clauses
 from memories.review.judge.text.genre import signs_of_teaching
 from memories.review.judge.text.mood import PRESENT, Mood, mood
+from memories.review.judge.text.register import register
 from memories.review.judge.text.scanner import tokens
 from memories.review.judge.text.sentences import LONGEST, sentences
 from memories.review.judge.text.titles import may_state, surely_states
@@ -38,6 +39,10 @@ class Reading:
     @cached_property
     def title(self) -> Sentence:
         return _read(self.note.title.strip()[:LONGEST])
+
+    @cached_property
+    def register(self) -> dict[str, float]:
+        return register(self.note)
 
     @cached_property
     def claims(self) -> list[Claim]:
