@@ -36,8 +36,14 @@ def _can_meet(clash: Clash) -> bool:
 
 def _may_contradict(rule: Side, other: Side) -> bool:
     shared = (rule.claim.terms & other.claim.sentence.terms) - LIGHT_TERMS
-    is_a_rule = rule.reading.is_short and rule.claim.is_current
-    return bool(shared) and is_a_rule and not other.is_label and not _give_the_same_figures(rule, other)
+    if not (shared and rule.reading.is_short and rule.claim.is_current) or other.is_label:
+        return False
+    return not (_is_echoed(rule, other) or _is_echoed(other, rule) or _give_the_same_figures(rule, other))
+
+
+def _is_echoed(side: Side, opponent: Side) -> bool:
+    """A sentence that both notes have word for word is not what they disagree on."""
+    return side.claim.sentence.text in opponent.reading.note.body
 
 
 def _give_the_same_figures(rule: Side, other: Side) -> bool:

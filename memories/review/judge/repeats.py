@@ -20,6 +20,9 @@ def is_repeat(first: Reading, second: Reading, similarity: float) -> bool:
 
 def _adds_nothing(reading: Reading, other: Reading) -> bool:
     terms = terms_of(token for claim in reading.body for token in claim.tokens) - LIGHT_TERMS
+    if len(terms) < len(reading.title.terms - LIGHT_TERMS):
+        # The title is where this note makes its point.
+        terms = reading.title.terms - LIGHT_TERMS - terms
     values = (token for token in reading.tokens if token.value and token.kind != "order")
     return (
         len(terms & other.terms) >= SHARED_TERMS * max(len(terms), 1)
