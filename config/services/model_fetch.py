@@ -1,7 +1,8 @@
-"""Fetches the embedding model without keeping the server from starting."""
+"""Fetches the models without keeping the server from starting."""
 
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 from config.home import Home
 from config.services.child import Child
@@ -15,7 +16,9 @@ KEYWORDS_ONLY = (
 
 
 class ModelFetch:
-    def __init__(self, home: Home, environment: Mapping[str, str]) -> None:
+    def __init__(self, home: Home, environment: Mapping[str, str], encoder: Path) -> None:
+        self._encoder = encoder
+        self._is_awaited = False
         self._tried = home.subfolder("run") / "model-tried"
         self._child = Child(
             home=home,
@@ -28,31 +31,31 @@ class ModelFetch:
 
     def start(self) -> None:
         """Only a data folder's first start waits, since a missing network can take minutes to show."""
-        if self._tried.exists():
+        if self._tried.exists() or self._encoder.exists():
             self._child.logs_to_file = True
             self._child.start()
-            say(KEYWORDS_ONLY)
-            return
-        self._tried.touch(0o600)
-        say("Fetching the embedding model (first start only) ...")
-        self._child.start()
-        code = self._child.wait(FIRST_WAIT_SECONDS)
-        if code is None:
-            say("The download goes on in the background; until it ends, search is by keywords only.")
-            return
-        self.stop()
-        if code != 0:
+        else:
+            self._tried.touch(0o600)
+            say("Fetching the models (first start only) ...")
+            self._child.start()
+            self._wait_for_encoder()
+        self._is_awaited = not self._encoder.exists()
+        if self._is_awaited:
             say(KEYWORDS_ONLY)
 
     def tend(self) -> None:
-        code = self._child.exit_code()
-        if code is None:
-            return
-        self.stop()
-        if code == 0:
+        if self._is_awaited and self._encoder.exists():
+            self._is_awaited = False
             say("The embedding model has arrived, so search is now by meaning too.")
-        elif not self._child.logs_to_file:
-            say(KEYWORDS_ONLY)
+        if self._child.exit_code() is not None:
+            self.stop()
+
+    def _wait_for_encoder(self) -> None:
+        """The larger model that judges conflicts comes second, and nothing waits for it."""
+        for _ in range(FIRST_WAIT_SECONDS):
+            if self._child.wait(1) is not None or self._encoder.exists():
+                return
+        say("The download goes on in the background.")
 
     def stop(self) -> None:
         self._child.stop()

@@ -29,10 +29,14 @@ def prepare() -> dict[str, Any]:
         _migrate(alias)
 
     # These need the app registry.
-    from memories.search import model
+    from memories.search import model, nli
     from workspaces.setup import first_owner_link
 
-    return {"first_owner_link": first_owner_link(), "has_model": model.is_fetched()}
+    return {
+        "first_owner_link": first_owner_link(),
+        "has_models": model.is_fetched() and nli.is_fetched(),
+        "encoder": str(model.graph_file()),
+    }
 
 
 def _load_settings() -> None:

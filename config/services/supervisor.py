@@ -7,6 +7,7 @@ import signal
 import socket
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 from config.home import Home, cache_folder
 from config.services import address, application, claim, postgres, steps, valkey
@@ -48,9 +49,9 @@ def _start(home: Home, host: str, port: int, stack: ExitStack) -> list[Restarter
     prepared = steps.run(home, "prepare", environment=environment)
     home.remember_url(url)
 
-    model = ModelFetch(home, environment)
+    model = ModelFetch(home, environment, Path(prepared["encoder"]))
     stack.callback(model.stop)
-    if not prepared["has_model"]:
+    if not prepared["has_models"]:
         model.start()
 
     processes = _start_application(home, environment, listener, stack)

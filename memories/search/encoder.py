@@ -69,7 +69,7 @@ _loading = threading.Lock()
 def get_encoder() -> Encoder | None:
     """The encoder, or None while its files are missing or damaged; callers then go by words alone."""
     try:
-        changed = (model.folder() / "model.onnx").stat().st_mtime_ns
+        changed = model.graph_file().stat().st_mtime_ns
     except OSError:
         return None
     with _loading:

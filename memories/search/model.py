@@ -28,8 +28,12 @@ def folder() -> Path:
     return settings.MODELS_FOLDER / f"{NAME.split('/')[-1]}-{REVISION[:8]}"
 
 
+def graph_file() -> Path:
+    return folder() / "model.onnx"
+
+
 def is_fetched() -> bool:
-    return (folder() / "model.onnx").exists()
+    return graph_file().exists()
 
 
 def fetch() -> None:
