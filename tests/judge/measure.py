@@ -14,7 +14,8 @@ from memories.review.judge import MIN_SIMILARITY, NEIGHBOURS, Note, Relation, ju
 from memories.search import model, nli
 from memories.search.encoder import get_encoder
 
-FILES = sorted((Path(__file__).parent / "pairs").glob("*.jsonl"))
+# The files that may be tuned on, which held_out.jsonl is not.
+FILES = sorted((Path(__file__).parent / "pairs").glob("*_writer.jsonl"))
 
 
 def read_lines(path):
