@@ -35,7 +35,9 @@ def _raise(newer: Memory, older: Memory, finding: Finding) -> None:
         if sorted(f"{one.pk}:{one.fingerprint}" for one in active) != evidence:
             return
         if finding.relation == Relation.REPEAT:
-            raise_concern(newer, Reason.REPEAT, evidence, other=older, detail="Says the same as")
+            # It stands on one of the two only, so the other must not have it already.
+            if not older.concerns.filter(reason=Reason.REPEAT, other=newer, closed_at=None).exists():
+                raise_concern(newer, Reason.REPEAT, evidence, other=older, detail="Says the same as")
             return
         for memory, other, age, own, theirs in (
             (newer, older, "older", finding.first, finding.second),

@@ -176,8 +176,9 @@ def test_the_sample_workspace_is_marked_and_has_something_for_each_page(db, enco
     sample = Team("Sample bookshop")
 
     with sample.scope():
-        reasons = set(Concern.objects.filter(closed_at=None).values_list("reason", flat=True))
-    assert reasons == set(Reason.values) - {"path_changed", "replacement"}
+        queued = Concern.objects.filter(closed_at=None, is_mirror=False)
+        reasons = sorted(queued.values_list("reason", flat=True))
+    assert reasons == sorted(set(Reason.values) - {"path_changed", "replacement"})
     assert "This is a sample workspace" in sample.owner.visit("overview").text
     assert sample.owner.visit("unused").context["unused"]
     for short_id in sample.owner.visit("review").context["walk"].order:
