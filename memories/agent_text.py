@@ -49,6 +49,11 @@ def hit(match: Match, wanted: set[str] | None = None, size: int = BODY_SHOWN) ->
     return "\n".join(lines)
 
 
+def tokens(text: str) -> int:
+    """An estimate: each model counts in its own way, and most come near four bytes to a token."""
+    return -(-len(text.encode()) // 4)
+
+
 def heading(memory: Memory) -> str:
     return f"{memory} {memory.title}"
 

@@ -34,26 +34,26 @@ def nudge() -> None:
 
 @shared_task
 def process(workspace_id: str) -> None:
-    _in_each(Workspace.objects.filter(pk=workspace_id), _take_turn)
+    in_each(Workspace.objects.filter(pk=workspace_id), _take_turn)
 
 
 @shared_task
 def catch_up() -> None:
-    _in_each(Workspace.objects.all(), index.recount_terms, _nudge_if_unfinished)
+    in_each(Workspace.objects.all(), index.recount_terms, _nudge_if_unfinished)
 
 
 @shared_task
 def tidy_up() -> None:
-    _in_each(Workspace.objects.all(), age.sweep)
+    in_each(Workspace.objects.all(), age.sweep)
     digest.send_due()
 
 
 @shared_task
 def fade_trust() -> None:
-    _in_each(Workspace.objects.all(), trust.fade)
+    in_each(Workspace.objects.all(), trust.fade)
 
 
-def _in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], None]) -> None:
+def in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], None]) -> None:
     for workspace in workspaces:
         with scope.enter(Actor.system(workspace)):
             for step in steps:

@@ -11,6 +11,17 @@ from workspaces.models import Domain, Key, Membership, Role, User, Workspace
 
 
 @dataclass(frozen=True)
+class Running:
+    """The run that a call belongs to, where a door could tell."""
+
+    id: UUID
+    repo: str = ""
+    branch: str = ""
+    commit: str = ""
+    model: str = ""
+
+
+@dataclass(frozen=True)
 class Actor:
     workspace: Workspace
     role: Role
@@ -19,6 +30,7 @@ class Actor:
     client: str = ""
     # What the audit trail calls an actor that is neither a person nor a key.
     label: str = "Teamlore"
+    run: Running | None = None
 
     @classmethod
     def member(cls, membership: Membership) -> "Actor":

@@ -23,7 +23,7 @@ SITE_URL = (env.str("TEAMLORE_URL", "") or home.url()).rstrip("/")
 RATE_LIMIT = env.int("TEAMLORE_RATE_LIMIT", 1200)
 MODELS_FOLDER = cache_folder() / "models"
 REGIONS = {"default": "default"}
-REGIONAL_APPS = {"memories"}
+REGIONAL_APPS = {"memories", "insights", "teamwork", "transfer"}
 
 # Django
 
@@ -40,6 +40,9 @@ INSTALLED_APPS = [
     "workspaces",
     "workspaces.scim",
     "memories",
+    "memories.insights",
+    "memories.teamwork",
+    "memories.transfer",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -166,6 +169,9 @@ CELERY_BEAT_SCHEDULE = {
     "purge": {"task": "workspaces.tasks.purge", "schedule": crontab(minute=43)},
     "tidy up": {"task": "memories.tasks.tidy_up", "schedule": crontab(minute="*/10")},
     "fade trust": {"task": "memories.tasks.fade_trust", "schedule": crontab(minute=17, hour=3)},
+    "go on importing": {"task": "memories.transfer.tasks.resume", "schedule": 30, "options": {"expires": 30}},
+    "roll up": {"task": "memories.insights.tasks.roll_up", "schedule": 60, "options": {"expires": 60}},
+    "tidy runs": {"task": "memories.teamwork.tasks.tidy_up", "schedule": crontab(minute="*/10")},
 }
 
 # The cache holds rate-limit counters and clients' names, so losing it must not fail a request.

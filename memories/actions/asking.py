@@ -1,17 +1,20 @@
 """An agent's search, and the record of what it was told."""
 
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db import IntegrityError
 from django.db.models import QuerySet
 
+from memories import agent_text
 from memories.actions import lookup
 from memories.intake.drafts import NAME_LIMIT
 from memories.intake.reader import Reader
-from memories.models import Hit, Memory, Search, Status, signature
+from memories.models import Hit, Kind, Memory, Occasion, Search, Standing, Status, signature
 from memories.review import age
 from memories.search.ranking import Match, current_form, rank_current
 from workspaces import scope
@@ -19,6 +22,7 @@ from workspaces.actors import Actor
 
 DEFAULT_LIMIT = 5
 MOST_HITS = 100
+MOST_OFFERED = 3
 QUERY_KEPT = 2_000
 
 
@@ -30,12 +34,17 @@ class Answer:
     is_lookup: bool
     notices: list[str]
 
+    @cached_property
+    def text(self) -> str:
+        """The hits as an agent reads them; empty without any."""
+        return agent_text.hits(self.matches, self.query, whole=self.is_lookup) if self.matches else ""
+
 
 def ask(arguments: Any, *, actor: Actor, most: int = MOST_HITS) -> Answer:
     started = time.monotonic()
     reader = Reader(arguments)
     query = reader.text("query", required=True).strip()
-    repo = lookup.known_repo(reader.repo())
+    repo = lookup.known_repo(reader.repo()) or (actor.run.repo if actor.run else "")
     limit = min(reader.count("limit") or DEFAULT_LIMIT, most)
     among = Memory.objects.all()
     if domain := reader.line("domain", NAME_LIMIT):
@@ -43,12 +52,33 @@ def ask(arguments: Any, *, actor: Actor, most: int = MOST_HITS) -> Answer:
 
     answer = _look_up(query, among) or Answer(query, rank_current(query, among, repo, limit), False, [])
     answer.notices.extend(reader.notices)
-    # A hit on a memory that was erased this instant cannot be recorded, and the asker still gets an answer.
-    with suppress(IntegrityError):
-        _record(answer, repo, time.monotonic() - started, actor)
-    if overdue := [match.memory.pk for match in answer.matches if match.memory.overdue]:
-        age.queue_overdue(Memory.objects.filter(pk__in=overdue))
+    occasion = Occasion.RECALL if answer.is_lookup else Occasion.SEARCH
+    record(occasion, answer.matches, answer.text, query=query, repo=repo, started=started, actor=actor)
     return answer
+
+
+def offer(
+    occasion: Occasion,
+    text: str,
+    *,
+    repo: str = "",
+    paths: Sequence[str] = (),
+    unwanted: Callable[[Memory], bool] = lambda memory: False,
+    actor: Actor,
+) -> Answer:
+    """Retrieval that nobody asked for: the few memories that really fit a prompt or a failure, or none."""
+    started = time.monotonic()
+    query = Reader({"text": text}).text("text").strip()
+    found = rank_current(query, Memory.objects.all(), repo, MOST_OFFERED) if query else []
+    fitting = [one for one in found if not one.is_weak and may_be_offered(one.memory, repo)]
+    answer = Answer(query, [one for one in fitting if not unwanted(one.memory)], False, [])
+    record(occasion, answer.matches, answer.text, query=query, repo=repo, started=started, actor=actor)
+    return answer
+
+
+def may_be_offered(memory: Memory, repo: str) -> bool:
+    holds_elsewhere = memory.kind == Kind.CONVENTION and memory.repo not in ("", repo)
+    return not holds_elsewhere and memory.standing != Standing.DISPUTED
 
 
 def _look_up(query: str, among: QuerySet[Memory]) -> Answer | None:
@@ -64,25 +94,56 @@ def _look_up(query: str, among: QuerySet[Memory]) -> Answer | None:
     return Answer(query, [Match(holder) for holder in holders], True, []) if holders else None
 
 
-@scope.writing()
-def _record(answer: Answer, repo: str, seconds: float, actor: Actor) -> None:
-    query, half = answer.query, QUERY_KEPT // 2
-    search = Search.objects.create(
-        query=query if len(query) <= QUERY_KEPT else f"{query[:half]}\n…\n{query[-half:]}",
+def record(
+    occasion: Occasion,
+    matches: list[Match],
+    text: str,
+    *,
+    query: str = "",
+    repo: str = "",
+    started: float,
+    actor: Actor,
+) -> None:
+    """Notes what an agent was told. `started` is from `time.monotonic()`."""
+    search = Search(
+        occasion=occasion,
+        query=_kept(query, occasion, actor),
         repo=repo,
-        found=len(answer.matches),
-        milliseconds=round(seconds * 1000),
+        found=len(matches),
+        is_answered=any(not match.is_weak for match in matches),
+        tokens=agent_text.tokens(text),
+        milliseconds=round((time.monotonic() - started) * 1000),
         **signature(actor),
     )
-    Hit.objects.bulk_create(
+    hits = [
         Hit(
-            search=search,
-            memory=match.memory,
+            search_id=search.pk,
+            memory_id=match.memory.pk,
             domain_id=match.memory.domain_id,
             version=match.memory.version,
             place=place,
             was_weak=match.is_weak,
             had_warning=bool(match.memory.warnings),
         )
-        for place, match in enumerate(answer.matches, 1)
-    )
+        for place, match in enumerate(matches, 1)
+    ]
+    # A hit on a memory that was erased this instant cannot be recorded, and the asker still gets an answer.
+    with suppress(IntegrityError), scope.writing():
+        search.save(force_insert=True)
+        Hit.objects.bulk_create(hits)
+    if overdue := [match.memory.pk for match in matches if match.memory.overdue]:
+        age.queue_overdue(Memory.objects.filter(pk__in=overdue))
+
+
+def forget_queries(occasions: Sequence[Occasion]) -> None:
+    """For a workspace that no longer wants this text kept."""
+    with scope.writing():
+        Search.objects.filter(occasion__in=occasions).exclude(query="").update(query="")
+
+
+def _kept(query: str, occasion: Occasion, actor: Actor) -> str:
+    was_asked = occasion in (Occasion.SEARCH, Occasion.RECALL)
+    if not (actor.workspace.keeps_queries and (was_asked or actor.workspace.keeps_prompts)):
+        return ""
+    half = QUERY_KEPT // 2
+    return query if len(query) <= QUERY_KEPT else f"{query[:half]}\n…\n{query[-half:]}"

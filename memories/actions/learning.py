@@ -9,7 +9,7 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from memories import tasks
-from memories.actions import lookup, revisions
+from memories.actions import lookup, quota, revisions
 from memories.intake.drafts import Draft, read_draft
 from memories.models import Event, Memory, Reason, Revision, Status, signature
 from memories.models.memory import LIVE, new_short_id
@@ -35,6 +35,9 @@ class Outcome(StrEnum):
     PENDING = "pending"
 
 
+ADDING = (Outcome.STORED, Outcome.PENDING)
+
+
 @dataclass
 class Learned:
     memory: Memory
@@ -49,6 +52,7 @@ def learn(arguments: Any, *, actor: Actor) -> Learned:
     touches_others = bool(draft.supersedes or draft.content.get("topic"))
     with scope.changing() if touches_others else scope.writing():
         learned = _learn(draft, actor)
+        learned.notices += quota.check(learned.outcome in ADDING)
     # After the commit: the lesson is safe whatever the encoder does.
     if learned.outcome not in (Outcome.KNOWN, Outcome.PROPOSED):
         learned.near = near_matches(learned.memory)
@@ -70,6 +74,8 @@ def learn_many(items: Any, *, actor: Actor) -> list[Learned]:
                 results.append(_learn(read_draft(item), actor, random.uniform(*BULK_RECHECK_SHARE)))
             except Refusal as refusal:
                 raise Invalid(f"memories[{place}]: {refusal} Nothing was stored.", field="memories") from None
+        if results:
+            results[-1].notices += quota.check(any(one.outcome in ADDING for one in results))
         tasks.nudge()
     return results
 
@@ -119,7 +125,9 @@ def _needs_approval(replaced: Memory, actor: Actor) -> bool:
 
 def _store(draft: Draft, domain: Domain, actor: Actor, recheck_share: float) -> Learned:
     signed = {"domain_id": domain.pk, **signature(actor)}
-    memory = Memory(**draft.content, **draft.source, **signed, recheck_share=recheck_share)
+    of_the_run = {"branch": actor.run.branch, "commit": actor.run.commit} if actor.run else {}
+    source = of_the_run | {name: value for name, value in draft.source.items() if value}
+    memory = Memory(**draft.content, **source, **signed, recheck_share=recheck_share)
     memory.fingerprint = memory.make_fingerprint()
     target = _target(draft.supersedes)
     if _is_held(domain, actor) or (target and target.is_live and _needs_approval(target, actor)):

@@ -1,6 +1,6 @@
 from csp.constants import SELF, UNSAFE_INLINE
 from csp.decorators import csp_update
-from django.urls import path
+from django.urls import include, path
 from drf_spectacular.renderers import OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
@@ -26,4 +26,7 @@ urlpatterns = [
     path("status", views.WorkspaceStatus.as_view()),
     path("sync", repositories.Sync.as_view()),
     path("webhooks/<uuid:workspace_id>/<uuid:repository_id>", webhooks.webhook, name="webhook"),
+    path("", include("memories.api.insights.urls")),
+    path("", include("memories.api.teamwork.urls")),
+    path("", include("memories.api.transfer.urls")),
 ]

@@ -65,6 +65,7 @@ def read_draft(arguments: Any) -> Draft:
             "branch": reader.line("branch", NAME_LIMIT),
             "commit": reader.line("commit", 64),
             "evidence_url": _link(reader.line("evidence_url", 2_000)),
+            "source": reader.line("source", 500),
         },
         domain=reader.line("domain", NAME_LIMIT),
         supersedes=reader.line("supersedes", NAME_LIMIT),

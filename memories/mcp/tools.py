@@ -71,7 +71,7 @@ class Tool:
 def _search(arguments: dict[str, Any], actor: Actor) -> list[str]:
     answer = ask(arguments, actor=actor, most=MOST_HITS)
     if answer.matches:
-        return [agent_text.hits(answer.matches, answer.query, whole=answer.is_lookup), *answer.notices]
+        return [answer.text, *answer.notices]
     if answer.is_lookup:
         return answer.notices
     return [f"{NOTHING_FOUND} {INVITATION}" if actor.may["member"] else NOTHING_FOUND, *answer.notices]

@@ -27,6 +27,8 @@ class Migration(migrations.Migration):
                 ("key_id", models.UUIDField(null=True)),
                 ("key_name", models.TextField(blank=True)),
                 ("client", models.TextField(blank=True)),
+                ("run_id", models.UUIDField(null=True)),
+                ("agent_model", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "id",
@@ -103,6 +105,8 @@ class Migration(migrations.Migration):
                 ("key_id", models.UUIDField(null=True)),
                 ("key_name", models.TextField(blank=True)),
                 ("client", models.TextField(blank=True)),
+                ("run_id", models.UUIDField(null=True)),
+                ("agent_model", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "id",
@@ -166,6 +170,7 @@ class Migration(migrations.Migration):
                 ("branch", models.TextField(blank=True)),
                 ("commit", models.TextField(blank=True)),
                 ("evidence_url", models.TextField(blank=True)),
+                ("source", models.TextField(blank=True)),
                 ("trust", models.FloatField(default=0.5)),
                 ("people_helped", models.PositiveIntegerField(default=0)),
                 ("evidence_from", models.PositiveIntegerField(default=1)),
@@ -198,6 +203,8 @@ class Migration(migrations.Migration):
                 ("key_id", models.UUIDField(null=True)),
                 ("key_name", models.TextField(blank=True)),
                 ("client", models.TextField(blank=True)),
+                ("run_id", models.UUIDField(null=True)),
+                ("agent_model", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "id",
@@ -377,6 +384,8 @@ class Migration(migrations.Migration):
                 ("key_id", models.UUIDField(null=True)),
                 ("key_name", models.TextField(blank=True)),
                 ("client", models.TextField(blank=True)),
+                ("run_id", models.UUIDField(null=True)),
+                ("agent_model", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "id",
@@ -450,6 +459,8 @@ class Migration(migrations.Migration):
                 ("key_id", models.UUIDField(null=True)),
                 ("key_name", models.TextField(blank=True)),
                 ("client", models.TextField(blank=True)),
+                ("run_id", models.UUIDField(null=True)),
+                ("agent_model", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "id",
@@ -589,6 +600,8 @@ class Migration(migrations.Migration):
                 ("key_id", models.UUIDField(null=True)),
                 ("key_name", models.TextField(blank=True)),
                 ("client", models.TextField(blank=True)),
+                ("run_id", models.UUIDField(null=True)),
+                ("agent_model", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "id",
@@ -598,13 +611,36 @@ class Migration(migrations.Migration):
                     "workspace_id",
                     models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
                 ),
-                ("query", models.TextField()),
+                (
+                    "occasion",
+                    models.CharField(
+                        choices=[
+                            ("search", "Search"),
+                            ("recall", "Recall"),
+                            ("prompt", "Prompt"),
+                            ("failure", "Failed command"),
+                            ("brief", "Brief"),
+                        ],
+                        default="search",
+                        max_length=8,
+                    ),
+                ),
+                ("query", models.TextField(blank=True)),
                 ("repo", models.TextField(blank=True)),
                 ("found", models.PositiveSmallIntegerField()),
+                ("is_answered", models.BooleanField(default=False)),
+                ("tokens", models.PositiveIntegerField(default=0)),
                 ("milliseconds", models.PositiveIntegerField()),
             ],
             options={
-                "indexes": [models.Index(fields=["workspace_id", "created_at"], name="search_by_age")],
+                "indexes": [
+                    models.Index(fields=["workspace_id", "created_at"], name="search_by_age"),
+                    models.Index(
+                        condition=models.Q(("run_id", None), _negated=True),
+                        fields=["run_id"],
+                        name="search_by_run",
+                    ),
+                ],
             },
         ),
         migrations.AddField(

@@ -6,7 +6,7 @@ from memories.models.memory import CONTENT_FIELDS, Kind, Memory, Revision, Stand
 from memories.models.repositories import Anchor, Entry, Repository
 from memories.models.review import Concern, Decision, Reason, with_concerns
 from memories.models.signed import signature
-from memories.models.usage import Hit, Reaction, Search, Verdict
+from memories.models.usage import Hit, Occasion, Reaction, Search, Verdict
 
 __all__ = [
     "CONTENT_FIELDS",
@@ -19,6 +19,7 @@ __all__ = [
     "Hit",
     "Kind",
     "Memory",
+    "Occasion",
     "Reaction",
     "Reason",
     "Repository",

@@ -102,6 +102,8 @@ class Memory(scope.InDomain, Content, Signed):
     branch = models.TextField(blank=True)
     commit = models.TextField(blank=True)
     evidence_url = models.TextField(blank=True)
+    # The file that it was imported from, as a path within its repository or upload.
+    source = models.TextField(blank=True)
 
     trust = models.FloatField(default=0.5)
     people_helped = models.PositiveIntegerField(default=0)

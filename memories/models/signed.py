@@ -14,6 +14,8 @@ class Signed(models.Model):
     key_id = models.UUIDField(null=True)
     key_name = models.TextField(blank=True)
     client = models.TextField(blank=True)
+    run_id = models.UUIDField(null=True)
+    agent_model = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -27,4 +29,6 @@ def signature(actor: Actor) -> dict[str, Any]:
         "key_id": actor.key.pk if actor.key else None,
         "key_name": actor.key.name if actor.key else "",
         "client": actor.client,
+        "run_id": actor.run.id if actor.run else None,
+        "agent_model": actor.run.model if actor.run else "",
     }

@@ -8,14 +8,33 @@ from memories.models.signed import Signed
 from workspaces import scope
 
 
+class Occasion(models.TextChoices):
+    """Why memories were served. Only the first two were asked for."""
+
+    SEARCH = "search"
+    RECALL = "recall"
+    PROMPT = "prompt"
+    FAILURE = "failure", "Failed command"
+    BRIEF = "brief"
+
+
 class Search(scope.Regional, Signed):
-    query = models.TextField()
+    occasion = models.CharField(max_length=8, choices=Occasion, default=Occasion.SEARCH)
+    # Empty where the workspace does not keep such text.
+    query = models.TextField(blank=True)
     repo = models.TextField(blank=True)
     found = models.PositiveSmallIntegerField()
+    # Some hit was more than a weak match.
+    is_answered = models.BooleanField(default=False)
+    # An estimate for the answer as an agent reads it.
+    tokens = models.PositiveIntegerField(default=0)
     milliseconds = models.PositiveIntegerField()
 
     class Meta:
-        indexes = [models.Index(name="search_by_age", fields=["workspace_id", "created_at"])]
+        indexes = [
+            models.Index(name="search_by_age", fields=["workspace_id", "created_at"]),
+            models.Index(name="search_by_run", fields=["run_id"], condition=~models.Q(run_id=None)),
+        ]
 
     def __str__(self) -> str:
         return f"search by {self.author_name}"

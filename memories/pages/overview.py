@@ -1,9 +1,8 @@
-"""The first page, and the feed of what happened."""
+"""The first page."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef, Q
 from django.db.models.functions import TruncDate
 from django.http import HttpResponse
@@ -11,7 +10,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from memories import tasks
-from memories.models import Event, Hit, Memory, Reaction, Search, Status, Verdict, with_concerns
+from memories.models import Hit, Memory, Reaction, Search, Status, Verdict, with_concerns
 from memories.review import queue
 from memories.search.encoder import get_encoder
 from workspaces.access import MemberRequest, requires
@@ -19,7 +18,6 @@ from workspaces.models import Role
 
 DAYS = 14
 SHOWN = 5
-EVENTS_A_PAGE = 50
 
 
 @dataclass(frozen=True)
@@ -57,13 +55,6 @@ def overview(request: MemberRequest) -> HttpResponse:
         **_indexing(),
     }
     return render(request, "memories/overview.html", context)
-
-
-@requires(Role.VIEWER)
-def activity(request: MemberRequest) -> HttpResponse:
-    page = Paginator(Event.objects.select_related("memory"), EVENTS_A_PAGE).get_page(request.GET.get("page"))
-    events = [{"day": timezone.localdate(event.created_at), "event": event} for event in page]
-    return render(request, "memories/activity.html", {"page": page, "events": events})
 
 
 def _indexing() -> dict[str, object]:

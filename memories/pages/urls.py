@@ -32,7 +32,6 @@ watched = [
 
 urlpatterns = [
     path("", overview.overview, name="overview"),
-    path("activity/", overview.activity, name="activity"),
     path("memories/", listing.memory_list, name="memories"),
     path("memories/new/", writing.write, name="write"),
     path("memories/move/", moving.move_many, name="move_many"),
@@ -46,4 +45,7 @@ urlpatterns = [
     path("settings/repositories/", include(watched)),
     path("settings/audit/", audit.audit, name="audit"),
     path("settings/withdrawals/", withdrawals.withdrawals, name="withdrawals"),
+    path("", include("memories.pages.insights.urls")),
+    path("", include("memories.pages.teamwork.urls")),
+    path("", include("memories.pages.transfer.urls")),
 ]

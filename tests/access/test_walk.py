@@ -11,6 +11,9 @@ from memories.actions.repositories import enable_webhook
 from memories.mcp.tools import TOOLS
 from memories.models import Memory, Repository
 from tests.access.routes import all_routes
+from tests.insights import walk as insights
+from tests.teamwork import walk as teamwork
+from tests.transfer import walk as transfer
 from workspaces import scope
 from workspaces.access import Rule
 from workspaces.actions.domains import create_domain
@@ -57,6 +60,9 @@ def samples_for(team, person, domain="engineering"):
         "domain_id": team.workspace.domains.first().pk,
         "decision_id": decision.pk,
         "repository_id": repository.pk,
+        **insights.samples(team, person, short_id),
+        **teamwork.samples(team, person, short_id),
+        **transfer.samples(team, person, short_id),
     }
 
 

@@ -51,6 +51,16 @@ class Migration(migrations.Migration):
                         blank=True, null=True, validators=[django.core.validators.MinValueValidator(1)]
                     ),
                 ),
+                (
+                    "memory_limit",
+                    models.PositiveIntegerField(
+                        blank=True, null=True, validators=[django.core.validators.MinValueValidator(1)]
+                    ),
+                ),
+                ("keeps_queries", models.BooleanField(default=True)),
+                ("keeps_prompts", models.BooleanField(default=False)),
+                ("retention_days", models.PositiveSmallIntegerField(default=90)),
+                ("measures_members", models.BooleanField(default=False)),
                 ("requires_second_factor", models.BooleanField(default=False)),
                 ("erase_after", models.DateTimeField(null=True)),
             ],

@@ -64,6 +64,11 @@ class Workspace(Identified):
     region = models.CharField(max_length=40, default="default")
     is_sample = models.BooleanField(default=False)
     seat_limit = models.PositiveIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
+    memory_limit = models.PositiveIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
+    keeps_queries = models.BooleanField(default=True)
+    keeps_prompts = models.BooleanField(default=False)
+    retention_days = models.PositiveSmallIntegerField(default=90)
+    measures_members = models.BooleanField(default=False)
     requires_second_factor = models.BooleanField(default=False)
     # Set while it waits out the grace period of its deletion.
     erase_after = models.DateTimeField(null=True)

@@ -1,0 +1,1 @@
+"""Plans and subscriptions. It sets a workspace's limits."""

@@ -1,0 +1,1 @@
+"""Usage, sharing, trust and outcomes, in figures."""

@@ -1,0 +1,1 @@
+"""Runs, presence, tickets and the brief."""
