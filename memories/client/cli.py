@@ -6,42 +6,65 @@ import argparse
 import io
 import json
 import sys
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 
-from . import sync
 from .errors import Failure
+from .terminal import printable
 
-# Each has `add_arguments(parser)`, `run(options)` for an answer fit for JSON, and `describe(answer)`.
-COMMANDS = {"sync": sync}
+# From a command to its module, which is imported only when it is needed. A module has a one-line docstring,
+# `add_arguments(parser)`, `run(options)` for an answer fit for JSON, and `describe(answer)`.
+# It may have `exit_code(answer)`. A `run` that writes its own output returns its exit code instead.
+COMMANDS = {
+    "import": "importing",
+    "export": "exporting",
+    "sync": "sync",
+}
 FAILED = 1
 INTERRUPTED = 130
 
 
 def main(arguments: list[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    command = COMMANDS[options.command]
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options = _parser(arguments[0] if arguments else "").parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to fail after the work is done.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        answer = command.run(options)
+        return _run(_module(options.command), options)
     except Failure as failure:
         if options.json:
             print(json.dumps({"error": str(failure)}))
-        print(f"lore: {failure}", file=sys.stderr)
+        print(f"lore: {printable(str(failure))}", file=sys.stderr)
         return FAILED
     except KeyboardInterrupt:
         return INTERRUPTED
-    print(json.dumps(answer) if options.json else command.describe(answer))
-    return 0
 
 
-def _parser() -> argparse.ArgumentParser:
+def _run(command: ModuleType, options: argparse.Namespace) -> int:
+    answer = command.run(options)
+    if isinstance(answer, int):
+        return answer
+    print(json.dumps(answer) if options.json else printable(command.describe(answer)))
+    return command.exit_code(answer) if hasattr(command, "exit_code") else 0
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="lore", description="The client of Teamlore. It reads LORE_URL and LORE_KEY."
+        prog="lore",
+        description="The client of Teamlore. It reads LORE_URL and LORE_KEY, or what `lore login` saved.",
     )
-    subcommands = parser.add_subparsers(dest="command", required=True)
-    for name, command in COMMANDS.items():
+    subcommands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name in [chosen] if chosen in COMMANDS else COMMANDS:
+        if not find_spec(f".{COMMANDS[name]}", __package__):
+            continue
+        command = _module(name)
         subparser = subcommands.add_parser(name, help=command.__doc__, description=command.__doc__)
         subparser.add_argument("--json", action="store_true", help="print the answer as JSON")
         command.add_arguments(subparser)
     return parser
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f".{COMMANDS[name]}", __package__)

@@ -4,3 +4,11 @@ class Failure(Exception):
 
 class Outrun(Failure):
     """Something else changed the server's state first. Beginning again may well succeed."""
+
+
+class Away(Failure):
+    """The server did not answer, or cannot just now. The same request may succeed later."""
+
+
+class LoggedOut(Failure):
+    """There is no key, or the server does not take it."""

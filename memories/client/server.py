@@ -6,6 +6,7 @@ import gzip
 import json
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.client import HTTPException
@@ -14,7 +15,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from .errors import Failure, Outrun
+from .errors import Away, Failure, Outrun
 
 TIMEOUT = 180
 # Beyond this a server hangs up unread, which would look like a broken network.
@@ -37,7 +38,7 @@ class Server:
     key: str = field(repr=False)
 
     @classmethod
-    def from_environment(cls) -> Server:
+    def configured(cls) -> Server:
         url, key = (os.environ.get(name, "").strip() for name in ("LORE_URL", "LORE_KEY"))
         if not ADDRESS.fullmatch(url):
             raise Failure("Set LORE_URL to Teamlore's address, such as https://lore.example.com.")
@@ -48,25 +49,38 @@ class Server:
     def get(self, route: str, **query: str) -> dict[str, Any]:
         return self._call(f"{route}?{urlencode(query, errors='replace')}", None, {})
 
+    def post(self, route: str, body: dict[str, Any]) -> dict[str, Any]:
+        return self._call(route, json.dumps(body).encode(), {"Content-Type": "application/json"})
+
     def post_packed(self, route: str, body: dict[str, Any]) -> dict[str, Any]:
         packed = gzip.compress(json.dumps(body, separators=(",", ":")).encode(), compresslevel=5)
         if len(packed) > LARGEST_BODY:
             raise Failure(f"The request is over the limit of {LARGEST_BODY // 2**20} MB, even compressed.")
         return self._call(route, packed, {"Content-Type": "application/json", "Content-Encoding": "gzip"})
 
+    def download(self, route: str, **query: str) -> Iterator[bytes]:
+        """The answer in pieces, as they come. It raises if the answer breaks off."""
+        return self._pieces(f"{route}?{urlencode(query, errors='replace')}", None, {})
+
     def _call(self, route: str, body: bytes | None, headers: dict[str, str]) -> dict[str, Any]:
+        answer = _as_object(b"".join(self._pieces(route, body, headers)))
+        if not answer:
+            raise Failure(f"{self.url} answers, but not as Teamlore does. Check LORE_URL.")
+        return answer
+
+    def _pieces(self, route: str, body: bytes | None, headers: dict[str, str]) -> Iterator[bytes]:
         headers = {"Authorization": f"Bearer {self.key}", "User-Agent": "lore", **headers}
         try:
             request = Request(f"{self.url}/api/v1/{route}", body, headers)
             with build_opener(_NoRedirects).open(request, timeout=TIMEOUT) as response:
-                answer = _as_object(response.read())
+                while piece := response.read(2**16):
+                    yield piece
+                if response.length:
+                    raise Away(f"The answer of {self.url} broke off.")
         except HTTPError as error:
             raise self._refusal(error) from None
         except (OSError, HTTPException, ValueError) as error:
-            raise Failure(f"{self.url} cannot be reached: {getattr(error, 'reason', error)}.") from None
-        if not answer:
-            raise Failure(f"{self.url} answers, but not as Teamlore does. Check LORE_URL.")
-        return answer
+            raise Away(f"{self.url} cannot be reached: {getattr(error, 'reason', error)}.") from None
 
     def _refusal(self, error: HTTPError) -> Failure:
         if error.headers.get("Location"):

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
-    server, git = Server.from_environment(), Git(options.folder)
+    server, git = Server.configured(), Git(options.folder)
     address = without_credentials(options.repo) or git.address
     if not address:
         raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
