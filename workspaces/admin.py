@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from workspaces import plans
 from workspaces.actions import people, seats
 from workspaces.actions.audit import operator_label
 from workspaces.actors import Actor
@@ -75,7 +76,8 @@ class WorkspaceAdmin(ReadOnly):
         return workspace.used
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return True
+        """Under a plan the limit is the plan's."""
+        return obj is None or not plans.name_for(obj)
 
     def save_model(self, request: HttpRequest, obj: Workspace, form: Any, change: bool) -> None:
         seats.set_seat_limit(obj.seat_limit, actor=operator_in(obj, request))

@@ -4,3 +4,5 @@ from collections.abc import Callable
 
 # Each erases all that an app holds for the workspace in scope, and can be run again.
 erasers: list[Callable[[], None]] = []
+# Each counts what an app holds, for the workspace in scope, against its limit on memories.
+counters: list[Callable[[], int]] = []

@@ -5,3 +5,4 @@ from config.settings.base import *  # noqa: F403
 from config.settings.accounts import *  # noqa: F403
 from config.settings.signon import *  # noqa: F403
 from config.settings.oauth import *  # noqa: F403
+from config.settings.billing import *  # noqa: F403

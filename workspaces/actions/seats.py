@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from workspaces import mail
+from workspaces import mail, plans
 from workspaces.actions.audit import record
 from workspaces.actors import Actor
 from workspaces.errors import Clash
@@ -102,8 +102,15 @@ def turned_away(workspace: Workspace, within: timedelta) -> QuerySet[AuditEntry]
 
 @transaction.atomic
 def set_seat_limit(limit: int | None, *, actor: Actor) -> None:
-    """A limit below the seats in use removes nobody; it only stops more from joining."""
     actor.require(Role.OWNER)
+    if plan := plans.name_for(lock(actor.workspace)):
+        raise Clash(f"The {plan} plan sets this workspace's seats, so they change only with the plan.")
+    impose_seat_limit(limit, actor=actor)
+
+
+@transaction.atomic
+def impose_seat_limit(limit: int | None, *, actor: Actor) -> None:
+    """A limit below the seats in use removes nobody; it only stops more from joining."""
     if lock(actor.workspace).seat_limit != limit:
         actor.workspace.seat_limit = limit
         actor.workspace.save(update_fields=["seat_limit"])

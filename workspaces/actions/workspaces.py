@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.text import slugify
 
-from workspaces import content, guards, mail, scope
+from workspaces import content, guards, mail, plans, scope
 from workspaces.actions.audit import record
 from workspaces.actions.members import add_member
 from workspaces.actors import Actor
@@ -40,6 +40,7 @@ def ensure_workspace(slug: str, name: str, is_sample: bool = False) -> tuple[Wor
     workspace, is_new = Workspace.objects.get_or_create(slug=slug, defaults=defaults)
     if is_new:
         workspace.domains.create(name="Engineering", slug="engineering")
+        plans.announce(workspace)
     return workspace, is_new
 
 
@@ -69,6 +70,7 @@ def delete_workspace(*, actor: Actor) -> None:
     workspace = actor.workspace
     _set(workspace, erase_after=timezone.now() + GRACE)
     record("workspace.deleted", workspace, actor=actor)
+    plans.announce(workspace)
     for owner in workspace.memberships.filter(role=Role.OWNER).select_related("user"):
         mail.write(owner.user.email, f"{workspace} was deleted", "mail/deleted.txt", {"actor": actor})
 
@@ -81,6 +83,7 @@ def restore_workspace(*, actor: Actor) -> None:
     if not in_grace.update(erase_after=None):
         raise Clash("Only a deleted workspace whose grace period has not ended can be restored.")
     record("workspace.restored", actor.workspace, actor=actor)
+    plans.announce(actor.workspace)
 
 
 def erase_deleted() -> None:

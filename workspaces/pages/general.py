@@ -6,6 +6,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from workspaces import plans
 from workspaces.access import MemberRequest, back, requires
 from workspaces.actions import seats, workspaces
 from workspaces.errors import Invalid
@@ -33,6 +34,7 @@ def general(request: MemberRequest) -> HttpResponse:
         return redirect("general", workspace.slug)
     context = {
         "form": form,
+        "plan": plans.name_for(workspace),
         "seat_form": SeatLimitForm(initial={"limit": workspace.seat_limit}),
         "unprotected": workspace.memberships.exclude(
             user__authenticator__type__in=["totp", "webauthn"]

@@ -1,0 +1,121 @@
+import time
+
+import pytest
+import time_machine
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from billing.models import Plan
+from tests.cast import said
+
+
+@pytest.fixture(autouse=True)
+def subscribed(shop):
+    with time_machine.travel(timezone.now(), tick=False):
+        shop.buy(shop.basic, 3)
+        yield
+
+
+@pytest.fixture
+def halfway(team):
+    with time_machine.travel(time.time() + 15 * 86_400, tick=False) as clock:
+        team.owner.browser.force_login(team.owner.user)
+        yield clock
+
+
+def test_more_seats_cost_what_was_shown_and_are_in_the_history(shop, team, stripe, halfway):
+    shown = shop.quote(shop.basic, 7)
+    assert "<strong>$20.00</strong> is charged" in shown.text
+    assert shop.limits == ("Team", 3, 1000)
+    halfway.shift(25 * 60)
+
+    shop.change(shop.basic, 7, shown.context["quote"].at)
+
+    assert (stripe.latest("invoice")["total"], shop.limits) == (2000, ("Team", 7, 1000))
+    entry = team.owner.visit("billing").context["page"][0]
+    assert (entry.action, entry.subject, entry.actor_name) == ("seats.limited", "7", team.owner.user.email)
+
+
+def test_fewer_seats_earn_a_credit_but_never_go_below_those_in_use(shop, team, halfway):
+    assert "credit of <strong>$10.00" in shop.quote(shop.basic, 1).text
+    team.add("Newcomer")
+
+    assert "take 2 of the seats" in said(shop.change(shop.basic, 1))
+    shop.change(shop.basic, 2)
+
+    assert shop.limits == ("Team", 2, 1000)
+    assert "−$5.00" in shop.page()
+
+
+def test_confirming_twice_charges_once(shop, stripe):
+    shop.change(shop.large, 4)
+
+    assert "already" in said(shop.change(shop.large, 4))
+    assert [invoice["total"] for invoice in stripe.all("invoice")] == [7000, 3000]
+    assert shop.limits == ("Business", 4, None)
+
+
+@pytest.mark.parametrize("seconds", [-31 * 60, 60])
+def test_a_change_cannot_be_dated_at_will(shop, halfway, seconds):
+    assert "out of date" in said(shop.change(shop.basic, 1, int(time.time()) + seconds))
+    assert shop.limits == ("Team", 3, 1000)
+
+
+def test_a_declined_change_waits_for_its_invoice(shop, stripe):
+    stripe.declines = True
+
+    assert "did not go through" in said(shop.change(shop.basic, 8))
+    assert shop.limits == ("Team", 3, 1000)
+    assert "Pay the open invoice" in shop.page()
+
+    stripe.pay(stripe.latest("invoice"))
+    shop.send_events()
+    assert shop.limits == ("Team", 8, 1000)
+
+
+def test_nothing_changes_while_an_invoice_is_owed(shop):
+    shop.fail_payment()
+
+    assert "once its open invoice is paid" in said(shop.change(shop.basic, 8))
+
+
+def test_a_smaller_plan_warns_first_and_deletes_nothing(shop, team):
+    small = shop.sell("Small", 300, memory_limit=1)
+    lessons = [team.owner.learn("Use pnpm"), team.owner.learn("Deploy on Tuesdays")]
+
+    assert "All of them stay" in shop.quote(small, 3).text
+    shop.change(small, 3)
+
+    assert shop.limits == ("Small", 3, 1)
+    assert [team.owner.read(lesson)["status"] for lesson in lessons] == ["active", "active"]
+
+
+def test_a_subscriber_keeps_a_withdrawn_plan_and_sees_no_other_currency(shop, team):
+    shop.sell("Euro", 900, "eur")
+    Plan.objects.filter(name="Team").update(is_offered=False)
+
+    assert list(team.owner.visit("billing").context["plans"]) == [shop.basic, shop.large]
+
+
+def test_a_price_that_no_plan_has_still_gives_its_seats(shop, stripe):
+    item = shop.subscription["items"]["data"][0]
+    stripe.change(shop.subscription, item | {"price": stripe.price(700)["id"], "quantity": 40}, time.time())
+    shop.send_events()
+
+    assert shop.limits == ("Custom", 40, None)
+    assert "40 seats." in shop.page()
+
+
+def test_the_pages_queries_do_not_grow_with_its_rows(shop, team):
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            shop.page()
+        return len(made)
+
+    few = queries()
+    for seats in (4, 5, 6):
+        shop.change(shop.basic, seats)
+        shop.sell(f"Plan {seats}", seats)
+
+    assert queries() == few
