@@ -25,6 +25,8 @@ class Alert:
     tone: str
     heading: str
     text: str
+    # For what is no fault, and what the pages' own figures say already.
+    is_only_mailed: bool = False
 
 
 def alerts_for(account: Account, workspace: Workspace) -> list[Alert]:
@@ -48,6 +50,9 @@ def _payment(account: Account) -> Iterator[Alert]:
     elif account.status == Status.TRIALING and account.period_end and account.period_end - now < TRIAL_NOTICE:
         text = f"The first payment is taken on {_day(account.period_end)}, unless you cancel before."
         yield Alert("trial", "accent", "The trial ends soon", text)
+    elif account.status == Status.CANCELED and account.ends_at and now - account.ends_at < ENDING_NOTICE:
+        text = f"Choose a plan to subscribe again. {NOTHING_IS_LOST}"
+        yield Alert(f"ended {account.subscription_id}", "warn", "The subscription has ended", text)
     if account.has_pending_change:
         text = "Pay its open invoice within a day and it takes effect. Otherwise the plan stays as it is."
         yield Alert("pending", "warn", "A change of plan awaits its payment", text)
@@ -75,7 +80,13 @@ def _memories(account: Account, workspace: Workspace) -> Iterator[Alert]:
 
 def _seats(account: Account, workspace: Workspace) -> Iterator[Alert]:
     limit = workspace.seat_limit
-    if account.applied and limit and (used := workspace.memberships.count()) > limit:
+    if not (account.applied and limit):
+        return
+    used = workspace.memberships.count()
+    if 1 < used == limit:
+        text = f"All {limit:,} are in use, so nobody else can join until you add or free one."
+        yield Alert(f"seated {limit}", "warn", "Every seat is taken", text, is_only_mailed=True)
+    elif used > limit:
         text = f"It has {used:,} members, and its plan allows {limit:,}. All stay, but nobody else can join."
         yield Alert(f"crowded {limit}", "warn", "The workspace has more members than seats", text)
 

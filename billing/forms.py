@@ -10,3 +10,4 @@ class OrderForm(forms.Form):
 
 class ConfirmationForm(OrderForm):
     quoted_at = forms.IntegerField(min_value=0, max_value=2**40)
+    seen = forms.CharField(max_length=400)

@@ -16,6 +16,7 @@ from workspaces.errors import Clash, Invalid
 from workspaces.models import Role, Workspace
 
 QUOTE_LASTS = timedelta(minutes=30)
+OUT_OF_DATE = "That price is out of date, so nothing was changed. Check the new one and confirm again."
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,19 @@ def quote_change(plan: Plan, seats: int, *, actor: Actor) -> Quote:
     return Quote(plan, seats, at, due_now=preview.amount_due, credit=max(-preview.total, 0))
 
 
-def change_subscription(plan: Plan, seats: int, quoted_at: int, *, actor: Actor) -> bool:
+def change_subscription(plan: Plan, seats: int, quoted_at: int, seen: str, *, actor: Actor) -> bool:
     """Returns whether it took effect. If not, its invoice is open, and paying that completes it."""
     actor.require(Role.OWNER)
     if not 0 <= timezone.now().timestamp() - quoted_at <= QUOTE_LASTS.total_seconds():
-        raise Clash("That price is out of date, so nothing was changed. Check the new one and confirm again.")
+        raise Clash(OUT_OF_DATE)
     account = limits.account_of(actor.workspace)
     syncing.sync_account(account.pk)
     with transaction.atomic(), gateway.calling() as api:
         account = limits.lock(account.pk)
         # Nobody joins between the count of seats and their being lowered.
         _check_change(plan, seats, account, lock_seats(actor.workspace))
+        if seen != account.holding:
+            raise Clash(OUT_OF_DATE)
         api.subscriptions.update(
             account.subscription_id,
             {

@@ -85,7 +85,7 @@ def _tell_owners(account: Account, workspace: Workspace) -> None:
     told = {key: day for key, day in account.told.items() if day > str(today - FORGOTTEN_AFTER)}
     alerts = alerts_for(account, workspace)
     for alert in alerts:
-        if alert.key not in told:
+        if alert.key not in account.told:
             _mail(alert, workspace)
     account.told = told | {alert.key: str(today) for alert in alerts}
 

@@ -14,10 +14,11 @@ REMEDY = "a workspace owner can raise the limit under Settings, or retiring memo
 
 class Full(Clash):
     def __init__(self, limit: int) -> None:
+        is_agent = scope.current().key is not None
+        advice = "Trying again will not help. Tell the person you work for that" if is_agent else "Either"
         super().__init__(
             f"Nothing was stored: this would take the workspace past its limit of {limit:,} memories. "
-            f"Trying again will not help. Tell the person you work for that {REMEDY}. "
-            "Searching, reacting and correcting still work."
+            f"{advice} {REMEDY}. Searching, reacting and correcting still work."
         )
 
 

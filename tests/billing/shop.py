@@ -70,9 +70,9 @@ class Shop:
     def quote(self, plan, seats):
         return self.team.owner.visit("billing_change", plan=plan.pk, seats=seats)
 
-    def change(self, plan, seats, at=None):
-        quoted_at = at or int(time.time())
-        return self.team.owner.submit("billing_change", plan=plan.pk, seats=seats, quoted_at=quoted_at)
+    def change(self, plan, seats, at=None, seen=None):
+        quoted = {"quoted_at": at or int(time.time()), "seen": seen or self.account.holding}
+        return self.team.owner.submit("billing_change", plan=plan.pk, seats=seats, **quoted)
 
     def fail_payment(self):
         self.stripe.declines = True

@@ -62,6 +62,14 @@ def test_a_change_cannot_be_dated_at_will(shop, halfway, seconds):
     assert shop.limits == ("Team", 3, 1000)
 
 
+def test_a_price_shown_before_another_change_is_not_charged(shop):
+    seen = shop.account.holding
+    shop.change(shop.basic, 1)
+
+    assert "out of date" in said(shop.change(shop.basic, 4, seen=seen))
+    assert shop.limits == ("Team", 1, 1000)
+
+
 def test_a_declined_change_waits_for_its_invoice(shop, stripe):
     stripe.declines = True
 

@@ -27,6 +27,7 @@ def test_a_failed_payment_has_its_grace_then_lapses_and_loses_nothing(shop, team
 
     assert subjects(mailoutbox) == [
         "A payment failed",
+        "Every seat is taken",
         "A payment failed",
         "The plan has lapsed",
         "The workspace has no room for new memories",
@@ -41,7 +42,7 @@ def test_a_failed_payment_has_its_grace_then_lapses_and_loses_nothing(shop, team
     stripe.pay(stripe.latest("invoice"))
     shop.send_events()
     assert shop.limits == ("Team", 3, 1000)
-    assert team.owner.visit("billing").context["alerts"] == []
+    assert "notice" not in shop.page()
 
 
 def test_neither_late_news_nor_a_second_unpaid_month_stretches_the_grace(shop, stripe):
@@ -68,7 +69,11 @@ def test_owners_hear_before_a_trial_or_a_cancelled_subscription_ends(shop, strip
     stripe.renew(shop.subscription)
     shop.send_events()
 
-    assert subjects(mailoutbox) == ["The trial ends soon", "The subscription ends soon"]
+    assert subjects(mailoutbox) == [
+        "The trial ends soon",
+        "The subscription ends soon",
+        "The subscription has ended",
+    ]
     assert shop.limits == ("Free", 2, 5)
 
 

@@ -45,6 +45,18 @@ def test_past_the_limit_all_but_adding_goes_on(team):
     team.member.ok("PATCH", f"memories/{other}", {"body": "Or Wednesdays"})
 
 
+def test_a_person_keeps_what_they_typed(team):
+    team.member.learn("Use pnpm")
+    limit_to(team, 1)
+
+    page = team.member.submit(
+        "write", title="A long thought", body="Its text", kind="fact", domain="engineering"
+    )
+
+    assert "past its limit of 1" in page.text
+    assert "A long thought" in page.text
+
+
 def test_a_bulk_that_does_not_fit_stores_nothing(team):
     limit_to(team, 2)
     lessons = [{"title": name, "body": name} for name in "abc"]
