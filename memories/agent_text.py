@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from memories.intake.characters import make_visible
-from memories.models import Memory, Standing
+from memories.models import Memory, Revision, Standing
 from memories.search.excerpts import excerpt
 from memories.search.ranking import Match
 from memories.search.terms import terms
@@ -38,15 +38,27 @@ def hit(match: Match, wanted: set[str] | None = None, size: int = BODY_SHOWN) ->
     body, why = memory.body, memory.why
     if wanted is not None:
         body, why = excerpt(body, wanted, size), excerpt(why, wanted, WHY_SHOWN)
-    lines = [heading(memory), _facts(match), *_warnings(memory, whole=wanted is None), _quoted(body)]
+    lines = [heading(memory), _facts(match), *_warnings(memory, whole=wanted is None), quoted(body)]
     if why:
-        lines.append(_quoted(f"Why: {why}"))
+        lines.append(quoted(f"Why: {why}"))
     if wanted is None:
         labels = {"paths": memory.paths, "tags": memory.tags, "link": [memory.evidence_url]}
         lines += [f"{name}: {', '.join(values)}" for name, values in labels.items() if any(values)]
     if (body, why) != (memory.body, memory.why):
         lines.append(f'Cut short: lore_search "{memory.short_id}" gives all of it.')
     return "\n".join(lines)
+
+
+def earlier(revision: Revision) -> str:
+    memory = revision.memory
+    lines = [
+        f"{memory} {revision.title}",
+        f"EARLIER TEXT, no longer in force: revision {revision.number} of {memory.version}.",
+        f"by {one_line(revision.author_name)}, written {_ago(revision.created_at)}",
+        quoted(revision.body),
+        quoted(f"Why: {revision.why}") if revision.why else "",
+    ]
+    return "\n".join(filter(None, lines))
 
 
 def tokens(text: str) -> int:
@@ -83,24 +95,24 @@ def _facts(match: Match) -> str:
         f"by {memory.author_name}",
         f"{origin} {_ago(memory.written_at)}",
     ]
-    return SEPARATOR.join(_one_line(fact).replace(SEPARATOR.strip(), "-") for fact in facts if fact)
+    return SEPARATOR.join(one_line(fact).replace(SEPARATOR.strip(), "-") for fact in facts if fact)
 
 
 def _warnings(memory: Memory, *, whole: bool) -> list[str]:
     warnings = memory.warnings
     shown = warnings if whole else warnings[-MOST_WARNINGS:]
     details = [one.detail if whole else Truncator(one.detail).chars(WARNING_SHOWN) for one in shown]
-    lines = [f"WARNING {one.reason}: {_one_line(detail)}" for one, detail in zip(shown, details, strict=True)]
+    lines = [f"WARNING {one.reason}: {one_line(detail)}" for one, detail in zip(shown, details, strict=True)]
     if len(shown) < len(warnings):
         lines.append(f'{len(warnings) - len(shown)} more warnings: lore_search "{memory.short_id}".')
     return lines
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     # People's names do not pass through intake.
     return " ".join(make_visible(text).split())
 
@@ -110,3 +122,11 @@ def _ago(moment: datetime) -> str:
     if days < 2:
         return "today" if days < 1 else "a day ago"
     return f"{days} days ago" if days < 60 else f"{round(days / 30.4)} months ago"
+
+
+def lately(moment: datetime) -> str:
+    """As `_ago`, for what is measured in minutes."""
+    minutes = int((timezone.now() - moment).total_seconds() // 60)
+    if minutes < 120:
+        return f"{minutes} min ago" if minutes > 0 else "just now"
+    return f"{minutes // 60} h ago" if minutes < 48 * 60 else _ago(moment)

@@ -161,3 +161,15 @@ class Person:
         result = self.call(tool, **arguments)
         assert not result["isError"], result
         return result["content"][0]["text"]
+
+    # With the full toolset
+
+    def call_full(self, tool, **arguments):
+        params = {"name": tool, "arguments": arguments}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        return self.send("POST", "/mcp?tools=full", message).json()["result"]
+
+    def full_tool(self, tool, **arguments):
+        result = self.call_full(tool, **arguments)
+        assert not result["isError"], result
+        return result["content"][0]["text"]

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from memories.intake.documents import read_json
 from memories.models import Memory
+from memories.teamwork import tying
 from workspaces import bearer, scope
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
@@ -90,7 +91,8 @@ class Route(GenericAPIView[Memory]):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.actor = self._exits.enter_context(scope.enter(bearer.authenticate(request)))
+        caller = self._exits.enter_context(scope.enter(bearer.authenticate(request)))
+        self.actor = self._exits.enter_context(scope.enter(tying.tie(caller, request.headers)))
         if request.method not in self.rules:
             self.http_method_not_allowed(request)
         self.actor.require(self.rules[str(request.method)])

@@ -5,16 +5,19 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import mcp_types as mcp
+from django.http import HttpRequest
 from mcp_types.methods import validate_client_request
 from pydantic import ValidationError
 
 from memories.mcp.envelope import LEGACY, META, MODERN, Call, ProtocolError
-from memories.mcp.tools import INSTRUCTIONS, TOOLS
+from memories.mcp.tools import INSTRUCTIONS
+from memories.mcp.toolsets import toolset
+from memories.teamwork import calling, tying
 from workspaces.actors import Actor
 from workspaces.errors import Refusal
 
 Result = dict[str, Any]
-Method = Callable[[Call, Actor], Result]
+Method = Callable[[Call, Actor, HttpRequest], Result]
 
 
 def _version() -> str:
@@ -30,7 +33,7 @@ INTRODUCTION = {"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}
 CACHING = {"ttlMs": 300_000, "cacheScope": "private"}
 
 
-def answer(call: Call, actor: Actor) -> Result:
+def answer(call: Call, actor: Actor, request: HttpRequest) -> Result:
     method = (MODERN_METHODS if call.is_modern else LEGACY_METHODS).get(call.method)
     if method is None:
         status = 404 if call.is_modern else 200
@@ -41,7 +44,7 @@ def answer(call: Call, actor: Actor) -> Result:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise ProtocolError(mcp.INVALID_PARAMS, f"{place}: {first['msg']}.", status=200) from None
-    result = method(call, actor)
+    result = method(call, actor, request)
     return (
         result | {"resultType": "complete", "_meta": {f"{META}serverInfo": SERVER}}
         if call.is_modern
@@ -49,27 +52,28 @@ def answer(call: Call, actor: Actor) -> Result:
     )
 
 
-def _initialize(call: Call, actor: Actor) -> Result:
+def _initialize(call: Call, actor: Actor, request: HttpRequest) -> Result:
     asked = call.params["protocolVersion"]
     return {"protocolVersion": asked if asked in LEGACY else LEGACY[-1], "serverInfo": SERVER, **INTRODUCTION}
 
 
-def _discover(call: Call, actor: Actor) -> Result:
+def _discover(call: Call, actor: Actor, request: HttpRequest) -> Result:
     return {"supportedVersions": list(MODERN), **INTRODUCTION, **CACHING}
 
 
-def _list_tools(call: Call, actor: Actor) -> Result:
-    tools = [tool.definition(actor) for tool in TOOLS.values() if actor.is_at_least(tool.rule)]
+def _list_tools(call: Call, actor: Actor, request: HttpRequest) -> Result:
+    tools = [tool.definition(actor) for tool in toolset(request).values() if actor.is_at_least(tool.rule)]
     return {"tools": tools} | (CACHING if call.is_modern else {})
 
 
-def _call_tool(call: Call, actor: Actor) -> Result:
-    tool = TOOLS.get(call.params["name"])
+def _call_tool(call: Call, actor: Actor, request: HttpRequest) -> Result:
+    tools, arguments = toolset(request), call.params.get("arguments") or {}
+    tool = tools.get(call.params["name"])
     if tool is None:
-        raise ProtocolError(mcp.INVALID_PARAMS, f"No such tool. There are: {', '.join(TOOLS)}.", status=200)
+        raise ProtocolError(mcp.INVALID_PARAMS, f"No such tool. There are: {', '.join(tools)}.", status=200)
     try:
-        actor.require(tool.rule)
-        text, is_error = "\n\n".join(tool.run(call.params.get("arguments") or {}, actor)), False
+        calling.note_tool_call(actor)
+        text, is_error = tool.call(arguments, tying.tie(actor, request.headers, tool.name, arguments)), False
     except Refusal as refusal:
         text, is_error = str(refusal), True
     return {"content": [{"type": "text", "text": text}], "isError": is_error}
@@ -78,7 +82,7 @@ def _call_tool(call: Call, actor: Actor) -> Result:
 TOOL_METHODS: dict[str, Method] = {"tools/list": _list_tools, "tools/call": _call_tool}
 LEGACY_METHODS: dict[str, Method] = {
     "initialize": _initialize,
-    "ping": lambda call, actor: {},
+    "ping": lambda call, actor, request: {},
     **TOOL_METHODS,
 }
 MODERN_METHODS: dict[str, Method] = {"server/discover": _discover, **TOOL_METHODS}

@@ -1,7 +1,5 @@
-"""The tools. Their definitions travel with every request of every agent, so each word is paid for."""
+"""The three tools that every agent gets."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from memories import agent_text
@@ -10,6 +8,7 @@ from memories.actions.asking import ask
 from memories.actions.learning import Outcome, learn
 from memories.actions.reacting import react
 from memories.intake.reader import Reader
+from memories.mcp.tool import NUMBER, REPO, TEXT, TEXTS, Tool
 from memories.models import Kind, Status, Verdict
 from memories.models.usage import FLAGS
 from memories.search.ranking import current_form
@@ -32,40 +31,6 @@ OUTCOMES = {
     Outcome.PROPOSED: "Not changed: that takes a curator's approval. Your text is saved as a proposal.",
     Outcome.PENDING: "Saved as pending: it is not served until a curator approves it.",
 }
-
-TEXT = {"type": "string"}
-TEXTS = {"type": "array", "items": TEXT}
-REPO = TEXT | {"description": "owner/name or git URL"}
-
-
-@dataclass(frozen=True)
-class Tool:
-    name: str
-    description: str
-    properties: dict[str, Any]
-    required: list[str]
-    rule: Role
-    run: Callable[[dict[str, Any], Actor], list[str]]
-    takes_domain: bool = True
-
-    def definition(self, actor: Actor) -> dict[str, Any]:
-        properties = dict(self.properties)
-        if self.takes_domain and len(actor.domains) > 1:
-            properties["domain"] = TEXT | {"enum": [domain.slug for domain in actor.domains.values()]}
-        reads_only = self.rule == Role.VIEWER
-        return {
-            "name": self.name,
-            "description": self.description,
-            "inputSchema": {"type": "object", "properties": properties, "required": self.required},
-            "annotations": {
-                "readOnlyHint": reads_only,
-                "destructiveHint": False,
-                "idempotentHint": True,
-                "openWorldHint": False,
-            },
-            # Claude Code otherwise hides tools until the model looks for them, and it would not search first.
-            "_meta": {"anthropic/alwaysLoad": True},
-        }
 
 
 def _search(arguments: dict[str, Any], actor: Actor) -> list[str]:
@@ -109,10 +74,13 @@ TOOLS = {
         Tool(
             "lore_search",
             "Search the team's lessons before a task and on any error. An id or topic returns one whole.",
-            {"query": TEXT, "repo": REPO, "limit": {"type": "integer"}},
+            {"query": TEXT, "repo": REPO, "limit": NUMBER},
             ["query"],
             Role.VIEWER,
             _search,
+            takes_domain=True,
+            reads_only=True,
+            is_always_loaded=True,
         ),
         Tool(
             "lore_learn",
@@ -131,6 +99,8 @@ TOOLS = {
             ["title", "body"],
             Role.MEMBER,
             _learn,
+            takes_domain=True,
+            is_always_loaded=True,
         ),
         Tool(
             "lore_react",
@@ -139,7 +109,7 @@ TOOLS = {
             ["id", "verdict"],
             Role.MEMBER,
             _react,
-            takes_domain=False,
+            is_always_loaded=True,
         ),
     )
 }

@@ -1,7 +1,6 @@
 """MCP over HTTP: stateless, one JSON answer to each POST."""
 
 import logging
-from dataclasses import replace
 from typing import Any
 
 import mcp_types as mcp
@@ -14,7 +13,7 @@ from django.views.decorators.http import require_POST
 from memories.intake.documents import read_json
 from memories.mcp import envelope, methods
 from memories.mcp.envelope import Call, ProtocolError
-from memories.mcp.tools import TOOLS
+from memories.mcp.toolsets import toolset
 from workspaces import bearer, scope
 from workspaces.access import declare
 from workspaces.actors import Actor
@@ -52,7 +51,7 @@ key_endpoint = declare(_keys_only, Role.VIEWER)
 def _serve(request: HttpRequest, *, resource: str | None) -> HttpResponse:
     try:
         _check_origin(request)
-        actor = _as_agent(bearer.authenticate(request, resource=resource))
+        actor = bearer.authenticate(request, resource=resource)
         body = read_json(request.body)
     except Invalid as refusal:
         return _refuse(mcp.PARSE_ERROR, refusal)
@@ -75,20 +74,15 @@ def _serve(request: HttpRequest, *, resource: str | None) -> HttpResponse:
     return _json(replies, 200) if replies else HttpResponse(status=202)
 
 
-def _as_agent(actor: Actor) -> Actor:
-    """Curating is for people: whoever holds the key, an agent acts as a member at most."""
-    return replace(actor, role=Role.MEMBER) if actor.is_at_least(Role.MEMBER) else actor
-
-
 def _reply(request: HttpRequest, message: Any, actor: Actor) -> tuple[dict[str, Any] | None, int]:
     head = {"jsonrpc": "2.0", "id": envelope.request_id(message)}
     try:
         call = envelope.read(message, request.headers)
         if call is None:
             return None, 202
-        _check_scope(call, actor)
+        _check_scope(request, call, actor)
         with scope.enter(bearer.introduce(request, call.client, actor=actor)) as caller:
-            return head | {"result": methods.answer(call, caller)}, 200
+            return head | {"result": methods.answer(call, caller, request)}, 200
     except ProtocolError as error:
         return head | {"error": error.error}, error.status
     except Exception:
@@ -97,9 +91,10 @@ def _reply(request: HttpRequest, message: Any, actor: Actor) -> tuple[dict[str, 
         return head | {"error": {"code": mcp.INTERNAL_ERROR, "message": advice}}, 500
 
 
-def _check_scope(call: Call, actor: Actor) -> None:
+def _check_scope(request: HttpRequest, call: Call, actor: Actor) -> None:
     """A 403 makes the client ask its person for more. Where that cannot help, the tool refuses instead."""
-    tool = TOOLS.get(str(call.params.get("name"))) if call.method == "tools/call" else None
+    tools = toolset(request)
+    tool = tools.get(str(call.params.get("name"))) if call.method == "tools/call" else None
     if tool and bearer.could_be_granted(tool.rule, actor=actor):
         advice = "This agent was allowed to read only. Sign in again and choose “Read and write”."
         raise ProtocolError(mcp.INVALID_REQUEST, advice, status=403)

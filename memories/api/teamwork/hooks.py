@@ -1,0 +1,66 @@
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memories.api.base import Route
+from memories.api.serializers import Described, optional, strings
+from memories.api.views import described
+from memories.teamwork import calling
+from memories.teamwork.hooks.answering import handle_event
+from memories.teamwork.hooks.events import CLIENTS, USAGE, Happening
+from workspaces.models import Role
+
+
+class HookEventSerializer(Described):
+    client = serializers.ChoiceField(list(CLIENTS))
+    session = serializers.CharField(help_text="The client's own id. With the person, it names the run.")
+    event = serializers.ChoiceField([kind.value for kind in Happening])
+    event_id = optional(help_text="The same in both firings of an event that is fired twice.")
+    agent = optional(help_text="A subagent's id.")
+    repo = optional()
+    branch = optional()
+    commit = optional()
+    model = optional()
+    fresh = serializers.BooleanField(default=False, help_text="The context is new, compacted or cleared.")
+    text = optional(help_text="The prompt, or the failed command with its output.")
+    paths = strings(required=False, help_text="The files that were edited.")
+    loaded = strings(
+        required=False, help_text="Files, and folders ending in /, that the client loads anyway."
+    )
+    tool = optional(help_text="The Teamlore tool that is about to be called.")
+    arguments = serializers.DictField(required=False)
+    continued = serializers.BooleanField(default=False, help_text="A stop hook has already made it go on.")
+    silent = serializers.BooleanField(default=False, help_text="The client cannot show an answer.")
+    usage = serializers.DictField(
+        child=serializers.IntegerField(), required=False, help_text=f"Running totals: {', '.join(USAGE)}."
+    )
+
+
+class HookReplySerializer(Described):
+    run = serializers.UUIDField()
+    context = serializers.CharField(help_text="For the model.")  # type: ignore[assignment]
+    request = serializers.CharField(help_text="On `stop`: asks the model to go on, once.")
+    notice = serializers.CharField(help_text="For the person.")
+
+
+class HookStatusSerializer(Described):
+    repositories = strings(help_text="Those that were synced, or that a memory names.")
+    workspace = serializers.CharField()
+    person = serializers.CharField()
+    role = serializers.CharField()
+    last_events = serializers.DictField(child=serializers.DateTimeField(), help_text="By client.")
+
+
+class Hooks(Route):
+    rules = {"GET": Role.VIEWER, "POST": Role.VIEWER}
+
+    @described("hook_status", None, {200: HookStatusSerializer})
+    def get(self, request: Request) -> Response:
+        """Which repositories the workspace knows, and when this person's hooks last called."""
+        return Response(calling.hook_status(self.actor))
+
+    @described("hook_event", HookEventSerializer, {200: HookReplySerializer})
+    def post(self, request: Request) -> Response:
+        """One event of an agent's hooks, as `lore hook` sends it."""
+        reply = handle_event(request.data, actor=self.actor)
+        return Response(vars(reply) | {"run": reply.run.pk})

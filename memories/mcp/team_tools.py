@@ -1,0 +1,90 @@
+"""The opt-in tools for recalling, the brief, presence and reports."""
+
+from typing import Any
+
+from memories.actions import lookup
+from memories.intake.reader import Reader
+from memories.mcp.tool import NUMBER, TEXT, TEXTS, Tool
+from memories.teamwork import presence, reports, tables, wording
+from memories.teamwork.arguments import read_agent, read_flag
+from memories.teamwork.brief.giving import ask_for_brief
+from memories.teamwork.recalling import recall
+from workspaces.actors import Actor
+from workspaces.models import Role
+
+NO_BRIEF = "The team has no house rules, decisions, news or tickets here yet."
+MOST_LISTED = 30
+
+
+def _recall(arguments: dict[str, Any], actor: Actor) -> list[str]:
+    recalled = recall(arguments, actor=actor)
+    return [recalled.text, *recalled.notices]
+
+
+def _brief(arguments: dict[str, Any], actor: Actor) -> list[str]:
+    return [ask_for_brief(arguments, actor=actor).text or NO_BRIEF]
+
+
+def _presence(arguments: dict[str, Any], actor: Actor) -> list[str]:
+    reader = Reader(arguments)
+    agent, repo, said = read_agent(reader), lookup.known_repo(reader.repo()), []
+    if read_flag(reader, "done"):
+        actor.require(Role.MEMBER)
+        presence.leave(agent=agent, actor=actor)
+        return ["You are no longer shown as working."]
+    if any(arguments.get(name) for name in ("task", "branch", "paths")):
+        checked_in = presence.check_in(arguments, actor=actor)
+        repo = checked_in.presence.repo
+        said = [" ".join(["Noted.", *checked_in.notices]), wording.overlap_warning(checked_in.overlaps)]
+    others = presence.with_tickets(presence.others(repo, agent=agent, actor=actor)[:MOST_LISTED])
+    return [*said, wording.presence_table(others) if others else "Nobody else is working here now."]
+
+
+def _report(arguments: dict[str, Any], actor: Actor) -> list[str]:
+    report = reports.report(arguments, actor=actor)
+    more = report.total - len(report.rows)
+    return [tables.table(report.name, report.fields, report.rows), f"{more} more." if more > 0 else ""]
+
+
+RECALL = Tool(
+    "lore_recall",
+    "Read several memories whole, or an earlier revision of one.",
+    {"ids": TEXTS | {"description": "Ids, topics, or project/*"}, "revision": NUMBER},
+    ["ids"],
+    Role.VIEWER,
+    _recall,
+    reads_only=True,
+)
+BRIEF = Tool(
+    "lore_brief",
+    "A repo's house rules, decisions, news, who is working, and your tickets.",
+    {"repo": TEXT, "budget": NUMBER | {"description": "Tokens"}},
+    [],
+    Role.VIEWER,
+    _brief,
+    reads_only=True,
+)
+PRESENCE = Tool(
+    "lore_presence",
+    "See who is working where. Give task or paths to be shown too, and warned of overlaps.",
+    {
+        "repo": TEXT,
+        "task": TEXT,
+        "branch": TEXT,
+        "paths": TEXTS,
+        "agent": TEXT | {"description": "Your name, if one of several"},
+        "done": {"type": "boolean"},
+    },
+    [],
+    Role.VIEWER,
+    _presence,
+)
+REPORT = Tool(
+    "lore_report",
+    "A read-only report for admins.",
+    {"name": TEXT | {"enum": list(reports.REPORTS)}, "days": NUMBER},
+    ["name"],
+    Role.ADMIN,
+    _report,
+    reads_only=True,
+)

@@ -1,0 +1,89 @@
+"""The opt-in tools for tickets."""
+
+from typing import Any
+
+from memories.intake.drafts import NAME_LIMIT
+from memories.intake.reader import Reader
+from memories.mcp.tool import TEXT, TEXTS, Tool
+from memories.teamwork import wording
+from memories.teamwork.models import Priority, State, Ticket, Type
+from memories.teamwork.tickets import actions, finding
+from workspaces.actors import Actor
+from workspaces.models import Role
+
+ACTIONS = ["create", "claim", "update"]
+MOST_LISTED = 50
+LESSON_WANTED = (
+    "What did it teach that a teammate should know? Record that with lore_learn, then link it: "
+    'lore_ticket update, id "{ticket}", memories [its id]. If nothing, record nothing.'
+)
+
+
+def _ticket(arguments: dict[str, Any], actor: Actor) -> list[str]:
+    # Some models fill every optional argument with an empty string, which must not erase a description.
+    given = {name: value for name, value in arguments.items() if value != ""}
+    reader = Reader(given)
+    action = reader.choice("action", ACTIONS, required=True)
+    if action == "create":
+        filed = actions.file_ticket(given, actor=actor)
+        return [" ".join([f"{filed.ticket} Filed.", *filed.notices])]
+    if action == "claim":
+        ticket = actions.claim_ticket(_named(reader) if given.get("id") else None, given, actor=actor).ticket
+        return [f"{ticket} is yours.", wording.whole_ticket(ticket)]
+    changed = actions.change_ticket(_named(reader), given, actor=actor)
+    said = ["Closed.", LESSON_WANTED.format(ticket=changed.ticket)] if changed.was_closed else ["Updated."]
+    return [" ".join([str(changed.ticket), *said, *changed.notices])]
+
+
+def _board(arguments: dict[str, Any], actor: Actor) -> list[str]:
+    if arguments.get("id"):
+        return [wording.whole_ticket(_named(Reader(arguments)))]
+    tickets = finding.matching(arguments, actor=actor)
+    if not arguments.get("state"):
+        tickets = tickets.exclude(state=State.DONE)
+    elif finding.read_state(Reader(arguments)) == State.DONE:
+        tickets = tickets.order_by("-closed_at")
+    listed = list(tickets[:MOST_LISTED])
+    if not listed:
+        return ["No ticket matches."]
+    more = tickets.count() - MOST_LISTED if len(listed) == MOST_LISTED else 0
+    return [wording.ticket_table(listed), f"{more} more; narrow by state, repo or assignee." if more else ""]
+
+
+def _named(reader: Reader) -> Ticket:
+    return finding.find(reader.line("id", NAME_LIMIT, required=True))
+
+
+STATE = TEXT | {"enum": State.values}
+TICKET = Tool(
+    "lore_ticket",
+    "Create, claim or update a ticket. Claim before working; no id takes the next. Close with state done.",
+    {
+        "action": TEXT | {"enum": ACTIONS},
+        "id": TEXT,
+        "title": TEXT,
+        "body": TEXT,
+        "type": TEXT | {"enum": Type.values},
+        "priority": TEXT | {"enum": Priority.values},
+        "state": STATE,
+        "repo": TEXT,
+        "assignee": TEXT | {"description": "E-mail, me or nobody"},
+        "comment": TEXT,
+        "memories": TEXTS | {"description": "Ids to link"},
+        "agent": TEXT,
+    },
+    ["action"],
+    Role.MEMBER,
+    _ticket,
+    takes_domain=True,
+    is_idempotent=False,
+)
+BOARD = Tool(
+    "lore_board",
+    "List unfinished tickets, or read one whole by id.",
+    {"id": TEXT, "state": STATE, "repo": TEXT, "assignee": TEXT},
+    [],
+    Role.VIEWER,
+    _board,
+    reads_only=True,
+)

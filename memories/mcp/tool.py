@@ -1,0 +1,53 @@
+"""What a tool is. Definitions travel with every request of every agent, so each word is paid for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.models import Role
+
+TEXT = {"type": "string"}
+TEXTS = {"type": "array", "items": TEXT}
+NUMBER = {"type": "integer"}
+REPO = TEXT | {"description": "owner/name or git URL"}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    properties: dict[str, Any]
+    required: list[str]
+    rule: Role
+    run: Callable[[dict[str, Any], Actor], list[str]]
+    takes_domain: bool = False
+    reads_only: bool = False
+    is_idempotent: bool = True
+    # Claude Code hides other tools until the model looks for them, and it would not search first.
+    is_always_loaded: bool = False
+
+    def definition(self, actor: Actor) -> dict[str, Any]:
+        properties = dict(self.properties)
+        if self.takes_domain and len(actor.domains) > 1:
+            properties["domain"] = TEXT | {"enum": [domain.slug for domain in actor.domains.values()]}
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": {"type": "object", "properties": properties, "required": self.required},
+            "annotations": {
+                "readOnlyHint": self.reads_only,
+                "destructiveHint": False,
+                "idempotentHint": self.is_idempotent,
+                "openWorldHint": False,
+            },
+        } | ({"_meta": {"anthropic/alwaysLoad": True}} if self.is_always_loaded else {})
+
+    def call(self, arguments: dict[str, Any], actor: Actor) -> str:
+        """Curating is for people: an agent reads with its person's rights, and writes as a member at most."""
+        actor.require(self.rule)
+        if not self.reads_only and actor.is_at_least(Role.CURATOR):
+            actor = replace(actor, role=Role.MEMBER)
+        with scope.enter(actor):
+            return "\n\n".join(filter(None, self.run(arguments, actor)))

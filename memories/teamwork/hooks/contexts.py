@@ -1,0 +1,66 @@
+"""What a model has before it already, so that it is told nothing twice."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db.models import OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from memories.models import Event, Hit, Memory, Occasion
+from memories.teamwork.hooks.events import HookEvent
+from memories.teamwork.models import Context, Run
+from workspaces import scope
+
+WRITING = (Event.Action.LEARNED, Event.Action.REVISED)
+# A call has left its trace by then.
+CALL_TAKES = timedelta(seconds=10)
+
+
+@contextmanager
+def holding(run: Run, agent: str) -> Iterator[Context]:
+    """Events of one context take turns, so that two at once cannot both tell it the same."""
+    held = run.contexts.filter(agent=agent).select_for_update
+    with scope.writing():
+        if (context := held().first()) is None:
+            new = Context(run=run, agent=agent, since=run.started_at)
+            Context.objects.bulk_create([new], ignore_conflicts=True)
+            context = held().get()
+        yield context
+        context.save()
+
+
+def empty(context: Context) -> None:
+    context.since, context.told, context.warned = timezone.now(), [], []
+
+
+def already_has(context: Context, event: HookEvent, repo: str) -> Callable[[Memory], bool]:
+    known = {*context.told, *_from_own_calls(context)}
+    folders = tuple(path for path in event.loaded if path.endswith("/"))
+
+    def has(memory: Memory) -> bool:
+        is_loaded = memory.source in event.loaded or memory.source.startswith(folders)
+        return memory.pk in known or (is_loaded and memory.repo in ("", repo))
+
+    return has
+
+
+def _from_own_calls(context: Context) -> list[UUID]:
+    """Read from the records that those calls leave anyway, which spares each of them a write."""
+    asked = (Occasion.SEARCH, Occasion.RECALL)
+    hits = Hit.objects.filter(search__run_id=context.run_id, search__occasion__in=asked)
+    lessons = Event.objects.filter(run_id=context.run_id, action__in=WRITING).order_by()
+    return list(_in_context(hits, context).union(_in_context(lessons, context)))
+
+
+def _in_context(rows: QuerySet[Any], context: Context) -> QuerySet[Any, UUID]:
+    """A row is taken to be from the agent whose call was tied last before it."""
+    moment = OuterRef("created_at")
+    calls = context.run.announcements.filter(tied_at__lte=moment, tied_at__gt=moment - CALL_TAKES)
+    caller = Subquery(calls.order_by("-tied_at").values("agent")[:1])
+    recent = rows.filter(created_at__gte=context.since)
+    by_agent = recent.alias(caller=Coalesce(caller, Value(""), output_field=TextField()))
+    return by_agent.filter(caller=context.agent).values_list("memory_id", flat=True)

@@ -1,0 +1,1 @@
+"""Work that is handed between agents and people."""

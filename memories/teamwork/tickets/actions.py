@@ -1,0 +1,131 @@
+"""Every change to a ticket. Any member may make one, and its history says who did."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from memories.actions import lookup
+from memories.actions.learning import Learned, learn
+from memories.intake.drafts import NAME_LIMIT
+from memories.intake.reader import Reader
+from memories.models import signature
+from memories.teamwork import presence
+from memories.teamwork.arguments import read_agent
+from memories.teamwork.models import Numbering, State, Ticket
+from memories.teamwork.tickets import finding
+from memories.teamwork.tickets.applying import apply, check_room
+from memories.teamwork.tickets.drafts import read_draft
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.errors import Clash, Denied
+from workspaces.models import Role
+
+
+@dataclass(frozen=True)
+class Changed:
+    ticket: Ticket
+    notices: list[str] = field(default_factory=list)
+    # It has just been closed, so the door asks for the lesson.
+    was_closed: bool = False
+
+
+def file_ticket(arguments: Any, *, actor: Actor) -> Changed:
+    actor.require(Role.MEMBER)
+    draft = read_draft(arguments, is_new=True, actor=actor)
+    repo = draft.values.setdefault("repo", actor.run.repo if actor.run else "")
+    named = Reader(arguments).line("domain", NAME_LIMIT)
+    domain = actor.domain(named) if named else actor.domain_for(repo)
+    with scope.changing():
+        numbering = Numbering.objects.first() or Numbering()
+        numbering.last += 1
+        numbering.save()
+        ticket = Ticket(number=numbering.last, domain_id=domain.pk, **signature(actor))
+        apply(draft, ticket, actor)
+        _note(ticket, "filed it", draft.comment, actor)
+    return Changed(ticket, draft.notices)
+
+
+def change_ticket(ticket: Ticket, arguments: Any, *, actor: Actor) -> Changed:
+    """Changes the fields that are given, adds `comment`, and links `memories`."""
+    actor.require(Role.MEMBER)
+    draft = read_draft(arguments, is_new=False, actor=actor)
+    with scope.changing():
+        finding.refresh(ticket)
+        state = ticket.state
+        if state == State.IN_PROGRESS == draft.values.get("state") and draft.is_only_a_move:
+            # Otherwise moving would be a way to claim at which everyone wins.
+            raise _taken(ticket)
+        changes = apply(draft, ticket, actor)
+        if changes or draft.comment:
+            _note(ticket, ", ".join(changes), draft.comment, actor)
+    return Changed(ticket, draft.notices, was_closed=state != State.DONE == ticket.state)
+
+
+def claim_ticket(ticket: Ticket | None, arguments: Any, *, actor: Actor) -> Changed:
+    """Of several who claim one, exactly one gets it, even among one person's agents. None takes the next."""
+    actor.require(Role.MEMBER)
+    agent = read_agent(Reader(arguments))
+    free = Q(state=State.OPEN) & (Q(assignee_id=None) | Q(assignee_id=actor.id))
+    with scope.changing():
+        ticket = ticket or _next(arguments, free, actor)
+        is_won = Ticket.objects.filter(free, pk=ticket.pk).update(
+            state=State.IN_PROGRESS,
+            assignee_id=actor.id,
+            assignee_name=actor.name,
+            agent=agent,
+            worker=presence.worker(actor, agent),
+            updated_at=timezone.now(),
+        )
+        finding.refresh(ticket)
+        if not is_won:
+            raise _taken(ticket)
+        _note(ticket, f"claimed it as {agent}" if agent else "claimed it", "", actor)
+    return Changed(ticket)
+
+
+def learn_from(ticket: Ticket, lesson: dict[str, Any], *, actor: Actor) -> Learned:
+    """Records the lesson where the ticket lives, and links it."""
+    check_room(ticket, 1)
+    learned = learn({"repo": ticket.repo, **lesson, "domain": ticket.domain.slug}, actor=actor)
+    change_ticket(ticket, {"memories": [learned.memory.short_id]}, actor=actor)
+    return learned
+
+
+@scope.changing()
+def unlink(ticket: Ticket, reference: str, *, actor: Actor) -> None:
+    actor.require(Role.MEMBER)
+    finding.refresh(ticket)
+    if ticket.links.filter(memory=lookup.find(reference)).delete()[0]:
+        _note(ticket, "unlinked a memory", "", actor)
+
+
+def may_erase(ticket: Ticket, actor: Actor) -> bool:
+    return actor.is_at_least(Role.MEMBER if ticket.author_id == actor.id else Role.CURATOR)
+
+
+@scope.changing()
+def erase_ticket(ticket: Ticket, *, actor: Actor) -> None:
+    actor.require(Role.MEMBER)
+    if not may_erase(ticket, actor):
+        raise Denied(f"Erasing {ticket} takes a curator, or whoever filed it. You can close it.")
+    ticket.delete()
+
+
+def _next(arguments: Any, free: Q, actor: Actor) -> Ticket:
+    tickets = finding.matching(arguments, actor=actor).filter(free)
+    if actor.run and actor.run.repo and not arguments.get("repo"):
+        tickets = tickets.filter(repo__in=["", actor.run.repo])
+    if ticket := tickets.first():
+        return ticket
+    raise Clash("No open ticket is left to claim.")
+
+
+def _taken(ticket: Ticket) -> Clash:
+    holder = f", with {' '.join(ticket.holder.split())}" if ticket.holder else ""
+    return Clash(f"{ticket} is not free: it is {ticket.get_state_display().lower()}{holder}. Take another.")
+
+
+def _note(ticket: Ticket, change: str, comment: str, actor: Actor) -> None:
+    ticket.entries.create(domain_id=ticket.domain_id, change=change, comment=comment, **signature(actor))
