@@ -8,6 +8,7 @@ from django.core.cache import cache
 from django.db.models import Max
 
 from memories.models import Memory, Repository
+from memories.teamwork import runs
 from memories.teamwork.digests import digest_of
 from memories.teamwork.hooks.events import CLIENTS
 from memories.teamwork.models import Caller, Run
@@ -45,8 +46,8 @@ def who_calls(actor: Actor) -> list[Calling]:
     actor.require(Role.ADMIN)
     members = actor.workspace.memberships.select_related("user").order_by("user__name", "user__email")
     calling = {member.user_id: Calling(member) for member in members}
-    runs = Run.objects.filter(owner_id__in=calling).values_list("owner_id", "client")
-    for owner_id, client, seen_at in runs.annotate(Max("seen_at")).order_by("client"):
+    heard = Run.objects.filter(owner_id__in=calling).values_list("owner_id", "client")
+    for owner_id, client, seen_at in heard.annotate(Max("seen_at")).order_by("client"):
         calling[owner_id].hooks[client] = seen_at
     for caller in Caller.objects.filter(owner_id__in=calling).order_by("client"):
         calling[caller.owner_id].tools[caller.client] = caller.seen_at
@@ -56,7 +57,7 @@ def who_calls(actor: Actor) -> list[Calling]:
 def hook_status(actor: Actor) -> dict[str, Any]:
     """What `lore` needs to stay silent in unknown repositories, and to say what is wrong."""
     named = Memory.objects.exclude(repo="").values_list("repo", flat=True).distinct()
-    heard = dict(Run.objects.filter(owner_id=actor.id).values_list("client").annotate(Max("seen_at")))
+    heard: dict[str, datetime] = dict(runs.own(actor).values_list("client").annotate(Max("seen_at")))
     return {
         "repositories": sorted({*named, *Repository.objects.values_list("name", flat=True)}),
         "workspace": actor.workspace.slug,

@@ -15,8 +15,12 @@ from workspaces.errors import Missing
 BATCH = 500
 
 
+def own(actor: Actor) -> QuerySet[Run]:
+    return Run.objects.filter(Q(owner_id=actor.id))
+
+
 def of_session(session: str, *, actor: Actor) -> QuerySet[Run]:
-    return Run.objects.filter(owner_id=actor.id, session=digest_of(session))
+    return own(actor).filter(session=digest_of(session))
 
 
 def hold(session: str, *, actor: Actor) -> Run:
