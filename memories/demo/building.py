@@ -1,13 +1,13 @@
 """Builds the sample workspace through the same actions that agents and people use."""
 
 import hashlib
-import random
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from importlib.resources import files
+from itertools import cycle
 from typing import Any
 
 from django.apps import apps
@@ -19,6 +19,7 @@ from memories.actions import curating, editing, syncing
 from memories.actions.asking import ask
 from memories.actions.learning import learn
 from memories.actions.reacting import react
+from memories.demo import history
 from memories.models import Concern, Memory
 from workspaces import scope
 from workspaces.actions import groups
@@ -31,7 +32,6 @@ from workspaces.models import Role, Workspace
 
 # Reserved, so that no mail for a sample person can reach a real one.
 MAIL_DOMAIN = "sample.invalid"
-DAYS_OF_SEARCHES = 14
 
 
 class Sample:
@@ -44,6 +44,8 @@ class Sample:
 
     def build(self) -> None:
         system = Actor.system(self.workspace)
+        self.workspace.created_at -= timedelta(days=history.DAYS)
+        self.workspace.save(update_fields=["created_at"])
         create_domain(name="Support", description="Answers for customers", holds_writes=True, actor=system)
         for name, person in self.data["people"].items():
             self._add_person(name, person, system)
@@ -53,8 +55,10 @@ class Sample:
             self._curate()
             self._drift()
             self._index()
-            self._search()
             self._react()
+            history.History(self.agents, self.people["curator"], self.memories).write()
+            self._search()
+            history.digest()
 
     def _add_person(self, name: str, person: dict[str, str], system: Actor) -> None:
         user = ensure_person(f"{name}@{MAIL_DOMAIN}", name=person["name"])
@@ -120,14 +124,8 @@ class Sample:
             Concern.objects.exclude(other=None).update(raised_at=timezone.now())
 
     def _search(self) -> None:
-        chance = random.Random(1)
-        for age in range(DAYS_OF_SEARCHES):
-            is_weekend = (timezone.now() - timedelta(days=age)).weekday() > 4
-            with days_ago(age):
-                for query in chance.sample(
-                    self.data["searches"]["queries"], 2 if is_weekend else chance.randint(5, 11)
-                ):
-                    ask({"query": query, "limit": 2}, actor=chance.choice(list(self.agents.values())))
+        for query, agent in zip(self.data["searches"]["queries"], cycle(self.agents.values())):
+            ask({"query": query, "limit": 2}, actor=agent)
 
     def _react(self) -> None:
         for reaction in self.data["reactions"]:

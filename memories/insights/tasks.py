@@ -1,6 +1,44 @@
+import logging
+import time
+from collections.abc import Callable
+
 from celery import shared_task
+
+from memories.insights import privacy, retention, rollup
+from memories.insights.gaps import closing, grouping
+from memories.tasks import in_each
+from workspaces import scope
+from workspaces.models import Workspace
+
+logger = logging.getLogger(__name__)
+
+# Seconds that one job of one workspace, and all of them together, may go on taking further steps.
+TURN = 2
+ROUND = 15
+# Each takes one step, and returns whether there is more.
+JOBS: list[Callable[[], bool | None]] = [
+    privacy.forget_stragglers,
+    rollup.roll_some,
+    retention.drop_some,
+    grouping.group_some,
+    closing.check_some,
+]
 
 
 @shared_task
 def roll_up() -> None:
-    pass
+    """In random order, so that a round that runs out of time does not always leave out the same ones."""
+    deadline = time.monotonic() + ROUND
+    for pk in Workspace.objects.order_by("?").values_list("pk", flat=True):
+        if time.monotonic() < deadline:
+            in_each(Workspace.objects.filter(pk=pk), _take_turn)
+
+
+def _take_turn() -> None:
+    for job in JOBS:
+        deadline = time.monotonic() + TURN
+        try:
+            while job() and time.monotonic() < deadline:
+                pass
+        except Exception:
+            logger.exception("%s failed in workspace %s.", job.__name__, scope.workspace_id())

@@ -1,14 +1,19 @@
 """Writing and correcting, with a preview."""
 
+from uuid import UUID
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 
 from memories.actions import lookup, rights
 from memories.actions.deciding import decide_to_correct
 from memories.actions.editing import EditedMeanwhile
 from memories.actions.learning import Outcome, learn
+from memories.insights.gaps.closing import close_gap
+from memories.insights.gaps.listing import Described, find_gap
 from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
 from memories.intake.reader import Reader
 from memories.models import CONTENT_FIELDS, Memory
@@ -35,6 +40,9 @@ OUTCOMES = {
 def write(request: MemberRequest) -> HttpResponse:
     replaced = lookup.by_id(request.GET.get("supersedes", ""))
     initial: dict[str, object] = {"title": request.GET.get("title", "")}
+    if gap := _gap(request):
+        title = Truncator(" ".join(gap.question.split())).chars(TITLE_LIMIT)
+        initial = {"title": title, "repo": gap.repos[0] if len(gap.repos) == 1 else ""}
     if replaced:
         carried = {"title": "", "body": "", "why": "", "topic": "", "expires_on": None}
         initial = MemoryForm.values_of(replaced) | carried
@@ -43,10 +51,12 @@ def write(request: MemberRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             learned = learn(form.cleaned_data, actor=request.actor)
+            if gap:
+                close_gap(gap.id, learned.memory, actor=request.actor)
             near = [f"It is much like {', '.join(map(str, learned.near))}."] if learned.near else []
             messages.success(request, " ".join([OUTCOMES[learned.outcome], *learned.notices, *near]))
             return redirect(learned.memory)
-    return render(request, "memories/write.html", {"form": form, "replaced": replaced})
+    return render(request, "memories/write.html", {"form": form, "replaced": replaced, "gap": gap})
 
 
 @requires(Role.MEMBER)
@@ -81,6 +91,15 @@ def preview(request: MemberRequest) -> HttpResponse:
     except Invalid as refusal:
         return render(request, "memories/_preview.html", {"notices": [str(refusal)]})
     return render(request, "memories/_preview.html", {"shown": shown, "notices": reader.notices})
+
+
+def _gap(request: MemberRequest) -> Described | None:
+    """By its id, so that no question gets into an address. One that has gone leaves a plain form."""
+    try:
+        gap_id = UUID(request.GET.get("gap", ""))
+    except ValueError:
+        return None
+    return find_gap(gap_id, actor=request.actor)
 
 
 def _save(request: MemberRequest, memory: Memory, form: CorrectionForm, origin: str) -> None:

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from memories.api.insights import metrics
+
+urlpatterns = [path("metrics", metrics.Metrics.as_view())]

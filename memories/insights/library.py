@@ -1,0 +1,74 @@
+"""Figures about the memories as they are now."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from memories.insights import events
+from memories.insights.selection import Selection
+from memories.models import Concern, Memory, Standing, Status, Verdict
+from memories.models.memory import TRUSTED
+from memories.models.review import DISPUTES
+
+BANDS = 10
+
+
+@dataclass(frozen=True)
+class Library:
+    memories: int
+    verified: int
+    # How many have a trust from 0 up to 0.1, from there up to 0.2, and so on.
+    spread: list[int]
+
+
+def active(selection: Selection) -> QuerySet[Memory]:
+    return Memory.objects.filter(selection.narrowing(), status=Status.ACTIVE)
+
+
+def survey(selection: Selection) -> Library:
+    above = {f"from_{band}": Count("trust", filter=Q(trust__gte=band / BANDS)) for band in range(BANDS)}
+    counted = active(selection).aggregate(verified=Count("verified_at"), **above)
+    at_least = [*(counted[name] for name in above), 0]
+    spread = [at_least[band] - at_least[band + 1] for band in range(BANDS)]
+    return Library(at_least[0], counted["verified"], spread)
+
+
+def standings(selection: Selection) -> dict[Standing, int]:
+    """`Memory.standing`, for the database."""
+    disputes = Concern.objects.filter(memory=OuterRef("pk"), closed_at=None, reason__in=DISPUTES)
+    counted = (
+        active(selection)
+        .filter(~Exists(disputes))
+        .aggregate(
+            verified=Count("verified_at"),
+            trusted=Count("trust", filter=Q(verified_at=None, trust__gte=TRUSTED)),
+            new=Count("trust", filter=Q(verified_at=None, trust__lt=TRUSTED)),
+        )
+    )
+    counted["disputed"] = active(selection).filter(Exists(disputes)).count()
+    return {standing: counted[standing] for standing in Standing}
+
+
+def help_to_others(selection: Selection) -> QuerySet[Any]:
+    return events.reactions(selection.period.span).filter(
+        selection.narrowing(repo="place"),
+        events.CROSSINGS[events.Reach.PERSON],
+        verdict=Verdict.HELPED,
+        is_withdrawn=False,
+    )
+
+
+def most_helpful(selection: Selection, most: int) -> list[tuple[Memory, int]]:
+    counted = help_to_others(selection).values_list("memory").annotate(times=Count("*"))
+    times = dict(counted.order_by("-times", "memory")[:most])
+    memories = Memory.objects.in_bulk(times)
+    return [(memories[pk], count) for pk, count in times.items() if pk in memories]
+
+
+def most_helpful_authors(selection: Selection, most: int) -> list[tuple[str, int]]:
+    """A ranking of people, so only for a workspace that wants figures by member."""
+    if not selection.actor.workspace.measures_members:
+        return []
+    counted = help_to_others(selection).values_list("memory__author_name").annotate(times=Count("*"))
+    return list(counted.order_by("-times", "memory__author_name")[:most])

@@ -1,0 +1,44 @@
+"""Turning text off also removes what was kept of it."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from memories.actions import asking
+from memories.insights.events import ASKED
+from memories.insights.models import Gap
+from memories.insights.rollup import advancing
+from memories.models import Occasion, Search
+from workspaces import scope
+from workspaces.actions import privacy
+from workspaces.actors import Actor
+
+RECENT = timedelta(hours=1)
+
+
+def set_privacy(*, actor: Actor, **choices: Any) -> None:
+    privacy.set_privacy(actor=actor, **choices)
+    _forget()
+
+
+def forget_stragglers() -> None:
+    """A search that was under way when text was turned off has stored its own."""
+    recent = Search.objects.filter(created_at__gte=timezone.now() - RECENT, occasion__in=_unwanted())
+    if recent.exclude(query="").exists():
+        _forget()
+
+
+def _unwanted() -> list[Occasion]:
+    workspace = scope.current().workspace
+    if not workspace.keeps_queries:
+        return list(Occasion)
+    return [] if workspace.keeps_prompts else [one for one in Occasion if one not in ASKED]
+
+
+def _forget() -> None:
+    unwanted = _unwanted()
+    with advancing():
+        asking.forget_queries(unwanted)
+        if Occasion.SEARCH in unwanted:
+            Gap.objects.all().delete()

@@ -1,0 +1,61 @@
+"""Drops searches once they are tallied and older than the workspace wants to keep them."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from memories.insights.models import Gap, Progress, Question
+from memories.insights.periods import EPOCH, Span
+from memories.insights.rollup import advancing
+from memories.models import Hit, Search
+from memories.review.age import UNUSED
+from workspaces import scope
+
+BATCH = 1_000
+NAMELESS = dict.fromkeys(["query", "repo", "author_name", "key_name", "client", "agent_model"], "")
+UNSIGNED = dict.fromkeys(["author_id", "key_id", "run_id"])
+
+
+def kept_since() -> datetime:
+    return timezone.now() - timedelta(days=scope.current().workspace.retention_days)
+
+
+def drop_some() -> bool:
+    """Returns whether there is more."""
+    progress = Progress.objects.first()
+    if progress is None or progress.rolled_until is None:
+        return False
+    expired = min(kept_since(), progress.rolled_until)
+    return _delete_some(min(expired, timezone.now() - UNUSED)) or _strip_some(progress, expired)
+
+
+def _delete_some(before: datetime) -> bool:
+    batch = list(Search.objects.filter(created_at__lt=before).values_list("pk", flat=True)[:BATCH])
+    if batch:
+        with scope.writing():
+            _drop_questions(batch)
+            Search.objects.filter(pk__in=batch).delete()
+    return len(batch) == BATCH
+
+
+def _strip_some(progress: Progress, before: datetime) -> bool:
+    """Review tells unused memories by their hits. So a search that served one stays on as a bare date."""
+    due = Search.objects.filter(Span(progress.stripped_until or EPOCH, before).holds())
+    whole = due.exclude(author_name="").order_by("created_at")
+    batch = dict(whole.values_list("pk", "created_at")[:BATCH])
+    if batch:
+        with advancing() as locked:
+            _drop_questions(list(batch))
+            searches = Search.objects.filter(pk__in=batch)
+            searches.exclude(Exists(Hit.objects.filter(search=OuterRef("pk"), was_weak=False))).delete()
+            searches.update(**NAMELESS, **UNSIGNED)
+            locked.stripped_until = max(batch.values())
+    return len(batch) == BATCH
+
+
+def _drop_questions(searches: list[object]) -> None:
+    questions = Question.objects.filter(search__in=searches)
+    gaps = set(questions.values_list("gap", flat=True))
+    questions.delete()
+    Gap.objects.filter(~Exists(Question.objects.filter(gap=OuterRef("pk"))), pk__in=gaps).delete()

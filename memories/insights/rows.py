@@ -1,0 +1,117 @@
+"""The raw rows behind each figure, newest first."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from memories.insights import events, library
+from memories.insights.backlog import queued
+from memories.insights.events import CROSSINGS, Reach
+from memories.insights.periods import Span
+from memories.insights.report import Report
+from memories.insights.retention import kept_since
+from memories.models import Hit, Search, Verdict
+from workspaces.models import Domain
+
+Rows = QuerySet[Any]
+
+WAS_ASKED = Q(occasion__in=events.ASKED)
+HELPED = Q(verdict=Verdict.HELPED)
+
+
+def searches(report: Report) -> Rows:
+    selection = report.selection
+    # The usual manager leaves out the very hits that keep a search from this reader.
+    hits = Hit._base_manager.filter(search=OuterRef("pk"))
+    rows = Search.objects.filter(_kept(report).holds(), selection.narrowing(domain=None))
+    if selection.hidden:
+        rows = rows.filter(~Exists(hits.filter(domain_id__in=selection.hidden)))
+        rows = rows.exclude(repo__in=_claimed(report, *selection.hidden.values()))
+    if domain := selection.domain:
+        rows = rows.filter(Q(Exists(hits.filter(domain_id=domain.pk))) | Q(repo__in=_claimed(report, domain)))
+    if withholds_unanswered(report):
+        rows = rows.filter(is_answered=True)
+    return rows.order_by("-created_at", "pk")
+
+
+def withholds_unanswered(report: Report) -> bool:
+    """Beside the gaps, a teammate's unanswered searches would tell which questions were theirs."""
+    return report.selection.member not in (None, report.selection.actor.user)
+
+
+def hits(report: Report) -> Rows:
+    selection = report.selection
+    rows = Hit.objects.filter(_kept(report).holds("search__created_at"), selection.narrowing(via="search__"))
+    rows = rows.exclude(search__repo__in=_claimed(report, *selection.hidden.values()))
+    return rows.select_related("search", "memory").order_by("-search__created_at", "pk")
+
+
+def lessons(report: Report) -> Rows:
+    rows = events.lessons(report.period.span).filter(report.selection.narrowing(repo="memory__repo"))
+    return rows.select_related("memory").order_by("-created_at", "pk")
+
+
+def reactions(report: Report) -> Rows:
+    selection = report.selection
+    rows = events.reactions(report.period.span).filter(selection.narrowing(repo="place"))
+    is_guarded = Q(place__in=_claimed(report, *selection.hidden.values())) & ~Q(place=F("memory__repo"))
+    rows = rows.exclude(is_guarded).annotate(there=F("place"))
+    return rows.select_related("memory").order_by("-created_at", "pk")
+
+
+def decisions(report: Report) -> Rows:
+    rows = events.decisions(report.period.span).filter(report.selection.narrowing(via="memory__"))
+    return rows.select_related("memory").order_by("-closed_at", "pk")
+
+
+def queue(report: Report) -> Rows:
+    """The oldest first."""
+    end = report.period.span.end
+    rows = queued(report.selection, end).filter(raised_at__lt=end)
+    return rows.select_related("memory").order_by("raised_at", "pk")
+
+
+def memories(report: Report) -> Rows:
+    return library.active(report.selection).order_by("-created_at", "pk")
+
+
+def _kept(report: Report) -> Span:
+    return Span(max(report.period.span.start, kept_since()), report.period.span.end)
+
+
+def _claimed(report: Report, *domains: Domain) -> set[str]:
+    restricted = [domain for domain in domains if domain.is_restricted and domain.repo_patterns]
+    repos = {origin.repo for origin in report.tallies.origins if origin.repo} if restricted else set()
+    return {repo for repo in repos if any(domain.claim_on(repo) >= 0 for domain in restricted)}
+
+
+BEHIND: dict[str, tuple[Callable[[Report], Rows], Q]] = {
+    "searches": (searches, WAS_ASKED),
+    "answered": (searches, WAS_ASKED & Q(is_answered=True)),
+    "answered_share": (searches, WAS_ASKED & Q(is_answered=True)),
+    "unanswered": (searches, WAS_ASKED & Q(is_answered=False)),
+    "offered": (searches, ~WAS_ASKED & Q(is_answered=True)),
+    "tokens": (searches, Q(tokens__gt=0)),
+    "latency_p50_ms": (searches, WAS_ASKED),
+    "latency_p95_ms": (searches, WAS_ASKED),
+    "hits": (hits, Q()),
+    "warned_share": (hits, Q(had_warning=True)),
+    "learned": (lessons, Q()),
+    "reactions": (reactions, Q()),
+    "helped": (reactions, HELPED),
+    "helped_others": (reactions, HELPED & CROSSINGS[Reach.PERSON]),
+    "helped_other_repo": (reactions, HELPED & CROSSINGS[Reach.REPO]),
+    "helped_other_tool": (reactions, HELPED & CROSSINGS[Reach.TOOL]),
+    "memories": (memories, Q()),
+    "verified_share": (memories, Q(verified_at__isnull=False)),
+    "queue_size": (queue, Q()),
+    "queue_age_seconds": (queue, Q()),
+    "decisions": (decisions, Q()),
+    "decision_seconds": (decisions, Q()),
+}
+
+
+def behind(figure: str, report: Report) -> Rows:
+    rows, condition = BEHIND[figure]
+    return rows(report).filter(condition)
