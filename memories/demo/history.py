@@ -27,6 +27,7 @@ from memories.models import (
     signature,
 )
 from memories.review import trust
+from memories.search.ranking import rank_current
 from workspaces import scope
 from workspaces.actors import Actor
 
@@ -43,17 +44,18 @@ class History:
         self.questions = {
             Memory.objects.get(pk=memories[name].pk): text for name, text in self.data["answered"].items()
         }
+        self.gaps = [gap for gap in self.data["gaps"] if not any(map(_is_answered, gap["wordings"]))]
         self.doubted = {one for one in self.questions if one.warnings}
         self.revisions = {(one.memory_id, one.number): one for one in Revision.objects.all()}
         self.chance, self.now = random.Random(1), timezone.now()
         self.rows: dict[type[Model], list[Any]] = defaultdict(list)
 
     def write(self) -> None:
-        for _ in range(REVIEWS):
-            self._review()
-        for age in range(DAYS):
-            self._work_a_day(age)
         with scope.writing():
+            for _ in range(REVIEWS):
+                self._review()
+            for age in range(DAYS):
+                self._work_a_day(age)
             for model in (Concern, Event, Search, Hit, Reaction):
                 model.objects.bulk_create(self.rows[model])
             for memory in self.questions:
@@ -88,7 +90,9 @@ class History:
         if not is_known:
             self._search(*self._unknown(known), [], Occasion.SEARCH, signed)
             return
-        found = list(dict.fromkeys(self.chance.choices(known, [1 / n for n in range(2, len(known) + 2)], k=2)))
+        found = list(
+            dict.fromkeys(self.chance.choices(known, [1 / n for n in range(2, len(known) + 2)], k=2))
+        )
         occasion = Occasion.PROMPT if self.chance.random() < 0.25 else Occasion.SEARCH
         query = self.questions[found[0]] if occasion == Occasion.SEARCH else ""
         search = self._search(query, self.chance.choice(habits["repos"]), found, occasion, signed)
@@ -101,11 +105,12 @@ class History:
         if to_come and self.chance.random() < 0.4:
             memory = self.chance.choice(to_come)
             return self.questions[memory], memory.repo
-        gaps = self.data["gaps"]
-        (gap,) = self.chance.choices(gaps, range(len(gaps), 0, -1))
+        (gap,) = self.chance.choices(self.gaps, range(len(self.gaps), 0, -1))
         return self.chance.choice(gap["wordings"]), gap["repo"]
 
-    def _search(self, query: str, repo: str, found: list[Memory], occasion: str, signed: dict[str, Any]) -> Search:
+    def _search(
+        self, query: str, repo: str, found: list[Memory], occasion: str, signed: dict[str, Any]
+    ) -> Search:
         moment = signed["created_at"]
         search = self._add(
             Search,
@@ -137,6 +142,11 @@ class History:
     def _add(self, model: type[Row], **fields: Any) -> Row:
         self.rows[model].append(model(**fields))
         return self.rows[model][-1]
+
+
+def _is_answered(question: str) -> bool:
+    """The made-up past must not say that search missed what it does find."""
+    return any(not match.is_weak for match in rank_current(question, Memory.objects.all(), "", 5))
 
 
 def _version(memory: Memory, moment: datetime) -> int:

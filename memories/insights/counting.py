@@ -60,10 +60,9 @@ def _searches(span: Span) -> Iterator[Fact]:
     # Searches first: one that commits between the two queries must not be seen without its hits.
     rows = list(searches.values_list(*fields))
     hits = defaultdict(list)
-    for search, *hit in Hit.objects.filter(search__in=searches).values_list(
-        "search", "domain_id", "had_warning"
-    ):
-        hits[search].append(hit)
+    served = Hit.objects.filter(search__in=searches).values_list("search", "domain_id", "had_warning")
+    for search, domain, had_warning in served:
+        hits[search].append((domain, had_warning))
     guards = cache(_guards)
     for pk, moment, occasion, is_answered, tokens, milliseconds, repo, *signed in rows:
         domains = guards(repo).union(domain for domain, _ in hits[pk])

@@ -1,6 +1,7 @@
 """Drops searches once they are tallied and older than the workspace wants to keep them."""
 
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
@@ -54,7 +55,7 @@ def _strip_some(progress: Progress, before: datetime) -> bool:
     return len(batch) == BATCH
 
 
-def _drop_questions(searches: list[object]) -> None:
+def _drop_questions(searches: list[UUID]) -> None:
     questions = Question.objects.filter(search__in=searches)
     gaps = set(questions.values_list("gap", flat=True))
     questions.delete()

@@ -123,4 +123,4 @@ class Board:
 def _note(figure: Figure, before: Number) -> str:
     if not figure.has_history:
         return "as of now"
-    return "nothing to compare with" if before is None else f"from {formats.brief(before, figure.unit)}"
+    return "no earlier figure" if before is None else f"from {formats.brief(before, figure.unit)}"

@@ -1,6 +1,7 @@
 """The lists beside a chart."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from memories.insights import library
 from memories.insights.counting import VERDICTS
@@ -42,7 +43,7 @@ def verdicts(board: Board) -> list[Rank]:
 
 
 def standings(board: Board) -> list[Rank]:
-    return _parts({**library.standings(board.selection)})
+    return _parts(library.standings(board.selection))
 
 
 def authors(board: Board) -> list[Rank]:
@@ -50,7 +51,7 @@ def authors(board: Board) -> list[Rank]:
     return [Rank(name, formats.exact(times), width(times, helpful[0][1])) for name, times in helpful]
 
 
-def _parts(counts: Mapping[str, int]) -> list[Rank]:
+def _parts(counts: Mapping[Any, int]) -> list[Rank]:
     whole, most = sum(counts.values()), max(counts.values())
     return [
         Rank(
