@@ -35,7 +35,8 @@ def _presence(arguments: dict[str, Any], actor: Actor) -> list[str]:
     if any(arguments.get(name) for name in ("task", "branch", "paths")):
         checked_in = presence.check_in(arguments, actor=actor)
         repo = checked_in.presence.repo
-        said = [" ".join(["Noted.", *checked_in.notices]), wording.overlap_warning(checked_in.overlaps)]
+        noted = "Noted." if repo else "Noted. Give repo too, or overlaps cannot be found."
+        said = [" ".join([noted, *checked_in.notices]), wording.overlap_warning(checked_in.overlaps)]
     others = presence.with_tickets(presence.others(repo, agent=agent, actor=actor)[:MOST_LISTED])
     return [*said, wording.presence_table(others) if others else "Nobody else is working here now."]
 

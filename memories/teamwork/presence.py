@@ -56,6 +56,12 @@ def others(repo: str, *, actor: Actor, agent: str = "") -> QuerySet[Presence]:
     return present.exclude(worker=worker(actor)) if agent else present.exclude(run_id=actor.run.id)
 
 
+def may_collide(one: Presence, other: Presence) -> bool:
+    """As `others`, for two that are already at hand."""
+    is_same_agent = one.run_id and one.run_id == other.run_id and not (one.agent and other.agent)
+    return one != other and one.repo == other.repo != "" and not is_same_agent
+
+
 def with_tickets(present: QuerySet[Presence]) -> list[Presence]:
     """Gives each the `ticket` that it has claimed, if the reader may see that."""
     listed = list(present[:MOST_LISTED])
@@ -101,12 +107,11 @@ def be_present(paths: Sequence[str], *, agent: str = "", actor: Actor, **said: s
 
 def overlaps(repo: str, paths: Sequence[str], *, agent: str = "", actor: Actor) -> list[Overlap]:
     """Ask once one's own paths are committed: of two that come at once, one then sees the other."""
-    present = others(repo, agent=agent, actor=actor).filter(repo=repo, touched__has_any_keys=list(paths))
-    found = (
-        [Overlap(other, [path for path in other.paths if path in paths]) for other in present]
-        if paths
-        else []
-    )
+    # Outside a repository, equal paths are not the same file.
+    if not (repo and paths):
+        return []
+    present = others(repo, agent=agent, actor=actor).filter(touched__has_any_keys=list(paths))
+    found = [Overlap(other, [path for path in other.paths if path in paths]) for other in present]
     return [overlap for overlap in found if overlap.paths]
 
 

@@ -72,8 +72,8 @@ def _offer(event: HookEvent, run: Run, actor: Actor) -> Reply:
 
 
 def _warn(event: HookEvent, run: Run, actor: Actor) -> Reply:
-    """Once for each other agent and file. Outside a repository, equal paths are not the same file."""
-    overlaps = presence.overlaps(run.repo, event.paths, actor=actor) if run.repo else []
+    """Once for each other agent and file."""
+    overlaps = presence.overlaps(run.repo, event.paths, actor=actor)
     if not overlaps:
         return Reply(run)
     news = []
