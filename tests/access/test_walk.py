@@ -8,7 +8,7 @@ from django.test import Client
 
 from memories.actions.deciding import Choice, Ruling, decide
 from memories.actions.repositories import enable_webhook
-from memories.mcp.tools import TOOLS
+from memories.mcp.toolsets import FULL
 from memories.models import Memory, Repository
 from tests.access.routes import all_routes
 from tests.insights import walk as insights
@@ -30,6 +30,23 @@ PAGES = [one for one in BY_ROLE if one[0].regex.startswith("w/")]
 KEYED = [one for one in BY_ROLE if one not in PAGES and not one[0].regex.startswith("mcp")]
 MCP = ["/" + route.address({}).lstrip("/") for route, method, _ in BY_ROLE if route.regex.startswith("mcp")]
 TOOL_ARGUMENTS = {"query": MARKER, "title": "A lesson", "body": "Its text", "verdict": "helped"}
+
+
+def tool_arguments(tool, samples):
+    """Enough for the tool to succeed."""
+    named = samples["ticket_id" if tool.name in ("lore_ticket", "lore_board") else "short_id"]
+    return TOOL_ARGUMENTS | {"id": named, "ids": [named], "action": "claim", "name": "queue"}
+
+
+def told_by_tools(person, samples):
+    """All that the tools say to this person, about the samples and in their lists."""
+    calls = [(tool.name, tool_arguments(tool, samples)) for tool in FULL.values()]
+    calls += [
+        ("lore_board", {}),
+        ("lore_brief", {"repo": "acme/walked"}),
+        ("lore_report", {"name": "live_runs"}),
+    ]
+    return str([person.call_full(name, **arguments) for name, arguments in calls])
 
 
 @contextmanager
@@ -94,7 +111,7 @@ def test_every_route_and_tool_declares_a_rule():
     assert len(PAGES) > 80
     assert len(KEYED) > 10
     assert [route.regex for route, _, rule in RULES if not isinstance(rule, Role | Rule)] == []
-    assert all(isinstance(tool.rule, Role) for tool in TOOLS.values())
+    assert all(isinstance(tool.rule, Role) for tool in FULL.values())
 
 
 def test_a_stranger_gets_nothing(team):
@@ -121,7 +138,7 @@ def test_a_member_of_another_workspace_finds_nothing(team, rivals):
     for send in (outsider.browser.generic, outsider.send):
         routes = [one for one in about_a_thing if (one in KEYED) == (send == outsider.send)]
         assert unexpected(walk(routes, through_their_own, send), 404, 405) == {}
-    assert MARKER not in outsider.tool("lore_search", query=MARKER)
+    assert MARKER not in told_by_tools(outsider, samples)
     assert outsider.call("lore_react", id=samples["short_id"], verdict="helped")["isError"]
 
 
@@ -142,8 +159,8 @@ def test_each_role_gets_what_its_rule_allows_and_no_more(team, role):
             )
             if not is_right:
                 wrong[name] = response.status_code
-    for tool in TOOLS.values():
-        if person.call(tool.name, id=samples["short_id"], **TOOL_ARGUMENTS)["isError"] == (
+    for tool in FULL.values():
+        if person.call_full(tool.name, **tool_arguments(tool, samples))["isError"] == (
             role.rank >= tool.rule.rank
         ):
             wrong[tool.name] = "tool"
@@ -160,7 +177,7 @@ def test_settings_are_for_admins_and_changes_need_more_than_a_viewer():
     owners = {route.view.__name__ for route, _, rule in PAGES if rule == Role.OWNER}
 
     assert open_settings == {"member_list", "leave", "repository_list"}
-    assert viewers_writes == {"api/v1/search\\Z"}
+    assert viewers_writes == {f"api/v1/{name}\\Z" for name in ("search", "recall", "hooks")}
     assert owners >= {"seat_limit", "delete", "restore", "transfer"}
 
 
@@ -186,8 +203,13 @@ def test_nothing_of_a_restricted_domain_shows_even_to_an_admin(team):
     seen = [*walk(PAGES, samples, admin.browser.generic), *walk(KEYED, samples, admin.send)]
 
     assert [name for name, *_, response in seen if MARKER in response.text] == []
-    assert unexpected([one for one in seen if "short_id" in one[1].parts], 404, 405) == {}
+    assert (
+        unexpected([one for one in seen if {"short_id", "ticket_id", "run_id"} & one[1].parts], 404, 405)
+        == {}
+    )
     assert MARKER not in admin.tool("lore_search", query=f"{MARKER} gateway")
+    assert MARKER not in told_by_tools(admin, samples)
+    assert MARKER in told_by_tools(team.owner, samples)
     assert MARKER in team.owner.tool("lore_search", query=f"{MARKER} gateway")
 
 

@@ -1,6 +1,10 @@
 """An agent with hooks, as the server meets it."""
 
 import uuid
+from datetime import timedelta
+
+import time_machine
+from django.utils import timezone
 
 from memories.teamwork.models import Run
 
@@ -8,6 +12,10 @@ REPO = "acme/shop"
 POOL = "PgBouncer causes `prepared statement already exists` errors in psycopg"
 POOL_BODY = "Set prepare_threshold to None when psycopg connects through PgBouncer in transaction mode."
 ABOUT_POOL = "psycopg fails through PgBouncer with: prepared statement already exists"
+
+
+def minutes_later(minutes):
+    return time_machine.travel(timezone.now() + timedelta(minutes=minutes))
 
 
 class Agent:
@@ -35,7 +43,7 @@ class Agent:
     def stop(self, **fields):
         return self.fire("stop", **fields)["request"]
 
-    def tool(self, name, subagent="", **arguments):
+    def tool(self, name, /, subagent="", **arguments):
         """A call as a client makes it: first the hook, then MCP."""
         self.fire("tool", tool=name, arguments=arguments, agent=subagent)
         return self.person.full_tool(name, **arguments)

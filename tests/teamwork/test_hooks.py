@@ -1,12 +1,9 @@
-from datetime import timedelta
 
 import pytest
-import time_machine
-from django.utils import timezone
 
 from memories.models import Search
 from tests.cast import at_once
-from tests.teamwork.agents import ABOUT_POOL, POOL, POOL_BODY, REPO, Agent
+from tests.teamwork.agents import ABOUT_POOL, POOL, POOL_BODY, REPO, Agent, minutes_later
 
 
 def test_a_prompt_gets_what_fits_once_until_the_context_is_compacted(agent, pool):
@@ -96,7 +93,7 @@ def test_an_event_fired_twice_counts_once_and_the_editors_own_name_stands(team, 
     agent.edit("a.py")
 
     assert (agent.run.prompts, agent.run.client) == (1, "cursor-vscode")
-    with time_machine.travel(timezone.now() + timedelta(minutes=1)):
+    with minutes_later(1):
         agent.prompt(event_id="a")
     assert agent.run.prompts == 2
 
