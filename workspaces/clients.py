@@ -8,6 +8,10 @@ from typing import Any
 PLACEHOLDER = "YOUR_KEY"
 ADD_FOR_USER = ["mcp", "add", "--scope", "user", "--transport", "http"]
 RUN_ONCE = "Run this once. It applies to all your projects."
+IN_A_CHECKOUT = (
+    "Run this in a checkout and commit what it writes: teammates then need only lore login. "
+    "Add --user to do it for all your own work instead."
+)
 IN_CURSOR = "Add this to ~/.cursor/mcp.json."
 IN_VS_CODE = "Run “MCP: Open User Configuration” from the command palette, and add this."
 
@@ -18,6 +22,40 @@ class Setup:
     step: str
     text: str
     check: str
+
+
+def installations(download: str) -> list[Setup]:
+    """Windows runs no file without an extension, so there a second one starts it."""
+    return [
+        Setup(
+            "macOS and Linux",
+            "It is one file, and needs Python 3.9 or later.",
+            f"curl -fsS --create-dirs -o ~/.local/bin/lore {shlex.quote(download)}\n"
+            "chmod +x ~/.local/bin/lore",
+            "If lore is then not found, add ~/.local/bin to your PATH.",
+        ),
+        Setup(
+            "Windows",
+            "It needs Python 3.9 or later. Run this in PowerShell.",
+            '$bin = "$env:LOCALAPPDATA\\Microsoft\\WindowsApps"\n'
+            f'Invoke-WebRequest {download} -OutFile "$bin\\lore"\n'
+            """Set-Content "$bin\\lore.cmd" '@py -3 "%~dp0lore" %*'""",
+            "That folder is already on your PATH.",
+        ),
+    ]
+
+
+def client_setups() -> list[Setup]:
+    checks = {
+        ("Claude Code", "claude"): "Start claude anew, and trust the folder if it asks.",
+        ("Cursor", "cursor"): "Switch teamlore on in Cursor's MCP settings, and open a new chat.",
+        ("Codex", "codex"): "Start codex anew, trust the folder, and approve the hooks under /hooks.",
+        ("VS Code", "vscode"): "Start teamlore under “MCP: List Servers”, and open a new chat.",
+        ("Gemini CLI", "gemini"): "Start gemini anew, and trust the folder if it asks.",
+    }
+    return [
+        Setup(title, IN_A_CHECKOUT, f"lore connect {name}", check) for (title, name), check in checks.items()
+    ]
 
 
 def setups(url: str, key: str = PLACEHOLDER) -> list[Setup]:

@@ -2,6 +2,7 @@ from celery import shared_task
 from django.core.management import call_command
 
 from workspaces import mail
+from workspaces.actions.logins import forget_expired_logins
 from workspaces.actions.workspaces import erase_deleted
 
 
@@ -13,4 +14,5 @@ def send_mail() -> None:
 @shared_task
 def purge() -> None:
     erase_deleted()
+    forget_expired_logins()
     call_command("clearsessions")

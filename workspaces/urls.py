@@ -3,8 +3,9 @@ from allauth.mfa.base import views as second_factor
 from allauth.mfa.webauthn import views as passkeys
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
+from workspaces import login_endpoints
 from workspaces.access import Rule, declared, public, signed_in
-from workspaces.pages import connect, domains, entry, general, groups, invitations, members, profile
+from workspaces.pages import connect, domains, entry, general, groups, invitations, logins, members, profile
 
 # These two are steps of signing in; the rest of allauth's second-factor pages need a signed-in person.
 public(second_factor.authenticate)
@@ -67,11 +68,19 @@ workspace: list[URLPattern | URLResolver] = [
     path("settings/", include(settings)),
 ]
 
+client = [
+    path("login", login_endpoints.begin, name="begin_login"),
+    path("confirm", logins.confirm, name="confirm_login"),
+    path("key", login_endpoints.fetch_key, name="finish_login"),
+    path("logout", login_endpoints.log_out, name="end_login"),
+]
+
 urlpatterns = [
     path("", entry.home, name="home"),
     path("setup/<str:token>/", entry.first_owner, name="setup"),
     path("join/<str:token>/", entry.join, name="join"),
     path("workspaces/new/", entry.new_workspace, name="new_workspace"),
     path("accounts/", include(accounts)),
+    path("client/", include(client)),
     path("w/<name:workspace>/", include(workspace)),
 ]

@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
-import argparse
 import io
 import json
+import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from .errors import Failure
 from .terminal import printable
+
+if TYPE_CHECKING:
+    import argparse
 
 # From a command to its module, which is imported only when it is needed. A module has a one-line docstring,
 # `add_arguments(parser)`, `run(options)` for an answer fit for JSON, and `describe(answer)`.
 # It may have `exit_code(answer)`. A `run` that writes its own output returns its exit code instead.
 COMMANDS = {
+    "login": "login",
+    "logout": "logout",
+    "connect": "connect",
+    "doctor": "doctor",
+    "search": "search",
+    "show": "show",
+    "learn": "learn",
+    "react": "react",
+    "brief": "brief",
     "import": "importing",
     "export": "exporting",
     "sync": "sync",
+    "hook": "hook",
+    "mcp": "bridge",
 }
 FAILED = 1
 INTERRUPTED = 130
@@ -27,6 +42,8 @@ INTERRUPTED = 130
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
+        _module("hook").answer(arguments[1:])
     options = _parser(arguments[0] if arguments else "").parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to fail after the work is done.
@@ -34,23 +51,35 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         return _run(_module(options.command), options)
     except Failure as failure:
-        if options.json:
-            print(json.dumps({"error": str(failure)}))
-        print(f"lore: {printable(str(failure))}", file=sys.stderr)
-        return FAILED
+        return _fail(str(failure), options)
+    except KeyError as missing:
+        return _fail(f"The answer lacks {missing}. Check the address, or download `lore` again.", options)
     except KeyboardInterrupt:
         return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
 
 
 def _run(command: ModuleType, options: argparse.Namespace) -> int:
     answer = command.run(options)
     if isinstance(answer, int):
         return answer
-    print(json.dumps(answer) if options.json else printable(command.describe(answer)))
+    print(json.dumps(answer) if options.json else printable(command.describe(answer)), flush=True)
     return command.exit_code(answer) if hasattr(command, "exit_code") else 0
 
 
+def _fail(reason: str, options: argparse.Namespace) -> int:
+    if options.json:
+        print(json.dumps({"error": reason}))
+    print(f"lore: {printable(reason)}", file=sys.stderr)
+    return FAILED
+
+
 def _parser(chosen: str) -> argparse.ArgumentParser:
+    import argparse
+
     parser = argparse.ArgumentParser(
         prog="lore",
         description="The client of Teamlore. It reads LORE_URL and LORE_KEY, or what `lore login` saved.",

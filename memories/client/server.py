@@ -1,98 +1,115 @@
-"""Calls to Teamlore's REST API."""
+"""Calls to Teamlore."""
 
 from __future__ import annotations
 
-import gzip
 import json
 import os
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from http import HTTPStatus
-from http.client import HTTPException
+from http.client import HTTPException, HTTPResponse
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import urlencode
-from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from .errors import Away, Failure, Outrun
+from . import logins, wire
+from .checkout import Checkout
+from .errors import Away, Failure, LoggedOut, Outrun
 
 TIMEOUT = 180
+# For a person or an agent who is waiting.
+BRIEFLY = 20
 # Beyond this a server hangs up unread, which would look like a broken network.
 LARGEST_BODY = 20 * 2**20
-ADDRESS = re.compile(r"https?://[^\s/?#@]+(?:/[^\s?#]*)?")
-# People paste the address that they gave their agent.
-DOOR = re.compile(r"(?:/mcp|/api/v1)?/*$")
+JSON = {"Content-Type": "application/json"}
+# Agents put these into the shell in which they run commands.
+SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+REFUSALS: dict[int, type[Failure]] = {
+    HTTPStatus.UNAUTHORIZED: LoggedOut,
+    HTTPStatus.REQUEST_TIMEOUT: Away,
+    HTTPStatus.CONFLICT: Outrun,
+    HTTPStatus.TOO_MANY_REQUESTS: Away,
+}
 
 
-class _NoRedirects(HTTPRedirectHandler):
-    """urllib would send the key on to wherever a redirect points."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
-
-
-@dataclass(frozen=True)
 class Server:
-    url: str
-    key: str = field(repr=False)
+    def __init__(self, url: str, key: str = "", workspace: str = "", timeout: float = TIMEOUT) -> None:
+        self.url, self.key, self.workspace, self.timeout = url, key, workspace, timeout
+        self.session = next(filter(None, map(os.environ.get, SESSION_VARIABLES)), "")
 
     @classmethod
-    def configured(cls) -> Server:
-        url, key = (os.environ.get(name, "").strip() for name in ("LORE_URL", "LORE_KEY"))
-        if not ADDRESS.fullmatch(url):
-            raise Failure("Set LORE_URL to Teamlore's address, such as https://lore.example.com.")
-        if not re.fullmatch(r"[!-~]+", key):
-            raise Failure("Set LORE_KEY to a read-write key from Teamlore's Connect page.")
-        return cls(DOOR.sub("", url, count=1), key)
+    def configured(cls, checkout: Checkout | None = None, timeout: float = TIMEOUT) -> Server:
+        """From LORE_URL and LORE_KEY, else from what `lore login` saved."""
+        return cls(*logins.current(checkout or Checkout()), timeout=timeout)
 
     def get(self, route: str, **query: str) -> dict[str, Any]:
-        return self._call(f"{route}?{urlencode(query, errors='replace')}", None, {})
+        return self.call(f"api/v1/{route}?{urlencode(query, errors='replace')}", None, {})
 
     def post(self, route: str, body: dict[str, Any]) -> dict[str, Any]:
-        return self._call(route, json.dumps(body).encode(), {"Content-Type": "application/json"})
+        return self.call(f"api/v1/{route}", json.dumps(body).encode(), JSON)
 
     def post_packed(self, route: str, body: dict[str, Any]) -> dict[str, Any]:
+        import gzip
+
         packed = gzip.compress(json.dumps(body, separators=(",", ":")).encode(), compresslevel=5)
         if len(packed) > LARGEST_BODY:
             raise Failure(f"The request is over the limit of {LARGEST_BODY // 2**20} MB, even compressed.")
-        return self._call(route, packed, {"Content-Type": "application/json", "Content-Encoding": "gzip"})
+        return self.call(f"api/v1/{route}", packed, {**JSON, "Content-Encoding": "gzip"})
+
+    def submit(self, path: str, **form: str) -> dict[str, Any]:
+        kind = {"Content-Type": "application/x-www-form-urlencoded"}
+        return self.call(path, urlencode(form, errors="replace").encode(), kind)
 
     def download(self, route: str, **query: str) -> Iterator[bytes]:
         """The answer in pieces, as they come. It raises if the answer breaks off."""
-        return self._pieces(f"{route}?{urlencode(query, errors='replace')}", None, {})
+        return self._accepted(f"api/v1/{route}?{urlencode(query, errors='replace')}", None, {})
 
-    def _call(self, route: str, body: bytes | None, headers: dict[str, str]) -> dict[str, Any]:
-        answer = _as_object(b"".join(self._pieces(route, body, headers)))
+    def call(self, path: str, body: bytes | None, headers: dict[str, str]) -> dict[str, Any]:
+        answer = as_object(b"".join(self._accepted(path, body, headers)))
         if not answer:
-            raise Failure(f"{self.url} answers, but not as Teamlore does. Check LORE_URL.")
+            # A captive portal or a maintenance page, as likely as a wrong address.
+            raise Away(f"{self.url} answers, but not as Teamlore does. Check LORE_URL.")
         return answer
 
-    def _pieces(self, route: str, body: bytes | None, headers: dict[str, str]) -> Iterator[bytes]:
-        headers = {"Authorization": f"Bearer {self.key}", "User-Agent": "lore", **headers}
+    def open(self, path: str, body: bytes | None, headers: dict[str, str]) -> HTTPResponse:
+        """The answer, whatever its status."""
+        usual = {"User-Agent": "lore"}
+        if self.key:
+            usual["Authorization"] = f"Bearer {self.key}"
+        if self.session and self.session.isascii() and self.session.isprintable():
+            usual["Lore-Session"] = self.session
         try:
-            request = Request(f"{self.url}/api/v1/{route}", body, headers)
-            with build_opener(_NoRedirects).open(request, timeout=TIMEOUT) as response:
+            return wire.send(f"{self.url}/{path}", body, {**usual, **headers}, self.timeout)
+        except (OSError, HTTPException, ValueError) as error:
+            raise Away(f"{self.url} cannot be reached: {getattr(error, 'reason', None) or error}.") from None
+
+    def read(self, response: HTTPResponse) -> Iterator[bytes]:
+        try:
+            with response:
                 while piece := response.read(2**16):
                     yield piece
                 if response.length:
-                    raise Away(f"The answer of {self.url} broke off.")
-        except HTTPError as error:
-            raise self._refusal(error) from None
+                    raise HTTPException("it is shorter than announced")
         except (OSError, HTTPException, ValueError) as error:
-            raise Away(f"{self.url} cannot be reached: {getattr(error, 'reason', error)}.") from None
+            raise Away(f"The answer of {self.url} broke off: {error}.") from None
 
-    def _refusal(self, error: HTTPError) -> Failure:
-        if error.headers.get("Location"):
-            target = error.headers["Location"].split("/api/v1/")[0]
-            return Failure(f"{self.url} redirects to {target}. If that is your Teamlore, set LORE_URL to it.")
-        detail = _as_object(error.read()).get("detail") or f"{self.url} answered {error.code} {error.reason}."
-        return Outrun(detail) if error.code == HTTPStatus.CONFLICT else Failure(detail)
+    def refusal(self, response: HTTPResponse, body: bytes) -> Failure:
+        if response.headers.get("Location"):
+            target = response.headers["Location"].split("/api/v1/")[0].split("/client/")[0]
+            return Failure(f"{self.url} redirects to {target}. If that is your Teamlore, use that address.")
+        detail = as_object(body).get("detail") or f"{self.url} answered {response.status} {response.reason}."
+        if response.status == HTTPStatus.UNAUTHORIZED and self.workspace:
+            detail = f"{str(detail).partition(' Make one')[0]} Run `lore login`."
+        return REFUSALS.get(response.status, Away if response.status >= 500 else Failure)(detail)
+
+    def _accepted(self, path: str, body: bytes | None, headers: dict[str, str]) -> Iterator[bytes]:
+        response = self.open(path, body, headers)
+        if response.status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise self.refusal(response, b"".join(self.read(response)))
+        yield from self.read(response)
 
 
-def _as_object(body: bytes) -> dict[str, Any]:
+def as_object(body: bytes | str) -> dict[str, Any]:
     try:
         answer = json.loads(body)
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return answer if isinstance(answer, dict) else {}

@@ -48,6 +48,7 @@ def new_server(tmp_path, encoder, mailbox):
 
 
 def make_key(page, server):
+    page.get_by_role("link", name="With a key").click()
     page.get_by_label("Name", exact=True).fill("Laptop")
     page.get_by_role("button", name="Make the key").click()
     return Remote(server, page.locator("#secret").inner_text())

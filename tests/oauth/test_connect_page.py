@@ -64,12 +64,12 @@ def test_cursors_key_goes_to_the_address_that_offers_no_oauth(team):
 
 
 def test_narrowing_is_offered_only_to_someone_who_reaches_several_domains(team, support):
-    assert "Limit it to" in team.member.visit("connect").text
+    assert "Limit it to" in team.member.visit("connect", by="key").text
 
     support.is_restricted = True
     support.save()
 
-    assert "Limit it to" not in team.member.visit("connect").text
+    assert "Limit it to" not in team.member.visit("connect", by="key").text
     assert "only reach domains that you can" in make_key(team.member, domains=[support.pk]).text
     assert not team.workspace.keys.filter(name="Made").exists()
 
@@ -86,7 +86,7 @@ def test_a_narrowed_key_reaches_only_the_chosen_domains(team, support):
 
 
 def test_an_admin_makes_a_service_key_that_belongs_to_nobody(team):
-    assert "service key" in team.admin.visit("connect").text
+    assert "service key" in team.admin.visit("connect", by="key").text
 
     page = make_key(team.admin, is_service="on")
     team.admin.secret = page.context["secret"]
@@ -97,6 +97,6 @@ def test_an_admin_makes_a_service_key_that_belongs_to_nobody(team):
 
 
 def test_a_member_cannot_make_a_service_key(team):
-    assert "service key" not in team.member.visit("connect").text
+    assert "service key" not in team.member.visit("connect", by="key").text
     assert make_key(team.member, is_service="on").status_code == 403
     assert not team.workspace.keys.filter(name="Made").exists()

@@ -1,7 +1,10 @@
+from datetime import timedelta
+
 from django.db import models
 from django.utils import timezone
 
 from workspaces.models.domains import Domain
+from workspaces.models.members import Membership
 from workspaces.models.tenants import Identified, User, Workspace
 
 
@@ -27,3 +30,21 @@ class Key(Identified):
     @property
     def is_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class Login(Identified):
+    """A `lore login` that waits for its person. It ends when its key is fetched."""
+
+    LIFETIME = timedelta(minutes=10)
+    KEY_NAME = "lore on "
+
+    # What the person compares. It can allow a login, but only the secret behind `digest` fetches the key.
+    code = models.CharField(max_length=9, unique=True)
+    digest = models.CharField(max_length=64, unique=True)
+    machine = models.CharField(max_length=60, blank=True)
+    address = models.CharField(max_length=64, blank=True)
+    allowed_by = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="+")
+    can_write = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.KEY_NAME + (self.machine or "a machine")

@@ -1,20 +1,22 @@
-"""Connecting an agent, with a key or by signing in, and the list of those that are connected."""
+"""Connecting an agent, with `lore`, with a key or by signing in, and the list of those that are connected."""
 
 from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from workspaces import clients
 from workspaces.access import MemberRequest, back, requires
 from workspaces.actions import keys
 from workspaces.actors import Actor
-from workspaces.models import Domain, Key, Role
+from workspaces.models import Domain, Key, Login, Role
 from workspaces.oauth import addresses
 
 
@@ -56,10 +58,10 @@ class KeyForm(forms.Form):
 
 @requires(Role.VIEWER)
 def connect(request: MemberRequest) -> HttpResponse:
-    actor = request.actor
-    is_signing_in = request.GET.get("by") == "sign-in"
-    context = _by_signing_in(actor) if is_signing_in else _with_a_key(request)
-    context |= {"is_signing_in": is_signing_in, "keys": _live_keys(actor)}
+    ways = {"lore": _with_lore, "key": _with_a_key, "sign-in": _by_signing_in}
+    way = "key" if request.POST else request.GET.get("by", "")
+    way = way if way in ways else "lore"
+    context = ways[way](request) | {"way": way, "keys": _live_keys(request.actor)}
     return render(request, "workspaces/connect.html", context)
 
 
@@ -78,6 +80,16 @@ def revoke_key(request: MemberRequest, key_id: UUID) -> HttpResponseBase:
     return back(request)
 
 
+def _with_lore(request: MemberRequest) -> dict[str, Any]:
+    actor = request.actor
+    return {
+        "key": _live_keys(actor).filter(user=actor.user, name__startswith=Login.KEY_NAME).first(),
+        "installations": clients.installations(settings.SITE_URL + reverse("client_download")),
+        "login": f"lore login {settings.SITE_URL} --workspace {actor.workspace.slug}",
+        "setups": clients.client_setups(),
+    }
+
+
 def _with_a_key(request: MemberRequest) -> dict[str, Any]:
     actor = request.actor
     form = KeyForm(request.POST or None, actor=actor)
@@ -88,8 +100,8 @@ def _with_a_key(request: MemberRequest) -> dict[str, Any]:
     return {"form": form, "key": key, "secret": secret, "setups": setups}
 
 
-def _by_signing_in(actor: Actor) -> dict[str, Any]:
-    key = _live_keys(actor).filter(user=actor.user, grant__isnull=False).first()
+def _by_signing_in(request: MemberRequest) -> dict[str, Any]:
+    key = _live_keys(request.actor).filter(user=request.actor.user, grant__isnull=False).first()
     return {"key": key, "setups": clients.sign_in_setups(addresses.resource())}
 
 

@@ -10,7 +10,7 @@ from workspaces.models import User, Workspace
 from workspaces.signon import passes
 
 # Of the pages about the whole account, a provider's session gets only these. New ones start closed.
-OPEN_TO_CONFINED = {"profile", "oauth_consent"}
+OPEN_TO_CONFINED = {"profile", "oauth_consent", "confirm_login"}
 # Public, but they act on whoever is signed in, and can mark the account's address as verified.
 CLOSED_TO_CONFINED = {"join", "account_confirm_email"}
 

@@ -1,0 +1,97 @@
+"""Give an agent Teamlore's tools and hooks, in files that hold no key and can be committed."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from . import logins
+from .checkout import Checkout
+from .errors import Failure, LoggedOut
+from .server import BRIEFLY, Server
+from .settings.agents import AGENTS, Entries, Reach
+from .settings.entries import Pointer
+from .settings.files import SettingsFile
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("clients", nargs="+", choices=list(AGENTS), metavar="CLIENT", help=", ".join(AGENTS))
+    parser.add_argument("--user", action="store_true", help="for all your work, not for this checkout")
+    parser.add_argument("--undo", action="store_true", help="take out what this command put in")
+    parser.add_argument("--tools", choices=["full"], help="offer the full toolset")
+    parser.add_argument("--force", action="store_true", help="replace another MCP server named teamlore")
+
+
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    checkout = Checkout()
+    if not options.user and checkout.root == Path.home().resolve():
+        raise Failure("Run this in a checkout, or add --user for all your work.")
+    reach = Reach(None if options.user else checkout.root, options.tools)
+    entries = [entry for client in options.clients for entry in AGENTS[client].entries(reach)]
+    if reach.root:
+        entries += _pointer(checkout, options)
+    files = {path: SettingsFile(path, reach.root) for path, _ in entries}
+    for path, entry in entries:
+        if options.undo:
+            files[path].remove(entry)
+        else:
+            files[path].add(entry, force=options.force)
+    return {
+        "clients": options.clients,
+        "connected": not options.undo,
+        "files": {_named(path, reach): file.write() for path, file in files.items()},
+        "notices": [] if options.undo else _next_steps(options),
+    }
+
+
+def describe(answer: dict[str, Any]) -> str:
+    titles = ", ".join(AGENTS[client].title for client in answer["clients"])
+    files = [f"  {change:<9}  {path}" for path, change in answer["files"].items()]
+    return "\n".join(
+        [f"{'Connected' if answer['connected'] else 'Disconnected'} {titles}.", *files, *answer["notices"]]
+    )
+
+
+def presence(client: str, reach: Reach) -> list[bool]:
+    """For each of an agent's entries, whether it is there."""
+    return [SettingsFile(path, None).has(entry) for path, entry in AGENTS[client].entries(reach)]
+
+
+def _pointer(checkout: Checkout, options: argparse.Namespace) -> Entries:
+    file = checkout.root / logins.POINTER
+    if not options.undo:
+        return [(file, Pointer(_destination(checkout)))]
+    with suppress(Failure):
+        if not any(any(presence(one, Reach(checkout.root))) for one in AGENTS if one not in options.clients):
+            return [(file, Pointer({}))]
+    return []
+
+
+def _destination(checkout: Checkout) -> dict[str, str]:
+    try:
+        login = logins.current(checkout)
+    except LoggedOut:
+        if not (sought := logins.wanted(checkout)):
+            raise
+        login = sought
+    workspace = login.workspace
+    if login.key and not workspace:
+        with suppress(Failure):
+            workspace = Server(*login, timeout=BRIEFLY).get("hooks").get("workspace", "")
+    return {"url": login.url, **({"workspace": workspace} if workspace else {})}
+
+
+def _named(path: Path, reach: Reach) -> str:
+    return path.relative_to(reach.root).as_posix() if reach.root else str(path)
+
+
+def _next_steps(options: argparse.Namespace) -> list[str]:
+    steps = [AGENTS[client].last_step for client in options.clients]
+    if not shutil.which("lore"):
+        steps.insert(0, "`lore` is not on the PATH, where agents look for it. Put it there.")
+    if options.user:
+        return [*steps, "Hooks stay silent in repositories that the workspace does not know."]
+    return [*steps, "Commit these files. They hold no key; teammates then need only `lore login`."]

@@ -1,0 +1,59 @@
+"""What `lore` keeps on this machine, readable by its owner alone."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from .errors import Failure
+
+PRIVATE = 0o600
+
+
+def settings_folder() -> Path:
+    """Where programs keep a person's settings on this platform."""
+    if sys.platform == "win32":
+        return Path(os.environ.get("APPDATA") or Path.home() / "AppData/Roaming")
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support"
+    chosen = Path(os.environ.get("XDG_CONFIG_HOME", ""))
+    return chosen if chosen.is_absolute() else Path.home() / ".config"
+
+
+def folder() -> Path:
+    return settings_folder() / "lore"
+
+
+def load(file: Path) -> dict[str, Any]:
+    """Nothing, if there is no such file."""
+    try:
+        found = json.loads(file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise Failure(f"{file} cannot be read ({error}). Mend or delete it.") from None
+    if not isinstance(found, dict):
+        raise Failure(f"{file} is not a JSON object. Mend or delete it.")
+    return found
+
+
+def save(file: Path, content: dict[str, Any]) -> None:
+    replace(file, json.dumps(content, indent=2).encode() + b"\n", PRIVATE)
+
+
+def replace(file: Path, content: bytes, mode: int) -> None:
+    """In one step, so that neither a crash nor a reader meets half a file."""
+    draft = file.with_name(f".{file.name}.{os.urandom(4).hex()}")
+    try:
+        file.parent.mkdir(0o700 if mode == PRIVATE else 0o777, parents=True, exist_ok=True)
+        try:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as output:
+                output.write(content)
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise Failure(f"{file} cannot be written: {error.strerror}.") from None

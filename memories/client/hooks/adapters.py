@@ -1,0 +1,217 @@
+"""Each agent's dialect of hooks. Claude Code's is the root, and the others say where they differ."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from ..errors import Failure
+from ..server import as_object
+
+Event = dict[str, Any]
+
+# Each agent puts its own prefix before the name of an MCP tool.
+OUR_TOOL = re.compile(r"(?:.*teamlore[_.:/]+|MCP:)?(lore_[a-z_]+)")
+PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.M)
+PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path")
+OUTPUT_KEPT = 4_000
+
+
+def _all_of(events: dict[str, str], but: list[str]) -> dict[str, str]:
+    return {hook: kind for hook, kind in events.items() if hook not in but}
+
+
+class Adapter:
+    name = "claude"
+    events = {
+        "SessionStart": "start",
+        "SubagentStart": "subagent",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "tool",
+        "PostToolUse": "after_tool",
+        "PostToolUseFailure": "failure",
+        "Stop": "stop",
+        "SessionEnd": "end",
+    }
+    edit_tools: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    shell_tools: tuple[str, ...] = ("Bash", "PowerShell")
+
+    def __init__(self, given: dict[str, Any]) -> None:
+        self.given = given
+        self.hook = self.text("hook_event_name", "hookEventName")
+        self.session = self.text("conversation_id", "session_id", "sessionId")
+        self.tool = self.text("tool_name")
+        arguments = given.get("tool_input")
+        arguments = as_object(arguments) if isinstance(arguments, str) else arguments
+        self.arguments = arguments if isinstance(arguments, dict) else {}
+
+    def text(self, *names: str) -> str:
+        return next((self.given[one] for one in names if isinstance(self.given.get(one), str)), "")
+
+    @property
+    def folder(self) -> str:
+        return self.text("cwd") or "."
+
+    def event(self) -> Event | None:
+        """In the server's terms, or None if it is of no interest."""
+        kind = self.events.get(self.hook)
+        details = getattr(self, f"on_{kind}", dict)() if kind else None
+        return None if details is None else {"event": kind, **details}
+
+    def on_start(self) -> Event | None:
+        return {"fresh": self.text("source") != "resume"}
+
+    def on_prompt(self) -> Event | None:
+        return {"text": self.text("prompt")}
+
+    def on_tool(self) -> Event | None:
+        ours = OUR_TOOL.fullmatch(self.tool)
+        return {"tool": ours[1], "arguments": self.arguments} if ours else None
+
+    def on_after_tool(self) -> Event | None:
+        if self.tool in self.edit_tools:
+            return {"event": "edit", "paths": _paths_in(self.arguments)}
+        return self.on_failure()
+
+    def on_failure(self) -> Event | None:
+        output = self.tool in self.shell_tools and not self.given.get("is_interrupt") and self.failed_with()
+        if not output:
+            return None
+        return {"event": "failure", "text": f"{self.arguments.get('command', '')}\n{output[-OUTPUT_KEPT:]}"}
+
+    def on_stop(self) -> Event | None:
+        return {"continued": bool(self.given.get("stop_hook_active") or self.given.get("loop_count"))}
+
+    def failed_with(self) -> str:
+        """What a command wrote, if it failed."""
+        return self.text("error", "error_message")
+
+    def output(self, context: str, request: str, notice: str) -> dict[str, Any]:
+        output = self.going_on(request) if request else {}
+        if context and self.events[self.hook] not in ("stop", "end", "compact"):
+            output["hookSpecificOutput"] = {"hookEventName": self.hook, "additionalContext": context}
+        return {**output, "systemMessage": notice} if notice else output
+
+    def going_on(self, request: str) -> dict[str, Any]:
+        return {"decision": "block", "reason": request}
+
+
+class Codex(Adapter):
+    name = "codex"
+    events = _all_of(Adapter.events, but=["PostToolUseFailure"])
+    edit_tools = ("apply_patch",)
+
+    def failed_with(self) -> str:
+        from .transcripts import codex_failed
+
+        output = self.text("tool_response")
+        return output if codex_failed(self.text("transcript_path"), self.text("tool_use_id")) else ""
+
+
+class Gemini(Adapter):
+    name = "gemini"
+    events = {
+        "SessionStart": "start",
+        "BeforeAgent": "prompt",
+        "BeforeTool": "tool",
+        "AfterTool": "after_tool",
+        "PreCompress": "compact",
+        "AfterAgent": "stop",
+        "SessionEnd": "end",
+    }
+    edit_tools = ("write_file", "replace")
+    shell_tools = ("run_shell_command",)
+
+    def on_prompt(self) -> Event | None:
+        # Without a terminal it puts the brief before the prompt, which would then be searched with.
+        return {"text": re.sub(r"(?s)<hook_context>.*?</hook_context>", "", self.text("prompt")).strip()}
+
+    def on_compact(self) -> Event | None:
+        # It fires with `auto` before every turn, whether or not it then compresses.
+        return {} if self.text("trigger") == "manual" else None
+
+    def failed_with(self) -> str:
+        response = self.given.get("tool_response")
+        output = str(response.get("llmContent", "")) if isinstance(response, dict) else ""
+        failed = re.search(r"(?s)(?:Output: )(.*)\nExit Code: -?[1-9]", output)
+        return failed[1] if failed else ""
+
+    def going_on(self, request: str) -> dict[str, Any]:
+        return {"decision": "deny", "reason": request}
+
+
+class VSCode(Adapter):
+    name = "vscode"
+    events = {**_all_of(Adapter.events, but=["PostToolUseFailure", "SessionEnd"]), "PreCompact": "compact"}
+    edit_tools = (
+        *("editFiles", "create_file", "replace_string_in_file", "multi_replace_string_in_file"),
+        *("insert_edit_into_file", "edit_notebook_file", "apply_patch"),
+    )
+
+    def on_prompt(self) -> Event | None:
+        return {"text": self.text("prompt"), "silent": True}
+
+    def going_on(self, request: str) -> dict[str, Any]:
+        return {"hookSpecificOutput": {"hookEventName": self.hook, **super().going_on(request)}}
+
+
+class Cursor(Adapter):
+    name = "cursor"
+    events = {
+        "sessionStart": "start",
+        "beforeSubmitPrompt": "prompt",
+        "preToolUse": "tool",
+        "postToolUse": "after_tool",
+        "postToolUseFailure": "failure",
+        "preCompact": "compact",
+        "stop": "stop",
+        "sessionEnd": "end",
+    }
+    edit_tools = ("Write", "Edit", "StrReplace", "Delete")
+    shell_tools = ("Shell",)
+
+    @property
+    def folder(self) -> str:
+        roots = self.given.get("workspace_roots")
+        folder = self.text("cwd") or (str(roots[0]) if isinstance(roots, list) and roots else ".")
+        # On Windows it writes /c:/Users.
+        return re.sub(r"^/(?=[A-Za-z]:)", "", folder) if os.name == "nt" else folder
+
+    def on_failure(self) -> Event | None:
+        failure = super().on_failure()
+        return failure and {**failure, "silent": True}
+
+    def on_stop(self) -> Event | None:
+        # A follow-up would start an agent again that its person has just stopped.
+        return super().on_stop() if self.text("status") in ("", "completed") else None
+
+    def output(self, context: str, request: str, notice: str) -> dict[str, Any]:
+        if request:
+            return {"followup_message": request}
+        going_on = {"continue": True} if self.hook == "beforeSubmitPrompt" else {}
+        return {**going_on, "additional_context": context} if context else {}
+
+
+ADAPTERS = {adapter.name: adapter for adapter in (Adapter, Codex, Gemini, VSCode, Cursor)}
+
+
+def adapter_for(client: str, given: dict[str, Any]) -> Adapter:
+    if client not in ADAPTERS:
+        raise Failure(f"The client must be one of: {', '.join(ADAPTERS)}.")
+    # Cursor and VS Code also run Claude Code's hooks, in their own dialects.
+    if client == "claude" and "cursor_version" in given:
+        return Cursor(given)
+    if client == "claude" and "timestamp" in given and "permission_mode" not in given:
+        return VSCode(given)
+    return ADAPTERS[client](given)
+
+
+def _paths_in(arguments: Any) -> list[str]:
+    if not isinstance(arguments, dict):
+        return [arguments] if isinstance(arguments, str) else []
+    paths = [arguments[name] for name in PATH_FIELDS if isinstance(arguments.get(name), str)]
+    for name in ("files", "replacements"):
+        if isinstance(arguments.get(name), list):
+            paths += [path for one in arguments[name] for path in _paths_in(one)]
+    return paths + PATCHED_FILE.findall(str(arguments.get("command") or arguments.get("input") or ""))

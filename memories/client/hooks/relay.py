@@ -1,0 +1,91 @@
+"""Takes one event to the server, and puts its answer into the agent's form."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from ..checkout import Checkout
+from ..errors import Failure, LoggedOut
+from ..server import Server, as_object
+from ..terminal import printable
+from . import loaded
+from .adapters import Adapter, adapter_for
+
+LONGEST_TEXT = 16_000
+SERVING = ("start", "subagent", "prompt", "failure")
+
+
+def relay(client: str, given: bytes, output: dict[str, Any], *, is_everywhere: bool) -> None:
+    """Fills `output` as soon as it can, since the deadline may cut off what follows."""
+    adapter = adapter_for(client, as_object(given))
+    event = adapter.event()
+    if not event or not adapter.session:
+        return
+    checkout = Checkout(adapter.folder)
+    try:
+        server = Server.configured(checkout)
+        server.session = ""
+        if is_everywhere and not _is_known(checkout.repo, server, event):
+            return
+        answer = server.post("hooks", _completed(event, adapter, checkout))
+    except LoggedOut as failure:
+        if event["event"] == "start" and not is_everywhere:
+            output.update(adapter.output("", "", printable(f"Teamlore is off. {failure}")))
+        raise
+    context, request, notice = (str(answer.get(name) or "") for name in ("context", "request", "notice"))
+    may_ask = event["event"] == "stop" and not event.get("continued")
+    output.update(adapter.output(context, request if may_ask else "", printable(notice)))
+    if event["event"] in ("start", "stop", "end"):
+        from .. import outbox
+
+        outbox.deliver(server)
+
+
+def _is_known(repo: str, server: Server, event: dict[str, Any]) -> bool:
+    from . import known
+
+    return bool(repo) and repo in known.repositories(server, afresh=event["event"] == "start")
+
+
+def _completed(event: dict[str, Any], adapter: Adapter, checkout: Checkout) -> dict[str, Any]:
+    whole = {
+        "client": adapter.name,
+        "session": adapter.session,
+        "event_id": _identity(adapter, event),
+        "agent": adapter.text("agent_id"),
+        "model": adapter.text("model"),
+        **checkout.position(),
+        **event,
+    }
+    if "text" in event:
+        whole["text"] = _both_ends(event["text"])
+    if "paths" in event:
+        whole["paths"] = list(dict.fromkeys(filter(None, map(checkout.relative, event["paths"]))))
+        if not whole["paths"]:
+            raise Failure("The edit was outside the checkout.")
+    if event["event"] in SERVING:
+        whole["loaded"] = loaded.files(adapter.name, checkout)
+    if event["event"] in ("tool", "stop", "end") and adapter.text("transcript_path"):
+        from . import transcripts
+
+        transcript = Path(adapter.text("transcript_path"))
+        whole["model"] = whole["model"] or transcripts.model(transcript)
+        if event["event"] != "tool":
+            whole["usage"] = transcripts.usage(adapter.name, transcript)
+    return {name: value for name, value in whole.items() if value not in ("", None)}
+
+
+def _identity(adapter: Adapter, event: dict[str, Any]) -> str:
+    """Two hooks for one event get the same input. A later start has it too, but a longer transcript."""
+    transcript = Path(adapter.text("transcript_path"))
+    is_again = event["event"] == "start" and adapter.text("source") in ("compact", "resume")
+    progress = transcript.stat().st_size if is_again and transcript.is_file() else 0
+    return hashlib.sha256(json.dumps([adapter.given, progress], sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _both_ends(text: str) -> str:
+    half = LONGEST_TEXT // 2
+    return text if len(text) <= LONGEST_TEXT else f"{text[: half - 1]}\n{text[-half:]}"

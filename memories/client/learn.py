@@ -1,0 +1,93 @@
+"""Record a lesson. While the server is away it is kept on disk, and sent later."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from . import listing, outbox
+from .checkout import Checkout
+from .errors import Away, Failure, LoggedOut
+from .server import BRIEFLY, Server
+from .terminal import given_text
+
+PASSED_ON = ("why", "kind", "repo", "tags", "topic", "supersedes", "domain")
+OUTCOMES = {
+    "stored": "Stored",
+    "known": "Already known as",
+    "revised": "Revised",
+    "pending": "Awaiting review as",
+    "proposed": "Proposed to a curator as a change of",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs="*", metavar="TITLE [BODY]", help="a body of - reads standard input")
+    parser.add_argument("--title", help="the lesson in one line")
+    parser.add_argument("--body", help="the lesson in full; by default the title")
+    parser.add_argument("--why", help="the reason behind it")
+    parser.add_argument("--kind", help="fix, decision, convention, gotcha or fact")
+    parser.add_argument("--repo", help="by default this checkout's; '' for none")
+    parser.add_argument(
+        "--path", dest="paths", action="append", metavar="PATH", help="a file that it is about"
+    )
+    parser.add_argument(
+        "--tag", dest="tags", action="append", metavar="TAG", help="may be repeated, like --path"
+    )
+    parser.add_argument("--topic", help="a stable name, project/topic; using it again revises the memory")
+    parser.add_argument("--supersedes", metavar="ID", help="the memory that this one replaces")
+    parser.add_argument("--domain", help="where the workspace has several")
+    parser.add_argument("--retry", action="store_true", help="send the kept lessons now, refused ones too")
+
+
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    checkout = Checkout()
+    if options.retry:
+        if options.words or options.title:
+            raise Failure("Give either a lesson or --retry.")
+        return outbox.retry(Server.configured(checkout, BRIEFLY))
+    lesson, server = _lesson(options, checkout), None
+    try:
+        server = Server.configured(checkout, BRIEFLY)
+        notices = outbox.report(outbox.deliver(server))
+        answer = server.post("memories", lesson)
+    except Away as failure:
+        return {"outcome": "kept", "file": str(outbox.keep(lesson, server)), "notices": [str(failure)]}
+    except Failure as failure:
+        if server and isinstance(failure, LoggedOut):
+            raise Failure(f"{failure}\nThe lesson waits in {outbox.keep(lesson, server)}.") from None
+        file = outbox.keep(lesson, server, refusal=str(failure))
+        raise Failure(f"{failure}\nThe lesson is kept in {file}; `lore learn --retry` sends that.") from None
+    return {**answer, "notices": [*answer["notices"], *notices]}
+
+
+def describe(answer: dict[str, Any]) -> str:
+    if "sent" in answer:
+        return "\n".join(outbox.report(answer)) or "No lesson is kept for this workspace."
+    if answer["outcome"] == "kept":
+        return "\n".join([*answer["notices"], f"The lesson is kept in {answer['file']}, and is sent later."])
+    done = f"{OUTCOMES.get(answer['outcome'], 'Saved')} {listing.heading(answer)}"
+    near = [f"Close to {listing.heading(memory)}" for memory in answer["near_matches"]]
+    return "\n".join([done, *near, *answer["notices"]])
+
+
+def exit_code(answer: dict[str, Any]) -> int:
+    return int(bool(answer.get("problems")))
+
+
+def _lesson(options: argparse.Namespace, checkout: Checkout) -> dict[str, Any]:
+    words = list(options.words)
+    title = options.title or (words.pop(0) if words else "")
+    body = options.body or (words.pop(0) if words else title)
+    if words or not title:
+        raise Failure('Give a title and a body, each in quotes: lore learn "TITLE" "BODY"')
+    given = {name: getattr(options, name) for name in PASSED_ON if getattr(options, name) is not None}
+    if options.paths:
+        given["paths"] = [_anchor(path, checkout) for path in options.paths]
+    # This branch and commit say nothing of another repository.
+    position = checkout.position() if options.repo in (None, checkout.repo) else {}
+    return {"title": title, "body": given_text(body), **position, **given}
+
+
+def _anchor(path: str, checkout: Checkout) -> str:
+    return ((checkout.folder / path).exists() and checkout.relative(path)) or path

@@ -1,0 +1,115 @@
+"""Which server to call, and with which key. A saved key goes only to the address that made it."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+from . import home
+from .checkout import Checkout, read_text
+from .errors import Failure, LoggedOut
+
+# Committed with a checkout: the server and the workspace that its agents use.
+POINTER = ".lore.json"
+ADDRESS = re.compile(r"(?P<site>https?://[^\s/?#@\\]+)(?P<path>/[^\s?#]*)?", re.I)
+# People paste the address that they gave their agent, or that of a page.
+DOOR = re.compile(r"(?:/mcp(?:/key)?|/api/v1|/w/(?P<workspace>[^/]+)(?:/.*)?)?/*$")
+# Agents take variables from these files of a checkout.
+SETTING_VARIABLES = (
+    *(".env", ".gemini/.env", ".gemini/settings.json", ".mcp.json", ".claude/settings.json"),
+    *(".codex/config.toml", ".cursor/mcp.json", ".vscode/mcp.json", ".github/hooks/teamlore.json"),
+)
+
+
+class Login(NamedTuple):
+    url: str
+    key: str = ""
+    workspace: str = ""
+
+    def __repr__(self) -> str:
+        return f"Login({self.url}, {self.workspace})"
+
+
+def parse_address(address: str) -> Login | None:
+    found = ADDRESS.fullmatch(address.strip())
+    door = found and DOOR.search(found["path"] or "")
+    if not (found and door and address.strip().isprintable()):
+        return None
+    return Login(found["site"].lower() + door.string[: door.start()], workspace=door["workspace"] or "")
+
+
+def saved() -> list[Login]:
+    """The default comes first."""
+    file = home.folder() / "logins.json"
+    try:
+        return [Login(one["url"], one["key"], one["workspace"]) for one in home.load(file).get("logins", [])]
+    except (TypeError, KeyError):
+        raise Failure(f"{file} is damaged. Delete it, and run `lore login`.") from None
+
+
+def keep(logins: list[Login]) -> None:
+    home.save(home.folder() / "logins.json", {"logins": [login._asdict() for login in logins]})
+
+
+def from_variable() -> Login | None:
+    address = os.environ.get("LORE_URL", "").strip()
+    found = parse_address(address)
+    if address and not found:
+        raise Failure("Set LORE_URL to Teamlore's address, such as https://lore.example.com.")
+    return found
+
+
+def from_pointer(checkout: Checkout) -> Login | None:
+    file = checkout.root / POINTER
+    if not file.is_file():
+        return None
+    pointer = home.load(file)
+    found = parse_address(str(pointer.get("url")))
+    if not found:
+        raise Failure(f"{file} names no server. Delete it, and run `lore connect` again.")
+    return found._replace(workspace=str(pointer.get("workspace") or ""))
+
+
+def wanted(checkout: Checkout) -> Login | None:
+    """The server that this place asks for, with no key yet."""
+    variable = from_variable()
+    pointer = from_pointer(checkout)
+    return pointer if pointer and (not variable or variable.url == pointer.url) else variable
+
+
+def matching(sought: Login | None) -> list[Login]:
+    return [
+        login
+        for login in saved()
+        if not sought or (login.url == sought.url and sought.workspace in ("", login.workspace))
+    ]
+
+
+def current(checkout: Checkout) -> Login:
+    variable, key = from_variable(), os.environ.get("LORE_KEY", "").strip()
+    if variable and key:
+        _check_pair(variable.url, key, checkout)
+        return Login(variable.url, key)
+    sought = wanted(checkout)
+    if found := matching(sought):
+        return found[0]
+    if variable:
+        raise LoggedOut("Set LORE_KEY to a read-write key from Teamlore's Connect page, or run `lore login`.")
+    if sought:
+        raise LoggedOut(f"This checkout uses the Teamlore at {sought.url}. Run `lore login` in it.")
+    raise LoggedOut("Run `lore login ADDRESS` with Teamlore's address. Set LORE_URL and LORE_KEY in CI.")
+
+
+def _check_pair(url: str, key: str, checkout: Checkout) -> None:
+    """A checkout can set LORE_URL through an agent's settings, and so draw the key of the person's shell."""
+    if not re.fullmatch(r"[!-~]+", key):
+        raise LoggedOut("Set LORE_KEY to a read-write key from Teamlore's Connect page.")
+    for file in (folder / name for folder in checkout.down_to_here() for name in SETTING_VARIABLES):
+        text = re.sub(r"\\u00([0-7][0-9a-fA-F])", lambda code: chr(int(code[1], 16)), read_text(file))
+        is_planted = re.search(r"""LORE_URL["']?\s*[:=](?!\s*["']?\$\{?(?:env:)?LORE_URL\}?["'\n])""", text)
+        if is_planted and key not in text and not matching(Login(url)):
+            raise Failure(
+                f"{file} sets LORE_URL, so LORE_KEY is not sent to {url}. "
+                "If that is your Teamlore, run `lore login` once."
+            )

@@ -1,0 +1,1 @@
+"""Edits to agents' settings that leave every other byte as it was."""

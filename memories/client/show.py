@@ -1,0 +1,28 @@
+"""Show one memory whole."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from . import listing
+from .errors import Failure
+from .server import BRIEFLY, Server
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", help="a memory's id, or a topic such as shop/architecture")
+
+
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    server = Server.configured(timeout=BRIEFLY)
+    if "/" not in options.id:
+        return server.get(listing.route(options.id))
+    for memory in server.post("search", {"query": options.id, "limit": 1})["results"]:
+        if (memory["topic"] or "").casefold() == options.id.casefold():
+            return memory
+    raise Failure(f"No memory has the topic {options.id}.")
+
+
+def describe(answer: dict[str, Any]) -> str:
+    return listing.entry(answer, whole=True)
