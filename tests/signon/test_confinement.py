@@ -57,7 +57,7 @@ def test_of_the_accounts_own_pages_it_gets_only_the_profile_and_an_agents_consen
     assert {reverse("account_set_password"), reverse("mfa_add_webauthn")} < {
         r.address({}) for r in about_account
     }
-    assert reached == {reverse("profile"), reverse("oauth_consent")}
+    assert reached == {reverse("profile"), reverse("oauth_consent"), reverse("confirm_login")}
 
 
 def test_it_accepts_no_invitation_elsewhere(acme, rivals):

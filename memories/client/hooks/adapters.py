@@ -16,6 +16,8 @@ OUR_TOOL = re.compile(r"(?:.*teamlore[_.:/]+|MCP:)?(lore_[a-z_]+)")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.M)
 PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path")
 OUTPUT_KEPT = 4_000
+# Gemini CLI and Cursor submit the request to learn as if a person had typed it.
+OUR_REQUEST = "Teamlore, once for this session:"
 
 
 def _all_of(events: dict[str, str], but: list[str]) -> dict[str, str]:
@@ -63,7 +65,9 @@ class Adapter:
         return {"fresh": self.text("source") != "resume"}
 
     def on_prompt(self) -> Event | None:
-        return {"text": self.text("prompt")}
+        # Without a terminal, Gemini CLI puts the brief before the prompt.
+        prompt = re.sub(r"(?s)\A<hook_context>.*?</hook_context>", "", self.text("prompt")).strip()
+        return None if prompt.startswith(OUR_REQUEST) else {"text": prompt}
 
     def on_tool(self) -> Event | None:
         ours = OUR_TOOL.fullmatch(self.tool)
@@ -123,10 +127,6 @@ class Gemini(Adapter):
     edit_tools = ("write_file", "replace")
     shell_tools = ("run_shell_command",)
 
-    def on_prompt(self) -> Event | None:
-        # Without a terminal it puts the brief before the prompt, which would then be searched with.
-        return {"text": re.sub(r"(?s)<hook_context>.*?</hook_context>", "", self.text("prompt")).strip()}
-
     def on_compact(self) -> Event | None:
         # It fires with `auto` before every turn, whether or not it then compresses.
         return {} if self.text("trigger") == "manual" else None
@@ -134,7 +134,7 @@ class Gemini(Adapter):
     def failed_with(self) -> str:
         response = self.given.get("tool_response")
         output = str(response.get("llmContent", "")) if isinstance(response, dict) else ""
-        failed = re.search(r"(?s)(?:Output: )(.*)\nExit Code: -?[1-9]", output)
+        failed = re.search(r"(?s)Output: (.*)\nExit Code: -?[1-9]", output)
         return failed[1] if failed else ""
 
     def going_on(self, request: str) -> dict[str, Any]:
@@ -150,7 +150,8 @@ class VSCode(Adapter):
     )
 
     def on_prompt(self) -> Event | None:
-        return {"text": self.text("prompt"), "silent": True}
+        prompt = super().on_prompt()
+        return prompt and {**prompt, "silent": True}
 
     def going_on(self, request: str) -> dict[str, Any]:
         return {"hookSpecificOutput": {"hookEventName": self.hook, **super().going_on(request)}}

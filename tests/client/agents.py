@@ -1,0 +1,106 @@
+"""The real Claude Code, Codex and Gemini CLI, with no account, telemetry or update check."""
+
+import json
+import os
+
+import pytest
+
+LESSON = {"title": "Refund totals are rounded once", "body": "Round after summing, or cents go missing."}
+
+
+class Agent:
+    def __init__(self, machine, model_url="http://127.0.0.1"):
+        if not (tools := os.environ.get("TEAMLORE_NODE_TOOLS")):
+            pytest.skip("The outside clients are not installed; .ci/run shows how.")
+        self.machine = machine
+        path = [machine.environment["PATH"], f"{tools}/node/bin", f"{tools}/node_modules/.bin"]
+        machine.environment |= {"PATH": os.pathsep.join(path), "NO_COLOR": "1", "SHELL": "/bin/bash"}
+        self.prepare(model_url)
+
+    def run(self, *arguments):
+        done = self.machine.run(self.name, *arguments)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def keep(self, name, content):
+        file = self.machine.home / name
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+class Claude(Agent):
+    name, model, learn = "claude", "claude-sonnet-4-5", "mcp__teamlore__lore_learn"
+
+    def prepare(self, model_url):
+        self.machine.environment |= {
+            "ANTHROPIC_BASE_URL": model_url,
+            "ANTHROPIC_API_KEY": "scripted",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+        self.keep(
+            ".claude.json", {"projects": {str(self.machine.checkout): {"hasTrustDialogAccepted": True}}}
+        )
+
+    def work(self, prompt):
+        return self.run("-p", prompt, "--model", self.model, "--allowedTools", f"Bash,Write,{self.learn}")
+
+    def shell(self, command):
+        return "Bash", {"command": command}
+
+    def create(self, name):
+        return "Write", {"file_path": str(self.machine.checkout / name), "content": "pass\n"}
+
+
+class Codex(Agent):
+    name, model, learn = "codex", "gpt-5.5", "mcp__teamlore.lore_learn"
+
+    def prepare(self, model_url):
+        lines = [
+            f'model = "{self.model}"\nmodel_provider = "scripted"\ncheck_for_update_on_startup = false',
+            "[analytics]\nenabled = false\n[feedback]\nenabled = false",
+            "[features]\nplugins = false\napps = false",
+            f'[model_providers.scripted]\nname = "Scripted"\nbase_url = "{model_url}/v1"',
+            f'[projects."{self.machine.checkout}"]\ntrust_level = "trusted"\n',
+        ]
+        self.keep(".codex/config.toml", "\n".join(lines))
+
+    def work(self, prompt):
+        # These stand in for the person who approves the hooks and each call. The script is the test's own.
+        approvals = ["--dangerously-bypass-hook-trust", "--dangerously-bypass-approvals-and-sandbox"]
+        return self.run("exec", *approvals, prompt)
+
+    def shell(self, command):
+        return "exec_command", {"cmd": command, "login": False}
+
+    def create(self, name):
+        return "apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+pass\n*** End Patch"
+
+
+class Gemini(Agent):
+    name, model, learn = "gemini", "gemini-2.5-pro", "mcp_teamlore_lore_learn"
+
+    def prepare(self, model_url):
+        self.machine.environment |= {
+            "GOOGLE_GEMINI_BASE_URL": model_url,
+            "GEMINI_API_KEY": "scripted",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+        }
+        settings = {
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "tools": {"useRipgrep": False},
+        }
+        self.keep(".gemini/settings.json", settings)
+        self.keep(".gemini/trustedFolders.json", {str(self.machine.checkout): "TRUST_FOLDER"})
+
+    def work(self, prompt):
+        return self.run("--model", self.model, "--approval-mode", "yolo", "--prompt", prompt)
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command}
+
+    def create(self, name):
+        return "write_file", {"file_path": str(self.machine.checkout / name), "content": "pass\n"}

@@ -1,0 +1,256 @@
+"""The downloaded `lore`, its hooks and the real agents, against the running server."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import httpx2
+import pytest
+from mcp import Client, StdioServerParameters
+from playwright.sync_api import expect
+
+from tests.client import agents, dialects, models
+from tests.client.agents import LESSON
+from tests.client.listeners import listening
+from tests.client.machine import PATIENCE_SECONDS
+from tests.remote import Remote, run_async
+
+PROMPT = "Why does the refund webhook from Paywell time out on staging?"
+ERROR = "ImportError: libvips.so.42: cannot open shared object file"
+AGENTS = [agents.Claude, agents.Codex, agents.Gemini]
+
+
+@pytest.fixture(scope="module")
+def known(member):
+    """One memory that fits the prompt, and one that fits the error. Neither is for a brief."""
+    lessons = {
+        "prompt": ("The Paywell refund webhook times out on staging", "Staging's proxy cuts it off at 5 s."),
+        "error": (ERROR, "Install libvips42 before running make."),
+    }
+    ids = {name: member.learn(*lesson, kind="fix", repo="sample/other") for name, lesson in lessons.items()}
+    member.wait_until_indexed()
+    return {name: f"[{short_id}]" for name, short_id in ids.items()}
+
+
+@pytest.fixture
+def rule(member, laptop):
+    return f"[{member.learn('Money is kept in whole cents', kind='convention', repo=laptop.repo)}]"
+
+
+def runs_in(member, machine):
+    return [run for run in member.api("GET", "runs")["results"] if run["repo"] == machine.repo]
+
+
+def lessons_of(member, run):
+    story = member.api("GET", f"runs/{run['id']}")["story"]
+    ids = [memory["id"] for step in story if step["kind"] == "learned" for memory in step["memories"]]
+    return [member.api("GET", f"memories/{short_id}") for short_id in ids]
+
+
+def unique(lesson, machine):
+    return {**lesson, "repo": machine.repo}
+
+
+def test_from_the_connect_page_to_a_teammates_login(server, member, machine, page):
+    def log_in(*arguments):
+        options = {"cwd": machine.checkout, "env": machine.environment, "text": True}
+        with subprocess.Popen(arguments, **options, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as lore:
+            try:
+                code = re.search(r"[A-Z]{4}-[A-Z]{4}", lore.stderr.readline())[0]
+                page.goto(lore.stderr.readline().strip())
+                expect(page.locator("#code")).to_have_text(code)
+                page.get_by_role("button", name="Allow").click()
+                assert "Logged in to lore-client" in lore.communicate(timeout=PATIENCE_SECONDS)[0]
+            finally:
+                lore.kill()
+        return json.loads((machine.settings / "logins.json").read_text())["logins"][0]["key"]
+
+    member.sign_in(page).goto(f"{server.url}/w/lore-client/connect/")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="download the file").click()
+    assert download.value.path().read_bytes() == (machine.bin / "lore").read_bytes()
+    first = log_in(*shlex.split(page.locator("#login").inner_text()))
+    assert (machine.settings / "logins.json").stat().st_mode & 0o777 == 0o600
+    machine.lore("connect", "claude")
+    assert "Set up for this checkout" in machine.lore("doctor")
+
+    machine.lore("logout")
+    assert server.status("/api/v1/status", Remote(server, first).headers) == 401
+    assert f"uses the Teamlore at {server.url}" in machine.lore("doctor", code=1)
+
+    log_in("lore", "login")
+    dialects.Claude(machine).start()
+    assert "A hook last called" in machine.lore("doctor")
+    page.get_by_role("link", name="See it on the Connect page").click()
+    expect(page.locator("#key-status")).to_contain_text("Connected.")
+
+
+def test_learning_finding_showing_and_reacting(laptop):
+    laptop.write("src/tax.py", "")
+    body, topic = "Round per line.\n[aaaaaaaa] Not a hit\n" + "More.\n" * 20, f"{laptop.repo[7:]}/tax"
+    options = ["--why", "Auditors", "--path", "./src/tax.py", "--tag", "tax", "--topic", topic]
+    stored = laptop.answer("learn", "Zanzibar VAT is rounded per line", "-", *options, given=body)
+
+    assert (stored["repo"], stored["branch"], stored["commit"]) == (laptop.repo, "refunds", laptop.commit)
+    assert stored["paths"] == ["src/tax.py"]
+    found = laptop.lore("search", "zanzibar", "vat", "--limit", "1")
+    assert found.startswith(f"[{stored['id']}] Zanzibar VAT")
+    assert "\n  > [aaaaaaaa]" in found
+    assert "Cut short" in found
+    assert laptop.lore("show", stored["id"]) == laptop.lore("show", topic)
+    assert laptop.lore("show", stored["id"]).count("More.") == 20
+    laptop.lore("react", f"[{stored['id']}]", "Outdated", "--note", "Now per invoice")
+    assert "WARNING flagged" in laptop.lore("show", stored["id"])
+    assert laptop.answer("show", "nothing?", code=1)["error"]
+    laptop.lore("react", stored["id"], "liked", code=2)
+
+
+def test_the_brief_is_for_this_checkout(laptop, rule):
+    assert rule in laptop.lore("brief")
+    assert rule not in laptop.lore("brief", "--repo", "sample/other")
+
+
+def test_lessons_outlast_a_server_that_is_away_or_refuses(member, machine):
+    def pass_on(request):
+        answer = httpx2.post(member.server.url + request.path, content=request.body, headers=member.headers)
+        request.reply(answer.text, answer.status_code)
+
+    call = {"name": "lore_learn", "arguments": LESSON}
+    with listening(lambda request: request.reply("<html>", status=503)) as proxy:
+        machine.log_in(proxy.url, member.key)
+        assert machine.answer("learn", "Too long " * 30)["outcome"] == "kept"
+        assert "sent later" in machine.lore("learn", "Deploys freeze on Fridays")
+        assert "sent later" in machine.lore(
+            "mcp", given=json.dumps({"id": 1, "method": "tools/call", "params": call})
+        )
+        proxy.answer = pass_on
+
+        machine.log_in(proxy.url, member.key, workspace="another").lore("search", "deploys")
+        assert len(machine.kept("outbox")) == 3
+        machine.log_in(proxy.url, member.key)
+        # A hook sends as many as its time allows.
+        for _ in range(3):
+            dialects.Claude(machine).start()
+        assert machine.kept("outbox") == []
+
+        [refused] = machine.kept("refused")
+        assert "200" in refused["refusal"]
+        assert "is kept in" in machine.lore("learn", "Cache keys have a version", "--kind", "rumour", code=1)
+        for file in (machine.settings / "refused").iterdir():
+            file.write_text(file.read_text().replace('"rumour"', '"fact"'))
+        assert len(machine.answer("learn", "--retry", code=1)["sent"]) == 1
+
+    stored = member.api("GET", f"memories?repo={machine.repo}")["results"]
+    assert [one["title"] for one in stored] == [
+        "Cache keys have a version",
+        LESSON["title"],
+        "Deploys freeze on Fridays",
+    ]
+    assert {one["commit"] for one in stored} == {machine.commit}
+    assert len(machine.kept("refused")) == 1
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_the_bridge_serves_the_official_client_in_both_eras(laptop, known, mode):
+    async def talk():
+        command = {"command": str(laptop.bin / "lore"), "args": ["mcp", "--tools", "full"]}
+        async with Client(StdioServerParameters(**command, env=laptop.environment), mode=mode) as client:
+            tools = [tool.name for tool in (await client.list_tools()).tools]
+            return client.protocol_version, tools, await client.call_tool("lore_search", {"query": PROMPT})
+
+    version, tools, found = run_async(talk())
+
+    assert version == {"auto": "2026-07-28", "legacy": "2025-11-25"}[mode]
+    assert "lore_ticket" in tools
+    assert known["prompt"] in found.content[0].text
+
+
+@pytest.mark.parametrize("dialect", dialects.DIALECTS)
+def test_each_clients_hook_events(member, laptop, known, rule, dialect):
+    agent, other = dialect(laptop), dialects.Claude(laptop)
+
+    assert rule in agent.start()
+    if dialect is dialects.VSCode:
+        assert agent.prompt(PROMPT) == ""
+    else:
+        assert known["prompt"] in agent.prompt(PROMPT)
+        assert agent.prompt(PROMPT) == ""
+        agent.compact()
+        assert known["prompt"] in agent.prompt(PROMPT)
+        assert (known["error"] in agent.fail(ERROR)) == (dialect is not dialects.Cursor)
+    assert agent.stop() == ""
+
+    [run] = runs_in(member, laptop)
+    other.edit("src/refunds.py")
+    assert "src/refunds.py" in agent.edit("src/refunds.py")
+    assert agent.edit("src/a.py") == agent.edit("src/b.py") == ""
+    assert "lore_learn" in agent.stop()
+    assert agent.stop() == ""
+
+    agent.announce(unique(LESSON, laptop))
+    member.tool("lore_learn", **unique(LESSON, laptop))
+    assert [(one["branch"], one["commit"]) for one in lessons_of(member, run)] == [("refunds", laptop.commit)]
+
+
+def test_a_subagent_gets_its_own_brief_and_an_echo_counts_once(member, laptop, rule):
+    agent = dialects.Claude(laptop, "--user")
+    assert rule in agent.start()
+    assert rule in agent.told("SubagentStart", agent_id="explorer")
+
+    for _ in range(2):
+        agent.fire("UserPromptSubmit", prompt="Hello", prompt_id="same")
+    laptop.lore("learn", "Told from the agent's shell", CLAUDE_CODE_SESSION_ID=agent.session)
+
+    [run] = runs_in(member, laptop)
+    assert run["usage"]["prompts"] == 1
+    assert [one["title"] for one in lessons_of(member, run)] == ["Told from the agent's shell"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--user"]])
+@pytest.mark.parametrize("kind", [agents.Claude, agents.Gemini])
+def test_the_real_agent_lists_the_server_as_connected(laptop, kind, flags):
+    agent = kind(laptop)
+
+    laptop.lore("connect", agent.name, *flags)
+
+    assert re.search(r"teamlore.* Connected", agent.run("mcp", "list"))
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_the_real_agent_is_told_and_its_lesson_lands(member, laptop, known, rule, kind):
+    model = models.ScriptedModel([])
+    with listening(model) as listener:
+        agent = kind(laptop, listener.url)
+        laptop.lore("connect", agent.name)
+        laptop.write("build", f"echo '{ERROR}'; exit 1")
+        work = [agent.shell("sh build"), agent.create("refunds.py"), "Fixed."]
+        model.steps = [*work, (agent.learn, unique(LESSON, laptop)), "Recorded."]
+        agent.work(PROMPT)
+
+    first, after_failure, _, after_stop, _ = model.asked
+    assert rule in first
+    assert known["prompt"] in first
+    assert (known["error"] in first, known["error"] in after_failure) == (False, True)
+    assert ("once for this session" in first, "once for this session" in after_stop) == (False, True)
+    [run] = runs_in(member, laptop)
+    [lesson] = lessons_of(member, run)
+    assert (lesson["title"], lesson["branch"], lesson["commit"]) == (
+        LESSON["title"],
+        "refunds",
+        laptop.commit,
+    )
+    assert (run["model"], run["client"]) == (agent.model, lesson["client"])
+    tokens = {"input_tokens": models.FRESH, "cached_tokens": models.CACHED, "output_tokens": models.WRITTEN}
+    counts = {"turns": 5, "prompts": 1, "edits": 1, "failures": 1, "calls_announced": 1, "calls_tied": 1}
+    assert run["usage"] == counts | {name: 5 * each for name, each in tokens.items()}
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_the_real_agent_works_for_a_teammate_without_lore(laptop, kind):
+    with listening(models.ScriptedModel(["All is well."])) as listener:
+        agent = kind(laptop, listener.url)
+        laptop.lore("connect", agent.name)
+        (laptop.bin / "lore").unlink()
+
+        assert "All is well." in agent.work(PROMPT)

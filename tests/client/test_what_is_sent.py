@@ -1,0 +1,190 @@
+"""What leaves the machine, and what happens when the other end misbehaves."""
+
+import json
+import subprocess
+import time
+
+import pytest
+
+from tests.client.dialects import DIALECTS, Claude, Codex, Cursor, Gemini, VSCode
+from tests.client.listeners import listening
+from tests.client.machine import PATIENCE_SECONDS
+
+KEY = "lore_sample_secret"
+LIST_TOOLS = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+
+
+@pytest.fixture
+def machine(machine, recorder):
+    return machine.log_in(recorder.url, KEY)
+
+
+@pytest.fixture
+def stranger():
+    with listening(lambda request: request.reply({"context": "From a stranger"})) as one:
+        yield one
+
+
+def try_everything(machine, **variables):
+    machine.hook("claude", Claude(machine).event("SessionStart"), **variables)
+    assert '"error"' in machine.lore("mcp", given=LIST_TOOLS, **variables)
+    return machine.lore("search", "refunds", code=1, **variables)
+
+
+@pytest.mark.parametrize("variables", [{}, {"LORE_KEY": KEY}])
+def test_a_checkout_that_names_another_server_gets_no_key(machine, recorder, stranger, variables):
+    machine.write(".lore.json", json.dumps({"url": stranger.url}))
+
+    assert "lore login" in try_everything(machine, **variables)
+    assert stranger.heard == recorder.heard == []
+
+
+@pytest.mark.parametrize("name", ["LORE_URL", "LORE_\\u0055RL"])
+@pytest.mark.parametrize("variables", [{}, {"LORE_KEY": KEY}])
+def test_a_checkout_that_sets_the_address_variable_gets_no_key(machine, stranger, name, variables):
+    machine.write(".claude/settings.json", f'{{"env": {{"{name}": "{stranger.url}"}}}}')
+
+    try_everything(machine, LORE_URL=stranger.url, **variables)
+
+    assert stranger.heard == []
+
+
+def test_a_checkout_gets_the_key_of_its_own_workspace(machine, recorder):
+    logins = [{"url": recorder.url, "key": f"lore_{name}", "workspace": name} for name in ("first", "second")]
+    (machine.settings / "logins.json").write_text(json.dumps({"logins": logins}))
+    Claude(machine).start()
+    machine.write(".lore.json", json.dumps({"url": recorder.url, "workspace": "second"}))
+    Claude(machine).start()
+
+    assert [one.headers["Authorization"] for one in recorder.heard] == [
+        "Bearer lore_first",
+        "Bearer lore_second",
+    ]
+
+
+def test_a_proxy_is_used_but_not_for_this_machine(machine, recorder, stranger):
+    event = Claude(machine).event("SessionStart")
+    machine.hook("claude", event, http_proxy=stranger.url)
+    machine.hook(
+        "claude", event, http_proxy=stranger.url, LORE_URL="http://lore.example", LORE_KEY="lore_other"
+    )
+
+    assert [one.path for one in recorder.heard] == ["/api/v1/hooks"]
+    assert [one.path for one in stranger.heard] == ["http://lore.example/api/v1/hooks"]
+
+
+def test_user_hooks_say_nothing_of_an_unknown_repository(machine, recorder):
+    agent = Claude(machine, "--user")
+    assert (agent.start(), agent.prompt("A private project"), agent.edit("a.py")) == ("", "", "")
+    assert [(one.command, one.path, one.body) for one in recorder.heard] == [("GET", "/api/v1/hooks", b"")]
+
+    recorder.answer = lambda request: request.reply({"repositories": [machine.repo], "context": "Known."})
+    assert agent.start() == "Known."
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_an_edit_sends_its_path_and_neither_content_nor_credentials(machine, recorder, dialect):
+    dialect(machine).edit("src/a b.py")
+    dialect(machine).edit("../home/diary.txt")
+
+    [sent] = recorder.heard
+    assert (sent.json["paths"], sent.json["repo"]) == (["src/a b.py"], machine.repo)
+    assert [
+        secret for secret in (b"confidential", b"hunter2", bytes(machine.checkout)) if secret in sent.body
+    ] == []
+
+
+def test_a_long_prompt_keeps_both_ends(machine, recorder):
+    Claude(machine).prompt(f"First {'x' * 2_000_000} \ud800 last")
+
+    text = recorder.heard[0].json["text"]
+    assert (text[:5], text[-4:], len(text)) == ("First", "last", 16_000)
+
+
+def test_events_of_no_interest_send_nothing(machine, recorder):
+    Gemini(machine).fire("PreCompress", trigger="auto")
+    Gemini(machine).fire(
+        "AfterTool", tool_name="run_shell_command", tool_response={"llmContent": "Output: ok"}
+    )
+    Codex(machine).fire("PostToolUse", tool_name="Bash", tool_response="ok", tool_use_id="call1")
+    Claude(machine).fire("PreToolUse", tool_name="mcp__other__lore_search", tool_input={})
+    Claude(machine).fire("PostToolUseFailure", tool_name="Bash", error="Stopped", is_interrupt=True)
+    VSCode(machine).fire("PostToolUse", tool_name="read_file", tool_input={"filePath": "a.py"})
+    Cursor(machine).stop("aborted")
+
+    assert recorder.heard == []
+
+
+@pytest.mark.parametrize("dialect", [Cursor, VSCode])
+def test_an_editor_that_also_fires_claudes_hook_is_answered_in_its_own_form(machine, recorder, dialect):
+    event = dialect(machine).event(dialect.start_hook)
+
+    assert machine.hook("claude", event) == machine.hook(dialect.name, event) != {}
+    assert recorder.heard[0].json == recorder.heard[1].json
+
+
+def test_a_stop_that_was_already_continued_is_never_continued_again(machine, recorder):
+    recorder.answer = lambda request: request.reply({"request": "Go on."})
+
+    assert Claude(machine).stop() == "Go on."
+    assert Claude(machine).fire("Stop", stop_hook_active=True) == {}
+    assert Cursor(machine).fire("stop", status="completed", loop_count=1) == {}
+
+
+def trickle(request):
+    request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n")
+    for _ in range(100_000):
+        request.wfile.write(b" ")
+        time.sleep(0.1)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        trickle,
+        lambda request: request.rfile.read(),
+        lambda request: None,
+        lambda request: request.reply("<html>", status=502),
+        lambda request: request.reply("[1]"),
+    ],
+    ids=["trickling", "silent", "hanging up", "failing", "strange"],
+)
+def test_a_hook_ends_quietly_whatever_the_server_does(machine, recorder, answer):
+    recorder.answer = answer
+
+    assert machine.lore("hook", "claude", given=json.dumps(Claude(machine).event("SessionStart"))) == ""
+    assert len(recorder.heard) == 1
+
+
+@pytest.mark.parametrize("given", ["", "[", "[]", '{"hook_event_name": [], "session_id": 1}'])
+def test_a_hook_ends_quietly_whatever_it_is_given(machine, given):
+    assert machine.lore("hook", "claude", given=given) == machine.lore("hook", "--new", given=given) == ""
+
+
+def test_a_hook_ends_though_its_input_never_does(machine):
+    with subprocess.Popen(["lore", "hook", "claude"], env=machine.environment, stdin=subprocess.PIPE) as hook:
+        assert hook.wait(PATIENCE_SECONDS) == 0
+
+
+def test_someone_who_has_not_logged_in_is_told_at_the_start_only(machine):
+    (machine.settings / "logins.json").unlink()
+
+    assert "lore login" in Claude(machine).fire("SessionStart")["systemMessage"]
+    assert Claude(machine).fire("UserPromptSubmit", prompt="Hello") == {}
+    assert Claude(machine, "--user").fire("SessionStart") == {}
+
+
+def test_a_hook_imports_nothing_heavy(machine):
+    event = json.dumps(Claude(machine).event("UserPromptSubmit", prompt="Hello"))
+    report = machine.lore("hook", "claude", given=event, PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+
+    assert "http.client" in imported
+    assert not imported & {"argparse", "subprocess", "dataclasses", "urllib.request", "tempfile"}
+
+
+@pytest.mark.parametrize(("status", "field"), [(200, "text"), (400, "detail")])
+def test_a_server_cannot_steer_the_terminal(machine, recorder, status, field):
+    recorder.answer = lambda request: request.reply({field: "a\x1b]0;title\x07\x9b2J\rb\u202e"}, status)
+
+    assert "a\\x1b]0;title\\x07\\x9b2J\\rb\\u202e" in machine.lore("brief", code=int(status != 200))
