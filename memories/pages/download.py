@@ -1,5 +1,6 @@
 """The `lore` client as one file: a zip archive of its package, which Python runs as it is."""
 
+import hashlib
 import io
 import zipfile
 from functools import cache
@@ -12,17 +13,8 @@ from django.views.decorators.http import require_safe
 from memories import client
 from workspaces.access import public
 
-# An older Python must get as far as the explanation, and a hook must not fail even there.
-START = """\
-import sys
-
-if sys.version_info < (3, 9):
-    sys.exit(0 if sys.argv[1:2] == ["hook"] else "lore needs Python 3.9 or later.")
-
-from lore.cli import main
-
-sys.exit(main())
-"""
+# Python skips what comes before the archive. The options keep it clear of whatever else is installed.
+PRELUDE = b'#!/bin/sh\nexec python3 -I -S "$0" "$@"\n'
 
 
 @public
@@ -35,12 +27,16 @@ def download(request: HttpRequest) -> HttpResponse:
 @cache
 def one_file() -> bytes:
     package = Path(client.__file__).parent
+    files = {
+        f"lore/{file.relative_to(package).as_posix()}": file.read_bytes()
+        for file in sorted(package.rglob("*.py"))
+    }
+    edition = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
+    files["__main__.py"] = files.pop("lore/launcher.py").replace(b"unreleased", edition.encode())
     output = io.BytesIO()
-    output.write(b"#!/usr/bin/env python3\n")
+    output.write(PRELUDE)
     with zipfile.ZipFile(output, "w") as archive:
-        # A ZipInfo has a fixed date, so each worker serves the same bytes.
-        archive.writestr(zipfile.ZipInfo("__main__.py"), START)
-        for file in sorted(package.rglob("*.py")):
-            name = f"lore/{file.relative_to(package).as_posix()}"
-            archive.writestr(zipfile.ZipInfo(name), file.read_bytes())
+        for name, content in files.items():
+            # A ZipInfo has a fixed date, so each worker serves the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), content)
     return output.getvalue()

@@ -8,6 +8,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from memories.pages.download import one_file
 from tests.cast import at_once
 from workspaces import tasks
 from workspaces.actions.members import add_member, remove_member
@@ -148,4 +149,4 @@ def test_the_connect_page_begins_with_lore(team):
     assert "http://testserver/client/lore" in page
     assert "lore login http://testserver --workspace acme" in page
     assert "lore connect gemini" in page
-    assert Client().get(reverse("client_download")).content.startswith(b"#!/usr/bin/env python3\nPK")
+    assert Client().get(reverse("client_download")).content == one_file()

@@ -176,11 +176,20 @@ def test_someone_who_has_not_logged_in_is_told_at_the_start_only(machine):
 
 def test_a_hook_imports_nothing_heavy(machine):
     event = json.dumps(Claude(machine).event("UserPromptSubmit", prompt="Hello"))
-    report = machine.lore("hook", "claude", given=event, PYTHONPROFILEIMPORTTIME="1")
+    machine.lore("--help")
+    report = machine.run(
+        "python3", "-SX", "importtime", machine.bin / "lore", "hook", "claude", given=event
+    ).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
 
     assert "http.client" in imported
     assert not imported & {"argparse", "subprocess", "dataclasses", "urllib.request", "tempfile"}
+
+
+def test_the_one_file_runs_where_it_cannot_unpack_itself(machine):
+    (machine.home / ".cache").write_text("In the way")
+
+    assert Claude(machine).start() == "Heard."
 
 
 @pytest.mark.parametrize(("status", "field"), [(200, "text"), (400, "detail")])

@@ -58,7 +58,7 @@ class Adapter:
     def event(self) -> Event | None:
         """In the server's terms, or None if it is of no interest."""
         kind = self.events.get(self.hook)
-        details = getattr(self, f"on_{kind}", dict)() if kind else None
+        details: Event | None = getattr(self, f"on_{kind}", dict)() if kind else None
         return None if details is None else {"event": kind, **details}
 
     def on_start(self) -> Event | None:

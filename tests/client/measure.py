@@ -1,0 +1,90 @@
+"""What the prompt hook adds to a prompt, beside a bare start of the same Python.
+
+Run `python -m tests.client.measure [MEMORIES]`. It starts a server of its own.
+"""
+
+import json
+import os
+import random
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import django
+
+ROUNDS = 60
+PARTS = ("refund", "invoice", "webhook", "search", "export", "login", "coupon", "shipping", "tax", "stock")
+PLACES = ("staging", "production", "CI", "Docker", "macOS", "Windows", "the worker", "the gateway")
+FAULTS = ("times out", "runs twice", "leaks memory", "returns 502", "loses its lock", "skips a row")
+
+
+def lessons(count):
+    choose = random.Random(1).choice
+    for number in range(count):
+        title = f"The {choose(PARTS)} job {number} {choose(FAULTS)} on {choose(PLACES)}"
+        yield {"title": title, "body": f"{title}. Raise limit_{number} in its settings.", "kind": "fix"}
+
+
+def timed(machine, command, given):
+    began = time.perf_counter()
+    done = machine.run("sh", "-c", command, given=given)
+    return (time.perf_counter() - began) * 1000, bool(done.stdout)
+
+
+def measure(machine, member, titles):
+    from tests.client.dialects import Claude
+
+    installed = Path(sys.executable).with_name("lore")
+    commands = {
+        "Bare Python": "python3 -c pass",
+        "The downloaded file": "lore hook claude; exit 0",
+        "The downloaded file, --user": "lore hook claude --user; exit 0",
+        "The installed package": f"{installed} hook claude; exit 0",
+    }
+    agents = {name: Claude(machine) for name in commands}
+    samples = {name: [] for name in [*commands, "The request alone"]}
+    for title in titles:
+        for name, command in commands.items():
+            event = agents[name].event("UserPromptSubmit", prompt=f"Find out why: {title}")
+            samples[name].append(timed(machine, command, json.dumps(event)))
+        samples["The request alone"].append(request_alone(member, title))
+    return samples
+
+
+def request_alone(member, title):
+    from memories.client.server import Server
+
+    event = {"client": "claude", "session": "alone", "event": "prompt", "text": f"Find out why: {title}"}
+    began = time.perf_counter()
+    answer = Server(member.server.url, member.key).post("hooks", event)
+    return (time.perf_counter() - began) * 1000, bool(answer["context"])
+
+
+def main(count):
+    from tests.client.machine import Machine
+    from tests.remote import Remote
+    from tests.server import Server
+
+    with tempfile.TemporaryDirectory() as folder, Server(folder, {"TEAMLORE_RATE_LIMIT": "0"}) as server:
+        member = Remote.provision(server, "sample", "developer@example.com")
+        machine = Machine(Path(folder, "machine")).log_in(server.url, member.key)
+        stored = [lesson | {"repo": machine.repo} for lesson in lessons(count)]
+        for start in range(0, count, 500):
+            member.api("POST", "memories/bulk", {"memories": stored[start : start + 500]})
+        member.wait_until_indexed()
+        samples = measure(machine, member, [lesson["title"] for lesson in stored[:ROUNDS]])
+    print(f"{count} memories, load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    for name, pairs in samples.items():
+        times, answers = zip(*pairs, strict=True)
+        spread = (
+            f"median {statistics.median(times):4.0f} ms, p95 {statistics.quantiles(times, n=20)[-1]:4.0f} ms"
+        )
+        print(f"{name:<28} {spread}, context in {sum(answers)} of {len(answers)}")
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
+    django.setup()
+    main(int(sys.argv[1]) if sys.argv[1:] else 200)
