@@ -123,7 +123,7 @@ def test_a_stranger_gets_nothing(team):
             is_right = response.status_code < 500
         else:
             is_right = is_sent_to_sign_in or response.status_code in (401, 403, 404, 405)
-        if not is_right or MARKER in response.text:
+        if not is_right or MARKER.encode() in response.content:
             wrong[name] = response.status_code
 
     assert wrong == {}

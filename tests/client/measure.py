@@ -14,6 +14,8 @@ from pathlib import Path
 
 import django
 
+from tests.server import ROOT, Server
+
 ROUNDS = 60
 PARTS = ("refund", "invoice", "webhook", "search", "export", "login", "coupon", "shipping", "tax", "stock")
 PLACES = ("staging", "production", "CI", "Docker", "macOS", "Windows", "the worker", "the gateway")
@@ -36,9 +38,9 @@ def timed(machine, command, given):
 def measure(machine, member, titles):
     from tests.client.dialects import Claude
 
-    installed = Path(sys.executable).with_name("lore")
+    installed = f"PYTHONPATH={ROOT} {sys.executable} -c 'from memories.client.cli import main; main()'"
     commands = {
-        "Bare Python": "python3 -c pass",
+        "Bare Python": "python3 -I -S -c pass",
         "The downloaded file": "lore hook claude; exit 0",
         "The downloaded file, --user": "lore hook claude --user; exit 0",
         "The installed package": f"{installed} hook claude; exit 0",
@@ -54,18 +56,17 @@ def measure(machine, member, titles):
 
 
 def request_alone(member, title):
-    from memories.client.server import Server
+    from memories.client.server import Server as Caller
 
     event = {"client": "claude", "session": "alone", "event": "prompt", "text": f"Find out why: {title}"}
     began = time.perf_counter()
-    answer = Server(member.server.url, member.key).post("hooks", event)
+    answer = Caller(member.server.url, member.key).post("hooks", event)
     return (time.perf_counter() - began) * 1000, bool(answer["context"])
 
 
 def main(count):
     from tests.client.machine import Machine
     from tests.remote import Remote
-    from tests.server import Server
 
     with tempfile.TemporaryDirectory() as folder, Server(folder, {"TEAMLORE_RATE_LIMIT": "0"}) as server:
         member = Remote.provision(server, "sample", "developer@example.com")
@@ -78,9 +79,8 @@ def main(count):
     print(f"{count} memories, load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     for name, pairs in samples.items():
         times, answers = zip(*pairs, strict=True)
-        spread = (
-            f"median {statistics.median(times):4.0f} ms, p95 {statistics.quantiles(times, n=20)[-1]:4.0f} ms"
-        )
+        median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        spread = f"median {median:4.0f} ms, p95 {slow:4.0f} ms"
         print(f"{name:<28} {spread}, context in {sum(answers)} of {len(answers)}")
 
 
