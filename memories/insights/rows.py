@@ -31,19 +31,21 @@ def searches(report: Report) -> Rows:
     if domain := selection.domain:
         rows = rows.filter(Q(Exists(hits.filter(domain_id=domain.pk))) | Q(repo__in=_claimed(report, domain)))
     if withholds_unanswered(report):
-        rows = rows.filter(is_answered=True)
+        rows = rows.filter(Q(is_answered=True) | Q(author_id=selection.actor.id))
     return rows.order_by("-created_at", "pk")
 
 
 def withholds_unanswered(report: Report) -> bool:
-    """Beside the gaps, a teammate's unanswered searches would tell which questions were theirs."""
-    return report.selection.member not in (None, report.selection.actor.user)
+    """Beside the gaps, the unanswered searches of one person or client would tell whose those are."""
+    return bool(report.selection.member or report.selection.client)
 
 
 def hits(report: Report) -> Rows:
     selection = report.selection
     rows = Hit.objects.filter(_kept(report).holds("search__created_at"), selection.narrowing(via="search__"))
     rows = rows.exclude(search__repo__in=_claimed(report, *selection.hidden.values()))
+    if withholds_unanswered(report):
+        rows = rows.filter(Q(search__is_answered=True) | Q(search__author_id=selection.actor.id))
     return rows.select_related("search", "memory").order_by("-search__created_at", "pk")
 
 

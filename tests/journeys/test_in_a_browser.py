@@ -39,13 +39,37 @@ def test_live_search_keeps_its_place_in_the_url_and_back_works(sample, page):
     assert loads == []
 
 
+def test_a_chart_is_filtered_read_by_keyboard_and_followed_to_its_rows(sample, page):
+    visitor, workspace = sample
+    visitor.sign_in(page).goto(f"{workspace}/")
+    loads, tip = count_loads(page), page.locator(".tip:visible")
+
+    page.get_by_label("Period: Last 30 days").click()
+    page.get_by_role("link", name="Last 90 days").click()
+    expect(page.get_by_role("radio")).to_have_count(90)
+    page.get_by_label("Client").select_option("codex")
+    expect(page).to_have_url(f"{workspace}/?period=90d&client=codex")
+    page.get_by_role("link", name="Usage").click()
+    page.get_by_role("link", name="Median latency", exact=True).click()
+    expect(page.get_by_role("heading", name="Median latency by day")).to_be_visible()
+
+    page.get_by_role("radio").nth(60).focus()
+    first = tip.locator("b").inner_text()
+    page.keyboard.press("ArrowRight")
+    expect(tip.locator("b")).not_to_have_text(first)
+    page.get_by_label("The rows behind Answered searches").click()
+    expect(page.locator(".metric-rows tbody tr", has_text="codex")).to_have_count(50)
+    assert loads == []
+
+
 def test_no_page_is_wider_than_a_phone(sample, new_page):
     visitor, workspace = sample
     page = visitor.sign_in(new_page(viewport={"width": 390, "height": 800}, color_scheme="dark"))
     addresses = [
         f"{workspace}/{path}" for path in ("", "memories/", "memories/new/", "activity/", "connect/")
     ]
-    for start, links in (("settings/", ".tabs a"), ("review/", "a.item-title"), ("", "a.item-title")):
+    starts = {"settings/": ".tabs a", "review/": "a.item-title", "": "a.item-title, .tabs a, .chart-heading a"}
+    for start, links in starts.items():
         page.goto(f"{workspace}/{start}")
         addresses += page.locator(links).evaluate_all("links => links.map(link => link.href)")
 

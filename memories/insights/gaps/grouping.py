@@ -1,6 +1,7 @@
 """Puts each unanswered search with the others that mean the same."""
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import cache
 from uuid import UUID
 
@@ -10,7 +11,7 @@ from pgvector.django import CosineDistance
 
 from memories.insights.gaps import meaning
 from memories.insights.models import Gap, Progress, Question
-from memories.insights.periods import EPOCH
+from memories.insights.periods import EPOCH, HOUR
 from memories.insights.retention import kept_since
 from memories.insights.rollup import advancing, settled
 from memories.models import Occasion, Search
@@ -37,9 +38,12 @@ def group_some(embed: Embed = meaning.embed) -> bool:
     _forget_other_models()
     horizon = settled()
     searches = list(waiting().order_by("created_at")[:BATCH])
+    if not searches:
+        _pass_over(horizon)
+        return False
     # Before the transaction, since the encoder may be slow or on another machine.
     embeddings = {query: embed(query) for query in {search.query for search in searches}}
-    if not searches or any(one is None for one in embeddings.values()):
+    if any(one is None for one in embeddings.values()):
         return False
     asker = cache(_asker)
     with advancing() as progress:
@@ -48,6 +52,13 @@ def group_some(embed: Embed = meaning.embed) -> bool:
             _join(search, _gap_for(embeddings[search.query]), asker(search.author_id, search.key_id))
         progress.grouped_until = min(searches[-1].created_at, horizon)
     return len(searches) == BATCH
+
+
+def _pass_over(horizon: datetime) -> None:
+    """So that the searches which left no question are not read again every minute."""
+    if not Progress.objects.filter(grouped_until__gt=horizon - HOUR).exists():
+        with advancing() as progress:
+            progress.grouped_until = horizon
 
 
 def _forget_other_models() -> None:

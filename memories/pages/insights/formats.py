@@ -14,7 +14,7 @@ def exact(value: Number, unit: Unit = Unit.COUNT) -> str:
     if value is None:
         return NO_DATA
     if unit == Unit.SHARE:
-        return f"{_trimmed(value * 100)}%"
+        return _percentage(value)
     if unit == Unit.SECONDS:
         size, name = time_unit(value)
         return f"{_trimmed(value / size)} {name}"
@@ -38,6 +38,13 @@ def days(first: date, last: date) -> str:
     return (
         f"{format_date(first, 'j M' if first.year == last.year else 'j M Y')} – {format_date(last, 'j M Y')}"
     )
+
+
+def _percentage(share: float) -> str:
+    """Nearly none is not none, and nearly all is not all."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return ">99.9%" if 0.999 < share < 1 else f"{_trimmed(share * 100)}%"
 
 
 def _trimmed(value: float) -> str:
