@@ -3,9 +3,8 @@ import os
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from django.urls import get_resolver
+from django.urls import Resolver404, get_resolver
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -20,10 +19,19 @@ def warm_up() -> None:
     get_encoder()
 
 
+def _body_limit(path: str) -> int:
+    from workspaces.middleware import MEGABYTE, body_megabytes
+
+    try:
+        return body_megabytes(get_resolver().resolve(path).func) * MEGABYTE
+    except Resolver404:
+        return MEGABYTE
+
+
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
     # Django takes a body of unstated length for an empty one.
     if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
-        body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
+        body = environ["wsgi.input"].read(_body_limit(environ["PATH_INFO"]) + 1)
         environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
     return django_application(environ, start_response)
 

@@ -26,11 +26,15 @@ def reader_time_zone(get_response: Handler) -> Handler:
     return middleware
 
 
+def body_megabytes(view: Any) -> int:
+    return getattr(getattr(view, "cls", view), "body_megabytes", 1)
+
+
 class BodyLimitMiddleware(MiddlewareMixin):
     """Refuses a request by its stated length, unread. A view asks for more with `body_megabytes`."""
 
     def process_view(self, request: HttpRequest, view: Any, *args: Any) -> HttpResponseBase | None:
-        limit = getattr(getattr(view, "cls", view), "body_megabytes", 1)
+        limit = body_megabytes(view)
         length = str(request.META.get("CONTENT_LENGTH", ""))
         if length.isdecimal() and int(length) > limit * MEGABYTE:
             return error_page(request, 413, "Too large", f"The request is over the limit of {limit} MB.")

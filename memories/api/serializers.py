@@ -38,7 +38,7 @@ class MemorySerializer(serializers.ModelSerializer[Memory]):
         fields = [
             *("id", *CONTENT_FIELDS, "supersedes", "superseded_by", "domain", "status", "version"),
             *("trust", "standing", "people_helped", "pinned", "warnings"),
-            *("author", "revised_by", "client", "branch", "commit", "evidence_url"),
+            *("author", "revised_by", "client", "branch", "commit", "evidence_url", "source"),
             *("created_at", "confirmed_at", "verified_at"),
         ]
         read_only_fields = fields

@@ -6,7 +6,7 @@ import argparse
 from datetime import datetime, timezone
 from typing import Any
 
-from . import mainline, renames
+from . import bundles, importing, mainline, renames
 from .errors import Failure, Outrun
 from .git import Git, without_credentials
 from .server import Server
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", default=".", help="a checkout; by default the current one")
     parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
     parser.add_argument("--branch", default="", help="the main branch, where git and CI do not say")
+    parser.add_argument("--notes", action="store_true", help="also import the main branch's notes")
     parser.add_argument(
         "--force", action="store_true", help="take this commit and branch, even if older or another"
     )
@@ -32,12 +33,15 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     address = without_credentials(options.repo) or git.address
     if not address:
         raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
-    for _ in range(ATTEMPTS - 1):
-        try:
-            return _sync(server, git, address, options)
-        except Outrun:
-            continue
-    return _sync(server, git, address, options)
+    answer = _sync_until_first(server, git, address, options)
+    # An older commit's notes would undo what a newer one's have changed.
+    if options.notes and not answer["ignored"]:
+        answer["notes"] = importing.send(server, bundles.of_commit(server, git, answer["commit"], address))
+    return answer
+
+
+def exit_code(answer: dict[str, Any]) -> int:
+    return int(bool(answer.get("notes")) and importing.has_faults(answer["notes"]))
 
 
 def describe(answer: dict[str, Any]) -> str:
@@ -53,7 +57,17 @@ def describe(answer: dict[str, Any]) -> str:
     ]
     if answer["indexing"]:
         lines.append(f"Memories still being checked: {answer['indexing']:,}.")
-    return "\n".join([*lines, *answer["notices"]])
+    notes = [importing.report(answer["notes"])] if answer.get("notes") else []
+    return "\n".join([*lines, *answer["notices"], *notes])
+
+
+def _sync_until_first(server: Server, git: Git, address: str, options: argparse.Namespace) -> dict[str, Any]:
+    for _ in range(ATTEMPTS - 1):
+        try:
+            return _sync(server, git, address, options)
+        except Outrun:
+            continue
+    return _sync(server, git, address, options)
 
 
 def _sync(server: Server, git: Git, address: str, options: argparse.Namespace) -> dict[str, Any]:

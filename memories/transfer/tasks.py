@@ -1,6 +1,54 @@
+"""Imports go on in short turns. All that is left to do is in the database, so any turn can be redone."""
+
+from datetime import timedelta
+from uuid import UUID
+
 from celery import shared_task
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from memories.tasks import TURN, in_each
+from memories.transfer import working
+from memories.transfer.models import BUSY, Import, Item
+from workspaces import scope
+from workspaces.background import after_commit
+from workspaces.models import Workspace
+
+PREVIEW_KEPT = timedelta(days=1)
+# CI imports on each push, and mostly nothing has changed.
+IDLE_KEPT = timedelta(days=1)
 
 
 @shared_task
 def resume() -> None:
-    pass
+    in_each(Workspace.objects.all(), _drop_leftovers, _resume_stalled)
+
+
+@shared_task
+def go_on(workspace_id: str, import_id: str) -> None:
+    in_each(Workspace.objects.filter(pk=workspace_id), lambda: take_turn(UUID(import_id), TURN))
+
+
+def take_turn(import_id: UUID, seconds: float) -> None:
+    if working.work(import_id, seconds):
+        after_commit(go_on, str(scope.workspace_id()), str(import_id), using=scope.database().alias)
+
+
+def _resume_stalled() -> None:
+    """One that moves has its next turn queued, and a second queue of turns would crowd out other work."""
+    stalled = Import.objects.filter(state__in=BUSY, moved_at__lt=timezone.now() - working.STALL)
+    for import_id in stalled.order_by("created_at").values_list("pk", flat=True):
+        take_turn(import_id, 0)
+
+
+def _drop_leftovers() -> None:
+    now = timezone.now()
+    unstarted = Import.objects.filter(started_at=None, created_at__lt=now - PREVIEW_KEPT)
+    idle = Import.objects.filter(
+        ~Exists(Item.objects.filter(job=OuterRef("pk"))),
+        state=Import.State.DONE,
+        created_at__lt=now - IDLE_KEPT,
+    )
+    for job in (unstarted | idle)[:20]:
+        with scope.writing():
+            job.delete()

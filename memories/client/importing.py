@@ -1,0 +1,147 @@
+"""Import notes: files, folders, or all the instructions, rules and decisions of a checkout."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from . import bundles
+from .errors import Failure
+from .git import without_credentials
+from .server import Server
+
+Job = dict[str, Any]
+OUTCOMES = {
+    "added": "new",
+    "held": "held for a curator's approval",
+    "changed": "changed",
+    "proposed": "proposed as changes",
+    "revived": "brought back",
+    "superseded": "superseded",
+    "retired": "retired",
+    "flagged": "flagged as outdated",
+    "left": "left as people left them",
+    "unchanged": "unchanged",
+    "refused": "refused",
+}
+FILES_LISTED = 100
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("paths", nargs="*", default=[], metavar="PATH", help="files, folders, or a zip")
+    what.add_argument("--undo", type=uuid.UUID, metavar="ID", help="take an earlier import back")
+    parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
+    parser.add_argument("--domain", default="", help="the domain to put all of it in")
+    parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
+
+
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    server = Server.configured()
+    if options.undo:
+        if options.dry_run:
+            raise Failure("--dry-run does not go with --undo.")
+        return {"imports": [_wait(server, server.post(f"imports/{options.undo}/undo", {}))], "missing": []}
+    repo = without_credentials(options.repo)
+    query = {"domain": options.domain, "preview": "true" if options.dry_run else "false"}
+    missing = [name for name in options.paths if not Path(name).exists()]
+    paths = [_absolute(Path(name)) for name in options.paths if name not in missing]
+    zips = [path for path in paths if path.suffix.lower() == ".zip" and path.is_file()]
+    jobs = [_upload(server, _zipped(path), name=path.name, repo=repo, **query) for path in zips]
+    for bundle in bundles.of_paths(server, [path for path in paths if path not in zips], repo):
+        jobs += filter(None, [send(server, bundle, **query)])
+    if missing and not jobs:
+        raise Failure(f"There is no such file or folder: {', '.join(missing)}.")
+    if not jobs:
+        raise Failure("No notes were found there. To import a file of any name, name the file itself.")
+    for job in jobs if options.dry_run else []:
+        server.post(f"imports/{job['id']}/discard", {})
+    return {"imports": jobs, "missing": missing}
+
+
+def describe(answer: dict[str, Any]) -> str:
+    missing = [f"failed   {name}: There is no such file or folder." for name in answer["missing"]]
+    return "\n".join([*missing, *map(report, answer["imports"])])
+
+
+def exit_code(answer: dict[str, Any]) -> int:
+    return int(bool(answer["missing"]) or any(map(has_faults, answer["imports"])))
+
+
+def send(server: Server, bundle: bundles.Bundle, **query: str) -> Job | None:
+    return _upload(server, bundle.packed(), name=bundle.name, repo=bundle.repo, **query) if bundle else None
+
+
+def has_faults(job: Job) -> bool:
+    is_bad = (file["state"] == "failed" or file["problem_count"] for file in job["files"])
+    return job["state"] == "failed" or (job["state"] != "undone" and any(is_bad))
+
+
+def report(job: Job) -> str:
+    if job["state"] == "undone":
+        kept = f" Left as they are, since someone has worked on them: {job['not_undone']:,}."
+        return f"Undid the import of {job['name']}.{kept if job['not_undone'] else ''}"
+    is_short = len(job["files"]) <= FILES_LISTED
+    lines = [line for file in job["files"] for line in _about(file, is_short)]
+    counts = {name: count for name, count in job["counts"].items() if count}
+    tally = ", ".join(f"{count:,} {OUTCOMES.get(name, name)}" for name, count in counts.items()) or "none"
+    lines.append(f"Memories{' of ' + job['repo'] if job['repo'] else ''}: {tally}.")
+    if job["error"]:
+        lines.append(f"It stopped. {job['error']}")
+    if job["state"] == "preview":
+        lines.append("This was a dry run, and nothing was changed.")
+    elif counts.keys() - {"unchanged", "left", "refused"}:
+        lines += [f"See it at {job['url']}", f"To take it back: lore import --undo {job['id']}"]
+    return "\n".join(lines)
+
+
+def _about(file: dict[str, Any], is_short: bool) -> list[str]:
+    count = file["memories"]
+    said = file["reason"] or f"{count:,} {'memory' if count == 1 else 'memories'} ({file['format']})"
+    details = [*file["problems"], *file["notices"]]
+    if file["problem_count"] > len(file["problems"]):
+        details.append(f"In all, {file['problem_count']:,} entries were left out.")
+    if file["state"] == "read" and not (is_short or details):
+        return []
+    head = f"{file['state']:<8} {file['path']}" + ("" if file["state"] == "gone" else f": {said}")
+    return [head, *(f"           {line}" for line in details)]
+
+
+def _absolute(path: Path) -> Path:
+    """A file that is named keeps its name, though it be a link."""
+    return path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
+
+
+def _zipped(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > bundles.LARGEST:
+            raise Failure(f"{path.name}: {bundles.TOO_LARGE}")
+        return path.read_bytes()
+    except OSError as error:
+        raise Failure(f"{path.name} cannot be read: {error.strerror}.") from None
+
+
+def _upload(server: Server, packed: bytes, **query: str) -> Job:
+    path = f"api/v1/imports?{urlencode(query, errors='replace')}"
+    return _wait(server, server.call(path, packed, {"Content-Type": "application/zip"}))
+
+
+def _wait(server: Server, job: Job) -> Job:
+    while job["busy"]:
+        if sys.stderr.isatty():
+            print(
+                f"\r{job['state'].capitalize()}: {job['progress']:4.0%}  ",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+        time.sleep(1)
+        job = server.get(f"imports/{job['id']}")
+        if sys.stderr.isatty() and not job["busy"]:
+            print("\r" + " " * 20, end="\r", file=sys.stderr, flush=True)
+    return job

@@ -1,0 +1,108 @@
+"""Does what an import's items say, through the same actions as any other writer."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+
+from memories.actions import quota
+from memories.transfer import endings, matching, notes, restoring
+from memories.transfer.models import Import, Item, Origin, Outcome
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.errors import Clash, Invalid, Missing
+
+# Others' changes to the workspace wait for a step, so it is kept short.
+NEW_AT_ONCE = 200
+OTHERS_AT_ONCE = 25
+Task = Item.Task
+ONE_BY_ONE: dict[int, Callable[[Item, Actor], None]] = {
+    Task.DOMAIN: restoring.restore_domain,
+    Task.RESTORE: restoring.restore_memory,
+    Task.NOTE: notes.apply,
+    Task.LINK: restoring.link,
+    Task.END: endings.end,
+    Task.REMOVE: endings.remove,
+}
+
+
+@scope.changing()
+def apply_some(job: Import, *, actor: Actor) -> bool:
+    """Returns False once nothing is left."""
+    items = _next(job)
+    if not (items and _is_new(items[0]) and _try_together(items, actor)):
+        items = items[:OTHERS_AT_ONCE]
+        for item in items:
+            _apply(item, actor)
+    restoring.check_quota(items)
+    for item in items:
+        job.steps_done += 1
+        # From here on, its place is the order in which undoing goes back.
+        item.is_done, item.payload, item.place = True, None, job.steps_done
+    matching.save(items)
+    _tie_waiting_copies(job, items)
+    outcomes = counted(job).filter(pk__in=[item.pk for item in items]).values_list("outcome", flat=True)
+    job.counts = dict(Counter(job.counts) + Counter(outcomes))
+    return bool(items)
+
+
+def note_places(job: Import) -> None:
+    """Where the files were found this time, which says who may later report them as gone."""
+    for is_tracked in (True, False) if job.folder else (True,):
+        paths = job.files.filter(state="read", is_tracked=is_tracked).values("path")
+        place = {"folder": job.folder} if job.folder else {}
+        place |= {"is_tracked": True} if is_tracked else {}  # type: ignore[dict-item]
+        Origin.objects.filter(shelf=job.shelf, path__in=paths).exclude(**place).update(**place)
+
+
+def counted(job: Import) -> QuerySet[Item]:
+    """The items that a report is about."""
+    idle = Q(task__in=[Task.END, Task.REMOVE], outcome=Outcome.UNCHANGED) | Q(
+        outcome__in=[restoring.SILENT, ""]
+    )
+    return job.items.exclude(idle)
+
+
+def _next(job: Import) -> list[Item]:
+    """Items of one task, and among notes either all new or all known."""
+    waiting = job.items.filter(is_done=False).select_related("file", "origin").defer("file__data")
+    items = list(waiting.order_by("task", "place")[:NEW_AT_ONCE])
+    for item in items:
+        item.job = job
+    return [item for item in items if (item.task, _is_new(item)) == (items[0].task, _is_new(items[0]))]
+
+
+def _is_new(item: Item) -> bool:
+    return item.task == Task.NOTE and item.origin is None
+
+
+def _try_together(items: list[Item], actor: Actor) -> bool:
+    try:
+        with scope.writing():
+            notes.add(items, actor)
+    except Invalid:
+        return False
+    return True
+
+
+def _apply(item: Item, actor: Actor) -> None:
+    try:
+        with scope.writing():
+            ONE_BY_ONE[item.task](item, actor)
+    except quota.Full:
+        raise
+    except (Invalid, Clash, Missing) as refusal:
+        item.refresh_from_db(fields=["memory", "origin", "undo"])
+        item.outcome = Outcome.REFUSED
+        item.file.refresh_from_db(fields=["problems", "problem_count"])
+        cause = str(refusal).removeprefix("memories[0]: ").removesuffix(" Nothing was stored.")
+        item.file.complain(item.where or f"Section {item.place}", cause)
+        item.file.save(update_fields=["problems", "problem_count"])
+
+
+def _tie_waiting_copies(job: Import, items: list[Item]) -> None:
+    """Another preview may hold the same text, which must go when the memory is erased."""
+    fingerprints = [item.fingerprint for item in items if item.fingerprint and item.memory_id]
+    done = job.items.filter(is_done=True, fingerprint=OuterRef("fingerprint"), memory__isnull=False)
+    copies = Item.objects.filter(fingerprint__in=fingerprints, is_done=False, memory=None).exclude(job=job)
+    copies.update(memory=Subquery(done.values("memory")[:1]))

@@ -1,0 +1,29 @@
+"""Everything, with its history. It says nothing of when or where it was made, so two can be compared."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from django.db.models import Prefetch, QuerySet
+
+from memories.models import Concern, Memory
+from memories.transfer import domains, history
+from memories.transfer.formats.batches import oldest_first
+from memories.transfer.reading import exports
+from workspaces import scope
+
+
+def write(memories: QuerySet[Memory]) -> Iterator[bytes]:
+    used = set(memories.values_list("domain_id", flat=True).distinct())
+    readable = sorted(scope.current().domains.values(), key=lambda domain: domain.slug)
+    yield _lines([{"type": "export", "format": exports.NAME, "version": exports.VERSION}])
+    yield _lines(domains.record_of(domain) for domain in readable if domain.pk in used)
+    concerns = Prefetch("concerns", Concern.objects.select_related("other"))
+    count = 0
+    for batch in oldest_first(memories.prefetch_related("successor", "revisions", "reactions", concerns)):
+        count += len(batch)
+        yield _lines(map(history.record_of, batch))
+    yield _lines([{"type": "end", "memories": count}])
+
+
+def _lines(records: Iterable[history.Record]) -> bytes:
+    return "".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records).encode()

@@ -1,0 +1,45 @@
+"""CSV that a spreadsheet opens safely, and that imports back as the same lessons."""
+
+import codecs
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+from memories.models import CONTENT_FIELDS, Memory
+from memories.transfer.formats.batches import oldest_first
+
+HEADER = ("id", *CONTENT_FIELDS, "domain", "evidence_url", "source", "author", "created_at", "verified_at")
+# The reader takes the apostrophe off again, so a cell that starts with one gets another.
+LIKE_A_FORMULA = re.compile(r"\s*[=+\-@']|\t")
+
+
+def write(memories: QuerySet[Memory]) -> Iterator[bytes]:
+    # Without the byte order mark Excel takes the file for a legacy encoding.
+    yield codecs.BOM_UTF8 + _rows([HEADER])
+    for batch in oldest_first(memories):
+        yield _rows(map(_row, batch))
+
+
+def _row(memory: Memory) -> list[str]:
+    about = (memory.domain.slug, memory.evidence_url, memory.source, memory.author_name)
+    times = (one and one.isoformat(timespec="seconds") for one in (memory.created_at, memory.verified_at))
+    return [_cell(value) for value in (memory.short_id, *memory.content.values(), *about, *times)]
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        is_plain = not any("," in item or item.startswith("[") or item == "null" for item in value)
+        value = ", ".join(value) if is_plain else json.dumps(value, ensure_ascii=False)
+    text = str(value or "")
+    return f"'{text}" if LIKE_A_FORMULA.match(text) else text
+
+
+def _rows(rows: Iterable[Iterable[str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue().encode()

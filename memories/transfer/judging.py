@@ -1,0 +1,119 @@
+"""What an import may do to a memory. A preview asks, and so does the import, of the memory as it then is."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+
+from memories.actions import lifecycle, rights
+from memories.models import Event, Memory, Status
+from memories.transfer import marks
+from memories.transfer.models import Item, Origin, Outcome
+from workspaces import scope
+from workspaces.models import Domain
+
+Verdict = tuple[str, str]
+CORRECTED = "Someone has corrected it here."
+GUARDED = "It is pinned or verified."
+
+
+def lesson_of(item: Item) -> dict[str, Any]:
+    return (item.payload or {})["lesson"]
+
+
+def attach_memories(items: list[Item]) -> None:
+    """One that was erased, or has moved out of the actor's sight, stays None."""
+    memories = Memory.objects.in_bulk([item.origin.memory_id for item in items if item.origin])
+    for item in items:
+        if item.origin:
+            item.memory = memories.get(item.origin.memory_id)
+
+
+def of_note(item: Item) -> Verdict:
+    origin, memory = item.origin, item.memory
+    if origin is None:
+        return (Outcome.UNCHANGED, "") if memory else _new(item)
+    if memory is None:
+        is_same_text = origin.gist == marks.gist_of(lesson_of(item))
+        return (Outcome.LEFT, "It was erased or moved away here.") if is_same_text else _new(item)
+    if not memory.is_live:
+        if not _was_ended_by_import(origin, memory):
+            return Outcome.LEFT, f"Someone has {memory.status} it here."
+        may_revive = lifecycle.may_revive(memory, scope.current()) and not _holds(memory.domain)
+        return (Outcome.REVIVED, "") if may_revive else _new(item)
+    if not changes(item):
+        return Outcome.UNCHANGED, ""
+    if not memory.source or _is_shared(item):
+        return _new(item)
+    if reason := _guard(item, origin, memory):
+        return Outcome.PROPOSED, reason
+    return Outcome.CHANGED, ""
+
+
+def of_removal(item: Item) -> Verdict:
+    origin, memory, actor = item.origin, item.memory, scope.current()
+    if not (origin and memory and memory.is_live and memory.source) or _is_shared(item):
+        return Outcome.UNCHANGED, ""
+    if memory.is_protected:
+        return Outcome.FLAGGED, GUARDED
+    if _differs(origin, memory, marks.TEXT_FIELDS):
+        return Outcome.FLAGGED, CORRECTED
+    if not rights.may_change(memory, actor):
+        return Outcome.FLAGGED, "It is another's, and retiring it takes a curator."
+    if _holds(memory.domain) and memory.status == Status.ACTIVE:
+        return Outcome.FLAGGED, "Its domain holds what keys write."
+    return Outcome.RETIRED, ""
+
+
+def changes(item: Item) -> dict[str, Any]:
+    """The fields that have changed in the file, and that the memory does not have so already."""
+    assert item.origin
+    assert item.memory
+    lesson = lesson_of(item)
+    here = marks.marks_of(item.memory.content)
+    return {
+        name: lesson[name]
+        for name, mark in marks.marks_of(lesson).items()
+        if mark not in (item.origin.marks[name], here[name])
+    }
+
+
+def _new(item: Item) -> Verdict:
+    is_held = _holds(scope.current().domain(lesson_of(item)["domain"]))
+    return Outcome.HELD if is_held else Outcome.ADDED, ""
+
+
+def _holds(domain: Domain) -> bool:
+    return domain.holds_writes and scope.current().key is not None
+
+
+def _guard(item: Item, origin: Origin, memory: Memory) -> str:
+    """Otherwise any member may give it a new text, as learning under a topic does."""
+    if memory.is_protected:
+        return GUARDED
+    if _differs(origin, memory, [*marks.TEXT_FIELDS, *changes(item)], lesson_of(item)):
+        return CORRECTED
+    if _holds(memory.domain) and memory.status == Status.ACTIVE:
+        return "Its domain holds what keys write."
+    return ""
+
+
+def _differs(origin: Origin, memory: Memory, fields: Any, lesson: dict[str, Any] | None = None) -> bool:
+    """Whether it has something in these fields that the file neither had nor has."""
+    here, there = marks.marks_of(memory.content), marks.marks_of(lesson) if lesson else origin.marks
+    return any(here[name] not in (origin.marks[name], there[name]) for name in fields)
+
+
+def _is_shared(item: Item) -> bool:
+    """Another section, which stays, says the same."""
+    leaving = Item.objects.filter(job=item.job_id, task=Item.Task.REMOVE, origin=OuterRef("pk"))
+    others = Origin.objects.filter(memory=item.memory, is_gone=False).exclude(
+        pk__in=[item.origin.pk] if item.origin else []
+    )
+    return others.filter(~Exists(leaving)).exists()
+
+
+def _was_ended_by_import(origin: Origin, memory: Memory) -> bool:
+    endings = [Event.Action.RETIRED, Event.Action.SUPERSEDED, Event.Action.MERGED, Event.Action.WITHDRAWN]
+    if origin.ended_at is None:
+        return False
+    return not memory.events.filter(action__in=endings, created_at__gt=origin.ended_at).exists()

@@ -1,0 +1,43 @@
+"""From a file's bytes to notes. Nothing here touches the database."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from memories.transfer.reading import documents, json_rules, objects, tables
+from memories.transfer.reading.decoding import decode
+from memories.transfer.reading.notes import Hollow, Reading, Source, Unreadable
+
+MARKDOWN_MEGABYTES = 1
+PACKED = {b"PK\x03\x04": "a zip or an office file", b"%PDF-": "a PDF", b"\x1f\x8b": "gzipped"}
+LOOKS_LIKE_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
+
+
+def read_file(path: str, data: bytes, given: Collection[str] = ()) -> Reading:
+    """Raises `Unreadable` or `Hollow`, perhaps only once the entries are gone through."""
+    for start, kind in PACKED.items():
+        if data.startswith(start):
+            raise Unreadable(f"It is {kind}, not text. Save it as Markdown, CSV or JSON.")
+    source = Source(path, decode(data), given)
+    suffix = source.file.suffix.lower()
+    if not source.text.strip():
+        raise Hollow("It is empty.")
+    if suffix in (".csv", ".tsv"):
+        return tables.read(source)
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return objects.read(source)
+    if suffix != ".md" and LOOKS_LIKE_JSON.match(source.text):
+        if not source.file.name.endswith("rules"):
+            return objects.read(source)
+        source = _rules_as_markdown(source)
+    if len(source.text) > MARKDOWN_MEGABYTES * 2**20:
+        raise Unreadable(f"It is over the limit of {MARKDOWN_MEGABYTES} MB for a Markdown file. Split it.")
+    return documents.read(source)
+
+
+def _rules_as_markdown(source: Source) -> Source:
+    """Agents read such a file as text, so one that is not quite JSON still holds rules."""
+    try:
+        return replace(source, text=json_rules.as_markdown(objects.parse(source.text)))
+    except Unreadable:
+        return source

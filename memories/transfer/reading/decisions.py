@@ -1,0 +1,88 @@
+"""Architecture decision records, in Nygard's form and MADR's."""
+
+import posixpath
+import re
+from typing import Any
+from urllib.parse import unquote
+
+from memories.intake.drafts import WHY_LIMIT
+from memories.models import Kind
+from memories.transfer.reading import front_matter, titles
+from memories.transfer.reading.notes import Note, Source
+from memories.transfer.reading.outline import Block, Section, joined
+from memories.transfer.reading.splitting import parts_of
+
+# A decision is read whole, so it may be longer than other memories.
+LONGEST = 6_000
+CONTEXT = re.compile(r"(?:context|problem statement|background)(?: and .*)?", re.IGNORECASE)
+DECISION = re.compile(r"(?:the )?decision(?: outcome)?", re.IGNORECASE)
+STATUS = re.compile(r"status", re.IGNORECASE)
+STATUS_LINE = re.compile(r"^[-*| ]{0,6}status[*: |]{1,8}(.+)", re.IGNORECASE | re.MULTILINE)
+NUMBER = re.compile(r"^ADR[- ]?\d+\s*[:.–—-]?\s*", re.IGNORECASE)
+# At the start of a line, so that "Partly superseded" still holds.
+ENDED = re.compile(r"^\W{0,6}(?:super[sc]e+ded|deprecated|rejected|obsolete|withdrawn)\b(.*)", re.I | re.M)
+LINKED = re.compile(r"\]\(<?([^)#>]+\.md)")
+
+
+def is_record(root: Section, source: Source) -> bool:
+    is_numbered = source.file.name[:1].isdigit() or source.file.name.lower().startswith("adr")
+    return bool(_find(root, DECISION) and (_find(root, CONTEXT) or _find(root, STATUS) or is_numbered))
+
+
+def read(root: Section, settings: dict[str, Any], source: Source) -> list[Note]:
+    context, decision = _find(root, CONTEXT), _find(root, DECISION)
+    stated = front_matter.word(settings, "status")
+    why, more_context = _why(context)
+    blocks = [
+        *(decision.inside if decision else []),
+        *([Block("paragraph", f"Status: {stated}\n")] if stated else []),
+        *root.blocks,
+        *more_context,
+        *(block for child in root.children if child not in (context, decision) for block in child.whole),
+    ]
+    title = NUMBER.sub("", titles.plain(root.heading)) or titles.from_name(source.file.stem)
+    successor = _successor(stated or _status(root), source)
+    return [
+        Note(
+            str(place),
+            {"title": piece.title, "body": piece.body, "why": "" if place else why, "kind": Kind.DECISION},
+            successor=successor,
+        )
+        for place, piece in enumerate(parts_of(blocks or root.inside, title, most=LONGEST))
+    ]
+
+
+def _find(root: Section, heading: re.Pattern[str]) -> Section | None:
+    return next((child for child in root.children if heading.fullmatch(titles.plain(child.heading))), None)
+
+
+def _why(context: Section | None) -> tuple[str, list[Block]]:
+    """As much of the context as a why holds, and the rest under its heading."""
+    if context is None:
+        return "", []
+    blocks, taken = context.inside, 0
+    while taken < len(blocks) and len(joined(blocks[: taken + 1])) <= WHY_LIMIT - 100:
+        taken += 1
+    return joined(blocks[:taken]), [*context.whole[:1], *blocks[taken:]] if blocks[taken:] else []
+
+
+def _status(root: Section) -> str:
+    """From its own section or the head of the record. Further down, a status is only an example."""
+    if section := _find(root, STATUS):
+        return joined(section.blocks)
+    line = STATUS_LINE.search(joined(root.blocks))
+    return line[1] if line else ""
+
+
+def _successor(status: str, source: Source) -> str | None:
+    ended = ENDED.search(status)
+    if not ended:
+        return None
+    if link := LINKED.search(status, ended.start()):
+        return posixpath.normpath(source.file.parent / unquote(link[1]))
+    number = re.search(r"\bby\D{1,12}0*(\d{1,8})", ended[1])
+    if not number:
+        return ""
+    name = re.compile(rf"(?:adr[-_]?)?0*{number[1]}\D", re.IGNORECASE)
+    beside = (path for path in source.given if posixpath.dirname(path) == posixpath.dirname(source.path))
+    return min((path for path in beside if name.match(posixpath.basename(path))), default="")

@@ -1,0 +1,36 @@
+"""Teamlore's own JSONL export."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from memories.models import CONTENT_FIELDS
+from memories.transfer.reading.notes import Note, Problem, Unreadable
+
+FORMAT = "Teamlore export"
+NAME = "teamlore"
+VERSION = 1
+LESSON_FIELDS = (*CONTENT_FIELDS, "domain", "branch", "commit", "evidence_url")
+
+
+def is_header(record: dict[str, Any]) -> bool:
+    return record.get("type") == "export" and record.get("format") == NAME
+
+
+def read(header: dict[str, Any], entries: Iterable[tuple[str, Any]]) -> Iterator[Note | Problem]:
+    if header.get("version") != VERSION:
+        raise Unreadable(f"This Teamlore reads version {VERSION} of the export format only. Upgrade it.")
+    has_end = False
+    for where, record in entries:
+        kind = record.get("type") if isinstance(record, dict) else None
+        has_end = kind == "end"
+        if isinstance(record, Problem):
+            yield record
+        elif kind == "memory":
+            lesson = {name: record[name] for name in LESSON_FIELDS if name in record}
+            yield Note(str(record.get("id", "")), lesson, where, history=record)
+        elif kind in ("domain", "ticket"):
+            yield Note(f"{kind} {record.get('id', '')}", {}, where, history=record)
+        elif kind not in ("export", "end"):
+            yield Problem(where, "Its type is not one that this Teamlore knows.")
+    if not has_end:
+        yield Problem("The end", "The export's last line is missing, so it was cut short. Export it again.")

@@ -1,0 +1,51 @@
+"""The settings at the head of a Markdown file. Cursor's are often not YAML, so they are read leniently."""
+
+import re
+from typing import Any
+
+import yaml
+
+FENCED = re.compile(r"\s*---[ \t]*\n(?:([\w-]+ ?:.*?)\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+SETTING = re.compile(r"^([\w-]+) ?:(.*(?:\n[ \t-].*)*)", re.MULTILINE)
+# A comma inside braces belongs to its pattern, as in *.{ts,tsx}.
+ITEM = re.compile(r"(?:\{[^{}]{0,200}\}|[^,\n])+")
+LONGEST = 50_000
+MOST_BRACKETS = 200
+
+
+class _Plain(yaml.BaseLoader):
+    """Every value is text. Aliases are refused: a few lines of them can stand for gigabytes."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.YAMLError
+        return super().compose_node(parent, index)
+
+
+def separate(text: str) -> tuple[dict[str, Any], str]:
+    match = FENCED.match(text[:LONGEST])
+    return (_settings(match[1] or ""), text[match.end() :]) if match else ({}, text)
+
+
+def word(settings: dict[str, Any], name: str) -> str:
+    value = settings.get(name)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def words(settings: dict[str, Any], *names: str) -> list[str]:
+    """A list, or text with commas."""
+    value: Any = next((settings[name] for name in names if settings.get(name)), [])
+    items = ITEM.findall(value.strip("[] ")) if isinstance(value, str) else value
+    bare = (item.strip().removeprefix("- ").strip("\"' ") for item in items if isinstance(item, str))
+    return [item for item in bare if item]
+
+
+def _settings(head: str) -> dict[str, Any]:
+    try:
+        is_shallow = head.count("[") + head.count("{") <= MOST_BRACKETS or head.startswith("teamlore:")
+        settings = yaml.load(head, _Plain) if is_shallow else None
+    except (yaml.YAMLError, RecursionError):
+        settings = None
+    if isinstance(settings, dict):
+        return settings
+    return {name: value.strip().strip("\"'") for name, value in SETTING.findall(head)}

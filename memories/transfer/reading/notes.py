@@ -1,0 +1,58 @@
+"""What the readers make of a file."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+
+class Unreadable(Exception):
+    """The file is bad. What came from it earlier stays, since nobody knows what it says now."""
+
+
+class Foreign(Unreadable):
+    """The file is sound, but holds something other than notes."""
+
+
+class Hollow(Exception):
+    """The file was understood, and says nothing of its own."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    text: str
+    # The paths of all the files of this import.
+    given: Collection[str] = ()
+
+    @property
+    def file(self) -> PurePosixPath:
+        return PurePosixPath(self.path)
+
+
+@dataclass(frozen=True)
+class Note:
+    # Names it within its file from one import to the next: its headings, or its id.
+    key: str
+    # As `learn` takes it.
+    lesson: dict[str, Any]
+    where: str = ""
+    # None while it holds; otherwise the file that replaces it, or "" if it names none.
+    successor: str | None = None
+    # Its line of Teamlore's own export.
+    history: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One record is bad, and the others go on."""
+
+    where: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: str
+    # Lazy where a file can be large, so that the worker can take it up again in the middle.
+    entries: Iterable[Note | Problem]

@@ -1,0 +1,97 @@
+"""JSON, as one document or one object a line, whatever the file is called."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from memories.transfer.reading import exports, graphs, records
+from memories.transfer.reading.notes import Foreign, Hollow, Problem, Reading, Source, Unreadable
+
+# A document is held in memory whole, at many times its size.
+DOCUMENT_MEGABYTES = 20
+DEEPEST = 32
+LISTS = ("results", "memories", "entities", "relations", "data", "items", "notes")
+LOOKED_AT = 20
+LINE = re.compile(r"^.*$", re.MULTILINE)
+
+
+def read(source: Source) -> Reading:
+    is_lines = _is_lines(source)
+    entries = _lines(source.text) if is_lines else _items(parse(source.text))
+    first = list(islice(entries, LOOKED_AT))
+    objects = [record for _, record in first if isinstance(record, dict)]
+    entries = chain(first, entries)
+    if not first:
+        raise Hollow("It lists nothing.")
+    if objects and exports.is_header(objects[0]):
+        return Reading(exports.FORMAT, exports.read(objects[0], entries))
+    if any(graphs.is_entity(one) or graphs.is_relation(one) or graphs.is_marker(one) for one in objects):
+        return Reading("MCP memory graph", graphs.read(entries))
+    if isinstance(first[0][1], Problem) and not objects:
+        raise Unreadable(f"{first[0][0]}: {first[0][1].cause}")
+    if objects and not any(records.has_text(list(one)) for one in objects):
+        raise Foreign("Its objects have no field such as title, body, text or memory.")
+    label = "mem0" if objects and "memory" in objects[0] else "JSONL" if is_lines else "JSON"
+    return Reading(label, (note for where, record in entries for note in records.read_any(record, where)))
+
+
+def parse(text: str, *, is_line: bool = False) -> Any:
+    if len(text) > DOCUMENT_MEGABYTES * 2**20:
+        raise Unreadable(f"It is over the {DOCUMENT_MEGABYTES} MB that one JSON value may have. Use JSONL.")
+    try:
+        value = json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        line = "" if is_line else f"line {error.lineno:,}, "
+        raise Unreadable(
+            f"It is not JSON: {error.msg.removesuffix(' at')} at {line}column {error.colno:,}."
+        ) from None
+    except (RecursionError, ValueError):
+        raise Unreadable("It is nested too deeply, or has a number that is too long.") from None
+    if text.count("[") + text.count("{") > DEEPEST and _is_too_deep(value):
+        raise Unreadable(f"It is nested more than {DEEPEST} deep.")
+    return value
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(DEEPEST):
+        level = [inner for outer in level for inner in _inside(outer) if isinstance(inner, dict | list)]
+        if not level:
+            return False
+    return True
+
+
+def _inside(value: Any) -> Iterable[Any]:
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+
+
+def _is_lines(source: Source) -> bool:
+    """Two lines that each start an object tell it, or else the file's name."""
+    start = source.text[:1_000_000].lstrip()
+    has_two = re.match(r"\{.*\}[ \t]*\n\s*\{", start) is not None
+    is_named_so = source.file.suffix.lower() in (".jsonl", ".ndjson")
+    return has_two or (is_named_so and not re.match(r"\[|\{[ \t]*\n", start))
+
+
+def _lines(text: str) -> Iterator[tuple[str, Any]]:
+    for number, line in enumerate(LINE.finditer(text), 1):
+        where = f"Line {number:,}"
+        try:
+            if line[0].strip():
+                yield where, parse(line[0], is_line=True)
+        except Unreadable as error:
+            yield where, Problem(where, str(error))
+
+
+def _items(document: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(document, dict):
+        lists = [document[name] for name in LISTS if isinstance(document.get(name), list)]
+        is_one = not {"body", "memory", "text", "content", "observations", "type"}.isdisjoint(document)
+        if not lists and (not is_one or "dependencies" in document):
+            raise Foreign("It is JSON, but not a list of memories in a form that Teamlore knows.")
+        document = list(chain(*lists)) if lists else [document]
+    if not isinstance(document, list):
+        raise Foreign("It is JSON, but not a list of memories.")
+    return ((f"Item {number:,}", record) for number, record in enumerate(document, 1))

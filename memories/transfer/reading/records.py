@@ -1,0 +1,122 @@
+"""A row of a table or an object of JSON, under the names that other tools give its fields."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
+from memories.models import Kind
+from memories.transfer.reading import titles
+from memories.transfer.reading.notes import Note, Problem
+from memories.transfer.reading.outline import blocks_of
+from memories.transfer.reading.splitting import parts_of
+
+NAMES = {
+    "title": ("title", "name", "subject", "summary", "question", "heading"),
+    "body": (
+        "body",
+        "memory",
+        "content",
+        "text",
+        "lesson",
+        "answer",
+        "note",
+        "notes",
+        "description",
+        "details",
+    ),
+    "why": ("why", "reason", "rationale"),
+    "kind": ("kind", "type"),
+    "repo": ("repo", "repository"),
+    "paths": ("paths", "path", "files"),
+    "tags": ("tags", "tag", "categories", "category", "labels"),
+    "topic": ("topic",),
+    "expires_on": ("expires_on",),
+    "evidence_url": ("evidence_url",),
+    "domain": ("domain",),
+    "id": ("id", "uuid"),
+    "status": ("status",),
+}
+# Another system's bookkeeping, which would only clutter a memory.
+BOOKKEEPING = re.compile(
+    r"\w+_(?:id|at)|hash|score|timestamp|embedding|vector|version|author|revised_by|source|client|branch|commit"
+    r"|trust|standing|pinned|people_helped|warnings|supersedes|superseded_by|immutable|structured_attributes|"
+)
+OUT_OF_USE = ("retired", "superseded", "pending")
+LONGEST_BODY = 1_000_000
+
+
+def tidy(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip().lower())
+
+
+def has_text(names: list[str]) -> bool:
+    return not {*NAMES["title"], *NAMES["body"]}.isdisjoint(map(tidy, names))
+
+
+def read(record: dict[str, Any], where: str) -> Iterator[Note | Problem]:
+    rest = {tidy(name): value for name, value in record.items() if value not in (None, "", [], {})}
+    lesson = {
+        field: rest.pop(name)
+        for field, names in NAMES.items()
+        if (name := next((name for name in names if name in rest), None))
+    }
+    key, status = str(lesson.pop("id", "")), str(lesson.pop("status", ""))
+    title, body = lesson.get("title", ""), lesson.get("body", lesson.get("title", ""))
+    if status.lower() in OUT_OF_USE:
+        yield Problem(where, f"It is {status.lower()}, so it is left out.")
+    elif isinstance(title, dict | list) or isinstance(body, dict | list) or not str(body).strip():
+        yield Problem(where, "It has no text under a name such as title, body, text or memory.")
+    elif len(str(body)) > LONGEST_BODY:
+        yield Problem(where, f"Its text is over the limit of {LONGEST_BODY:,} characters.")
+    else:
+        rest |= _misfits(lesson) | ({"status": status} if status.lower() not in ("", "active") else {})
+        body = "\n\n".join(filter(None, [str(body), _listed(rest)]))
+        yield from notes(key, lesson | {"title": str(title), "body": body}, where)
+
+
+def notes(key: str, lesson: dict[str, Any], where: str) -> Iterator[Note]:
+    """One, unless it is more than a memory holds."""
+    title, body = lesson["title"].strip(), lesson["body"]
+    if len(title) > TITLE_LIMIT:
+        title, body = "", body if body.startswith(title) else f"{title}\n\n{body}"
+    title = title or titles.opening(body, titles.COMFORTABLE) or "Note"
+    if len(body) <= BODY_LIMIT:
+        yield Note(key or title, lesson | {"title": title, "body": body}, where)
+        return
+    for place, piece in enumerate(parts_of(blocks_of(body), titles.plain(title))):
+        part = {"title": piece.title, "body": piece.body} | ({"topic": "", "why": ""} if place else {})
+        yield Note(f"{key or title}\n{place}", lesson | part, where)
+
+
+def _misfits(lesson: dict[str, Any]) -> dict[str, Any]:
+    """Takes out what its field cannot hold, for the body."""
+    fits = {
+        "kind": str(lesson.get("kind", Kind.FACT)).strip().lower() in Kind.values,
+        "why": len(str(lesson.get("why", ""))) <= WHY_LIMIT,
+    }
+    return {name: lesson.pop(name) for name, does in fits.items() if not does}
+
+
+def _listed(rest: dict[str, Any]) -> str:
+    if isinstance(rest.get("metadata"), dict):
+        rest |= rest.pop("metadata")
+    return "\n".join(
+        f"- {titles.from_name(name)}: {_as_text(value)}"
+        for name, value in sorted(rest.items())
+        if not BOOKKEEPING.fullmatch(name)
+    )
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def read_any(record: Any, where: str) -> Iterator[Note | Problem]:
+    if isinstance(record, Problem):
+        yield record
+    elif isinstance(record, dict | str):
+        yield from read(record if isinstance(record, dict) else {"body": record}, where)
+    else:
+        yield Problem(where, "It is not an object with named fields.")

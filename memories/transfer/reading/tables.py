@@ -1,0 +1,63 @@
+"""CSV as spreadsheets save it: with any usual separator, and perhaps a title above the header."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from memories.transfer.reading import records
+from memories.transfer.reading.notes import Foreign, Note, Problem, Reading, Source
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 20
+SAMPLE = 64_000
+KNOWN = {name for names in records.NAMES.values() for name in names}
+# The apostrophe that keeps a spreadsheet from taking a cell for a formula.
+GUARDED = re.compile(r"^'(?=\s*[=+\-@']|\t)")
+
+csv.field_size_limit(records.LONGEST_BODY)
+
+
+def read(source: Source) -> Reading:
+    found = [header for separator in SEPARATORS for header in _headers(source.text[:SAMPLE], separator)]
+    if not found:
+        raise Foreign("No column is named title or body (or text, content, memory). Add a header row.")
+    *_, place, separator = max(found, key=lambda header: (header[0], -header[1]))
+    return Reading("CSV", _rows(source.text, separator, place))
+
+
+def _headers(sample: str, separator: str) -> Iterator[tuple[int, int, str]]:
+    """Rows that could be the header, with the number of known names in each."""
+    for place, row in enumerate(islice(csv.reader(io.StringIO(sample), delimiter=separator), HEADER_WITHIN)):
+        if records.has_text(row):
+            yield len(KNOWN.intersection(map(records.tidy, row))), place, separator
+
+
+def _rows(text: str, separator: str, header_place: int) -> Iterator[Note | Problem]:
+    lines = (match[0] for match in re.finditer(r".*\n|.+", text))
+    header = next(islice(csv.reader(lines, delimiter=separator), header_place, None))
+    while not header[-1].strip():
+        header.pop()
+    names = _distinct(header)
+    number = header_place + 1
+    try:
+        for number, row in enumerate(csv.reader(lines, delimiter=separator, strict=True), header_place + 2):
+            if any(cell.strip() for cell in row[len(names) :]):
+                yield Problem(f"Row {number:,}", "It has more cells than the header. Put text in quotes.")
+            elif any(cell.strip() for cell in row) and row[: len(header)] != header:
+                cells = (GUARDED.sub("", cell) if cell.strip() else "" for cell in row)
+                yield from records.read(dict(zip(names, cells, strict=False)), f"Row {number:,}")
+    except csv.Error as error:
+        cause = f"A quote is not closed, or is out of place ({error}). No further row is read."
+        yield Problem(f"Row {number + 1:,}", cause)
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """A column without a name, or with another's, must not lose its text."""
+    names: dict[str, None] = {}
+    for number, name in enumerate(map(records.tidy, header), 1):
+        names[name if (name and name not in names) or (number == 1) else f"{name or 'column'}_{number}"] = (
+            None
+        )
+    return list(names)

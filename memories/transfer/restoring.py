@@ -1,0 +1,188 @@
+"""Brings Teamlore's own export back with its history. It writes in others' names, so it takes an admin."""
+
+from collections import defaultdict
+from datetime import date, datetime
+from typing import Any
+
+from django.db.models import Q
+
+from memories import tasks
+from memories.actions import quota
+from memories.actions.reacting import warn_of
+from memories.models import Event, Memory, Reaction, Reason, Revision, Status
+from memories.models.memory import LIVE, new_short_id
+from memories.review import concerns, trust
+from memories.search import index
+from memories.transfer import domains, history, marks
+from memories.transfer.history import Record
+from memories.transfer.models import Item, Outcome
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.errors import Clash
+from workspaces.models import Role
+
+Task = Item.Task
+# The outcome of an item that is no memory, and is not counted.
+SILENT = "silent"
+
+
+def stage(item: Item, record: Record) -> list[str]:
+    """Checks a line, and puts it into the item. Returns notices."""
+    if record["type"] == "domain":
+        item.task, item.payload = Task.DOMAIN, domains.checked(record)
+        return []
+    item.task, (item.payload, notices) = Task.RESTORE, history.checked(record)
+    item.fingerprint = Memory(**item.payload["memory"]).make_fingerprint()
+    return notices
+
+
+def foresee(items: list[Item]) -> None:
+    restored = [item for item in items if item.task == Task.RESTORE]
+    ids = [_payload(item)["id"] for item in restored]
+    here = list(
+        Memory.objects.filter(Q(short_id__in=ids) | Q(fingerprint__in=[one.fingerprint for one in restored]))
+    )
+    for item in items:
+        item.outcome = Outcome.ADDED if item.task == Task.RESTORE else SILENT
+    by_name = defaultdict(list)
+    for memory in here:
+        by_name[memory.short_id].append(memory)
+        by_name[memory.fingerprint].append(memory)
+    for item in restored:
+        if found := _among(by_name[_payload(item)["id"]] + by_name[item.fingerprint], item):
+            item.memory, item.outcome = found, Outcome.UNCHANGED
+
+
+def restore_domain(item: Item, actor: Actor) -> None:
+    if not item.job.is_domain_chosen:
+        domains.restore(_payload(item), actor=actor)
+
+
+def restore_memory(item: Item, actor: Actor) -> None:
+    actor.require(Role.ADMIN)
+    record = _payload(item)
+    domain = actor.domains[item.job.domain_id] if item.job.is_domain_chosen else domains.target(item, actor)
+    here = Memory.objects.filter(
+        Q(short_id=record["id"]) | Q(fingerprint=item.fingerprint, domain_id=domain.pk)
+    )
+    if found := _among(list(here), item):
+        item.memory, item.outcome = found, Outcome.UNCHANGED
+        return
+    memory = Memory(**_typed(record["memory"]), domain_id=domain.pk, fingerprint=item.fingerprint)
+    is_taken = Memory._base_manager.filter(workspace_id=scope.workspace_id(), short_id=record["id"]).exists()
+    memory.short_id = new_short_id() if is_taken or not record["id"] else record["id"]
+    holders = Memory.objects.filter(domain_id=domain.pk, topic=memory.topic, status__in=LIVE)
+    if memory.topic and memory.is_live and (holder := holders.first()):
+        raise Clash(f"{holder} already has its topic.")
+    memory.save(force_insert=True)
+    _restore_history(memory, record)
+    index.index_words(memory)
+    Event.record(Event.Action.LEARNED, memory, actor=actor)
+    item.memory, item.outcome = memory, Outcome.ADDED
+    item.undo = {"left_as": _state(memory, len(record["reactions"]))}
+    links = {name: record[name] for name in ("superseded_by", "would_replace")}
+    if any(links.values()):
+        Item.objects.create(job=item.job, file=item.file, task=Task.LINK, memory=memory, payload=links)
+
+
+def link(item: Item, actor: Actor) -> None:
+    """Once all are there, since a successor may come later in the file."""
+    memory, links = item.memory, _payload(item)
+    assert memory
+    successor = follower = _named(item, memory, links["superseded_by"])
+    while follower and follower != memory:
+        follower = follower.successor
+    if successor and not follower and not memory.is_live:
+        memory.successor = successor
+        memory.save(update_fields=["successor"])
+    for short_id in links["would_replace"]:
+        if other := _named(item, memory, short_id):
+            concerns.raise_concern(
+                memory, Reason.REPLACEMENT, [other.pk], other=other, detail="It would replace"
+            )
+
+
+def check_quota(items: list[Item]) -> None:
+    """For what did not go through `learn`."""
+    if any(item.outcome == Outcome.REVIVED or (item.task == Task.RESTORE and item.undo) for item in items):
+        quota.check(True)
+        tasks.nudge()
+
+
+def require_untouched(item: Item, memory: Memory) -> None:
+    if _state(memory, memory.reactions.count()) != item.undo["left_as"]:
+        raise Clash("Someone has worked on it since.")
+
+
+def _state(memory: Memory, reactions: int) -> str:
+    verified = memory.verified_at and memory.verified_at.timestamp()
+    return marks.mark([memory.version, memory.pinned, verified, reactions])
+
+
+def _saying(fingerprints: list[str]) -> Q:
+    return Q(fingerprint__in=fingerprints, status__in=LIVE)
+
+
+def _payload(item: Item) -> Record:
+    return item.payload or {}
+
+
+def _among(memories: list[Memory], item: Item) -> Memory | None:
+    """The memory itself, however it has changed here since, or a live one that says the same."""
+    record = _payload(item)
+    born = datetime.fromisoformat(record["memory"]["created_at"])
+    for memory in memories:
+        is_same_text = memory.fingerprint == item.fingerprint
+        is_itself = memory.created_at == born and (is_same_text or memory.short_id == record["id"])
+        domain = (
+            scope.current().domains[item.job.domain_id].slug
+            if item.job.is_domain_chosen
+            else record["domain"]
+        )
+        is_beside = memory.domain.slug == domain
+        if is_itself or (
+            is_same_text and is_beside and memory.is_live and record["memory"]["status"] in LIVE
+        ):
+            return memory
+    return None
+
+
+def _named(item: Item, memory: Memory, short_id: str) -> Memory | None:
+    """By its id in the export, which may have been taken here."""
+    restored = item.job.items.filter(task=Task.RESTORE, key=marks.mark(short_id)).values("memory")
+    beside = Memory.objects.filter(domain_id=memory.domain_id)
+    return beside.filter(pk__in=restored).first() if short_id else None
+
+
+def _typed(fields: Record) -> Record:
+    moments = {
+        name: datetime.fromisoformat(one) for name, one in fields.items() if name.endswith("_at") and one
+    }
+    day = {"expires_on": date.fromisoformat(fields["expires_on"])} if fields.get("expires_on") else {}
+    kept: dict[str, Any] = {name: one for name, one in fields.items() if name not in ("proposes", "flag")}
+    return kept | moments | day
+
+
+def _restore_history(memory: Memory, record: Record) -> None:
+    own = {"memory": memory, "domain_id": memory.domain_id}
+    revisions = Revision.objects.bulk_create(Revision(**_typed(one), **own) for one in record["revisions"])
+    for revision, said in zip(revisions, record["revisions"], strict=True):
+        if revision.state == Revision.State.PROPOSED:
+            data = {"fields": said["proposes"], "version": memory.version}
+            about = {
+                "proposal": revision,
+                "data": data,
+                "detail": f"{revision.author_name} proposes a change.",
+            }
+            concerns.raise_concern(memory, Reason.PROPOSAL, [revision.pk], **about)
+    for said in record["reactions"]:
+        reaction = Reaction.objects.create(**_typed(said) | {"revision": revisions[said["revision"]]}, **own)
+        if said["flag"] and warn_of(reaction) and said["flag"] == "dismissed":
+            concerns.close(memory.concerns.filter(reaction=reaction), dismiss=True)
+    if memory.status == Status.PENDING:
+        concerns.raise_concern(
+            memory, Reason.PENDING, [], detail="It is not served until a curator approves it."
+        )
+    if record["reactions"] or memory.verified_at:
+        memory.refresh_from_db()
+        trust.recompute(memory)

@@ -1,0 +1,128 @@
+"""Reads an import's files into items: checked, redacted, and ready to be shown or applied."""
+
+import time
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from memories.actions import lookup
+from memories.intake.drafts import read_draft
+from memories.intake.secrets import redact
+from memories.models import Memory, Status
+from memories.transfer import marks, restoring
+from memories.transfer.models import File, Import, Item
+from memories.transfer.reading import exports, read_file
+from memories.transfer.reading.notes import Foreign, Hollow, Note, Problem, Unreadable
+from workspaces import scope
+from workspaces.errors import Invalid
+from workspaces.models import Role
+
+BATCH = 500
+MOST_NOTES = 250_000
+# Finding the place again in a large file takes a while, so a step reads on for at least this many seconds.
+SHORTEST_STEP = 1
+WITHOUT_HISTORY = (
+    "Only an admin restores history. The active memories come in as yours, without verification, pins, "
+    "reactions or tickets."
+)
+
+
+def read_some(job: Import, deadline: float) -> bool:
+    """Returns False once every file has been read."""
+    waiting = job.files.filter(state=File.State.WAITING)
+    given = set(job.files.exclude(state=File.State.GONE).values_list("path", flat=True))
+    file = None
+    for pk in waiting.values_list("pk", flat=True)[:BATCH]:
+        file = waiting.get(pk=pk)
+        _read(job, file, given, deadline)
+        if time.monotonic() > deadline:
+            break
+    return file is not None
+
+
+def _read(job: Import, file: File, given: set[str], deadline: float) -> None:
+    try:
+        reading = read_file(file.path, bytes(file.data or b""), given)
+        file.format = reading.format
+        if _Stager(job, file).take(islice(reading.entries, file.position, None), deadline):
+            file.state = File.State.READ if file.found or not file.problem_count else File.State.FAILED
+            # A filtered export leaves out much that is still true.
+            file.is_whole = not file.problem_count and file.format != exports.FORMAT
+    except (Hollow, Unreadable) as error:
+        file.items.all().delete()
+        file.state = File.State.SKIPPED if isinstance(error, Hollow | Foreign) else File.State.FAILED
+        file.found, file.reason, file.is_whole = 0, redact(str(error))[0], isinstance(error, Hollow)
+    fields = [field.name for field in File._meta.concrete_fields if field.name not in ("id", "data")]
+    if file.state != File.State.WAITING:
+        file.data, fields = None, [*fields, "data"]
+        job.steps_done += 1
+    file.save(update_fields=fields)
+
+
+class _Stager:
+    def __init__(self, job: Import, file: File) -> None:
+        self.job, self.file, self.actor = job, file, scope.current()
+        self.repos: dict[str, str] = {}
+
+    def take(self, entries: Iterator[Note | Problem], deadline: float) -> bool:
+        """Returns whether it reached the end."""
+        earliest_end = None
+        while batch := list(islice(entries, BATCH)):
+            earliest_end = earliest_end or time.monotonic() + SHORTEST_STEP
+            Item.objects.bulk_create([item for entry in batch if (item := self._item(entry))])
+            if self.file.position > MOST_NOTES:
+                raise Unreadable(f"It has more than {MOST_NOTES:,} entries. Split it.")
+            if len(batch) == BATCH and time.monotonic() > max(deadline, earliest_end):
+                return False
+        return True
+
+    def _item(self, entry: Note | Problem) -> Item | None:
+        self.file.position += 1
+        if isinstance(entry, Problem):
+            self.file.complain(entry.where, entry.cause)
+            return None
+        item = Item(job=self.job, file=self.file, place=self.file.position, key=marks.mark(entry.key))
+        item.where = entry.where
+        try:
+            if entry.history and self.actor.is_at_least(Role.ADMIN):
+                self.job.is_mixed = True
+                self._notice(*restoring.stage(item, entry.history))
+            elif entry.history and (not entry.lesson or entry.history.get("status") != Status.ACTIVE):
+                self._notice(WITHOUT_HISTORY)
+                return None
+            else:
+                self._stage_note(item, entry)
+        except Invalid as refusal:
+            self.file.complain(entry.where or f"Section {self.file.position}", str(refusal))
+            return None
+        self.file.found += item.task in (Item.Task.NOTE, Item.Task.RESTORE)
+        return item
+
+    def _stage_note(self, item: Item, note: Note) -> None:
+        draft = read_draft(note.lesson)
+        self._notice(*draft.notices, *([WITHOUT_HISTORY] if note.history else []))
+        repo = draft.content.get("repo", "")
+        if repo not in self.repos:
+            self.repos[repo] = lookup.known_repo(repo) or self.job.repo
+        lesson: dict[str, Any] = marks.content_of(draft.content | {"repo": self.repos[repo]})
+        lesson["expires_on"] = lesson["expires_on"] and lesson["expires_on"].isoformat()
+        item.task, item.digest = Item.Task.NOTE, marks.mark([lesson, note.successor is None])
+        item.fingerprint = Memory(**lesson).make_fingerprint()
+        lesson |= {name: value for name, value in draft.source.items() if value}
+        lesson |= {"source": self.file.path, "domain": self._domain(draft.domain, repo and lesson["repo"])}
+        item.payload = {"lesson": lesson, "successor": note.successor}
+
+    def _domain(self, named: str, own_repo: str) -> str:
+        domain = self.actor.domains[self.job.domain_id]
+        if named and not self.job.is_domain_chosen:
+            try:
+                domain = self.actor.domain(named)
+            except Invalid:
+                raise Invalid("Its domain is not one of yours here. Choose one for the import.") from None
+        elif own_repo and not self.job.is_domain_chosen:
+            domain = self.actor.domain_for(own_repo)
+        self.job.is_mixed |= domain.pk != self.job.domain_id
+        return domain.slug
+
+    def _notice(self, *notices: str) -> None:
+        self.file.notices = list(dict.fromkeys([*self.file.notices, *notices]))[: File.MOST_PROBLEMS]
