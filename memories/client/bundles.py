@@ -72,12 +72,10 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
     bundle.gone = [path for path in earlier if path not in everything]
 
     def read(path: str) -> bytes | None:
-        data = (
-            next((data for _, data in list(git.contents([blobs[path]], LARGEST))), None)
-            if path in blobs
-            else None
-        )
-        if data is None and path in blobs:
+        if path not in blobs:
+            return None
+        data = dict(git.contents([blobs[path]], LARGEST)).get(blobs[path])
+        if data is None:
             bundle.unread[path] = "This clone does not have its contents, or it is too large."
         return data
 

@@ -28,6 +28,7 @@ OUTCOMES = {
     "left": "left as people left them",
     "unchanged": "unchanged",
     "refused": "refused",
+    "tickets": "tickets",
 }
 FILES_LISTED = 100
 

@@ -24,7 +24,7 @@ PLACES = {
     "Windsurf rules": r"\.windsurfrules|\.windsurf/rules/.+\.md|global_rules\.md",
     "Cline rules": r"\.clinerules(?:/.+\.md)?",
     "Cline memory bank": r"memory-bank/.+\.md",
-    "Decision record": r"(?i:(?:adrs?|decisions|decision-records)/(?:.+/)?(?:adr[-_]?)?\d(?![^/]*template)[^/]*\.md)",
+    "Decision record": r"(?i:(?:adrs?|decisions|decision-records)/(?:.+/)?(?:adr.?)?\d[^/]*(?<!template)\.md)",
     "MCP memory graph": r"memory\.jsonl|\.[^/]+/memory\.json|\.aim/[^/]+\.jsonl",
 }
 ANY_NOTES = re.compile(r"\.(?:md|markdown|csv|tsv|json|jsonl|ndjson)$", re.IGNORECASE)

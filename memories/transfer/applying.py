@@ -6,8 +6,8 @@ from collections.abc import Callable
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from memories.actions import quota
-from memories.transfer import endings, matching, notes, restoring
-from memories.transfer.models import Import, Item, Origin, Outcome
+from memories.transfer import endings, matching, notes, restoring, tickets
+from memories.transfer.models import SILENT, Import, Item, Origin, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid, Missing
@@ -23,6 +23,7 @@ ONE_BY_ONE: dict[int, Callable[[Item, Actor], None]] = {
     Task.LINK: restoring.link,
     Task.END: endings.end,
     Task.REMOVE: endings.remove,
+    Task.TICKET: tickets.restore,
 }
 
 
@@ -57,9 +58,7 @@ def note_places(job: Import) -> None:
 
 def counted(job: Import) -> QuerySet[Item]:
     """The items that a report is about."""
-    idle = Q(task__in=[Task.END, Task.REMOVE], outcome=Outcome.UNCHANGED) | Q(
-        outcome__in=[restoring.SILENT, ""]
-    )
+    idle = Q(task__in=[Task.END, Task.REMOVE], outcome=Outcome.UNCHANGED) | Q(outcome__in=[SILENT, ""])
     return job.items.exclude(idle)
 
 

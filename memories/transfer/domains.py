@@ -60,6 +60,8 @@ def restore(record: Record, *, actor: Actor) -> None:
 
 
 def target(item: Item, actor: Actor) -> Domain:
+    if item.job.is_domain_chosen:
+        return actor.domains[item.job.domain_id]
     slug = (item.payload or {})["domain"]
     stated = item.job.items.filter(task=Item.Task.DOMAIN, key=marks.mark(f"domain {slug}"))
     if not stated.exclude(outcome=Outcome.REFUSED).exists():

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
 from memories.actions import lookup
 from memories.intake.reader import Reader
-from memories.models import Memory, Status
 from memories.transfer.formats import folder, house_rules, jsonl, table
+from memories.transfer.formats.selection import Selection
 from workspaces import scope
 from workspaces.actions import audit
 from workspaces.actors import Actor
@@ -25,7 +24,7 @@ SENT_WHOLE = 2**18
 
 @dataclass(frozen=True)
 class Format:
-    write: Callable[[QuerySet[Memory]], Iterator[bytes]]
+    write: Callable[[Selection], Iterator[bytes]]
     content_type: str
     suffix: str
 
@@ -42,7 +41,8 @@ def export(arguments: Any, *, actor: Actor) -> HttpResponseBase:
     actor.require(Role.VIEWER)
     reader = Reader(arguments)
     name = reader.choice("format", list(FORMATS)) or "jsonl"
-    memories = _chosen(name, lookup.known_repo(reader.repo()), reader.line("domain", 200), actor)
+    domain = reader.line("domain", 200)
+    selection = Selection(lookup.known_repo(reader.repo()), actor.domain(domain) if domain else None)
     audit.record("memories.exported", name, actor=actor)
     file_name = f"{actor.workspace.slug}-{timezone.localdate()}{FORMATS[name].suffix}"
     headers = {
@@ -50,24 +50,12 @@ def export(arguments: Any, *, actor: Actor) -> HttpResponseBase:
         "Content-Disposition": content_disposition_header(True, file_name) or "",
         "Cache-Control": "no-store",
     }
-    pieces, start = _in_scope(FORMATS[name].write(memories), actor), b""
+    pieces, start = _in_scope(FORMATS[name].write(selection), actor), b""
     for piece in pieces:
         start += piece
         if len(start) > SENT_WHOLE:
             return StreamingHttpResponse(chain([start], pieces), headers=headers)
     return HttpResponse(start, headers=headers)
-
-
-def _chosen(name: str, repo: str, domain: str, actor: Actor) -> QuerySet[Memory]:
-    memories = Memory.objects.all() if name == "jsonl" else Memory.objects.filter(status=Status.ACTIVE)
-    if repo:
-        memories = memories.filter(repo__in=[repo, ""] if name == "agents" else [repo])
-    if domain:
-        return memories.filter(domain_id=actor.domain(domain).pk)
-    if name == "agents":
-        # The file gets committed, where everyone reads it.
-        return memories.exclude(domain_id__in=[one.pk for one in actor.domains.values() if one.is_restricted])
-    return memories
 
 
 def _in_scope(pieces: Iterator[bytes], actor: Actor) -> Iterator[bytes]:

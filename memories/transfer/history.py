@@ -49,9 +49,7 @@ def record_of(memory: Memory) -> Record:
 def filled(*parts: Record) -> Record:
     """Without empty values, and fit for JSON."""
     given = {name: value for part in parts for name, value in part.items()}
-    return {
-        name: _plain(value) for name, value in given.items() if value or (value == 0 and value is not False)
-    }
+    return {name: _plain(value) for name, value in given.items() if value or type(value) is int}
 
 
 def signature_of(signed: Signed) -> Record:
@@ -150,9 +148,7 @@ def checked(record: Record) -> tuple[Record, list[str]]:
         "revisions": revisions,
         "reactions": [_checked_reaction(one, len(revisions)) for one in reader.entries("reactions")],
         "superseded_by": reader.short_id("superseded_by"),
-        "would_replace": [
-            reader.short_id("would_replace", one) for one in reader.lines("would_replace", 50, 12)
-        ],
+        "would_replace": reader.lines("would_replace", MOST_LINKS, 12),
     }, draft.notices
 
 
@@ -175,3 +171,14 @@ def _checked_reaction(reader: Checker, revisions: int) -> Record:
         "revision": place,
         "flag": reader.choice("flag", FLAG_STATES),
     }
+
+
+def typed(fields: Record) -> Record:
+    """Checked fields, as their model takes them."""
+    values = {name: value for name, value in fields.items() if name not in ("proposes", "flag")}
+    for name, value in values.items():
+        if value and name.endswith("_at"):
+            values[name] = datetime.fromisoformat(value)
+        elif value and name.endswith("_on"):
+            values[name] = date.fromisoformat(value)
+    return values

@@ -49,11 +49,10 @@ def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False
     job = Import(name=upload.name or "Notes", repo=repo, folder=upload.folder, **signature(actor))
     job.wants_preview, job.is_domain_chosen = preview, bool(chosen)
     job.domain_id = (actor.domain(chosen) if chosen else _usual_domain(job, actor)).pk
-    files = _files(job, upload)
     job.steps = len(upload.files)
     with scope.writing():
         job.save()
-        File.objects.bulk_create(files, batch_size=200)
+        File.objects.bulk_create(_files(job, upload), batch_size=200)
     return _go_on(job)
 
 

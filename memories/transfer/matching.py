@@ -113,9 +113,8 @@ def _pair_alike(job: Import, items: list[Item]) -> None:
     taken = [item.origin_id for item in items if item.origin_id]
     unclaimed = _unclaimed(job).filter(is_gone=False).exclude(pk__in=taken)
     origins = {one.memory_id: one for one in unclaimed[:MOST_COMPARED]} if loose else {}
-    before = {
-        pk: _words(body) for pk, body in Memory.objects.filter(pk__in=origins).values_list("pk", "body")
-    }
+    bodies = Memory.objects.filter(pk__in=[pk for pk in origins if pk]).values_list("pk", "body")
+    before = {pk: _words(body) for pk, body in bodies}
     now = [_words(judging.lesson_of(item)["body"]) for item in loose] if before else []
     scores = [
         (len(new & old) / (len(new | old) or 1), place, pk)

@@ -20,6 +20,11 @@ class Outcome(models.TextChoices):
     LEFT = "left", "Left alone"
     UNCHANGED = "unchanged"
     REFUSED = "refused"
+    TICKET = "tickets", "Tickets"
+
+
+# Stands for an outcome where an item is nothing to report, such as a domain.
+SILENT = "silent"
 
 
 class Import(scope.InDomain, Signed):

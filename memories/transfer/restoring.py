@@ -1,8 +1,7 @@
 """Brings Teamlore's own export back with its history. It writes in others' names, so it takes an admin."""
 
 from collections import defaultdict
-from datetime import date, datetime
-from typing import Any
+from datetime import datetime
 
 from django.db.models import Q
 
@@ -13,23 +12,24 @@ from memories.models import Event, Memory, Reaction, Reason, Revision, Status
 from memories.models.memory import LIVE, new_short_id
 from memories.review import concerns, trust
 from memories.search import index
-from memories.transfer import domains, history, marks
-from memories.transfer.history import Record
-from memories.transfer.models import Item, Outcome
+from memories.transfer import domains, history, marks, tickets
+from memories.transfer.history import Record, typed
+from memories.transfer.models import SILENT, Item, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash
 from workspaces.models import Role
 
 Task = Item.Task
-# The outcome of an item that is no memory, and is not counted.
-SILENT = "silent"
 
 
 def stage(item: Item, record: Record) -> list[str]:
     """Checks a line, and puts it into the item. Returns notices."""
     if record["type"] == "domain":
         item.task, item.payload = Task.DOMAIN, domains.checked(record)
+        return []
+    if record["type"] == "ticket":
+        item.task, item.payload = Task.TICKET, tickets.checked(record)
         return []
     item.task, (item.payload, notices) = Task.RESTORE, history.checked(record)
     item.fingerprint = Memory(**item.payload["memory"]).make_fingerprint()
@@ -39,11 +39,12 @@ def stage(item: Item, record: Record) -> list[str]:
 def foresee(items: list[Item]) -> None:
     restored = [item for item in items if item.task == Task.RESTORE]
     ids = [_payload(item)["id"] for item in restored]
-    here = list(
-        Memory.objects.filter(Q(short_id__in=ids) | Q(fingerprint__in=[one.fingerprint for one in restored]))
-    )
+    here = Memory.objects.filter(Q(short_id__in=ids) | _saying([item.fingerprint for item in restored]))
     for item in items:
-        item.outcome = Outcome.ADDED if item.task == Task.RESTORE else SILENT
+        is_new_ticket = item.task == Task.TICKET and not tickets.is_here(item)
+        item.outcome = (
+            Outcome.ADDED if item.task == Task.RESTORE else Outcome.TICKET if is_new_ticket else SILENT
+        )
     by_name = defaultdict(list)
     for memory in here:
         by_name[memory.short_id].append(memory)
@@ -61,14 +62,12 @@ def restore_domain(item: Item, actor: Actor) -> None:
 def restore_memory(item: Item, actor: Actor) -> None:
     actor.require(Role.ADMIN)
     record = _payload(item)
-    domain = actor.domains[item.job.domain_id] if item.job.is_domain_chosen else domains.target(item, actor)
-    here = Memory.objects.filter(
-        Q(short_id=record["id"]) | Q(fingerprint=item.fingerprint, domain_id=domain.pk)
-    )
+    domain = domains.target(item, actor)
+    here = Memory.objects.filter(Q(short_id=record["id"]) | _saying([item.fingerprint]))
     if found := _among(list(here), item):
         item.memory, item.outcome = found, Outcome.UNCHANGED
         return
-    memory = Memory(**_typed(record["memory"]), domain_id=domain.pk, fingerprint=item.fingerprint)
+    memory = Memory(**typed(record["memory"]), domain_id=domain.pk, fingerprint=item.fingerprint)
     is_taken = Memory._base_manager.filter(workspace_id=scope.workspace_id(), short_id=record["id"]).exists()
     memory.short_id = new_short_id() if is_taken or not record["id"] else record["id"]
     holders = Memory.objects.filter(domain_id=domain.pk, topic=memory.topic, status__in=LIVE)
@@ -154,18 +153,9 @@ def _named(item: Item, memory: Memory, short_id: str) -> Memory | None:
     return beside.filter(pk__in=restored).first() if short_id else None
 
 
-def _typed(fields: Record) -> Record:
-    moments = {
-        name: datetime.fromisoformat(one) for name, one in fields.items() if name.endswith("_at") and one
-    }
-    day = {"expires_on": date.fromisoformat(fields["expires_on"])} if fields.get("expires_on") else {}
-    kept: dict[str, Any] = {name: one for name, one in fields.items() if name not in ("proposes", "flag")}
-    return kept | moments | day
-
-
 def _restore_history(memory: Memory, record: Record) -> None:
     own = {"memory": memory, "domain_id": memory.domain_id}
-    revisions = Revision.objects.bulk_create(Revision(**_typed(one), **own) for one in record["revisions"])
+    revisions = Revision.objects.bulk_create(Revision(**typed(one), **own) for one in record["revisions"])
     for revision, said in zip(revisions, record["revisions"], strict=True):
         if revision.state == Revision.State.PROPOSED:
             data = {"fields": said["proposes"], "version": memory.version}
@@ -176,7 +166,7 @@ def _restore_history(memory: Memory, record: Record) -> None:
             }
             concerns.raise_concern(memory, Reason.PROPOSAL, [revision.pk], **about)
     for said in record["reactions"]:
-        reaction = Reaction.objects.create(**_typed(said) | {"revision": revisions[said["revision"]]}, **own)
+        reaction = Reaction.objects.create(**typed(said) | {"revision": revisions[said["revision"]]}, **own)
         if said["flag"] and warn_of(reaction) and said["flag"] == "dismissed":
             concerns.close(memory.concerns.filter(reaction=reaction), dismiss=True)
     if memory.status == Status.PENDING:

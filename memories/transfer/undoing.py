@@ -6,7 +6,7 @@ from django.utils import timezone
 from memories.actions import lifecycle, revisions, rights
 from memories.models import Concern, Event, Memory, Revision, Status
 from memories.review import concerns, trust
-from memories.transfer import marks, restoring
+from memories.transfer import marks, restoring, tickets
 from memories.transfer.models import Import, Item, Origin, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
@@ -32,6 +32,8 @@ def undo_some(job: Import, *, actor: Actor) -> bool:
 
 
 def _undo(item: Item, actor: Actor) -> None:
+    if item.outcome == Outcome.TICKET:
+        tickets.undo(item, actor)
     memory = Memory.objects.filter(pk=item.memory_id).first() if item.memory_id else None
     if memory and item.outcome not in (Outcome.UNCHANGED, Outcome.LEFT, Outcome.REFUSED):
         if item.task == Item.Task.RESTORE:

@@ -1,4 +1,3 @@
-
 import pytest
 
 from memories.models import Search

@@ -15,7 +15,7 @@ from memories.transfer.models import File, Import, Item, Outcome
 PAGE = 50
 FILES_SHOWN = 200
 SNIPPET = 300
-UNLISTED = (Outcome.UNCHANGED, Outcome.REFUSED)
+UNLISTED = (Outcome.UNCHANGED, Outcome.REFUSED, Outcome.TICKET)
 TONES = {
     **dict.fromkeys([Outcome.ADDED, Outcome.REVIVED], "good"),
     **dict.fromkeys([Outcome.CHANGED, Outcome.PROPOSED, Outcome.HELD], "accent"),
@@ -60,9 +60,7 @@ def about(job: Import, query: QueryDict) -> dict[str, Any]:
         "files": job.files.defer("data").order_by(rank, "path")[:FILES_SHOWN],
         "file_count": job.files.count(),
         "trouble_count": job.files.filter(troubled).count(),
-        "tally": [
-            (outcome, count, outcome in TONES or outcome == Outcome.LEFT) for outcome, count in job.tally
-        ],
+        "tally": [(outcome, count, outcome not in UNLISTED) for outcome, count in job.tally],
         "chosen": chosen,
     }
 

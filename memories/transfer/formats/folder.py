@@ -6,11 +6,11 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils.text import slugify
 
 from memories.models import Memory
 from memories.transfer.formats.batches import oldest_first
+from memories.transfer.formats.selection import Selection
 from memories.transfer.history import filled
 from memories.transfer.reading import exports
 
@@ -37,10 +37,10 @@ class _Pipe:
         return b"".join(pieces)
 
 
-def write(memories: QuerySet[Memory]) -> Iterator[bytes]:
+def write(selection: Selection) -> Iterator[bytes]:
     pipe: Any = _Pipe()
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
-        for batch in oldest_first(memories):
+        for batch in oldest_first(selection.active):
             for memory in batch:
                 archive.writestr(path_of(memory), _document(memory))
             yield pipe.drain()

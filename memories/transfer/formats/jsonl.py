@@ -3,17 +3,20 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch
 
 from memories.models import Concern, Memory
-from memories.transfer import domains, history
+from memories.teamwork.models.tickets import Ticket
+from memories.transfer import domains, history, tickets
 from memories.transfer.formats.batches import oldest_first
+from memories.transfer.formats.selection import Selection
 from memories.transfer.reading import exports
 from workspaces import scope
 
 
-def write(memories: QuerySet[Memory]) -> Iterator[bytes]:
-    used = set(memories.values_list("domain_id", flat=True).distinct())
+def write(selection: Selection) -> Iterator[bytes]:
+    memories, board = selection.of(Memory.objects.all()), selection.of(Ticket.objects.all())
+    used = {pk for rows in (memories, board) for pk in rows.values_list("domain_id", flat=True).distinct()}
     readable = sorted(scope.current().domains.values(), key=lambda domain: domain.slug)
     yield _lines([{"type": "export", "format": exports.NAME, "version": exports.VERSION}])
     yield _lines(domains.record_of(domain) for domain in readable if domain.pk in used)
@@ -22,6 +25,8 @@ def write(memories: QuerySet[Memory]) -> Iterator[bytes]:
     for batch in oldest_first(memories.prefetch_related("successor", "revisions", "reactions", concerns)):
         count += len(batch)
         yield _lines(map(history.record_of, batch))
+    for batch in oldest_first(tickets.with_history(board, memories), "number"):
+        yield _lines(map(tickets.record_of, batch))
     yield _lines([{"type": "end", "memories": count}])
 
 

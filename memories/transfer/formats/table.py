@@ -8,20 +8,19 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db.models import QuerySet
-
 from memories.models import CONTENT_FIELDS, Memory
 from memories.transfer.formats.batches import oldest_first
+from memories.transfer.formats.selection import Selection
 
 HEADER = ("id", *CONTENT_FIELDS, "domain", "evidence_url", "source", "author", "created_at", "verified_at")
 # The reader takes the apostrophe off again, so a cell that starts with one gets another.
 LIKE_A_FORMULA = re.compile(r"\s*[=+\-@']|\t")
 
 
-def write(memories: QuerySet[Memory]) -> Iterator[bytes]:
+def write(selection: Selection) -> Iterator[bytes]:
     # Without the byte order mark Excel takes the file for a legacy encoding.
     yield codecs.BOM_UTF8 + _rows([HEADER])
-    for batch in oldest_first(memories):
+    for batch in oldest_first(selection.active):
         yield _rows(map(_row, batch))
 
 

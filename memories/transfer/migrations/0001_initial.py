@@ -199,6 +199,7 @@ class Migration(migrations.Migration):
                             ("left", "Left alone"),
                             ("unchanged", "Unchanged"),
                             ("refused", "Refused"),
+                            ("tickets", "Tickets"),
                         ],
                         max_length=12,
                     ),

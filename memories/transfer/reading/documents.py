@@ -89,9 +89,7 @@ def _name(source: Source, description: str) -> str:
 
 def _claude_type(settings: dict[str, Any]) -> str:
     nested = settings.get("metadata")
-    return front_matter.word(settings, "type") or front_matter.word(
-        nested if isinstance(nested, dict) else {}, "type"
-    )
+    return front_matter.word((nested if isinstance(nested, dict) else {}) | settings, "type")
 
 
 def _claude_memory(root: Section, settings: dict[str, Any]) -> Iterator[Note]:
@@ -127,8 +125,8 @@ def _refuse_hollow(root: Section, source: Source) -> None:
         raise Hollow("It holds only the section that Teamlore generated.")
     if not lines:
         raise Hollow("It has headings and no text." if root.whole else "It is empty.")
-    if all(re.fullmatch(r"@\S+", line) for line in lines):
-        raise Hollow(f"It only imports {_targets([line[1:] for line in lines], source)}.")
+    if all(word.startswith("@") for word in text.split()):
+        raise Hollow(f"It only imports {_targets([word[1:] for word in text.split()], source)}.")
     if source.file.name == "MEMORY.md" and all(links := [INDEX_LINE.fullmatch(line) for line in lines]):
         raise Hollow(f"It is only an index of {_targets([link[1] for link in links if link], source)}.")
     if len(text) < SHORT and all(map(POINTS_AWAY.search, re.split(r"(?<=[.;!])\s+|\n", text))):
