@@ -19,12 +19,12 @@ PLACES = {
     AGENTS: r"(?:AGENTS?|CLAUDE|GEMINI)(?:\.override)?\.md",
     "Claude Code rules": r"\.claude/rules/.+\.md",
     "Claude Code memory": r"\.claude/(?:.+/)?(?:agent-)?memory/.+\.md",
-    "Cursor rules": r"\.cursorrules|[^/]+\.mdc|\.cursor/rules/.+\.md",
+    "Cursor rules": r"\.cursorrules|[^/]+\.(?i:mdc)|\.cursor/rules/.+\.md",
     "Copilot instructions": r"copilot-instructions\.md|[^/]+\.instructions\.md",
     "Windsurf rules": r"\.windsurfrules|\.windsurf/rules/.+\.md|global_rules\.md",
     "Cline rules": r"\.clinerules(?:/.+\.md)?",
     "Cline memory bank": r"memory-bank/.+\.md",
-    "Decision record": r"(?i:(?:adrs?|decisions|decision-records)/(?:.+/)?(?:adr.?)?\d[^/]*(?<!template)\.md)",
+    "Decision record": r"(?i:(?:adrs?|decision(?:-record)?s)/(?:.+/)?(?:adr.?)?\d[^/]*(?<!template)\.md)",
     "MCP memory graph": r"memory\.jsonl|\.[^/]+/memory\.json|\.aim/[^/]+\.jsonl",
 }
 ANY_NOTES = re.compile(r"\.(?:md|markdown|csv|tsv|json|jsonl|ndjson)$", re.IGNORECASE)

@@ -7,7 +7,7 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from memories.actions import quota
 from memories.transfer import endings, matching, notes, restoring, tickets
-from memories.transfer.models import SILENT, Import, Item, Origin, Outcome
+from memories.transfer.models import SILENT, File, Import, Item, Origin, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid, Missing
@@ -49,11 +49,12 @@ def apply_some(job: Import, *, actor: Actor) -> bool:
 
 def note_places(job: Import) -> None:
     """Where the files were found this time, which says who may later report them as gone."""
-    for is_tracked in (True, False) if job.folder else (True,):
-        paths = job.files.filter(state="read", is_tracked=is_tracked).values("path")
-        place = {"folder": job.folder} if job.folder else {}
-        place |= {"is_tracked": True} if is_tracked else {}  # type: ignore[dict-item]
-        Origin.objects.filter(shelf=job.shelf, path__in=paths).exclude(**place).update(**place)
+    read = job.files.filter(state=File.State.READ)
+    origins = Origin.objects.filter(shelf=job.shelf, path__in=read.values("path"))
+    if job.folder:
+        origins.exclude(folder=job.folder).update(folder=job.folder)
+    tracked = read.filter(is_tracked=True).values("path")
+    origins.filter(path__in=tracked, is_tracked=False).update(is_tracked=True)
 
 
 def counted(job: Import) -> QuerySet[Item]:

@@ -34,7 +34,6 @@ def _take_out(item: Item, origin: Origin, successor: Memory | None, note: str, a
     memory = item.memory
     if memory is None or item.outcome == Outcome.UNCHANGED:
         return
-    item.undo["left_as"] = marks.mark(memory.content)
     if item.outcome == Outcome.FLAGGED:
         flag = reacting.react(memory, {"verdict": Verdict.OUTDATED, "note": note}, actor=actor).reaction
         item.undo["flag"] = str(flag.pk)

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from memories.models import Memory
 from memories.models.memory import LIVE
 from memories.transfer import judging, marks, restoring
-from memories.transfer.models import Import, Item, Origin, Outcome
+from memories.transfer.models import File, Import, Item, Origin, Outcome
 from workspaces import scope
 
 BATCH = 500
@@ -63,7 +63,7 @@ def save(items: list[Item]) -> None:
 
 def _unclaimed(job: Import) -> QuerySet[Origin]:
     """Of the files that were read. One that was not given, or was unreadable, keeps what came from it."""
-    read = job.files.filter(Q(is_whole=True) | Q(state="read")).values("path")
+    read = job.files.filter(Q(is_whole=True) | Q(state=File.State.READ)).values("path")
     origins = Origin.objects.filter(shelf=job.shelf, path__in=read, domain_id=job.domain_id)
     return origins.filter(~Exists(Item.objects.filter(job=job, origin=OuterRef("pk")))).order_by("is_gone")
 

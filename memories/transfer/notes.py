@@ -1,6 +1,6 @@
 """Applies a note: as a new memory, or as a change to the one that its section became before."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from django.db.models import Max
@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from memories.actions import learning, lifecycle, revisions
 from memories.models import Event, Memory, Revision
-from memories.models.memory import LIVE
 from memories.transfer import judging, marks
 from memories.transfer.models import Item, Origin, Outcome
 from workspaces.actors import Actor
@@ -28,7 +27,7 @@ def add(items: list[Item], actor: Actor) -> None:
     results = learning.learn_many([judging.lesson_of(item) for item in items], actor=actor)
     for item, learned in zip(items, results, strict=True):
         item.memory, item.outcome, item.reason = learned.memory, OUTCOMES[learned.outcome], ""
-        item.undo = {"origin": remembered(item.origin), "left_as": marks.mark(learned.memory.content)}
+        item.undo = {"origin": remembered(item.origin), **_as_left(learned.memory)}
         if item.outcome != Outcome.UNCHANGED and judging.lesson_of(item)["topic"]:
             _note_holder(item, learned.memory, began)
     _record(items)
@@ -47,7 +46,7 @@ def apply(item: Item, actor: Actor) -> None:
             lifecycle.revive(memory, actor=actor)
             outcome, _ = judging.of_note(item)
         _change(item, memory, outcome, actor)
-        item.undo["left_as"] = marks.mark(memory.content)
+        item.undo |= _as_left(memory)
     _record([item])
 
 
@@ -58,11 +57,19 @@ def remembered(origin: Origin | None) -> dict[str, Any] | None:
     return values | {name: values[name] and str(values[name]) for name in ("memory_id", "ended_at")}
 
 
-def _note_holder(item: Item, holder: Memory, began: date) -> None:
+def _as_left(memory: Memory) -> dict[str, Any]:
+    return {"left_as": marks.mark(memory.content), "status": memory.status}
+
+
+def _proposed_since(began: datetime, memory: Memory) -> list[str]:
+    proposals = memory.revisions.filter(state=Revision.State.PROPOSED, created_at__gte=began)
+    return [str(pk) for pk in proposals.values_list("pk", flat=True)]
+
+
+def _note_holder(item: Item, holder: Memory, began: datetime) -> None:
     """A note with a topic may have gone to a memory that was there, which undoing must not erase."""
     if item.outcome == Outcome.PROPOSED:
-        proposals = holder.revisions.filter(state=Revision.State.PROPOSED, created_at__gte=began)
-        item.undo["proposals"] = [str(pk) for pk in proposals.values_list("pk", flat=True)]
+        item.undo["proposals"] = _proposed_since(began, holder)
     elif holder.created_at < began:
         item.outcome = Outcome.CHANGED
         earlier = holder.revisions.filter(created_at__lt=began, state=Revision.State.EARLIER)
@@ -80,14 +87,13 @@ def _change(item: Item, memory: Memory, outcome: str, actor: Actor) -> None:
     if outcome == Outcome.PROPOSED:
         began = timezone.now()
         revisions.propose(memory, changes, actor=actor)
-        proposals = memory.revisions.filter(state=Revision.State.PROPOSED, created_at__gte=began)
-        item.undo["proposals"] = [str(pk) for pk in proposals.values_list("pk", flat=True)]
+        item.undo["proposals"] = _proposed_since(began, memory)
     elif outcome == Outcome.CHANGED:
         _revise(item, memory, revisions.draft_revision(memory, changes, actor=actor), actor)
 
 
 def _revise(item: Item, memory: Memory, revision: Revision, actor: Actor) -> None:
-    others = Memory.objects.filter(domain_id=memory.domain_id, status__in=LIVE).exclude(pk=memory.pk)
+    others = Memory.objects.filter(domain_id=memory.domain_id, status=memory.status).exclude(pk=memory.pk)
     if twin := others.filter(fingerprint=revision.make_fingerprint()).first():
         # Two files said the same, and both were edited alike.
         revisions.replace(memory, twin, actor=actor)

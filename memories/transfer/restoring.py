@@ -41,17 +41,14 @@ def foresee(items: list[Item]) -> None:
     ids = [_payload(item)["id"] for item in restored]
     here = Memory.objects.filter(Q(short_id__in=ids) | _saying([item.fingerprint for item in restored]))
     for item in items:
-        is_new_ticket = item.task == Task.TICKET and not tickets.is_here(item)
-        item.outcome = (
-            Outcome.ADDED if item.task == Task.RESTORE else Outcome.TICKET if is_new_ticket else SILENT
-        )
+        item.outcome = Outcome.TICKET if item.task == Task.TICKET and not tickets.is_here(item) else SILENT
     by_name = defaultdict(list)
     for memory in here:
         by_name[memory.short_id].append(memory)
         by_name[memory.fingerprint].append(memory)
     for item in restored:
-        if found := _among(by_name[_payload(item)["id"]] + by_name[item.fingerprint], item):
-            item.memory, item.outcome = found, Outcome.UNCHANGED
+        item.memory = _among(by_name[_payload(item)["id"]] + by_name[item.fingerprint], item)
+        item.outcome = Outcome.UNCHANGED if item.memory else Outcome.ADDED
 
 
 def restore_domain(item: Item, actor: Actor) -> None:
@@ -130,18 +127,12 @@ def _among(memories: list[Memory], item: Item) -> Memory | None:
     """The memory itself, however it has changed here since, or a live one that says the same."""
     record = _payload(item)
     born = datetime.fromisoformat(record["memory"]["created_at"])
+    chosen = scope.current().domains[item.job.domain_id].slug if item.job.is_domain_chosen else ""
     for memory in memories:
         is_same_text = memory.fingerprint == item.fingerprint
         is_itself = memory.created_at == born and (is_same_text or memory.short_id == record["id"])
-        domain = (
-            scope.current().domains[item.job.domain_id].slug
-            if item.job.is_domain_chosen
-            else record["domain"]
-        )
-        is_beside = memory.domain.slug == domain
-        if is_itself or (
-            is_same_text and is_beside and memory.is_live and record["memory"]["status"] in LIVE
-        ):
+        are_live = memory.is_live and record["memory"]["status"] in LIVE
+        if is_itself or (is_same_text and are_live and memory.domain.slug == (chosen or record["domain"])):
             return memory
     return None
 

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memories.actions import lifecycle, revisions, rights
-from memories.models import Concern, Event, Memory, Revision, Status
+from memories.models import Concern, Event, Memory, Reason, Revision, Status
 from memories.review import concerns, trust
 from memories.transfer import marks, restoring, tickets
 from memories.transfer.models import Import, Item, Origin, Outcome
@@ -92,7 +92,8 @@ def _revive(item: Item, memory: Memory, actor: Actor) -> None:
     if last and last.author_id != item.job.author_id:
         rights.require(lifecycle.may_revive(memory, actor), memory, actor)
     # One that was never approved must not be served by way of an undo.
-    if memory.concerns.filter(reason="pending").exists() and not memory.events.filter(action="approved"):
+    was_held = memory.concerns.filter(reason=Reason.PENDING).exists()
+    if was_held and not memory.events.filter(action=Event.Action.APPROVED):
         raise Clash("It awaited approval.")
     memory.status, memory.successor = Status.ACTIVE, None
     revisions.save_for_another_look(memory)
@@ -102,6 +103,9 @@ def _revive(item: Item, memory: Memory, actor: Actor) -> None:
 
 def _revert(item: Item, memory: Memory, actor: Actor) -> None:
     _require_as_left(item, memory)
+    if memory.status != item.undo["status"]:
+        # Otherwise a text that nobody approved could take the place of the one that a curator did.
+        raise Clash("It has been approved or retired since.")
     earlier = memory.revisions.filter(number=item.undo["version"]).first()
     if earlier and earlier.content != memory.content:
         is_same = (earlier.body, earlier.why) == (memory.body, memory.why)

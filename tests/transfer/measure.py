@@ -51,7 +51,7 @@ def text_of(file):
 
 
 def check_text(folder, paths, memories):
-    """Words of the Markdown files that are in none of their memories, and code blocks that are in no one."""
+    """Words of a Markdown file that are in none of its memories, and code blocks that were cut."""
     by_file = defaultdict(list)
     for one in memories:
         by_file[one["repo"], one["source"]].append(

@@ -210,3 +210,12 @@ def test_undoing_a_row_that_took_over_a_topic_gives_the_text_back(team):
     assert counts(job) == {"changed": 1}
     undo(team.member, job)
     assert team.member.read(holder)["body"] == "It is eu-west."
+
+
+def test_undoing_is_no_way_around_approval(team):
+    team.set_policy(holds_writes=True)
+    send(team.member, {"a.md": "Never approved."})
+    second = send(team.member, {"a.md": "Approved."})
+    team.curator.decide(*team.curator.queue(), "approve")
+    assert undo(team.member, second)["not_undone"] == 1
+    assert [one["body"] for one in listed(team.member).values()] == ["Approved."]

@@ -9,7 +9,11 @@ from memories.transfer.reading.notes import Note, Problem
 
 
 def is_entity(record: Any) -> bool:
-    return isinstance(record, dict) and "name" in record and isinstance(record.get("observations"), list)
+    return (
+        isinstance(record, dict)
+        and record.get("name") is not None
+        and isinstance(record.get("observations"), list)
+    )
 
 
 def is_relation(record: Any) -> bool:
@@ -37,6 +41,6 @@ def read(entries: Iterable[tuple[str, Any]]) -> Iterator[Note | Problem]:
         where, kind = entities.get(name, ("", ""))
         lines = facts[name] + relations[name] or [f"{name} is of the type {kind or 'entity'}."]
         body = lines[0] if len(lines) == 1 else "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
-        title = titles.from_name(name) if "_" in name or " " in name else name
+        title = titles.from_name(name) if "_" in name or " " in name.strip() else name
         tags = [kind.replace("_", " ").lower()] if kind else []
         yield from records.notes(name, {"title": title, "body": body, "tags": tags}, where)

@@ -44,7 +44,8 @@ class Section:
 def blocks_of(text: str) -> list[Block]:
     """Their texts add up to the whole, so that link definitions and the like are not lost."""
     lines = [f"{line}\n" for line in text.split("\n")]
-    tokens = _parser.parse(text)
+    # Text copied from a web page may have a no-break space after a heading's #.
+    tokens = _parser.parse(text.replace("\xa0", " "))
     starts: list[tuple[int, str, int, str]] = [(0, "gap", 0, "")]
     item_starts = set()
     for place, token in enumerate(tokens):

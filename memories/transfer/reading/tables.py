@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from memories.transfer.reading import records
@@ -27,22 +27,26 @@ def read(source: Source) -> Reading:
     return Reading("CSV", _rows(source.text, separator, place))
 
 
+def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
 def _headers(sample: str, separator: str) -> Iterator[tuple[int, int, str]]:
     """Rows that could be the header, with the number of known names in each."""
-    for place, row in enumerate(islice(csv.reader(io.StringIO(sample), delimiter=separator), HEADER_WITHIN)):
+    for place, row in enumerate(islice(_reader(io.StringIO(sample), separator), HEADER_WITHIN)):
         if records.has_text(row):
             yield len(KNOWN.intersection(map(records.tidy, row))), place, separator
 
 
 def _rows(text: str, separator: str, header_place: int) -> Iterator[Note | Problem]:
     lines = (match[0] for match in re.finditer(r".*\n|.+", text))
-    header = next(islice(csv.reader(lines, delimiter=separator), header_place, None))
+    header = next(islice(_reader(lines, separator), header_place, None))
     while not header[-1].strip():
         header.pop()
     names = _distinct(header)
     number = header_place + 1
     try:
-        for number, row in enumerate(csv.reader(lines, delimiter=separator, strict=True), header_place + 2):
+        for number, row in enumerate(_reader(lines, separator, strict=True), header_place + 2):
             if any(cell.strip() for cell in row[len(names) :]):
                 yield Problem(f"Row {number:,}", "It has more cells than the header. Put text in quotes.")
             elif any(cell.strip() for cell in row) and row[: len(header)] != header:
