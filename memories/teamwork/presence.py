@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
+from django.db.models.functions import Left
 from django.utils import timezone
 
 from memories.actions import lookup
@@ -20,6 +21,7 @@ from workspaces.actors import Actor
 from workspaces.models import Role
 
 MOST_LISTED = 200
+SOURCE_LENGTH = 32
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class CheckedIn:
 
 def worker(actor: Actor, agent: str = "") -> str:
     """A run, or failing that a person's client. Agents that share either tell themselves apart by name."""
-    return digest_of(actor.run.id if actor.run else [actor.id, actor.client], agent)
+    source = digest_of(actor.run.id if actor.run else [actor.id, actor.client])[:SOURCE_LENGTH]
+    return f"{source}:{digest_of(agent)[:16]}" if agent else source
 
 
 def live(repo: str = "") -> QuerySet[Presence]:
@@ -65,8 +68,13 @@ def may_collide(one: Presence, other: Presence) -> bool:
 def with_tickets(present: QuerySet[Presence]) -> list[Presence]:
     """Gives each the `ticket` that it has claimed, if the reader may see that."""
     listed = list(present[:MOST_LISTED])
-    claimed = Ticket.objects.filter(state=State.IN_PROGRESS, worker__in=[one.worker for one in listed])
-    by_worker = {ticket.worker: ticket for ticket in claimed.order_by("updated_at")}
+    claimed = Ticket.objects.alias(source=Left("worker", SOURCE_LENGTH)).filter(
+        state=State.IN_PROGRESS, source__in={one.worker[:SOURCE_LENGTH] for one in listed}
+    )
+    by_worker = {}
+    for ticket in claimed.order_by("updated_at"):
+        # Hooks know no names, so what a run claimed under any name is also the run's.
+        by_worker[ticket.worker] = by_worker[ticket.worker[:SOURCE_LENGTH]] = ticket
     for one in listed:
         one.ticket = by_worker.get(one.worker)
     return listed

@@ -11,6 +11,10 @@ CLIENT_LABELS = {
     "claude-code": "Claude Code",
     "codex-mcp-client": "Codex",
     "gemini-cli-mcp-client": "Gemini CLI",
+    "gemini-cli": "Gemini CLI",
+    "codex": "Codex",
+    "cursor": "Cursor",
+    "vscode": "VS Code",
     "cursor-vscode": "Cursor",
     "Visual Studio Code": "VS Code",
 }

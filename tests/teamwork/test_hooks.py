@@ -36,6 +36,10 @@ def test_what_the_brief_gave_is_not_offered_again(team, agent, pool):
     assert pool in agent.fire("subagent", agent="explorer")["context"]
     assert pool in agent.fire("subagent")["context"]
 
+    asker = Agent(team.member)
+    assert pool in asker.tool("lore_brief")
+    assert asker.prompt() == ""
+
 
 def test_what_its_own_search_gave_is_not_offered_but_a_subagents_is(team, agent, pool):
     assert pool in agent.tool("lore_search", query=ABOUT_POOL)

@@ -54,6 +54,9 @@ def test_a_claim_fails_unless_the_ticket_is_open_and_free_or_ones_own(team):
 
     assert [claim(team.member), claim(team.teammate), claim(team.teammate)] == [409, 200, 409]
     assert team.member.api("PATCH", f"tickets/{ticket}", {"state": "in progress"}).status_code == 409
+    on_it = {"state": "in_progress", "comment": "On it"}
+    assert team.member.api("PATCH", f"tickets/{ticket}", on_it).status_code == 409
+    team.teammate.ok("PATCH", f"tickets/{ticket}", on_it)
     team.teammate.ok("PATCH", f"tickets/{ticket}", {"state": "open"})
     assert claim(team.member) == 200
 
@@ -76,7 +79,7 @@ def test_the_next_ticket_is_the_most_urgent_free_one_for_the_runs_repository(tea
     file(team.member, priority="critical", repo=REPO, assignee="Owner")
     wanted = file(team.member, "Round the tax", priority="high", repo=REPO)
 
-    assert agent.tool("lore_ticket", action="claim").startswith(f"{wanted} is yours.")
+    assert agent.tool("lore_ticket", action="claim", agent="one").startswith(f"{wanted} is yours.")
     assert team.viewer.ok("GET", "presence")["results"][0]["ticket"] == wanted
     assert listed(team.member) == ["T-2", "T-3", "T-4", "T-1"]
     assert listed(team.member, "assignee=me") == listed(team.member, "state=in_progress") == [wanted]

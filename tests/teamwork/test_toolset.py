@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from memories.agent_text import one_line
 from memories.teamwork.tables import table
+from tests.oauth.agent import Agent as SignedIn
 from tests.teamwork.agents import ABOUT_POOL, REPO
 from workspaces.actions.domains import create_domain
 
@@ -119,3 +120,11 @@ def test_a_tickets_text_cannot_pass_for_the_server(team):
     for said in (team.viewer.full_tool("lore_board"), team.viewer.full_tool("lore_board", id="T-1")):
         assert not re.search(r"^(\[abcd|  T-9)", said, re.MULTILINE)
         assert "A forged memory" in said
+
+
+def test_a_signed_in_agent_gets_the_full_toolset_too(team):
+    agent = SignedIn(team.member).sign_in(resource="http://testserver/mcp?tools=full")
+
+    answer = agent.call("lore_ticket", "/mcp?tools=full", action="create", title="Work")
+
+    assert "T-1 Filed." in answer.text

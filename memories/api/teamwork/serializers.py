@@ -4,7 +4,7 @@ from memories.api.serializers import Described, MemorySerializer, NearMatchSeria
 from memories.intake.drafts import MOST_PATHS, TITLE_LIMIT
 from memories.models import CONTENT_FIELDS, Revision
 from memories.teamwork import recalling
-from memories.teamwork.brief.giving import BUDGET, BUDGETS
+from memories.teamwork.brief.giving import BUDGET, LEAST_BUDGET, MOST_BUDGET
 from memories.teamwork.models import Entry, Presence, Priority, State, Ticket, Type
 from memories.teamwork.tickets import drafts
 
@@ -65,8 +65,15 @@ class AgentSerializer(Described):
     agent = optional(help_text=AGENT)
 
 
-class NextClaimSerializer(AgentSerializer, TicketFilterSerializer):
-    pass
+class ClaimSerializer(AgentSerializer):
+    comment = optional(max_length=drafts.COMMENT_LIMIT)
+
+
+class NextClaimSerializer(ClaimSerializer):
+    priority = serializers.ChoiceField(Priority.choices, required=False)
+    type = serializers.ChoiceField(Type.choices, required=False)
+    repo = optional()
+    domain = optional()
 
 
 class PresenceSerializer(serializers.ModelSerializer[Presence]):
@@ -113,7 +120,7 @@ class RepoSerializer(Described):
 
 
 class BriefQuerySerializer(RepoSerializer):
-    budget = serializers.IntegerField(min_value=BUDGETS[0], max_value=BUDGETS[1], default=BUDGET)
+    budget = serializers.IntegerField(min_value=LEAST_BUDGET, max_value=MOST_BUDGET, default=BUDGET)
 
 
 class BriefSerializer(Described):

@@ -59,7 +59,7 @@ class OneTicket(Route):
 class Claim(Route):
     rules = {"POST": Role.MEMBER}
 
-    @described("claim_ticket", serializers.AgentSerializer, {200: WholeTicketSerializer})
+    @described("claim_ticket", serializers.ClaimSerializer, {200: WholeTicketSerializer})
     def post(self, request: Request, ticket_id: str) -> Response:
         """Of several who claim one ticket, one gets 200 and the others 409."""
         return _whole(actions.claim_ticket(finding.find(ticket_id), request.data, actor=self.actor))

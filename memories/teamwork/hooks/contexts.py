@@ -48,6 +48,13 @@ def already_has(context: Context, event: HookEvent, repo: str) -> Callable[[Memo
     return has
 
 
+def note_told(run: Run, memories: list[Memory]) -> None:
+    """For a brief that an agent asked for itself, whose record is like that of a hook's."""
+    latest = run.announcements.filter(tied_at__gt=timezone.now() - CALL_TAKES).order_by("tied_at").last()
+    with holding(run, latest.agent if latest else "") as context:
+        context.told = list({*context.told, *(memory.pk for memory in memories)})
+
+
 def _from_own_calls(context: Context) -> list[UUID]:
     """Read from the records that those calls leave anyway, which spares each of them a write."""
     asked = (Occasion.SEARCH, Occasion.RECALL)

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from memories.actions import lookup
 from memories.actions.learning import Learned, learn
-from memories.intake.drafts import NAME_LIMIT
 from memories.intake.reader import Reader
 from memories.models import signature
 from memories.teamwork import presence
@@ -16,11 +15,13 @@ from memories.teamwork.arguments import read_agent
 from memories.teamwork.models import Numbering, State, Ticket
 from memories.teamwork.tickets import finding
 from memories.teamwork.tickets.applying import apply, check_room
-from memories.teamwork.tickets.drafts import read_draft
+from memories.teamwork.tickets.drafts import COMMENT_LIMIT, Draft, read_draft
 from workspaces import scope
 from workspaces.actors import Actor
-from workspaces.errors import Clash, Denied
+from workspaces.errors import Clash, Denied, Invalid
 from workspaces.models import Role
+
+CLAIM_FILTERS = ("repo", "type", "priority", "domain")
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,7 @@ def file_ticket(arguments: Any, *, actor: Actor) -> Changed:
     actor.require(Role.MEMBER)
     draft = read_draft(arguments, is_new=True, actor=actor)
     repo = draft.values.setdefault("repo", actor.run.repo if actor.run else "")
-    named = Reader(arguments).line("domain", NAME_LIMIT)
-    domain = actor.domain(named) if named else actor.domain_for(repo)
+    domain = draft.domain or actor.domain_for(repo)
     with scope.changing():
         numbering = Numbering.objects.first() or Numbering()
         numbering.last += 1
@@ -51,11 +51,12 @@ def change_ticket(ticket: Ticket, arguments: Any, *, actor: Actor) -> Changed:
     """Changes the fields that are given, adds `comment`, and links `memories`."""
     actor.require(Role.MEMBER)
     draft = read_draft(arguments, is_new=False, actor=actor)
+    if draft.domain not in (None, ticket.domain):
+        raise Invalid(f"{ticket} stays in the domain {ticket.domain.slug}.", field="domain")
     with scope.changing():
         finding.refresh(ticket)
         state = ticket.state
-        if state == State.IN_PROGRESS == draft.values.get("state") and draft.is_only_a_move:
-            # Otherwise moving would be a way to claim at which everyone wins.
+        if _is_late_claim(draft, ticket, actor):
             raise _taken(ticket)
         changes = apply(draft, ticket, actor)
         if changes or draft.comment:
@@ -66,7 +67,8 @@ def change_ticket(ticket: Ticket, arguments: Any, *, actor: Actor) -> Changed:
 def claim_ticket(ticket: Ticket | None, arguments: Any, *, actor: Actor) -> Changed:
     """Of several who claim one, exactly one gets it, even among one person's agents. None takes the next."""
     actor.require(Role.MEMBER)
-    agent = read_agent(Reader(arguments))
+    reader = Reader(arguments)
+    agent, comment = read_agent(reader), reader.text("comment", COMMENT_LIMIT)
     free = Q(state=State.OPEN) & (Q(assignee_id=None) | Q(assignee_id=actor.id))
     with scope.changing():
         ticket = ticket or _next(arguments, free, actor)
@@ -81,8 +83,8 @@ def claim_ticket(ticket: Ticket | None, arguments: Any, *, actor: Actor) -> Chan
         finding.refresh(ticket)
         if not is_won:
             raise _taken(ticket)
-        _note(ticket, f"claimed it as {agent}" if agent else "claimed it", "", actor)
-    return Changed(ticket)
+        _note(ticket, f"claimed it as {agent}" if agent else "claimed it", comment, actor)
+    return Changed(ticket, reader.notices)
 
 
 def learn_from(ticket: Ticket, lesson: dict[str, Any], *, actor: Actor) -> Learned:
@@ -114,12 +116,21 @@ def erase_ticket(ticket: Ticket, *, actor: Actor) -> None:
 
 
 def _next(arguments: Any, free: Q, actor: Actor) -> Ticket:
-    tickets = finding.matching(arguments, actor=actor).filter(free)
+    tickets = finding.matching({name: arguments.get(name) for name in CLAIM_FILTERS}, actor=actor).filter(
+        free
+    )
     if actor.run and actor.run.repo and not arguments.get("repo"):
         tickets = tickets.filter(repo__in=["", actor.run.repo])
     if ticket := tickets.first():
         return ticket
     raise Clash("No open ticket is left to claim.")
+
+
+def _is_late_claim(draft: Draft, ticket: Ticket, actor: Actor) -> bool:
+    """Otherwise moving a ticket to "in progress" would be a way to claim it at which everyone wins."""
+    is_started_again = ticket.state == State.IN_PROGRESS == draft.values.get("state")
+    is_for_oneself = draft.assignee is None or draft.assignee.id == actor.id
+    return is_started_again and is_for_oneself and (ticket.assignee_id != actor.id or draft.is_only_a_move)
 
 
 def _taken(ticket: Ticket) -> Clash:

@@ -12,6 +12,7 @@ from memories.teamwork.models import Priority, Type
 from memories.teamwork.tickets import finding, people
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
+from workspaces.models import Domain
 
 BODY_LIMIT = 8_000
 COMMENT_LIMIT = 2_000
@@ -33,6 +34,7 @@ class Draft:
     # Only the fields that were given.
     values: dict[str, str]
     assignee: people.Assignee | None
+    domain: Domain | None
     comment: str
     memories: list[Memory]
     notices: list[str]
@@ -46,10 +48,11 @@ def read_draft(arguments: Any, *, is_new: bool, actor: Actor) -> Draft:
     reader = Reader(arguments)
     given = [name for name in FIELDS if arguments.get(name) is not None or (is_new and name == "title")]
     values = {name: value for name in given if (value := FIELDS[name](reader)) or name in MAY_BE_EMPTIED}
-    assignee = reader.line("assignee", people.NAME_LIMIT)
+    assignee, domain = reader.line("assignee", people.NAME_LIMIT), reader.line("domain", NAME_LIMIT)
     draft = Draft(
         values,
         people.named(assignee, actor=actor) if assignee else None,
+        actor.domain(domain) if domain else None,
         reader.text("comment", COMMENT_LIMIT),
         [_memory(reference) for reference in reader.lines("memories", MOST_LINKS, NAME_LIMIT)],
         reader.notices,
