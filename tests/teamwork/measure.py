@@ -1,17 +1,13 @@
 """The figures in docs/teamwork.md: pytest tests/teamwork/measure.py -s"""
 
 import json
-import random
 import time
-import uuid
-from datetime import timedelta
 from statistics import median
 from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
 from django.db import connections
-from django.utils import timezone
 from tokenizers import Tokenizer
 
 from memories.actions import asking
@@ -21,10 +17,9 @@ from memories.search import model
 from memories.teamwork import presence, tables, wording
 from memories.teamwork.models import Ticket
 from tests.teamwork.agents import REPO, Agent
-from workspaces import scope
 
 SIZE = 100_000
-ROUNDS = 21
+ROUNDS = 15
 
 
 def test_tokens(team):
@@ -61,32 +56,32 @@ def test_tokens(team):
 
 
 def fill(team):
-    """A third each in the agent's repository, in none, and in fifty others. Twenty are pinned."""
-    chance, now, domain = random.Random(1), timezone.now(), team.workspace.domains.get().pk
-
-    def memory(number):
-        written = now - timedelta(days=chance.uniform(0, 80))
-        return Memory(
-            domain_id=domain,
-            title=f"Lesson {number}",
-            body="A sentence of ordinary length, about something. " * 10,
-            kind=chance.choice(Kind.values),
-            repo=chance.choice([REPO, "", f"acme/service-{number % 50}"]),
-            pinned=number < 20,
-            fingerprint=uuid.uuid4().hex,
-            created_at=written,
-            written_at=written,
-        )
-
-    with team.scope(), scope.writing():
-        for start in range(0, SIZE, 2_000):
-            batch = Memory.objects.bulk_create(map(memory, range(start, start + 2_000)))
-            Event.objects.bulk_create(
-                Event(domain_id=domain, action="learned", memory=one, created_at=one.created_at)
-                for one in batch
-            )
+    """Copies of one memory: a third each in the agent's repository, in none, and in fifty others."""
+    short_id = team.teammate.learn("A lesson", "A sentence of ordinary length, about something. " * 10)
+    written = "now() - mod(n * 7919, 115200) * interval '1 minute'"
+    varied = {
+        "id": "md5(n::text)::uuid",
+        "short_id": "n::text",
+        "fingerprint": "n::text",
+        "repo": f"(ARRAY['{REPO}', '', 'acme/service-' || mod(n, 50)])[mod(n, 3) + 1]",
+        "kind": f"(ARRAY{Kind.values})[mod(n, 5) + 1]",
+        "pinned": "n <= 20",
+        "created_at": written,
+        "written_at": written,
+    }
+    _copy(Memory, varied)
+    _copy(Event, {"id": varied["id"], "memory_id": varied["id"], "created_at": written})
     connections["region"].cursor().execute("VACUUM ANALYZE")
-    return batch[0].short_id
+    return short_id
+
+
+def _copy(kind, varied):
+    table, columns = kind._meta.db_table, [field.column for field in kind._meta.concrete_fields]
+    values = [varied.get(column, column) for column in columns]
+    connections["region"].cursor().execute(
+        f"INSERT INTO {table} ({', '.join(columns)}) SELECT {', '.join(values)}"
+        f" FROM {table}, generate_series(1, {SIZE}::bigint) n"
+    )
 
 
 @pytest.mark.committed
