@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.core.checks import Error, register
 
+from memories.encoding.choice import chosen
+
 
 @register()
 def check_settings(**kwargs: Any) -> list[Error]:
@@ -17,4 +19,13 @@ def check_settings(**kwargs: Any) -> list[Error]:
     if settings.RATE_LIMIT < 0:
         hint = "Give the requests a minute for one key, or 0 for no limit."
         errors.append(Error("TEAMLORE_RATE_LIMIT is negative.", hint, id="teamlore.E002"))
+    if settings.ENCODER_POOLING not in ("", "first", "mean", "last"):
+        hint = "Give first, mean or last, or leave it out to follow the model's own configuration."
+        errors.append(Error("TEAMLORE_ENCODER_POOLING is not known.", hint, id="teamlore.E003"))
+    if chosen().provider and not (settings.ENCODER_KEY or settings.ENCODER_URL):
+        hint = "Set TEAMLORE_ENCODER_KEY, or TEAMLORE_ENCODER_URL for an endpoint of your own."
+        errors.append(Error("TEAMLORE_ENCODER names a provider, with no key.", hint, id="teamlore.E004"))
+    if settings.ENCODER_URL and not chosen().provider:
+        hint = "Set TEAMLORE_ENCODER to openai:MODEL or voyage:MODEL."
+        errors.append(Error("TEAMLORE_ENCODER_URL is set, but not used.", hint, id="teamlore.E005"))
     return errors

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import DatabaseError, connections
 from django.http import HttpRequest, JsonResponse
 
-from memories.search.encoder import get_encoder
+from memories.encoding.encoder import get_encoder
 from workspaces.access import public
 
 

@@ -13,7 +13,7 @@ django_application = get_wsgi_application()
 
 def warm_up() -> None:
     """Loaded before gunicorn forks, the views and the model are shared by its workers."""
-    from memories.search.encoder import get_encoder
+    from memories.encoding.encoder import get_encoder
 
     get_resolver().url_patterns  # noqa: B018
     get_encoder()

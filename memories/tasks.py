@@ -3,43 +3,53 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from celery import shared_task
 from django.db.models import Q, QuerySet
 
+from memories.encoding.base import Encoder, EncoderAway
+from memories.encoding.choice import chosen
+from memories.encoding.encoder import get_encoder
 from memories.models import Memory
 from memories.review import age, conflicts, digest, drift, trust
-from memories.search import index, model
-from memories.search.encoder import Encoder, get_encoder
-from workspaces import scope
+from memories.search import census, graphs, vectors, words
+from workspaces import background, scope
 from workspaces.actors import Actor
-from workspaces.background import after_commit
 from workspaces.models import Workspace
 
 logger = logging.getLogger(__name__)
 
 # Seconds that one workspace may keep the worker before the others get a turn.
 TURN = 5
-BATCH = 200
+# The share of a turn that judging gets while vectors are missing: enough for a lesson just learned.
+WHILE_ENCODING = 0.02
+BATCH = 256
+
+
+def unencoded() -> QuerySet[Memory]:
+    return Memory.objects.filter(_has_other_model())
 
 
 def unfinished() -> QuerySet[Memory]:
-    return Memory.objects.filter(~Q(encoded_with=model.NAME) | Q(is_anchored=False))
+    return Memory.objects.filter(_has_other_model() | Q(is_judged=False) | Q(is_anchored=False))
 
 
 def nudge() -> None:
     """Asks the worker to look at the current workspace once the transaction has committed."""
-    after_commit(process, str(scope.workspace_id()), using=scope.database().alias)
+    background.after_commit(process, str(scope.workspace_id()), using=scope.database().alias, merged=True)
 
 
 @shared_task
 def process(workspace_id: str) -> None:
+    background.started(process, workspace_id)
     in_each(Workspace.objects.filter(pk=workspace_id), _take_turn)
 
 
 @shared_task
 def catch_up() -> None:
-    in_each(Workspace.objects.all(), index.recount_terms, _nudge_if_unfinished)
+    in_each(Workspace.objects.all(), _tend_indexes, _nudge_if_unfinished)
 
 
 @shared_task
@@ -60,45 +70,65 @@ def in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], None]) -> None
                 step()
 
 
+def _has_other_model() -> Q:
+    # Unlike "not equal", this can be answered from an index.
+    return Q(encoded_with__lt=chosen().name) | Q(encoded_with__gt=chosen().name)
+
+
 def _nudge_if_unfinished() -> None:
     if unfinished().exists():
         nudge()
 
 
+def _tend_indexes() -> None:
+    words.file_postings()
+    census.recount()
+    graphs.tend()
+
+
 def _take_turn() -> None:
-    anchored = _anchor_some()
-    encoder = get_encoder()
-    if (encoder and _encode_some(encoder)) or anchored:
+    done = _attempt("anchored", lambda: drift.catch_up(Memory.objects.all(), TURN))
+    with suppress(EncoderAway):
+        if encoder := get_encoder():
+            done += _encode_some(encoder)
+            _tend_indexes()
+            done += _judge_some(encoder, TURN * (WHILE_ENCODING if unencoded().exists() else 1))
+    if done:
         _nudge_if_unfinished()
 
 
-def _anchor_some() -> bool:
-    """Returns whether it got anywhere. A failure here must not keep memories from being encoded."""
-    try:
-        return bool(drift.catch_up(Memory.objects.all(), TURN))
-    except Exception:
-        logger.exception("Memories of workspace %s could not be anchored.", scope.workspace_id())
-        return False
-
-
-def _encode_some(encoder: Encoder) -> bool:
-    """Returns whether it got anywhere."""
-    deadline = time.monotonic() + TURN
-    done = 0
+def _encode_some(encoder: Encoder) -> int:
+    deadline, done = time.monotonic() + TURN, 0
     # Newest first, so that a lesson just learned does not wait behind an import.
-    for memory in Memory.objects.exclude(encoded_with=model.NAME).order_by("-written_at")[:BATCH]:
-        try:
-            _encode(memory, encoder)
-            done += 1
-        except Exception:
-            logger.exception("Memory %s could not be indexed.", memory.pk)
+    waiting = list(unencoded().order_by("-written_at")[:BATCH])
+    while waiting and time.monotonic() < deadline:
+        batch, waiting = waiting[: encoder.batch], waiting[encoder.batch :]
+        done += _encode(batch, encoder)
+    return done
+
+
+def _encode(batch: list[Memory], encoder: Encoder) -> int:
+    done = _attempt("encoded", lambda: vectors.encode_all(batch, encoder))
+    # One text that cannot be encoded must not hold back the others.
+    return done or (sum(_encode([one], encoder) for one in batch) if len(batch) > 1 else 0)
+
+
+def _judge_some(encoder: Encoder, seconds: float) -> int:
+    deadline, done = time.monotonic() + seconds, 0
+    waiting = Memory.objects.filter(is_judged=False, encoded_with=encoder.name).order_by("-written_at")
+    for memory in waiting[:BATCH]:
+        done += _attempt("judged", partial(conflicts.examine, memory, encoder))
         if time.monotonic() > deadline:
             break
-    return bool(done)
+    return done
 
 
-def _encode(memory: Memory, encoder: Encoder) -> None:
-    conflicts.examine(memory, index.embed(memory, encoder))
-    with scope.writing():
-        unchanged = Memory.objects.filter(pk=memory.pk, version=memory.version, status=memory.status)
-        unchanged.filter(domain_id=memory.domain_id).update(encoded_with=model.NAME)
+def _attempt(what: str, step: Callable[[], int]) -> int:
+    """How many memories the step got done. Its failure must not keep the other steps from running."""
+    try:
+        return step()
+    except EncoderAway:
+        raise
+    except Exception:
+        logger.exception("Memories of workspace %s could not be %s.", scope.workspace_id(), what)
+        return 0

@@ -12,8 +12,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from memories import tasks
+from memories.encoding.encoder import get_encoder
 from memories.models import Memory
-from memories.search.encoder import get_encoder
 from workspaces import scope
 from workspaces.actions.keys import create_key
 from workspaces.actions.members import add_member

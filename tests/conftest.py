@@ -4,8 +4,9 @@ import pytest
 from django.conf import settings
 from django.core.cache import cache
 
-from memories.search import model, nli
-from memories.search.encoder import get_encoder
+from memories.encoding import fetching, nli
+from memories.encoding.choice import chosen
+from memories.encoding.encoder import get_encoder
 from tests.cast import Team
 from tests.server import Server, temporary_postgres
 
@@ -36,7 +37,7 @@ def django_db_modify_db_settings():
 @pytest.fixture(scope="session")
 def encoder():
     if get_encoder() is None:
-        model.fetch()
+        fetching.fetch_encoder(chosen())
     if not nli.is_fetched():
         nli.fetch()
     return get_encoder()

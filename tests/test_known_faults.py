@@ -9,8 +9,8 @@ import time_machine
 from django.core import mail
 
 from memories import tasks
+from memories.encoding.choice import chosen
 from memories.intake.drafts import BODY_LIMIT
-from memories.search import model
 from tests.cast import at_once, later
 from workspaces.actions.domains import create_domain
 from workspaces.actions.workspaces import create_workspace
@@ -72,8 +72,8 @@ def test_twenty_different_lessons_at_once_are_twenty_memories(team):
 @pytest.mark.parametrize("damage", ["missing", "corrupt"])
 def test_learning_goes_on_while_the_encoder_is_broken(team, no_encoder, damage):
     if damage == "corrupt":
-        model.folder().mkdir()
-        (model.folder() / "model.onnx").write_bytes(b"not a model")
+        chosen().folder.mkdir()
+        (chosen().folder / "model.onnx").write_bytes(b"not a model")
     lesson = team.member.learn("Invoices round half to even", "Finance wants banker's rounding for totals.")
     team.work()
     in_other_words = "billing amounts off by a cent"

@@ -28,6 +28,11 @@ CLUSTER_OPTIONS = (
 SETTINGS = {
     "listen_addresses": "",
     "port": str(DATABASE_PORT),
+    # Room for the indexes of 100,000 memories. Only what is used takes memory.
+    "shared_buffers": "512MB",
+    # Compiling takes longer than any of Teamlore's queries.
+    "jit": "off",
+    "random_page_cost": "1.5",
     # Even an error's first line can quote a value, so errors are told to the client alone.
     "log_min_messages": "log",
     "log_min_error_statement": "panic",

@@ -29,13 +29,16 @@ def prepare() -> dict[str, Any]:
         _migrate(alias)
 
     # These need the app registry.
-    from memories.search import model, nli
+    from memories.encoding import nli
+    from memories.encoding.choice import chosen
+    from memories.encoding.fetching import has_encoder
+    from memories.encoding.runtime import GRAPH
     from workspaces.setup import first_owner_link
 
     return {
         "first_owner_link": first_owner_link(),
-        "has_models": model.is_fetched() and nli.is_fetched(),
-        "encoder": str(model.graph_file()),
+        "has_models": has_encoder(chosen()) and nli.is_fetched(),
+        "encoder": None if chosen().provider else str(chosen().folder / GRAPH),
     }
 
 

@@ -49,7 +49,7 @@ def _start(home: Home, host: str, port: int, stack: ExitStack) -> list[Restarter
     prepared = steps.run(home, "prepare", environment=environment)
     home.remember_url(url)
 
-    model = ModelFetch(home, environment, Path(prepared["encoder"]))
+    model = ModelFetch(home, environment, prepared["encoder"] and Path(prepared["encoder"]))
     stack.callback(model.stop)
     if not prepared["has_models"]:
         model.start()

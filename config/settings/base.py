@@ -22,6 +22,12 @@ ASSETS = PACKAGE if (PACKAGE / "templates").exists() else PACKAGE.parent
 SITE_URL = (env.str("TEAMLORE_URL", "") or home.url()).rstrip("/")
 RATE_LIMIT = env.int("TEAMLORE_RATE_LIMIT", 1200)
 MODELS_FOLDER = cache_folder() / "models"
+ENCODER = env.str("TEAMLORE_ENCODER", "").strip()
+ENCODER_URL = env.str("TEAMLORE_ENCODER_URL", "")
+ENCODER_KEY = env.str("TEAMLORE_ENCODER_KEY", "")
+ENCODER_POOLING = env.str("TEAMLORE_ENCODER_POOLING", "")
+ENCODER_QUERY_PREFIX = env.str("TEAMLORE_ENCODER_QUERY_PREFIX", "")
+ENCODER_TEXT_PREFIX = env.str("TEAMLORE_ENCODER_TEXT_PREFIX", "")
 REGIONS = {"default": "default"}
 REGIONAL_APPS = {"memories", "insights", "teamwork", "transfer"}
 

@@ -6,24 +6,33 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from django.db import IntegrityError
-from django.db.models import QuerySet
+from django.db.models import Q
 
 from memories import agent_text
 from memories.actions import lookup
-from memories.intake.drafts import NAME_LIMIT
+from memories.intake.drafts import NAME_LIMIT, read_paths
 from memories.intake.reader import Reader
-from memories.models import Hit, Kind, Memory, Occasion, Search, Standing, Status, signature
+from memories.models import Hit, Kind, Memory, Occasion, Reaction, Search, Standing, signature
 from memories.review import age
-from memories.search.ranking import Match, current_form, rank_current
+from memories.search import sql, teaching
+from memories.search.ranking import Match, Whereabouts, current_form, rank_current
+from memories.search.relevance import Confidence
 from workspaces import scope
 from workspaces.actors import Actor
 
 DEFAULT_LIMIT = 5
 MOST_HITS = 100
 MOST_OFFERED = 3
+LOOKED_AT = 8
+CLOSE_SECOND = 0.12
 QUERY_KEPT = 2_000
+TOPIC = """
+    SELECT * FROM memories_memory
+    WHERE topic = %s AND topic != '' AND status = 'active' AND domain_id = ANY(%s::uuid[])
+"""
 
 
 @dataclass(frozen=True)
@@ -46,11 +55,13 @@ def ask(arguments: Any, *, actor: Actor, most: int = MOST_HITS) -> Answer:
     query = reader.text("query", required=True).strip()
     repo = lookup.known_repo(reader.repo()) or (actor.run.repo if actor.run else "")
     limit = min(reader.count("limit") or DEFAULT_LIMIT, most)
-    among = Memory.objects.all()
-    if domain := reader.line("domain", NAME_LIMIT):
-        among = among.filter(domain_id=actor.domain(domain).pk)
+    asker = Whereabouts(repo, read_paths(reader))
+    domain = reader.line("domain", NAME_LIMIT)
+    domains = [actor.domain(domain).pk] if domain else list(actor.domains)
 
-    answer = _look_up(query, among) or Answer(query, rank_current(query, among, repo, limit), False, [])
+    answer = _look_up(query, domains)
+    if answer is None:
+        answer = Answer(query, rank_current(query, limit, asker=asker, domains=domains), False, [])
     answer.notices.extend(reader.notices)
     occasion = Occasion.RECALL if answer.is_lookup else Occasion.SEARCH
     record(occasion, answer.matches, answer.text, query=query, repo=repo, started=started, actor=actor)
@@ -69,8 +80,10 @@ def offer(
     """Retrieval that nobody asked for: the few memories that really fit a prompt or a failure, or none."""
     started = time.monotonic()
     query = Reader({"text": text}).text("text").strip()
-    found = rank_current(query, Memory.objects.all(), repo, MOST_OFFERED) if query else []
-    fitting = [one for one in found if not one.is_weak and may_be_offered(one.memory, repo)]
+    found = rank_current(query, LOOKED_AT, asker=Whereabouts(repo, paths)) if query else []
+    # Judged before what it knows already is taken out, so that asking again does not bring the second best.
+    sure = [one for one in found if one.confidence == Confidence.SURE and may_be_offered(one.memory, repo)]
+    fitting = [one for one in sure if one.score >= sure[0].score - CLOSE_SECOND][:MOST_OFFERED]
     answer = Answer(query, [one for one in fitting if not unwanted(one.memory)], False, [])
     record(occasion, answer.matches, answer.text, query=query, repo=repo, started=started, actor=actor)
     return answer
@@ -81,7 +94,7 @@ def may_be_offered(memory: Memory, repo: str) -> bool:
     return not holds_elsewhere and memory.standing != Standing.DISPUTED
 
 
-def _look_up(query: str, among: QuerySet[Memory]) -> Answer | None:
+def _look_up(query: str, domains: list[UUID]) -> Answer | None:
     if len(query) > NAME_LIMIT:
         return None
     if named := lookup.by_id(query):
@@ -90,7 +103,7 @@ def _look_up(query: str, among: QuerySet[Memory]) -> Answer | None:
             return Answer(query, [], True, [f"That memory is {named.status}, so it is not served."])
         notices = [] if current == named else [f"{named.short_id} was superseded; this is its successor."]
         return Answer(query, [Match(current)], True, notices)
-    holders = among.filter(topic=query.lower(), status=Status.ACTIVE).exclude(topic="")
+    holders = list(Memory.objects.raw(TOPIC, [query.lower(), domains]))
     return Answer(query, [Match(holder) for holder in holders], True, []) if holders else None
 
 
@@ -127,8 +140,12 @@ def record(
         )
         for place, match in enumerate(matches, 1)
     ]
+    was_in_transaction = scope.database().in_atomic_block
     # A hit on a memory that was erased this instant cannot be recorded, and the asker still gets an answer.
     with suppress(IntegrityError), scope.writing():
+        # The asker need not wait for the disk: a crash could only lose the last moment's statistics.
+        if not was_in_transaction:
+            sql.rows("SET LOCAL synchronous_commit = off")
         search.save(force_insert=True)
         Hit.objects.bulk_create(hits)
     if overdue := [match.memory.pk for match in matches if match.memory.overdue]:
@@ -136,9 +153,15 @@ def record(
 
 
 def forget_queries(occasions: Sequence[Occasion]) -> None:
-    """For a workspace that no longer wants this text kept."""
-    with scope.writing():
+    """For a workspace that no longer wants this text kept. What search learned from it goes too."""
+    with scope.changing():
         Search.objects.filter(occasion__in=occasions).exclude(query="").update(query="")
+        # Once its search has been dropped, nothing tells on which occasion a query was made.
+        taught = Reaction.objects.filter(Q(search__occasion__in=occasions) | Q(search=None)).exclude(query="")
+        memories = list(Memory.objects.filter(pk__in=taught.values("memory")))
+        taught.update(query="")
+        for memory in memories:
+            teaching.reconsider(memory)
 
 
 def _kept(query: str, occasion: Occasion, actor: Actor) -> str:

@@ -1,6 +1,8 @@
 """Recording a lesson."""
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
@@ -9,12 +11,12 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from memories import tasks
-from memories.actions import lookup, quota, revisions
+from memories.actions import loading, lookup, quota, revisions
 from memories.intake.drafts import Draft, read_draft
-from memories.models import Event, Memory, Reason, Revision, Status, signature
+from memories.models import Event, Memory, Reason, Status, signature
 from memories.models.memory import LIVE, new_short_id
 from memories.review import concerns
-from memories.search import index
+from memories.search import words
 from memories.search.near import near_matches
 from memories.search.ranking import current_form
 from workspaces import scope
@@ -35,24 +37,27 @@ class Outcome(StrEnum):
     PENDING = "pending"
 
 
-ADDING = (Outcome.STORED, Outcome.PENDING)
-
-
 @dataclass
 class Learned:
     memory: Memory
     outcome: Outcome
     notices: list[str] = field(default_factory=list)
     near: list[Memory] = field(default_factory=list)
+    has_replaced: bool = False
+
+    @property
+    def has_added(self) -> bool:
+        """One that takes another's place is a correction, which no limit stops."""
+        return self.outcome in (Outcome.STORED, Outcome.PENDING) and not self.has_replaced
 
 
 def learn(arguments: Any, *, actor: Actor) -> Learned:
     actor.require(Role.MEMBER)
-    draft = read_draft(arguments)
+    draft = _with_known_repo(read_draft(arguments))
     touches_others = bool(draft.supersedes or draft.content.get("topic"))
     with scope.changing() if touches_others else scope.writing():
         learned = _learn(draft, actor)
-        learned.notices += quota.check(learned.outcome in ADDING)
+        learned.notices += quota.check(learned.has_added)
     # After the commit: the lesson is safe whatever the encoder does.
     if learned.outcome not in (Outcome.KNOWN, Outcome.PROPOSED):
         learned.near = near_matches(learned.memory)
@@ -67,29 +72,76 @@ def learn_many(items: Any, *, actor: Actor) -> list[Learned]:
         raise Invalid("memories must be a list.", field="memories")
     if len(items) > MOST_AT_ONCE:
         raise Invalid(f"memories has {len(items):,} items; the limit is {MOST_AT_ONCE}.", field="memories")
-    results: list[Learned] = []
+    drafts = []
+    for place, item in enumerate(items):
+        with _naming(place):
+            drafts.append(_with_known_repo(read_draft(item)))
     with scope.changing():
-        for place, item in enumerate(items):
-            try:
-                results.append(_learn(read_draft(item), actor, random.uniform(*BULK_RECHECK_SHARE)))
-            except Refusal as refusal:
-                raise Invalid(f"memories[{place}]: {refusal} Nothing was stored.", field="memories") from None
+        results = _load(drafts, actor) or _learn_each(drafts, actor)
         if results:
-            results[-1].notices += quota.check(any(one.outcome in ADDING for one in results))
+            results[-1].notices += quota.check(any(one.has_added for one in results))
         tasks.nudge()
+    words.file_postings()
     return results
 
 
+def _load(drafts: list[Draft], actor: Actor) -> list[Learned] | None:
+    """The quick way, if nothing is to be revised, replaced or held."""
+    if any(draft.supersedes or draft.content.get("topic") for draft in drafts):
+        return None
+    memories = []
+    for place, draft in enumerate(drafts):
+        with _naming(place):
+            memories.append(
+                _new(draft, _domain(draft, None, actor), actor, random.uniform(*BULK_RECHECK_SHARE))
+            )
+    if any(_is_held(memory.domain, actor) for memory in memories):
+        return None
+    try:
+        with scope.writing():
+            kept = loading.insert_all(memories, actor=actor)
+    except IntegrityError:
+        # Someone learned one of them this instant, or a short id was taken.
+        return None
+    return [
+        Learned(twin, Outcome.STORED if twin is memory else Outcome.KNOWN, draft.notices)
+        for draft, memory, twin in zip(drafts, memories, kept, strict=True)
+    ]
+
+
+def _learn_each(drafts: list[Draft], actor: Actor) -> list[Learned]:
+    results = []
+    for place, draft in enumerate(drafts):
+        with _naming(place):
+            results.append(_learn(draft, actor, random.uniform(*BULK_RECHECK_SHARE)))
+    return results
+
+
+@contextmanager
+def _naming(place: int) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Invalid(f"memories[{place}]: {refusal} Nothing was stored.", field="memories") from None
+
+
+def _with_known_repo(draft: Draft) -> Draft:
+    if "repo" not in draft.content:
+        return draft
+    return replace(draft, content=draft.content | {"repo": lookup.known_repo(draft.content["repo"])})
+
+
 def _learn(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learned:
-    if "repo" in draft.content:
-        draft = replace(draft, content=draft.content | {"repo": lookup.known_repo(draft.content["repo"])})
     target = _target(draft.supersedes)
     domain = _domain(draft, target, actor)
     if target and target.domain != domain:
         raise Invalid(f"{target} is in the domain {target.domain.slug}, and its successor must be too.")
     topic = draft.content.get("topic")
     holder = _live(domain).filter(topic=topic).first() if topic else None
-    learned = _under_topic(holder, draft, actor) if holder else _store(draft, domain, actor, recheck_share)
+    if holder:
+        learned = _under_topic(holder, draft, actor)
+    else:
+        learned = _store(_new(draft, domain, actor, recheck_share), target, actor)
     if target and learned.outcome != Outcome.PROPOSED:
         _supersede(target, learned, actor)
     learned.notices += draft.notices
@@ -123,19 +175,23 @@ def _needs_approval(replaced: Memory, actor: Actor) -> bool:
     return _is_held(replaced.domain, actor) or (replaced.is_protected and not actor.is_at_least(Role.CURATOR))
 
 
-def _store(draft: Draft, domain: Domain, actor: Actor, recheck_share: float) -> Learned:
-    signed = {"domain_id": domain.pk, **signature(actor)}
+def _new(draft: Draft, domain: Domain, actor: Actor, recheck_share: float) -> Memory:
     of_the_run = {"branch": actor.run.branch, "commit": actor.run.commit} if actor.run else {}
     source = of_the_run | {name: value for name, value in draft.source.items() if value}
-    memory = Memory(**draft.content, **source, **signed, recheck_share=recheck_share)
-    memory.fingerprint = memory.make_fingerprint()
-    target = _target(draft.supersedes)
-    if _is_held(domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
+    memory = Memory(**draft.content, **source, **signature(actor), domain_id=domain.pk)
+    memory.fingerprint, memory.recheck_share = memory.make_fingerprint(), recheck_share
+    # Without a repository there is nothing to hold its paths against.
+    memory.is_anchored = not memory.repo
+    return memory
+
+
+def _store(memory: Memory, target: Memory | None, actor: Actor) -> Learned:
+    if _is_held(memory.domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
         memory.status = Status.PENDING
     if twin := _insert(memory):
         return _already_known(twin, memory.topic, actor)
-    Revision.objects.create(memory=memory, number=1, state=Revision.State.CURRENT, **memory.content, **signed)
-    index.index_words(memory)
+    loading.first_revision(memory, signature(actor)).save(force_insert=True)
+    words.terms_row(memory).save(force_insert=True)
     Event.record(Event.Action.LEARNED, memory, actor=actor)
     if memory.status == Status.ACTIVE:
         return Learned(memory, Outcome.STORED)
@@ -205,4 +261,5 @@ def _supersede(target: Memory, learned: Learned, actor: Actor) -> None:
         learned.notices.append(f"Replacing {target} needs a curator's approval, and is now a proposal.")
     else:
         revisions.replace(target, memory, actor=actor)
+        learned.has_replaced = True
         learned.notices.append(f"It supersedes {target}, which is kept as history.")

@@ -4,9 +4,21 @@ import re
 
 from memories.intake.repos import repo_name
 from memories.models import Memory, with_concerns
+from memories.search import sql
+from workspaces import scope
 from workspaces.errors import Missing
 
 ID = re.compile(r"\[?([a-z0-9]{1,12})\]?")
+# It skips from one name to the next in the index, where DISTINCT would read every memory.
+REPOS = """
+    WITH RECURSIVE named(repo) AS (
+        SELECT '' UNION ALL SELECT (
+            SELECT repo FROM memories_memory
+            WHERE workspace_id = %(workspace)s AND repo > named.repo AND domain_id = ANY(%(domains)s::uuid[])
+            ORDER BY repo LIMIT 1
+        ) FROM named WHERE repo IS NOT NULL
+    ) SELECT repo FROM named
+"""
 
 
 def by_id(reference: str) -> Memory | None:
@@ -37,5 +49,11 @@ def known_repo(address: str) -> str:
     name = repo_name(address)
     if not name or "/" in name:
         return name
-    namesakes = Memory.objects.filter(repo__endswith=f"/{name}").values_list("repo", flat=True).distinct()[:2]
+    namesakes = [repo for repo in repos() if repo.endswith(f"/{name}")]
     return namesakes[0] if len(namesakes) == 1 else name
+
+
+def repos() -> list[str]:
+    """Those that memories name, in order."""
+    readable = {"workspace": scope.workspace_id(), "domains": list(scope.current().domains)}
+    return [repo for (repo,) in sql.rows(REPOS, readable) if repo]

@@ -7,9 +7,10 @@ from django.apps import apps
 from django.db.models import Q, QuerySet
 
 from memories import tasks
-from memories.models import Concern, Event, Memory, signature
+from memories.models import Census, Concern, Event, Memory, signature
 from memories.models.memory import LIVE
 from memories.review import concerns
+from memories.search import words
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.models import Domain, Role
@@ -35,10 +36,11 @@ def move(memories: QuerySet[Memory], target: Domain, *, actor: Actor) -> Moved:
     parted = Concern.objects.filter(Q(memory__in=ids) ^ Q(other__in=ids), other__isnull=False)
     concerns.close(parted.filter(closed_at=None))
     parted.delete()
+    words.move(ids, target.pk)
     for model in apps.get_app_config("memories").get_models():
-        if issubclass(model, scope.InDomain) and model is not Memory:
+        if issubclass(model, scope.InDomain) and model not in (Memory, Census):
             model._default_manager.filter(memory__in=ids).update(domain_id=target.pk)
-    Memory.objects.filter(pk__in=ids).update(domain_id=target.pk, encoded_with="", assignee_id=None)
+    Memory.objects.filter(pk__in=ids).update(domain_id=target.pk, is_judged=False, assignee_id=None)
     Event.objects.bulk_create(
         Event(
             action=Event.Action.MOVED,

@@ -1,17 +1,25 @@
 """What a reader made of a memory."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from memories import tasks
 from memories.actions import lookup
 from memories.intake.drafts import NOTE_LIMIT
 from memories.intake.reader import Reader
-from memories.models import Event, Hit, Memory, Reaction, Reason, Status, Verdict, signature
+from memories.models import Event, Hit, Memory, Occasion, Reaction, Reason, Status, Verdict, signature
 from memories.models.usage import FLAGS
 from memories.review import concerns, trust
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.models import Role
+
+LEADS_FOR = timedelta(days=1)
+QUERY_TAUGHT = 1_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ def react(memory: Memory, arguments: Any, *, actor: Actor) -> Reacted:
             domain_id=memory.domain_id,
             revision=served or memory.current_revision,
             search_id=hit.search_id if hit else None,
+            query=_query_behind(memory, actor),
             verdict=verdict,
             note=note,
             **signature(actor),
@@ -45,6 +54,8 @@ def react(memory: Memory, arguments: Any, *, actor: Actor) -> Reacted:
             Event.record(
                 Event.Action.FLAGGED if verdict in FLAGS else Event.Action.HELPED, memory, actor=actor
             )
+        if not memory.encoded_with:
+            tasks.nudge()
     return Reacted(reaction, is_warning, reader.notices)
 
 
@@ -60,6 +71,21 @@ def warn_of(flag: Reaction) -> bool:
 
 
 def _latest_hit(memory: Memory, actor: Actor) -> Hit | None:
+    return _hits(memory, actor).last()
+
+
+def _query_behind(memory: Memory, actor: Actor) -> str:
+    """Reading it whole by its id in between does not count as another query."""
+    recent = _hits(memory, actor).filter(created_at__gt=timezone.now() - LEADS_FOR)
+    asked = recent.exclude(search__occasion__in=[Occasion.RECALL, Occasion.BRIEF])
+    return (asked.values_list("search__query", flat=True).last() or "")[:QUERY_TAUGHT]
+
+
+def _hits(memory: Memory, actor: Actor) -> QuerySet[Hit]:
+    """Those given to this agent: in its run where both are tied to one, else to its key."""
     if actor.key is None:
-        return None
-    return memory.hits.filter(search__key_id=actor.key.pk).order_by("created_at").last()
+        return Hit.objects.none()
+    theirs = Q(search__key_id=actor.key.pk)
+    if actor.run:
+        theirs = Q(search__run_id=actor.run.id) | (theirs & Q(search__run_id=None))
+    return memory.hits.filter(theirs).order_by("created_at")

@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.models import Event, Memory, Reason, Revision, Status, signature
+from memories.models.memory import LIVE
 from memories.models.review import PAIRS
 from memories.review import concerns, trust
-from memories.search import index
+from memories.search import teaching
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash
@@ -52,11 +53,11 @@ def adopt(memory: Memory, revision: Revision) -> None:
         memory.vectors.all().delete()
     memory.fingerprint, memory.version = revision.make_fingerprint(), revision.number or memory.version
     save_for_another_look(memory)
-    index.index_words(memory)
+    teaching.index_words(memory)
 
 
 def save_for_another_look(memory: Memory) -> None:
-    memory.encoded_with, memory.is_anchored = "", False
+    memory.encoded_with, memory.is_judged, memory.is_anchored = "", False, False
     with _explaining_twins(memory):
         memory.save()
     tasks.nudge()
@@ -121,7 +122,7 @@ def give_topic(memory: Memory, topic: str) -> None:
     with _explaining_twins(memory):
         memory.save(update_fields=["topic"])
     memory.revisions.filter(state=Revision.State.CURRENT).update(topic=topic)
-    index.index_words(memory)
+    teaching.index_words(memory)
 
 
 @contextmanager
@@ -130,7 +131,7 @@ def _explaining_twins(memory: Memory) -> Iterator[None]:
         with scope.writing():
             yield
     except IntegrityError:
-        live = Memory.objects.filter(domain_id=memory.domain_id, status__in=[Status.ACTIVE, Status.PENDING])
+        live = Memory.objects.filter(domain_id=memory.domain_id, status__in=LIVE)
         others = live.exclude(pk=memory.pk)
         if twin := others.filter(fingerprint=memory.fingerprint).first():
             raise Clash(f"{twin} already says exactly this.") from None

@@ -95,6 +95,7 @@ class QuerySerializer(Described):
     query = serializers.CharField(help_text="Words, a pasted error, or a memory's id or topic.")
     limit = serializers.IntegerField(min_value=1, max_value=MOST_HITS, default=DEFAULT_LIMIT)
     repo = optional(help_text="Prefers this repository's memories and excludes none.")
+    paths = strings(required=False, max_length=drafts.MOST_PATHS, help_text="Prefers memories about these.")
     domain = optional()
 
 

@@ -14,11 +14,11 @@ from memories.actions.learning import Outcome
 from memories.actions.reacting import react
 from memories.api import serializers
 from memories.api.base import AsOrdered, NewestFirst, Route
+from memories.encoding.encoder import get_encoder
 from memories.filters import MemoryFilter
 from memories.intake.reader import Reader
 from memories.models import Memory, Status, with_concerns
 from memories.review import queue
-from memories.search.encoder import get_encoder
 from workspaces.errors import Invalid
 from workspaces.models import Role
 

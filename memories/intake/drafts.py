@@ -17,7 +17,7 @@ MOST_PATHS = 50
 NAME_LIMIT = 200
 
 
-def _paths(reader: Reader) -> list[str]:
+def read_paths(reader: Reader) -> list[str]:
     paths = reader.lines("paths", MOST_PATHS, 500)
     return list(dict.fromkeys(path.replace("\\", "/").removeprefix("./") or path for path in paths))
 
@@ -32,7 +32,7 @@ FIELDS: dict[str, Callable[[Reader], Any]] = {
     "why": lambda reader: reader.text("why", WHY_LIMIT),
     "kind": lambda reader: reader.choice("kind", Kind.values) or Kind.FACT.value,
     "repo": Reader.repo,
-    "paths": _paths,
+    "paths": read_paths,
     "tags": _tags,
     "topic": lambda reader: reader.line("topic", NAME_LIMIT).lower(),
     "expires_on": lambda reader: reader.day("expires_on"),

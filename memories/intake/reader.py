@@ -77,12 +77,14 @@ class Reader:
         return " ".join(self._visible(field, value).split())
 
     def _visible(self, field: str, value: Any) -> str:
-        if value is None:
+        if value is None or value == "":
             return ""
         if isinstance(value, bool) or not isinstance(value, str | int | float | date):
             raise Invalid(f"{field} must be text.", field=field)
-        self._had_hidden |= has_hidden(str(value))
-        return make_visible(str(value))
+        text = str(value)
+        visible = make_visible(text)
+        self._had_hidden |= visible != text and has_hidden(text)
+        return visible
 
     def _checked(self, field: str, text: str, limit: int | None, required: bool) -> str:
         if required and not text.strip():

@@ -33,6 +33,8 @@ REFERENCE = re.compile(
 # A name such as `sk-learn-is-a-long-package-name` has neither digits nor capitals.
 UNWORDLY = re.compile(r"[\dA-Z]")
 ASSIGNED = r"[\"'`]?(?: {0,3}(?:=>?|:=?) {0,3}| is )[\"'`]?"
+# No shape is shorter than "://:x@h".
+SHORTEST = 7
 DELIMITERS = r"\s\"'`,;&()<>\[\]{}"
 
 
@@ -57,54 +59,80 @@ class Shape:
     """The group `secret` is replaced; the rest of the match is context and stays."""
 
     name: str
+    # Lower-case strings, of which any match has one. Looking for them is many times as quick as the pattern.
+    signs: str
     pattern: re.Pattern[str]
     accepts: Callable[[str], bool] = _is_always
 
 
-def _token(name: str, pattern: str) -> Shape:
+def _token(name: str, signs: str, pattern: str) -> Shape:
     compiled = re.compile(f"{EDGE}(?P<secret>{pattern})", re.ASCII)
-    return Shape(name, compiled, lambda value: bool(UNWORDLY.search(value)))
+    return Shape(name, signs, compiled, lambda value: bool(UNWORDLY.search(value)))
 
 
 SHAPES = [
     Shape(
         "private key",
+        "-----begin",
         re.compile(
             rf"(?P<secret>-----BEGIN {KEY_WORDS}"
             rf"(?:{GAP}*+(?:{KEY_HEADER}|[A-Za-z0-9+/=]{{16,}}+))++"
             rf"(?:(?:{GAP}++[A-Za-z0-9+/=]{{1,15}}+){{0,2}}{GAP}*+-----END {KEY_WORDS})?)"
         ),
     ),
-    _token("AWS key", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b"),
-    _token("GitHub token", r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}"),
-    _token("GitLab token", r"gl(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{20,}(?:\.\w{2}\.\w{9})?"),
-    _token("Slack token", r"(?:xox[abeoprs]|xapp)-[A-Za-z0-9-]{10,}"),
-    _token("Stripe key", r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{24,}"),
-    _token("Google key", r"AIza[\w-]{35}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}"),
-    _token("API key", r"sk-[\w-]{20,}|SG\.[\w-]{16,40}\.[\w-]{16,}|(?:hf|gsk|npm)_[A-Za-z0-9]{30,}"),
+    _token("AWS key", "akia asia abia acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b"),
     _token(
-        "API key", r"pypi-Ag[\w-]{40,}|(?:dop_v1_|shpat_|dapi)[0-9a-f]{32,}|(?:hvs\.|dckr_pat_)[\w-]{24,}"
+        "GitHub token",
+        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+        r"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,}",
     ),
-    _token("Teamlore key", KEY_PREFIX + "[0-9a-f]{48}"),
-    _token("signed token", r"eyJ[\w-]{8,400}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
+    _token(
+        "GitLab token",
+        "glpat- gldt- glrt- glptt- glcbt- gloas-",
+        r"gl(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{20,}(?:\.\w{2}\.\w{9})?",
+    ),
+    _token("Slack token", "xox xapp-", r"(?:xox[abeoprs]|xapp)-[A-Za-z0-9-]{10,}"),
+    _token(
+        "Stripe key",
+        "k_live_ k_test_ whsec_",
+        r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{24,}",
+    ),
+    _token("Google key", "aiza ya29. gocspx-", r"AIza[\w-]{35}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}"),
+    _token(
+        "API key",
+        "sk- sg. hf_ gsk_ npm_",
+        r"sk-[\w-]{20,}|SG\.[\w-]{16,40}\.[\w-]{16,}|(?:hf|gsk|npm)_[A-Za-z0-9]{30,}",
+    ),
+    _token(
+        "API key",
+        "pypi-ag dop_v1_ shpat_ dapi hvs. dckr_pat_",
+        r"pypi-Ag[\w-]{40,}|(?:dop_v1_|shpat_|dapi)[0-9a-f]{32,}|(?:hvs\.|dckr_pat_)[\w-]{24,}",
+    ),
+    _token("Teamlore key", KEY_PREFIX, KEY_PREFIX + "[0-9a-f]{48}"),
+    _token("signed token", "eyj", r"eyJ[\w-]{8,400}+\.eyJ[\w-]{8,}+\.[\w-]{8,}"),
     Shape(
         "webhook secret",
+        "hooks.slack.com /api/webhooks",
         re.compile(
             r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,})"
         ),
     ),
     Shape(
         "password",
+        "://",
         re.compile(
             r"://[^\s:/@]{0,100}:(?!\d+/)(?P<secret>[^\s/]{1,200}|[\w+/=]{1,200})@(?!sha\d+:)(?=[\w\[])"
         ),
         _is_real,
     ),
     Shape(
-        "signature", re.compile(r"[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=(?P<secret>[\w%+/=-]{20,})")
+        "signature",
+        "sig= -signature=",
+        re.compile(r"[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=(?P<secret>[\w%+/=-]{20,})"),
     ),
     Shape(
         "token",
+        "bearer authorization",
         re.compile(
             r"(?:\bBearer|Authorization[\"']?: ?[\"']?(?:Basic|Token)) (?P<secret>[\w.~+/=-]{16,})", re.I
         ),
@@ -112,6 +140,7 @@ SHAPES = [
     ),
     Shape(
         "AWS secret",
+        "secret",
         re.compile(
             r"secret[ _-]?(?:access[ _-]?)?key\W{1,6}(?:is\W{1,3})?(?P<secret>[A-Za-z0-9/+]{40})(?![\w/+])",
             re.I,
@@ -119,6 +148,7 @@ SHAPES = [
     ),
     Shape(
         "secret",
+        "passw passphrase secret token key",
         re.compile(
             rf"{NAMES}{ASSIGNED}(?P<secret>[^{DELIMITERS}]{{7,400}}[^{DELIMITERS}.])(?![\w(\[])", re.I
         ),
@@ -130,8 +160,11 @@ SHAPES = [
 def redact(text: str) -> tuple[str, list[str]]:
     """The text without its secrets, and what kinds they were."""
     found: list[str] = []
-    for shape in SHAPES:
-        text = _replace(shape, text, found)
+    folded = text.casefold()
+    if len(text) >= SHORTEST:
+        for shape in SHAPES:
+            if any(map(folded.__contains__, shape.signs.split())):
+                text = _replace(shape, text, found)
     return text, list(dict.fromkeys(found))
 
 

@@ -62,7 +62,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="TermCount",
+            name="Census",
             fields=[
                 (
                     "id",
@@ -72,29 +72,18 @@ class Migration(migrations.Migration):
                     "workspace_id",
                     models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
                 ),
-                ("term", models.BigIntegerField(db_index=True)),
+                ("domain_id", models.UUIDField()),
                 ("documents", models.IntegerField()),
+                ("total_length", models.BigIntegerField()),
+                ("terms", models.BinaryField()),
+                ("frequencies", models.BinaryField()),
+                ("model", models.TextField()),
+                ("encoded", models.IntegerField()),
+                ("sample", models.BinaryField()),
+                ("is_outdated", models.BooleanField(default=False)),
             ],
             options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Corpus",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
-                ),
-                (
-                    "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
-                ),
-                ("documents", models.IntegerField()),
-                ("mean_length", models.FloatField()),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("workspace_id",), name="one_corpus")],
+                "constraints": [models.UniqueConstraint(fields=("domain_id",), name="one_census_a_domain")],
             },
         ),
         migrations.CreateModel(
@@ -183,6 +172,7 @@ class Migration(migrations.Migration):
                 ("assignee_id", models.UUIDField(null=True)),
                 ("snoozed_until", models.DateTimeField(null=True)),
                 ("encoded_with", models.TextField(blank=True)),
+                ("is_judged", models.BooleanField(default=False)),
                 ("is_anchored", models.BooleanField(default=False)),
                 (
                     "successor",
@@ -484,6 +474,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("note", models.TextField(blank=True)),
+                ("query", models.TextField(blank=True)),
                 ("is_withdrawn", models.BooleanField(default=False)),
                 (
                     "carried_from",
@@ -511,9 +502,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
-            options={
-                "abstract": False,
-            },
         ),
         migrations.CreateModel(
             name="Concern",
@@ -703,11 +691,15 @@ class Migration(migrations.Migration):
                     "hashes",
                     django.contrib.postgres.fields.ArrayField(base_field=models.BigIntegerField(), size=None),
                 ),
-                (
-                    "counts",
-                    django.contrib.postgres.fields.ArrayField(base_field=models.IntegerField(), size=None),
-                ),
+                ("counts", models.BinaryField()),
                 ("length", models.IntegerField()),
+                ("shunned", models.BinaryField(default=b"")),
+                (
+                    "taught_by",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
                 (
                     "memory",
                     models.OneToOneField(
@@ -731,7 +723,7 @@ class Migration(migrations.Migration):
                 ),
                 ("domain_id", models.UUIDField()),
                 ("model", models.TextField()),
-                ("chunk", models.PositiveSmallIntegerField()),
+                ("chunk", models.PositiveSmallIntegerField(null=True)),
                 ("embedding", pgvector.django.halfvec.HalfVectorField()),
                 (
                     "memory",
@@ -740,6 +732,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="vectors",
                         to="memories.memory",
+                    ),
+                ),
+                (
+                    "reaction",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.reaction",
                     ),
                 ),
             ],
@@ -754,7 +756,23 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="memory",
-            index=models.Index(fields=["workspace_id", "encoded_with", "is_anchored"], name="memory_by_work"),
+            index=models.Index(fields=["workspace_id", "encoded_with", "written_at"], name="memory_by_model"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("is_judged", False)),
+                fields=["workspace_id", "written_at"],
+                name="memory_not_judged",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("is_anchored", False)),
+                fields=["workspace_id", "written_at"],
+                name="memory_not_anchored",
+            ),
         ),
         migrations.AddConstraint(
             model_name="memory",
@@ -804,13 +822,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="concern",
-            index=models.Index(
-                condition=models.Q(("closed_at", None)), fields=["workspace_id"], name="open_concerns"
-            ),
+            index=models.Index(fields=["workspace_id", "closed_at"], name="concern_by_closing"),
         ),
         migrations.AddConstraint(
             model_name="concern",
             constraint=models.UniqueConstraint(fields=("memory", "reason", "evidence"), name="raised_once"),
+        ),
+        migrations.AddIndex(
+            model_name="reaction",
+            index=models.Index(fields=["workspace_id", "created_at"], name="reaction_by_age"),
         ),
         migrations.AddIndex(
             model_name="hit",
@@ -818,18 +838,28 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="terms",
-            index=django.contrib.postgres.indexes.GinIndex(
-                fastupdate=False, fields=["hashes"], name="postings"
-            ),
+            index=django.contrib.postgres.indexes.GinIndex(fields=["hashes"], name="postings"),
+        ),
+        migrations.AddIndex(
+            model_name="terms",
+            index=models.Index(fields=["domain_id"], name="terms_by_domain"),
         ),
         migrations.AddIndex(
             model_name="vector",
-            index=models.Index(fields=["workspace_id", "id"], name="vector_sample"),
+            index=models.Index(fields=["domain_id", "id"], name="vector_sample"),
         ),
         migrations.AddConstraint(
             model_name="vector",
             constraint=models.UniqueConstraint(
                 fields=("memory", "model", "chunk"), name="one_vector_a_chunk"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="vector",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("reaction", None), _negated=True),
+                fields=("reaction", "model"),
+                name="one_vector_a_query",
             ),
         ),
     ]

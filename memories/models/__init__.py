@@ -1,7 +1,7 @@
 """The regional plane: everything that holds or derives from a workspace's content."""
 
 from memories.models.history import Event
-from memories.models.index import Corpus, TermCount, Terms, Vector
+from memories.models.index import Census, Terms, Vector
 from memories.models.memory import CONTENT_FIELDS, Kind, Memory, Revision, Standing, Status
 from memories.models.repositories import Anchor, Entry, Repository
 from memories.models.review import Concern, Decision, Reason, with_concerns
@@ -11,8 +11,8 @@ from memories.models.usage import Hit, Occasion, Reaction, Search, Verdict
 __all__ = [
     "CONTENT_FIELDS",
     "Anchor",
+    "Census",
     "Concern",
-    "Corpus",
     "Decision",
     "Entry",
     "Event",
@@ -27,7 +27,6 @@ __all__ = [
     "Search",
     "Standing",
     "Status",
-    "TermCount",
     "Terms",
     "Vector",
     "Verdict",

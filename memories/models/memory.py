@@ -120,8 +120,9 @@ class Memory(scope.InDomain, Content, Signed):
     assignee_id = models.UUIDField(null=True)
     snoozed_until = models.DateTimeField(null=True)
 
-    # Background work is found from these two, so that a lost task loses nothing.
+    # Background work is found from these three, so that a lost task loses nothing.
     encoded_with = models.TextField(blank=True)
+    is_judged = models.BooleanField(default=False)
     is_anchored = models.BooleanField(default=False)
 
     class Meta:
@@ -141,7 +142,15 @@ class Memory(scope.InDomain, Content, Signed):
         indexes = [
             models.Index(name="memory_by_age", fields=["workspace_id", "created_at"]),
             models.Index(name="memory_by_repo", fields=["workspace_id", "repo"]),
-            models.Index(name="memory_by_work", fields=["workspace_id", "encoded_with", "is_anchored"]),
+            models.Index(name="memory_by_model", fields=["workspace_id", "encoded_with", "written_at"]),
+            *(
+                models.Index(
+                    name=f"memory_not_{work}",
+                    fields=["workspace_id", "written_at"],
+                    condition=models.Q(**{f"is_{work}": False}),
+                )
+                for work in ("judged", "anchored")
+            ),
         ]
 
     def __str__(self) -> str:

@@ -72,9 +72,14 @@ class Reaction(scope.InDomain, Signed):
     search = models.ForeignKey(Search, models.SET_NULL, null=True, related_name="reactions")
     verdict = models.CharField(max_length=12, choices=Verdict)
     note = models.TextField(blank=True)
+    # The query that led to the memory, which search learns from. It is shown to nobody.
+    query = models.TextField(blank=True)
     # Set on the copies that a merge brings over.
     carried_from = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="carried_away")
     is_withdrawn = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(name="reaction_by_age", fields=["workspace_id", "created_at"])]
 
     def __str__(self) -> str:
         return f"{self.author_name}: {self.verdict}"

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from memories.actions.lookup import by_id
+from memories.actions import lookup
 from memories.filters import Memories, MemoryFilter
 from memories.intake.characters import make_visible
 from memories.models import Concern, Kind, Memory, Status, with_concerns
@@ -80,7 +80,7 @@ def _sorted(memories: Memories, order: str) -> QuerySet[Memory]:
 
 
 def _search(query: str, memories: Memories, order: str) -> Any:
-    if named := by_id(query):
+    if named := lookup.by_id(query):
         return [Match(named)]
     matches = rank(query, memories, MOST_MATCHES)
     if order not in ORDERS:
@@ -90,7 +90,7 @@ def _search(query: str, memories: Memories, order: str) -> Any:
 
 
 def _selects(request: MemberRequest, chosen: dict[str, Any]) -> list[dict[str, Any]]:
-    repos = Memory.objects.exclude(repo="").order_by("repo").values_list("repo", flat=True).distinct()[:500]
+    repos = lookup.repos()[:500]
     domains = request.actor.domains.values()
     offered: dict[str, tuple[str, list[tuple[str, Any]]]] = {
         "only": ("Show", [("", "Everything"), *ONLY.items()]),

@@ -5,11 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from memories import tasks
+from memories.encoding.encoder import get_encoder
 from memories.insights.catalogue import FIGURES
 from memories.models import Memory, Status, with_concerns
 from memories.pages.insights.board import Board
 from memories.review import queue
-from memories.search.encoder import get_encoder
 from workspaces.access import MemberRequest, requires
 from workspaces.models import Role
 

@@ -1,20 +1,31 @@
 """Sets a memory against its nearest neighbours, and raises conflicts and repeats."""
 
+from memories.encoding.base import Encoder
 from memories.models import Kind, Memory, Reason, Status
 from memories.review.concerns import raise_concern
-from memories.review.judge import MIN_SIMILARITY, NEIGHBOURS, Finding, Note, Relation, judge
-from memories.search.encoder import Embedding
+from memories.review.judge import NEIGHBOURS, Finding, Note, Relation, judge, least_similarity
+from memories.search import vectors
 from memories.search.semantic import neighbours
 from workspaces import scope
 
 
-def examine(memory: Memory, embeddings: list[Embedding]) -> None:
-    if memory.status != Status.ACTIVE:
-        return
-    for other, similarity in neighbours(memory, embeddings, limit=NEIGHBOURS, floor=MIN_SIMILARITY):
-        older, newer = sorted([memory, other], key=lambda one: one.written_at)
-        if _can_meet(newer, older) and (finding := judge(_note(newer), _note(older), similarity)):
-            _raise(newer, older, finding)
+def examine(memory: Memory, encoder: Encoder) -> int:
+    """Returns 1, or 0 if the memory has changed meanwhile and must be examined again."""
+    if memory.status == Status.ACTIVE:
+        embeddings, floor = vectors.stored(memory, encoder.name), least_similarity(_note(memory))
+        for other, likeness in neighbours(
+            memory, embeddings, encoder, limit=NEIGHBOURS, floor=floor
+        ):
+            _judge(memory, other, likeness)
+    with scope.writing():
+        unchanged = Memory.objects.filter(pk=memory.pk, version=memory.version, status=memory.status)
+        return unchanged.filter(domain_id=memory.domain_id).update(is_judged=True)
+
+
+def _judge(memory: Memory, other: Memory, likeness: float) -> None:
+    older, newer = sorted([memory, other], key=lambda one: one.written_at)
+    if _can_meet(newer, older) and (finding := judge(_note(newer), _note(older), likeness)):
+        _raise(newer, older, finding)
 
 
 def _can_meet(memory: Memory, other: Memory) -> bool:

@@ -7,7 +7,8 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from memories.models import Memory, Reaction, Verdict
+from memories.models import Memory, Reaction, Status, Verdict
+from memories.search import teaching
 from workspaces import scope
 
 HALF_LIFE = timedelta(days=180)
@@ -56,14 +57,16 @@ def posterior(weights: list[float]) -> float:
 
 
 def recompute(memory: Memory) -> None:
+    """All that follows from its reactions: its trust, and what they teach search."""
     heard = voices(memory)
     memory.trust = posterior([voice.weight for voice in heard])
     memory.people_helped = sum(voice.verdict == Verdict.HELPED for voice in heard)
     memory.save(update_fields=["trust", "people_helped"])
+    teaching.reconsider(memory)
 
 
 def fade() -> None:
-    for pk in Memory.objects.filter(~Q(trust=0.5), status="active").values_list("pk", flat=True):
+    for pk in Memory.objects.filter(~Q(trust=0.5), status=Status.ACTIVE).values_list("pk", flat=True):
         with scope.changing():
             for memory in Memory.objects.filter(pk=pk):
                 recompute(memory)

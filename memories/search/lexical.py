@@ -1,101 +1,124 @@
-"""BM25 over a query's rarest terms."""
+"""A query's words: how rare each is, and the memories that have most of the rare ones."""
 
-import math
-from collections.abc import Iterable
-from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+import numpy as np
+from numpy.typing import NDArray
 
-from memories.models import Corpus, Memory, TermCount, Terms
-from memories.search.index import measure_corpus
-from memories.search.terms import term_hash, terms
-from workspaces import scope
+from memories.search import sql
+from memories.search.among import Among
+from memories.search.background import Background
+from memories.search.hashing import hashed, salt
+from memories.search.terms import identifiers, terms
 
-SATURATION = 1.2
-LENGTH_WEIGHT = 0.75
-POSTINGS_BUDGET = 3_000
 MOST_TERMS = 50_000
+# The first line of a longer query is usually its title, or the error above its trace.
+HEADLINE_WEIGHT = 2
+HEADLINE_LENGTH = 300
 # A few memories say little about what is rare, so they are counted among this many unrelated ones.
 PADDING = 200
+# How many postings of common terms are read, for each term of the query and at most.
+POSTINGS_A_TERM = 80
+MOST_POSTINGS = 3_000
+# Without vectors, nothing else will find a memory that has only common words.
+POSTINGS_BY_WORDS_ALONE = 30_000
+TERMS_AMONG_FEW = 32
 
-# The hashes belong to one workspace, so these two read no other's rows.
-COUNT_POSTINGS = """
-    SELECT term, (SELECT count(*) FROM (
-        SELECT domain_id FROM memories_terms WHERE hashes @> ARRAY[term] OFFSET 0
-    ) AS postings WHERE domain_id = ANY(%s::uuid[])) FROM unnest(%s::bigint[]) AS term
+# The keys are salted with readable domains, so this reads no other's rows.
+POSTINGS = """
+    SET LOCAL jit = off; SET LOCAL enable_seqscan = off;
+    WITH postings AS MATERIALIZED (
+        SELECT place, is_counted, memory_id, length
+        FROM unnest(%(keys)s::bigint[], %(places)s::int[], %(counted)s::bool[])
+            AS query(key, place, is_counted),
+        LATERAL (
+            SELECT memory_id, length FROM memories_terms WHERE hashes @> ARRAY[key] LIMIT %(most)s
+        ) AS each
+    ), terms AS (
+        SELECT place, count(*) FILTER (WHERE NOT is_counted) AS found,
+            ln(1 + %(size)s / count(*)::float8) AS rarity
+        FROM postings GROUP BY place
+    )
+    SELECT ARRAY(SELECT ARRAY[place, found] FROM terms WHERE found > 0), ARRAY(
+        SELECT memory_id FROM (
+            SELECT memory_id FROM postings JOIN terms USING (place)
+            GROUP BY memory_id, length ORDER BY sum(rarity) DESC, length, memory_id OFFSET 0
+        ) AS best WHERE {condition} LIMIT %(limit)s
+    )
 """
-BEST_POSTINGS = """
-    SELECT memory_id FROM unnest(%s::bigint[], %s::float8[]) AS query(term, rarity),
-    LATERAL (SELECT memory_id, length FROM memories_terms WHERE hashes @> ARRAY[term] OFFSET 0) AS postings
-    WHERE memory_id IN ({among})
-    GROUP BY memory_id, length ORDER BY sum(rarity) DESC, length LIMIT %s
+AMONG_FEW = """
+    SET LOCAL jit = off;
+    SELECT memory_id FROM memories_terms
+    JOIN unnest(%(keys)s::bigint[], %(rarities)s::float8[]) AS query(key, rarity) ON key = ANY(hashes)
+    WHERE {condition} GROUP BY memory_id, length ORDER BY sum(rarity) DESC, length LIMIT %(limit)s
 """
 
 
 class Wording:
-    def __init__(self, query: str) -> None:
+    """Making one also finds its `candidates`, since the same postings tell how rare the rare terms are."""
+
+    def __init__(self, query: str, among: Among, background: Background, limit: int) -> None:
         distinct = list(dict.fromkeys(terms(query)))
         if len(distinct) > MOST_TERMS:
             distinct = distinct[: MOST_TERMS // 2] + distinct[-MOST_TERMS // 2 :]
-        self.corpus = Corpus.objects.first() or measure_corpus()
-        self.frequencies = _frequencies([term_hash(term) for term in distinct])
-        self.size = max([self.corpus.documents, *self.frequencies.values()]) + PADDING
-        self.rarities = {term: self._rarity(count) for term, count in self.frequencies.items()}
-        absent = len(distinct) - len(self.rarities)
-        # What a memory of usual length would score by having each of the query's terms once.
-        self.full_score = sum(self.rarities.values()) + absent * self._rarity(1)
+        hashes = hashed(distinct)
+        order = np.argsort(hashes)
+        self.terms, self.hashes = [distinct[place] for place in order], hashes[order]
+        self._background, self._size = background, background.documents + PADDING
 
-    def candidates(self, among: QuerySet[Memory], limit: int) -> list[UUID]:
-        rarest = self._rarest()
-        if not rarest:
-            return []
-        among_sql, among_values = among.order_by().values("pk").query.get_compiler(among.db).as_sql()
-        values = [rarest, [self.rarities[term] for term in rarest], *among_values, limit]
-        return [row[0] for row in _rows(BEST_POSTINGS.format(among=among_sql), values)]
+        self.frequencies, self.candidates = self._read_postings(among, limit)
+        # A term that no memory has counts as if one had it.
+        known = np.maximum(self.frequencies, 1)
+        self.rarities = np.log(1 + (np.maximum(self._size - known, 0) + 0.5) / (known + 0.5))
+        self.weights = 1 + (HEADLINE_WEIGHT - 1) * self._marked(_headline(query))
+        self.is_identifier = self._marked(identifiers(query))
+        if among.is_few:
+            self.candidates = self._best_among_few(among, limit)
 
-    def scores(self, memories: Iterable[UUID]) -> dict[UUID, float]:
-        rows = Terms.objects.filter(memory__in=memories).values_list("memory", "hashes", "counts", "length")
-        return {row[0]: self._score(*row[1:]) for row in rows}
+    def _marked(self, some: set[str]) -> NDArray[np.bool_]:
+        return np.array([term in some for term in self.terms], bool)
 
-    def standardise(self, score: float) -> float:
-        """In standard deviations over the whole workspace, taking terms to occur independently."""
-        shares = [(self.rarities[term], count / self.size) for term, count in self.frequencies.items()]
-        mean = sum(rarity * share for rarity, share in shares)
-        variance = sum(rarity**2 * share * (1 - share) for rarity, share in shares)
-        return (score - mean) / math.sqrt(variance) if variance else 0
+    def _read_postings(self, among: Among, limit: int) -> tuple[NDArray[np.int64], list[UUID]]:
+        frequencies = np.zeros(len(self.hashes), np.int64)
+        probes: list[tuple[int, int, bool]] = []
+        for domain, tally in self._background.tallies.items():
+            counted = tally.frequency(self.hashes)
+            frequencies += counted
+            rarest = np.argsort(counted, kind="stable")
+            places = rarest[np.cumsum(counted[rarest]) <= self._budget()]
+            if not len(places) and not self._background.is_mostly_encoded:
+                places = rarest[:1]
+            keys = self.hashes[places] ^ salt(domain)
+            probes += zip(keys.tolist(), places.tolist(), (counted[places] > 0).tolist(), strict=True)
+        if not probes:
+            return frequencies, []
+        columns = zip(("keys", "places", "counted"), map(sql.array, zip(*probes, strict=True)), strict=True)
+        values = {
+            "most": max(self._budget(), MOST_POSTINGS),
+            "size": self._size,
+            "limit": limit * (not among.is_few),
+        }
+        ((found, best),) = sql.rows(POSTINGS.format(condition=among.condition), dict(columns) | values)
+        for place, count in found:
+            frequencies[place] += count
+        return frequencies, best
 
-    def _rarity(self, count: int) -> float:
-        return math.log(1 + (self.size - count + 0.5) / (count + 0.5))
+    def _budget(self) -> int:
+        if not self._background.is_mostly_encoded:
+            return POSTINGS_BY_WORDS_ALONE
+        return min(POSTINGS_A_TERM * (len(self.terms) + 4), MOST_POSTINGS)
 
-    def _rarest(self) -> list[int]:
-        chosen: list[int] = []
-        postings = 0
-        for term in sorted(self.frequencies, key=self.frequencies.__getitem__):
-            postings += self.frequencies[term]
-            if chosen and postings > POSTINGS_BUDGET:
-                break
-            chosen.append(term)
-        return chosen
-
-    def _score(self, hashes: list[int], counts: list[int], length: int) -> float:
-        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * length / (self.corpus.mean_length or 1))
-        return sum(
-            self.rarities[term] * count * (SATURATION + 1) / (count + damping)
-            for term, count in zip(hashes, counts, strict=True)
-            if term in self.rarities
-        )
+    def _best_among_few(self, among: Among, limit: int) -> list[UUID]:
+        """A word that is common in the domain may be the one that tells these few apart."""
+        present = np.flatnonzero(self.frequencies)
+        rarest = present[np.argsort(self.frequencies[present])[:TERMS_AMONG_FEW]]
+        domains = self._background.tallies
+        keys = [key for domain in domains for key in (self.hashes[rarest] ^ salt(domain)).tolist()]
+        rarities = self.rarities[rarest].tolist() * len(domains)
+        values = {"keys": sql.array(keys), "rarities": sql.array(rarities), "limit": limit}
+        return [row[0] for row in sql.rows(AMONG_FEW.format(condition=among.condition), values)]
 
 
-def _frequencies(hashes: list[int]) -> dict[int, int]:
-    """In how many memories each term occurs; those that occur in none are left out."""
-    common = dict(TermCount.objects.filter(term__in=hashes).values_list("term", "documents"))
-    others = [term for term in hashes if term not in common]
-    counted = _rows(COUNT_POSTINGS, [list(scope.current().domains), others])
-    return common | {term: count for term, count in counted if count}
-
-
-def _rows(sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
-    with scope.database().cursor() as cursor:
-        cursor.execute(sql, values)
-        return cursor.fetchall()
+def _headline(query: str) -> set[str]:
+    first, _, rest = query.partition("\n")
+    return set(terms(first)) if rest.strip() and len(first) <= HEADLINE_LENGTH else set()

@@ -1,33 +1,41 @@
 """What a writer should hear about: memories much like the one just written."""
 
+from contextlib import suppress
+
+from memories.encoding.base import EncoderAway
+from memories.encoding.encoder import get_encoder
 from memories.models import Memory, Status
-from memories.search import index, model
-from memories.search.encoder import get_encoder
-from memories.search.lexical import Wording
+from memories.search import vectors
+from memories.search.among import Among
+from memories.search.relevance import Confidence, fits
 from memories.search.semantic import neighbours
 
 MOST = 3
-ALIKE_IN_WORDS = 0.5
+NEAR = 0.90
+RELATED = 0.80
 
 
 def near_matches(memory: Memory) -> list[Memory]:
-    encoder = get_encoder()
-    if encoder is None:
-        return _alike_in_words(memory)
-    # The opening is enough to tell, and the writer is waiting; the worker encodes the rest.
-    opening = index.embed(memory, encoder, most=1)
-    return [other for other, _ in neighbours(memory, opening, limit=MOST, floor=model.NEAR)]
+    with suppress(EncoderAway):
+        if encoder := get_encoder():
+            opening = vectors.encode_opening(memory, encoder)
+            return [other for other, _ in neighbours(memory, [opening], encoder, limit=MOST, floor=NEAR)]
+    return _alike_in_words(memory)
 
 
 def _alike_in_words(memory: Memory) -> list[Memory]:
-    wording = Wording(f"{memory.title}\n{memory.body}")
-    others = Memory.objects.filter(domain_id=memory.domain_id, status=Status.ACTIVE).exclude(pk=memory.pk)
-    scores = wording.scores(wording.candidates(others, MOST))
-    alike = [other for other, score in scores.items() if score >= ALIKE_IN_WORDS * wording.full_score]
-    return list(others.filter(pk__in=alike))
+    among = Among.with_status(Status.ACTIVE, domains=[memory.domain_id])
+    found = fits(f"{memory.title} {memory.body}", among, MOST + 1)
+    alike = [
+        other for other, fit in found.items() if other != memory.pk and fit.confidence != Confidence.WEAK
+    ]
+    return list(Memory.objects.filter(pk__in=alike[:MOST]))
 
 
 def most_alike(memory: Memory) -> list[Memory]:
     """Candidates for a reviewer who wants to supersede or merge it."""
-    opening = memory.vectors.filter(model=model.NAME, chunk=0).values_list("embedding", flat=True)
-    return [other for other, _ in neighbours(memory, list(opening), limit=MOST, floor=model.RELATED)]
+    with suppress(EncoderAway):
+        if encoder := get_encoder():
+            opening = vectors.stored(memory, encoder.name)[:1]
+            return [other for other, _ in neighbours(memory, opening, encoder, limit=MOST, floor=RELATED)]
+    return []

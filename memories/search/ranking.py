@@ -1,43 +1,67 @@
 """From fit to the order in which memories are given."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from uuid import UUID
 
 from django.db.models import QuerySet
 
-from memories.models import Memory, Reason, Status, with_concerns
-from memories.search.relevance import Fit, fits
+from memories.models import Memory, Reason, Status
+from memories.models.review import attach_concerns
+from memories.search import copies, sql
+from memories.search.among import Among
+from memories.search.relevance import Confidence, Fit, fits
+from workspaces import scope
 
-# In the same deviations as the fit, where a relevant memory leads an unrelated one by three or more.
-SAME_REPO = 0.4
-TRUST_SPAN = 1.5
-DOUBTED = 0.5
-# Extra memories looked at, since the above reorders and successors can coincide.
-RESERVE = 15
+# On the scale of the fit, where a right answer leads an unrelated one by about 0.5.
+SAME_REPO = 0.05
+SAME_PATH = 0.05
+TRUST_SPAN = 0.1
+DOUBTED = 0.05
+# Extra memories looked at, since the above reorders, copies step back, and successors can coincide.
+RESERVE = 10
 
 
 @dataclass(frozen=True)
 class Match:
     memory: Memory
     score: float = 0
-    is_weak: bool = False
+    confidence: Confidence = Confidence.SURE
+    # What the score is made of, and what moved it from the place that the score would give it.
+    parts: dict[str, float] = field(default_factory=dict)
+    moved: str = ""
+
+    @property
+    def is_weak(self) -> bool:
+        return self.confidence == Confidence.WEAK
 
 
-def rank(query: str, among: QuerySet[Memory], limit: int) -> list[Match]:
+@dataclass(frozen=True)
+class Whereabouts:
+    """Where the asker is working. It prefers and never excludes."""
+
+    repo: str = ""
+    paths: Sequence[str] = ()
+
+
+def rank(query: str, memories: QuerySet[Memory], limit: int) -> list[Match]:
     """For people, whose filters say exactly which memories they want."""
-    found = fits(query, among, limit)
-    memories = with_concerns(Memory.objects.filter(pk__in=found))
-    return _in_order([_weigh(memory, found[memory.pk], "") for memory in memories])
+    found = fits(query, Among.filtered(memories), limit)
+    return _in_order(_weigh(memory, found[memory.pk], Whereabouts()) for memory in _load(found))[:limit]
 
 
-def rank_current(query: str, among: QuerySet[Memory], repo: str, limit: int) -> list[Match]:
+def rank_current(
+    query: str, limit: int, *, asker: Whereabouts, domains: Iterable[UUID] | None = None
+) -> list[Match]:
     """For agents: only what holds now. The words of a superseded memory lead to its successor."""
-    found = fits(query, among.filter(status__in=[Status.ACTIVE, Status.SUPERSEDED]), limit + RESERVE)
-    matches = [
-        _weigh(current, found[memory.pk], repo)
-        for memory in with_concerns(Memory.objects.filter(pk__in=found))
-        if (current := current_form(memory))
-    ]
-    return _settle_conflicts(_in_order(matches))[:limit]
+    among = Among.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
+    found = fits(query, among, limit)
+    matches = _current(dict(islice(found.items(), limit + RESERVE)), asker, limit)
+    if len(found) > limit + RESERVE and any(match.moved for match in matches):
+        # Copies may have taken up the whole reserve.
+        matches = _current(found, asker, limit)
+    return _settle_conflicts(matches)[:limit]
 
 
 def current_form(memory: Memory) -> Memory | None:
@@ -51,23 +75,59 @@ def prevails(memory: Memory, other: Memory) -> bool:
     return (memory.is_protected, memory.written_at) > (other.is_protected, other.written_at)
 
 
-def _weigh(memory: Memory, fit: Fit, repo: str) -> Match:
-    is_doubted = any(warning.reason != Reason.CONFLICT for warning in memory.warnings)
-    is_same_repo = bool(repo) and memory.repo == repo
-    lift = TRUST_SPAN * (memory.trust - 0.5) + SAME_REPO * is_same_repo - DOUBTED * is_doubted
-    return Match(memory, fit.score + lift, fit.is_weak)
+def _current(found: dict[UUID, Fit], asker: Whereabouts, limit: int) -> list[Match]:
+    led_to = [(current, found[one.pk]) for one in _load(found) if (current := current_form(one))]
+    return _copies_back(_in_order(_weigh(memory, fit, asker) for memory, fit in led_to), dict(led_to), limit)
 
 
-def _in_order(matches: list[Match]) -> list[Match]:
+def _load(ids: Iterable[UUID]) -> list[Memory]:
+    wanted = "SELECT * FROM memories_memory WHERE id = ANY(%s::uuid[]) AND domain_id = ANY(%s::uuid[])"
+    return attach_concerns(Memory.objects.raw(wanted, [sql.array(ids), sql.array(scope.current().domains)]))
+
+
+def _weigh(memory: Memory, fit: Fit, asker: Whereabouts) -> Match:
+    is_same_repo = bool(asker.repo) and memory.repo == asker.repo
+    may_share_paths = is_same_repo or not (memory.repo and asker.repo)
+    parts = fit.parts | {
+        "trust": TRUST_SPAN * (memory.trust - 0.5),
+        "warning": -DOUBTED * any(warning.reason != Reason.CONFLICT for warning in memory.warnings),
+        "repository": SAME_REPO * is_same_repo,
+        "path": SAME_PATH * (may_share_paths and _touches(memory.paths, asker.paths)),
+    }
+    return Match(memory, sum(parts.values()), fit.confidence, parts)
+
+
+def _touches(named: Sequence[str], worked_on: Sequence[str]) -> bool:
+    """A folder that a memory names stands for all that is in it."""
+    return any(f"{path}/".startswith(f"{name.rstrip('/')}/") for name in named for path in worked_on)
+
+
+def _in_order(matches: Iterable[Match]) -> list[Match]:
     best: dict[Memory, Match] = {}
     for match in sorted(matches, key=lambda one: (one.score, one.memory.written_at), reverse=True):
         best.setdefault(match.memory, match)
     return list(best.values())
 
 
+def _copies_back(matches: list[Match], found: dict[Memory, Fit], limit: int) -> list[Match]:
+    """Further copies go behind all else that fits."""
+    ahead: list[Match] = []
+    behind: list[Match] = []
+    for place, match in enumerate(matches):
+        if len(ahead) == limit or (behind and match.is_weak):
+            return ahead + behind + matches[place:]
+        if copies.is_one_too_many(
+            found[match.memory].candidate, [found[one.memory].candidate for one in ahead]
+        ):
+            behind.append(replace(match, moved="Two near-copies are ahead of it already."))
+        else:
+            ahead.append(match)
+    return ahead + behind
+
+
 def _settle_conflicts(matches: list[Match]) -> list[Match]:
     """Puts the side of a conflict that prevails just ahead of the other, even if the query missed it."""
-    known = {match.memory: match for match in matches}
+    known = {match.memory: match.memory for match in matches}
     ordered: dict[Memory, Match] = {}
 
     def place(match: Match) -> None:
@@ -76,7 +136,8 @@ def _settle_conflicts(matches: list[Match]) -> list[Match]:
         ]
         for rival in rivals:
             if rival not in ordered and rival.status == Status.ACTIVE and prevails(rival, match.memory):
-                place(Match(known[rival].memory if rival in known else rival, match.score, match.is_weak))
+                moved = f"It takes the score of {match.memory}, over which it prevails in a conflict."
+                place(replace(match, memory=known.get(rival, rival), moved=moved))
         ordered.setdefault(match.memory, match)
 
     for match in matches:

@@ -1,66 +1,127 @@
-"""How well memories fit a query: meaning and wording, each standardised, then added."""
+"""How well memories fit a query, and whether they fit at all. docs/search.md explains each number."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
+from enum import IntEnum
 from uuid import UUID
 
-from django.db.models import QuerySet
+import numpy as np
 
-from memories.models import Memory
-from memories.search import model
-from memories.search.encoder import get_encoder
+from memories.encoding.base import Embedding, Encoder, EncoderAway
+from memories.encoding.encoder import get_encoder
+from memories.search import candidates, semantic
+from memories.search.among import Among
+from memories.search.background import Background
+from memories.search.by_meaning import ByMeaning, by_meaning
+from memories.search.by_words import ByWords, Scores, by_words
+from memories.search.candidates import Candidate
 from memories.search.lexical import Wording
-from memories.search.semantic import Meaning
 
-MEANING_WEIGHT = 0.85
-CANDIDATES = 50
-# The share of a query's wording that shows a match whatever the cosine says.
-WELL_WORDED = 0.4
-# In deviations: what matching every word stands in for while a memory has no vector.
-UNENCODED_BEST = 4
-# The end of a long query is as often noise as it is the question.
-ENDING_HANDICAP = 1
+NEAREST = 40
+BEST_WORDED = 20
+
+# Scores are in cosines about the centre: unrelated text is near 0, and a right answer near 0.5.
+CROWDING = 0.5
+# Words count for more as a query grows, since a vector blurs a long one.
+WORDS_IN_SHORT_QUERY, WORDS_IN_LONG_QUERY, LONG_QUERY = 0.02, 0.08, 40
+IDENTIFIERS = 0.15
+IRRELEVANT = 0.3
+# Sharing less of its words than this, a query is not like one that a memory was called irrelevant for.
+LIKE_A_SHUNNED_QUERY = 0.4
+# What having every word stands in for while a memory has no vector.
+UNENCODED_NEARNESS = 0.6
+
+# Evidence is in the default model's cosines. Among more memories, the nearest is nearer by chance.
+UNRELATED = 0.75
+LIKELY, SURE = 0.762, 0.782
+BY_CHANCE, MOST_BY_CHANCE = 0.009, 20_000
+FOR_STRENGTH, FOR_SHARE, FOR_IDENTIFIERS, FOR_SHUNNED = 0.005, 0.08, 0.02, 0.12
+# The shares of a query's words that stand for the same without a vector.
+LIKELY_SHARE, SURE_SHARE = 0.4, 0.6
+
+
+class Confidence(IntEnum):
+    WEAK = 0
+    LIKELY = 1
+    # Enough to speak without being asked.
+    SURE = 2
 
 
 @dataclass(frozen=True)
 class Fit:
-    score: float
-    is_weak: bool
+    # They add up to the score.
+    parts: dict[str, float]
+    confidence: Confidence
+    candidate: Candidate
+
+    @property
+    def score(self) -> float:
+        return sum(self.parts.values())
 
 
-def fits(query: str, among: QuerySet[Memory], limit: int) -> dict[UUID, Fit]:
-    """The memories that have something to do with the query, best first."""
-    encoder = get_encoder()
-    meanings = [Meaning(one) for one in encoder.encode_query(query)] if encoder else []
-    wording = Wording(query)
-    wanted = max(limit, CANDIDATES)
+def fits(query: str, among: Among, limit: int) -> dict[UUID, Fit]:
+    """The memories that have something to do with the query, best first. `limit` is how many are needed."""
+    encoder, embeddings = _encoded(query)
+    model = encoder.name if encoder else ""
+    background = Background(among.domains, encoder)
+    wording = Wording(query, among, background, max(limit, BEST_WORDED))
+    ids = set(wording.candidates)
+    for embedding in embeddings:
+        ids.update(semantic.nearest(embedding, among, background.tallies, model, max(limit, NEAREST)))
+    found = candidates.fetch(ids, among.domains, model)
+    if not found:
+        return {}
 
-    cosines = [meaning.nearest(among, wanted) for meaning in meanings]
-    candidates = set(wording.candidates(among, wanted)).union(*cosines)
-    for meaning, known in zip(meanings, cosines, strict=True):
-        known |= meaning.cosines(candidates - known.keys())
-
-    found = {}
-    for memory, score in wording.scores(candidates).items():
-        own = [
-            (meaning, known[memory])
-            for meaning, known in zip(meanings, cosines, strict=True)
-            if memory in known
-        ]
-        if fit := _fit(wording, score, own):
-            found[memory] = fit
-    return dict(sorted(found.items(), key=lambda item: -item[1].score)[:limit])
+    words = by_words(wording, found, background.mean_length)
+    meaning = by_meaning(embeddings, found, background, encoder)
+    parts = _parts(words, meaning, len(wording.terms))
+    confidence = _confidence(words, meaning, background.documents)
+    is_related = (words.share > 0) | (meaning.likeness >= UNRELATED)
+    order = np.argsort(-sum(parts.values()), kind="stable")
+    return {
+        found[at].id: Fit(
+            {name: float(part[at]) for name, part in parts.items()}, Confidence(confidence[at]), found[at]
+        )
+        for at in order[is_related[order]]
+    }
 
 
-def _fit(wording: Wording, score: float, cosines: list[tuple[Meaning, float]]) -> Fit | None:
-    coverage = min(score / wording.full_score, 1) if score else 0
-    cosine = max((cosine for _, cosine in cosines), default=0)
-    if not coverage and cosine < model.UNRELATED:
-        return None
-    by_meaning = max(
-        (meaning.standardise(one) - place * ENDING_HANDICAP for place, (meaning, one) in enumerate(cosines)),
-        default=coverage * UNENCODED_BEST,
+def _encoded(query: str) -> tuple[Encoder | None, list[Embedding]]:
+    with suppress(EncoderAway):
+        if (encoder := get_encoder()) and encoder.scale:
+            return encoder, encoder.encode_query(query)
+    return None, []
+
+
+def _parts(words: ByWords, meaning: ByMeaning, terms: int) -> dict[str, Scores]:
+    length = min(math.log(terms + 1, LONG_QUERY), 1)
+    weight = WORDS_IN_SHORT_QUERY + (WORDS_IN_LONG_QUERY - WORDS_IN_SHORT_QUERY) * length
+    has_vector = ~np.isnan(meaning.nearness)
+    return {
+        "meaning": np.nan_to_num(meaning.nearness),
+        "words": weight * words.strength + UNENCODED_NEARNESS * words.share * ~has_vector,
+        "identifiers": IDENTIFIERS * words.identifiers,
+        "crowding": -CROWDING * np.nan_to_num(meaning.crowding),
+        "helped": np.nan_to_num(meaning.from_use),
+        "irrelevant": -IRRELEVANT * _shunned(words),
+    }
+
+
+def _confidence(words: ByWords, meaning: ByMeaning, documents: int) -> np.ndarray:
+    evidence = (
+        meaning.likeness
+        + FOR_STRENGTH * words.strength
+        + FOR_SHARE * words.share**2
+        + FOR_IDENTIFIERS * words.identifiers
+        - FOR_SHUNNED * _shunned(words)
+        - BY_CHANCE * math.log(min(documents, MOST_BY_CHANCE) + 4)
     )
-    return Fit(
-        score=MEANING_WEIGHT * by_meaning + (1 - MEANING_WEIGHT) * wording.standardise(score),
-        is_weak=cosine < model.RELATED and coverage < WELL_WORDED,
-    )
+    by_share = np.digitize(words.share, [LIKELY_SHARE, SURE_SHARE])
+    confidence = np.where(np.isnan(evidence), by_share, np.digitize(evidence, [LIKELY, SURE]))
+    # What was called irrelevant for much the same query is given only to those who ask.
+    return np.minimum(confidence, np.where(_shunned(words) > 0.5, Confidence.LIKELY, Confidence.SURE))
+
+
+def _shunned(words: ByWords) -> Scores:
+    return np.maximum(words.shunned - LIKE_A_SHUNNED_QUERY, 0) / (1 - LIKE_A_SHUNNED_QUERY)

@@ -1,66 +1,79 @@
-"""Nearness in meaning."""
+"""The memories nearest in meaning."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Min, QuerySet
-from pgvector import HalfVector
-from pgvector.django import CosineDistance
 
-from memories.models import Memory, Vector
-from memories.search import model
-from memories.search.encoder import Embedding
+from memories.encoding.base import Embedding, Encoder
+from memories.models import Memory, Status
+from memories.search import sql, vectors
+from memories.search.among import Among
 
-SAMPLE = 128
-# How many sampled memories the model's usual figures count for; they carry a small workspace.
-PRIOR = 16
-CHUNKS_A_MEMORY = 3
+# Several windows of one memory may all be near.
+VECTORS_A_MEMORY = 1.5
+LEAST_BREADTH = 64
+MOST_BREADTH = 1_000
+
+# With sorting discouraged the planner takes a domain's graph if it has one, whatever its statistics say.
+BY_GRAPH = """
+    SET LOCAL enable_sort = off; SET LOCAL jit = off;
+    SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = {breadth};
+"""
+# The check stands outside, so that it is made only on the nearest, until enough have passed.
+IN_ONE_DOMAIN = """(
+    SELECT memory_id, distance FROM (
+        SELECT memory_id, chunk IS NOT NULL AS is_own,
+            embedding::halfvec({size}) <#> %(query)s::halfvec({size}) AS distance
+        FROM memories_vector WHERE domain_id = '{domain}' AND model = %(model)s ORDER BY distance OFFSET 0
+    ) AS nearest WHERE {condition} LIMIT %(limit)s
+)"""
+EXACTLY = """
+    SET LOCAL jit = off;
+    SELECT memory_id, embedding <#> %(query)s::halfvec AS distance FROM memories_vector
+    WHERE domain_id = ANY(%(domains)s) AND model = %(model)s AND {condition} ORDER BY distance LIMIT %(limit)s
+"""
 
 
-class Meaning:
-    def __init__(self, embedding: Embedding) -> None:
-        distance = CosineDistance("embedding", HalfVector(embedding))
-        self.vectors = Vector.objects.filter(model=model.NAME).annotate(distance=distance)
+def nearest(
+    embedding: Embedding, among: Among, domains: Iterable[UUID], model: str, limit: int
+) -> dict[UUID, float]:
+    """Memories with the cosine of their best vector, nearest first."""
+    domains = list(domains)
+    if not domains:
+        return {}
+    most = round(limit * VECTORS_A_MEMORY)
+    values = {"query": vectors.literal(embedding), "model": model, "limit": most, "domains": domains}
+    statement = (
+        EXACTLY.format(condition=among.condition)
+        if among.is_few
+        else _by_domain(among, domains, len(embedding), most)
+    )
+    found: dict[UUID, float] = {}
+    for memory, distance in sorted(sql.rows(statement, values), key=lambda row: row[1]):
+        if len(found) < limit:
+            found.setdefault(memory, -distance)
+    return found
 
-    def nearest(self, among: QuerySet[Memory], limit: int) -> dict[UUID, float]:
-        """Memories with the cosine of their best chunk, nearest first."""
-        chunks = self.vectors.filter(memory__in=among.order_by()).order_by("distance")
-        nearest: dict[UUID, float] = {}
-        for memory, distance in chunks.values_list("memory", "distance")[: limit * CHUNKS_A_MEMORY]:
-            if len(nearest) < limit:
-                nearest.setdefault(memory, 1 - distance)
-        return nearest
 
-    def cosines(self, memories: Iterable[UUID]) -> dict[UUID, float]:
-        best = self.vectors.filter(memory__in=memories).values_list("memory").annotate(Min("distance"))
-        return {memory: 1 - distance for memory, distance in best}
-
-    def standardise(self, cosine: float) -> float:
-        mean, spread = self._background
-        return (cosine - mean) / spread
-
-    @cached_property
-    def _background(self) -> tuple[float, float]:
-        # Ids are random, so the first few are a fair sample.
-        sample = 1 - np.array(self.vectors.order_by("id").values_list("distance", flat=True)[:SAMPLE])
-        weight = len(sample) + PRIOR
-        mean = (sample.sum() + PRIOR * model.USUAL_COSINE) / weight
-        if len(sample) < PRIOR:
-            return mean, model.USUAL_SPREAD
-        return mean, np.sqrt((len(sample) * sample.var() + PRIOR * model.USUAL_SPREAD**2) / weight)
+def _by_domain(among: Among, domains: list[UUID], size: int, most: int) -> str:
+    """Each is asked apart, so that a huge one takes nothing from a small one."""
+    parts = (IN_ONE_DOMAIN.format(size=size, domain=one, condition=among.condition) for one in domains)
+    return BY_GRAPH.format(breadth=min(max(most, LEAST_BREADTH), MOST_BREADTH)) + " UNION ALL ".join(parts)
 
 
 def neighbours(
-    memory: Memory, embeddings: list[Embedding], *, limit: int, floor: float
+    memory: Memory, embeddings: list[Embedding], encoder: Encoder, *, limit: int, floor: float
 ) -> list[tuple[Memory, float]]:
-    """The active memories of the same domain that are most like any part of this one."""
-    others = Memory.objects.filter(domain_id=memory.domain_id, status="active").exclude(pk=memory.pk)
+    """The active memories of the same domain that are most like any part of this one, with their likeness."""
+    active = Among.with_status(Status.ACTIVE, domains=[memory.domain_id])
+    # A query that a memory once helped with is not something that it says.
+    among = Among(active.domains, f"is_own AND memory_id != '{memory.pk}' AND {active.condition}")
     best: dict[UUID, float] = {}
     for embedding in embeddings:
-        for other, cosine in Meaning(embedding).nearest(others, limit).items():
-            best[other] = max(cosine, best.get(other, 0))
+        found = nearest(embedding, among, among.domains, encoder.name, limit)
+        for other, likeness in zip(found, encoder.scale.likeness(np.array([*found.values()])), strict=True):
+            best[other] = max(float(likeness), best.get(other, 0))
     chosen = sorted((other for other in best if best[other] >= floor), key=lambda other: -best[other])[:limit]
-    found = others.in_bulk(chosen)
-    return [(found[other], best[other]) for other in chosen if other in found]
+    memories = Memory.objects.in_bulk(chosen) if chosen else {}
+    return [(memories[other], best[other]) for other in chosen if other in memories]

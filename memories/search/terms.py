@@ -1,6 +1,5 @@
 """Text to search terms. PostgreSQL's parser loses parts of identifiers and cannot split Chinese."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,8 +7,6 @@ from itertools import pairwise
 from unicodedata import normalize
 
 from Stemmer import Stemmer
-
-from workspaces import scope
 
 LONGEST = 120
 SLICE = 500
@@ -21,6 +18,7 @@ TOKEN = re.compile(
 )
 JOINTS = re.compile(r"[-./\\:<>@]+")
 HUMPS = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+IDENTIFIER = re.compile(r"\d{3}|[^\W\d]\d|\w_\w|[a-z][A-Z]|\w\w[./\\:]+\w|-\w+-")
 ACCENTS = re.compile("[\u0300-\u036f]")
 
 STOP_WORDS = frozenset(
@@ -46,9 +44,11 @@ def terms(text: str) -> list[str]:
     return found
 
 
-def term_hash(term: str) -> int:
-    hashed = hashlib.blake2b(term.encode(), digest_size=8, salt=scope.workspace_id().bytes)
-    return int.from_bytes(hashed.digest(), signed=True)
+def identifiers(text: str) -> set[str]:
+    """The terms of those tokens that are names, codes or paths rather than words, each whole."""
+    tokens = {match[0] for match in TOKEN.finditer(_without_accents(text)) if not match["unspaced"]}
+    named = (token for token in tokens if len(token) <= LONGEST and IDENTIFIER.search(token))
+    return {whole for token in named for whole in _token_terms(token)[:1]}
 
 
 def _without_accents(text: str) -> str:
@@ -75,6 +75,7 @@ def _split(token: str) -> Iterator[str]:
     return (term for term in dict.fromkeys(wholes + stems) if 0 < len(term) <= LONGEST)
 
 
+@lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
     if not word.isalpha():
         return word

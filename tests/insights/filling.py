@@ -80,6 +80,7 @@ def add_lessons():
         repo=f"'acme/repo-' || n %% {REPOS}",
         trust="random()",
         encoded_with="%(model)s",
+        is_judged="true",
         is_anchored="true",
         created_at="created_at",
         **signed("person"),

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
+from memories.encoding.nli import get_reasoner
 from memories.review.judge import MIN_SIMILARITY, Note, conflicts, weights
 from memories.review.judge.candidates import candidates
 from memories.review.judge.inference import inferences
 from memories.review.judge.signals import genre, wording
 from memories.review.judge.text.reading import Reading
-from memories.search.nli import get_reasoner
 from tests.judge import measure
 from tests.judge.regression import regress
 

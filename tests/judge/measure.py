@@ -1,18 +1,19 @@
 """Measures the judge: `python -m tests.judge.measure FILE`, for labelled pairs or a BEIR corpus.jsonl."""
 
 import json
+import os
 import sys
 import time
 from collections import Counter
 from functools import cache
 from pathlib import Path
 
+import django
 import numpy as np
-from django.conf import settings
+from django.core.management import call_command
 
+from memories.encoding.encoder import get_encoder
 from memories.review.judge import MIN_SIMILARITY, NEIGHBOURS, Note, Relation, judge
-from memories.search import model, nli
-from memories.search.encoder import get_encoder
 
 # The files that may be tuned on, which held_out.jsonl is not.
 FILES = sorted((Path(__file__).parent / "pairs").glob("*_writer.jsonl"))
@@ -30,7 +31,7 @@ def read_corpus(path):
 def embed(note):
     encoder = get_encoder()
     windows = encoder.windows(note.title, f"{note.body}\n{note.why}")
-    return np.array([encoder.encode(window) for window in windows])
+    return np.array(encoder.encode(windows))
 
 
 def similarity(a, b):
@@ -98,10 +99,9 @@ def report_corpus(notes):
 
 
 def prepare():
-    settings.configure(MODELS_FOLDER=Path.home() / ".cache/teamlore/models")
-    for each in (model, nli):
-        if not each.is_fetched():
-            each.fetch()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
+    django.setup()
+    call_command("fetch_model")
 
 
 def main(path):

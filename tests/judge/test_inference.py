@@ -1,7 +1,7 @@
 from django.core.management import call_command
 
+from memories.encoding import fetching, nli
 from memories.review.judge import Finding, Note, Relation, judge
-from memories.search import model, nli
 
 
 def test_a_conflict_that_no_rule_shows_is_inferred(encoder):
@@ -29,7 +29,7 @@ def test_a_damaged_model_counts_as_missing(settings, tmp_path):
 
 def test_failing_to_fetch_it_does_not_fail_the_command(encoder, monkeypatch, capsys):
     def refuse():
-        raise model.ModelUnavailable("No network.")
+        raise fetching.ModelUnavailable("No network.")
 
     monkeypatch.setattr(nli, "get_reasoner", lambda: None)
     monkeypatch.setattr(nli, "fetch", refuse)

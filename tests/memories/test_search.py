@@ -5,8 +5,6 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories import tasks
-from memories.models import TermCount
 from memories.search.excerpts import excerpt
 from memories.search.terms import terms
 
@@ -45,26 +43,6 @@ def test_a_correction_is_found_by_its_new_words_and_not_its_old(team, no_encoder
     team.member.ok("PATCH", f"memories/{lesson}", {"body": "Install with pnpm"})
 
     assert (team.member.search("pnpm"), team.member.search("yarn")) == ([lesson], [])
-
-
-def test_counting_the_common_terms_changes_no_score(team, no_encoder):
-    lessons = [
-        {"title": f"Shard {n}", "body": "Rebuilt weekly" if n % 7 else "Rebuilt daily"} for n in range(500)
-    ]
-    team.member.ok("POST", "memories/bulk", {"memories": lessons})
-
-    def scores():
-        return [
-            hit["score"] for hit in team.member.ok("POST", "search", {"query": "shard 14 daily"})["results"]
-        ]
-
-    before = scores()
-    tasks.catch_up()
-
-    with team.scope():
-        assert TermCount.objects.count() == 4
-    assert scores() == before
-    assert before[0] > before[1]
 
 
 def test_another_workspaces_content_changes_no_score(team, rivals):

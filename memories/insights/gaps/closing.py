@@ -12,7 +12,7 @@ from memories.insights.models import Answer, Gap
 from memories.insights.periods import EPOCH
 from memories.insights.rollup import advancing
 from memories.models import Event, Memory
-from memories.search.ranking import rank_current
+from memories.search.ranking import Whereabouts, rank_current
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.models import Role
@@ -56,7 +56,7 @@ def _due(now: datetime) -> list[Gap]:
 def _check(gap: Gap, started: datetime) -> None:
     latest = gap.questions.order_by("asked_at").values_list("search__query", "repo").last()
     query, repo = latest or ("", "")
-    matches = rank_current(query, Memory.objects.all(), repo, MOST_ANSWERS) if query else []
+    matches = rank_current(query, MOST_ANSWERS, asker=Whereabouts(repo)) if query else []
     with scope.changing():
         if Gap.objects.filter(pk=gap.pk, times_asked=gap.times_asked).update(checked_at=started):
             answering = Memory.objects.filter(pk__in=[one.memory.pk for one in matches if not one.is_weak])

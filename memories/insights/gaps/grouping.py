@@ -72,7 +72,7 @@ def _forget_other_models() -> None:
 def _gap_for(embedding: HalfVector | None) -> Gap:
     gaps = Gap.objects.filter(model=meaning.model_name()).defer("embedding")
     nearest = gaps.annotate(distance=CosineDistance("embedding", embedding)).order_by("distance").first()
-    if nearest and 1 - nearest.distance >= meaning.ALIKE:
+    if nearest and meaning.are_alike(1 - nearest.distance):
         return nearest
     return Gap.objects.create(model=meaning.model_name(), embedding=embedding)
 

@@ -1,16 +1,20 @@
 """All that gaps know of the encoder."""
 
+from contextlib import suppress
+
+import numpy as np
 from pgvector import HalfVector
 
-from memories.search import model
-from memories.search.encoder import get_encoder
+from memories.encoding.base import EncoderAway
+from memories.encoding.choice import chosen
+from memories.encoding.encoder import get_encoder
 
-# The least cosine between two questions that ask the same thing. It belongs to the model.
+# The least likeness between two questions that ask the same thing.
 ALIKE = 0.88
 
 
 def model_name() -> str:
-    return model.NAME
+    return chosen().name
 
 
 def is_available() -> bool:
@@ -19,5 +23,12 @@ def is_available() -> bool:
 
 def embed(question: str) -> HalfVector | None:
     """None while the encoder is away."""
+    with suppress(EncoderAway):
+        if (encoder := get_encoder()) and encoder.scale:
+            return HalfVector(encoder.encode_query(question)[0])
+    return None
+
+
+def are_alike(cosine: float) -> bool:
     encoder = get_encoder()
-    return HalfVector(encoder.encode_query(question)[0]) if encoder else None
+    return encoder is not None and bool(encoder.scale.likeness(np.array(cosine)) >= ALIKE)

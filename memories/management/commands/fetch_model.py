@@ -2,8 +2,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from memories.search import model, nli
-from memories.search.encoder import get_encoder
+from memories.encoding import fetching, nli
+from memories.encoding.choice import chosen
+from memories.encoding.encoder import get_encoder
 
 
 class Command(BaseCommand):
@@ -13,14 +14,16 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             if get_encoder() is None:
-                model.fetch()
-        except model.ModelUnavailable as error:
+                fetching.fetch_encoder(chosen())
+        except fetching.ModelUnavailable as error:
             raise CommandError(error) from None
+        if get_encoder() is None:
+            raise CommandError(f"{chosen().model} was fetched, but does not run; the line above says why.")
         self.stdout.write("The embedding model is ready.")
         try:
             if nli.get_reasoner() is None:
                 nli.fetch()
-        except model.ModelUnavailable as error:
+        except fetching.ModelUnavailable as error:
             # No failure of the command: search is whole without this one.
             self.stderr.write(f"{error}\nFewer conflicts are found until `teamlore fetch_model` gets it.")
         else:

@@ -1,16 +1,19 @@
 """Finds the clash, if any, that is sure enough to put before a person."""
 
 import math
+from collections import ChainMap
+from itertools import permutations
 
+from memories.encoding.nli import get_reasoner
 from memories.review.judge import weights
 from memories.review.judge.candidates import candidates
 from memories.review.judge.clashes import Clash
 from memories.review.judge.inference import inferences
-from memories.review.judge.signals import Signals, genre, passes_every_check, wording
+from memories.review.judge.signals import Signals, genre, genre_as, passes_every_check, wording
 from memories.review.judge.text.reading import Reading
-from memories.search.nli import get_reasoner
 
-# All three are log-odds. Below the first, a clash is not worth the inference model's time.
+# All are log-odds. Genre alone must reach the first; below the second, the inference model is not asked.
+WORTH_READING = -1.75
 WORTH_ASKING = -3.5
 ENOUGH_WITH_EVERY_CHECK = -2.0
 SURE = 0.0
@@ -19,11 +22,20 @@ STRONG_ANSWER = 1.0
 
 
 def surest_clash(first: Reading, second: Reading, similarity: float) -> Clash | None:
+    if not may_lay_down(first, second):
+        return None
     scored = [(clash, by_words(clash, similarity)) for clash in candidates(first, second)]
     if not scored:
         return None
     clash, scores = max(scored, key=lambda each: sum(each[1].values()))
     return clash if _stands(clash, scores, similarity) else None
+
+
+def may_lay_down(*readings: Reading) -> bool:
+    """Whether one note, or two, may be there to say how things are. It spares reading most that are not."""
+    roles = permutations(("rule", "other"), len(readings))
+    signs = (ChainMap(*map(genre_as, names, readings)) for names in roles)
+    return max(weigh(dict(each), weights.GENRE) for each in signs) > WORTH_READING
 
 
 def by_words(clash: Clash, similarity: float) -> Signals:

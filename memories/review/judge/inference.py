@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from memories.encoding.nli import Reasoner
 from memories.review.judge.clashes import Clash
 from memories.review.judge.signals import Signals
 from memories.review.judge.text.reading import Side
 from memories.review.judge.text.vocabulary import LIGHT_TERMS
-from memories.search.nli import Reasoner
 
 # Brings log-odds to about the range of the other signals.
 SCALE = 5

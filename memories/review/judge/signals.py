@@ -47,11 +47,12 @@ def passes_every_check(clash: Clash, similarity: float) -> bool:
 
 def genre(clash: Clash) -> Signals:
     """Whether the notes lay anything down at all."""
-    return {
-        f"{name} {sign}": strength
-        for name, reading in (("rule", clash.rule.reading), ("other", clash.other.reading))
-        for sign, strength in (reading.register | {"teaches": reading.teaches}).items()
-    }
+    return genre_as("rule", clash.rule.reading) | genre_as("other", clash.other.reading)
+
+
+def genre_as(role: str, reading: Reading) -> Signals:
+    signs = reading.register | {"teaches": reading.teaches}
+    return {f"{role} {sign}": strength for sign, strength in signs.items()}
 
 
 def _share_of_title(reading: Reading, terms: frozenset[str]) -> float:

@@ -2,17 +2,22 @@
 
 from functools import lru_cache
 
-from memories.review.judge.conflicts import surest_clash
+from memories.review.judge.conflicts import may_lay_down, surest_clash
 from memories.review.judge.notes import Finding, Note, Relation
-from memories.review.judge.repeats import is_repeat
+from memories.review.judge.repeats import SIMILARITY, is_repeat
 from memories.review.judge.text.reading import Reading
 
 NEIGHBOURS = 20
 # Low, because one sentence buried in a long account barely moves its vector.
 MIN_SIMILARITY = 0.72
 
-# A new memory is judged against all its neighbours in a row.
-_read = lru_cache(maxsize=4)(Reading)
+# A new memory is judged against all its neighbours in a row, and the next has many of the same.
+_read = lru_cache(maxsize=64)(Reading)
+
+
+def least_similarity(note: Note) -> float:
+    """Below this, no neighbour is worth fetching. Pasted code can only be a repeat."""
+    return MIN_SIMILARITY if may_lay_down(_read(note)) else SIMILARITY
 
 
 def judge(a: Note, b: Note, similarity: float) -> Finding | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.search.graph import CONTRIB, Graph
+from memories.encoding.graph import CONTRIB, Graph
 
 MAX_TOKENS = 176
 BLOCK = 128
@@ -93,4 +93,4 @@ def _buckets(exact: int, furthest: int) -> NDArray[np.int32]:
 
 def convert(checkpoint: Path, config: dict[str, Any], target: Path) -> None:
     graph = Deberta(checkpoint, config)
-    graph.save(graph.classify(), len(config["id2label"]), target)
+    graph.save(graph.classify(), [len(config["id2label"])], target)

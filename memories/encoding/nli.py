@@ -1,16 +1,13 @@
 """Natural language inference: whether one text bears another out, contradicts it, or leaves it open."""
 
-import logging
-from functools import lru_cache
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
 
-from memories.search import model
-
-logger = logging.getLogger(__name__)
+from memories.encoding import fetching, runtime
 
 NAME = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 # The judge's weights are fitted to these very answers.
@@ -31,22 +28,16 @@ class Odds(NamedTuple):
 
 class Reasoner:
     def __init__(self, folder: Path) -> None:
-        # Imported here so that only the worker, which judges, loads them for this.
-        import onnxruntime
+        # Imported here so that only the worker, which judges, loads it for this.
         from tokenizers import Tokenizer
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            folder / "model.onnx", options, providers=["CPUExecutionProvider"]
-        )
+        self._network = runtime.Network(folder)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._opening, self._closing = self._tokenizer.encode("").ids
 
     def infer(self, premise: str, hypothesis: str) -> Odds:
         given, claimed = self._tokens(premise, PREMISE_TOKENS), self._tokens(hypothesis, HYPOTHESIS_TOKENS)
-        ids = np.array([[self._opening, *given, self._closing, *claimed, self._closing]], dtype=np.int64)
-        logits = self._session.run(None, {"ids": ids})[0][0]
+        logits = self._network.run([self._opening, *given, self._closing, *claimed, self._closing])
         return Odds(*(logits - np.logaddexp(np.roll(logits, 1), np.roll(logits, 2))).tolist())
 
     def _tokens(self, text: str, most: int) -> list[int]:
@@ -62,28 +53,16 @@ def folder() -> Path:
 
 
 def is_fetched() -> bool:
-    return (folder() / "model.onnx").exists()
+    return (folder() / runtime.GRAPH).exists()
 
 
 def fetch() -> None:
-    model.fetch_into(folder(), NAME, REVISION, role="inference", converter="memories.search.deberta")
+    source = fetching.on_hub(NAME, REVISION)
+    with fetching.filling(folder(), f"The inference model {NAME}") as scratch:
+        shutil.copyfile(fetching.required(source, "tokenizer.json"), scratch / "tokenizer.json")
+        fetching.convert(source, scratch)
 
 
 def get_reasoner() -> Reasoner | None:
     """None while its files are missing or damaged; the judge then goes by wording alone."""
-    try:
-        changed = (folder() / "model.onnx").stat().st_mtime_ns
-    except OSError:
-        return None
-    return _load(folder(), changed)
-
-
-@lru_cache(maxsize=1)
-def _load(folder: Path, changed: int) -> Reasoner | None:
-    """`changed` is in the cache's key, so that running processes notice files that were fetched again."""
-    try:
-        return Reasoner(folder)
-    except Exception as error:
-        # ONNX Runtime's errors share no base class.
-        logger.error("The inference model is damaged; `teamlore fetch_model` replaces it. %s", error)
-        return None
+    return runtime.load(Reasoner, folder())

@@ -1,6 +1,6 @@
 """Turns a ModernBERT checkpoint into an ONNX graph, so that running it needs no PyTorch.
 
-The graph takes the token ids of one unpadded text and returns the first token's state.
+The graph takes the token ids of one unpadded text and returns the state of each token.
 """
 
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from onnx import helper
 
-from memories.search.graph import CONTRIB, Graph
+from memories.encoding.graph import CONTRIB, Graph
 
 MAX_TOKENS = 512
 
@@ -59,9 +59,9 @@ class ModernBert(Graph):
             state = self.op("Add", state, self.attention(normed, f"{layer}.attn", *reach))
             normed = self.norm(state, f"{layer}.mlp_norm")
             state = self.op("Add", state, self.feed_forward(normed, f"{layer}.mlp"))
-        return self.op("Gather", self.norm(state, "final_norm"), self.constant(0), axis=1)
+        return self.norm(state, "final_norm")
 
 
 def convert(checkpoint: Path, config: dict[str, Any], target: Path) -> None:
     graph = ModernBert(checkpoint, config)
-    graph.save(graph.encode(), config["hidden_size"], target)
+    graph.save(graph.encode(), ["tokens", config["hidden_size"]], target)

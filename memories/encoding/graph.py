@@ -63,12 +63,12 @@ class Graph:
             inputs += ["", *bias]
         return self.op("DynamicQuantizeMatMul", *inputs, domain=CONTRIB)
 
-    def save(self, output: str, width: int, target: Path) -> None:
+    def save(self, output: str, shape: list[int | str], target: Path) -> None:
         proto = helper.make_graph(
             self.nodes,
             self.config["model_type"],
             [helper.make_tensor_value_info("ids", TensorProto.INT64, [1, "tokens"])],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, width])],
+            [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, *shape])],
             self.constants,
         )
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid(CONTRIB, 1)]

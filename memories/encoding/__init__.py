@@ -1,0 +1,1 @@
+"""The models: how they reach this machine, and how they turn text into numbers."""

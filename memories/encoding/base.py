@@ -1,0 +1,79 @@
+"""What search needs of any encoder."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.encoding.choice import Choice
+from memories.encoding.scale import LESSONS, QUESTIONS, Scale
+
+# Of length one. A matrix has one in each row.
+Embedding = NDArray[np.float32]
+# A stretch of text in whatever form its encoder takes.
+Window = Sequence[Any]
+
+WINDOW_TOKENS = 192
+OVERLAP_TOKENS = 24
+TITLE_TOKENS = 48
+# More than any window's worth, so that a huge query is never tokenised whole.
+WINDOW_CHARACTERS = 12 * WINDOW_TOKENS
+
+
+class EncoderAway(Exception):
+    """The endpoint gave no vectors. The message quotes nothing that was sent."""
+
+
+class Encoder(ABC):
+    # How many of a window's units make about one token.
+    units_a_token = 1
+    # How many windows are best encoded in one go.
+    batch = 8
+    is_away = False
+
+    def __init__(self, choice: Choice) -> None:
+        self.choice, self.name = choice, choice.name
+
+    @abstractmethod
+    def units(self, text: str) -> Any:
+        """The text as a sequence that can be cut and joined: tokens, or characters."""
+
+    @abstractmethod
+    def encode(
+        self, windows: Sequence[Window], *, are_queries: bool = False, is_patient: bool = False
+    ) -> list[Embedding]:
+        """Only the worker is patient. May raise `EncoderAway`."""
+
+    def windows(self, title: str, text: str) -> list[Window]:
+        """Overlapping stretches of a memory, each under its title, so that any part can be found."""
+        heading = self.units(f"{self.choice.text_prefix}{title}\n")[: TITLE_TOKENS * self.units_a_token]
+        units, overlap = self.units(text), OVERLAP_TOKENS * self.units_a_token
+        size = WINDOW_TOKENS * self.units_a_token - len(heading)
+        starts = range(0, max(len(units) - overlap, 1), size - overlap)
+        return [heading + units[start : start + size] for start in starts]
+
+    def query_windows(self, query: str) -> list[Window]:
+        """One, or for a long query two: people put the question before a log or after it."""
+        prefix, size = self.choice.query_prefix, WINDOW_TOKENS * self.units_a_token
+        head = self.units(prefix + query[:WINDOW_CHARACTERS])
+        if len(head) <= size and len(query) <= WINDOW_CHARACTERS:
+            return [head]
+        last_line = query.rstrip().rpartition("\n")[2][-WINDOW_CHARACTERS:]
+        return [head[:size], self.units(prefix) + self.units(last_line)[-size // 4 :]]
+
+    def encode_query(self, query: str) -> list[Embedding]:
+        return self.encode(self.query_windows(query), are_queries=True)
+
+    @cached_property
+    def scale(self) -> Scale:
+        questions = self.encode([self.query_windows(one)[0] for one in QUESTIONS], are_queries=True)
+        lessons = self.encode([self.windows(*one)[0] for one in LESSONS])
+        return Scale(np.array(questions), np.array(lessons), is_default=self.choice.is_default)
+
+
+def unit(vectors: NDArray[Any]) -> Embedding:
+    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    return (vectors / np.maximum(lengths, 1e-9)).astype(np.float32, copy=False)

@@ -1,0 +1,65 @@
+"""Text to vectors, by an endpoint that speaks OpenAI's embeddings protocol, as Voyage's does."""
+
+import logging
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from memories.encoding.base import Embedding, Encoder, EncoderAway, Window, unit
+from memories.encoding.choice import ENDPOINTS, Choice
+
+logger = logging.getLogger(__name__)
+
+# An agent is waiting, and words alone are a fair answer.
+IN_A_REQUEST = {"timeout": 1.5, "max_retries": 0}
+IN_THE_WORKER = {"timeout": 20, "max_retries": 2}
+# Seconds for which a process stops asking after a failure, so that only one request pays for it.
+REST = 15
+
+
+class RemoteEncoder(Encoder):
+    units_a_token = 4
+    batch = 64
+
+    def __init__(self, choice: Choice, url: str, key: str) -> None:
+        # Imported here because it is large, and few installations need it.
+        from openai import OpenAI
+
+        super().__init__(choice)
+        # Local servers take no key, but the SDK insists on one.
+        self._client = OpenAI(base_url=url or ENDPOINTS[choice.provider], api_key=key or "none")
+        self._rests_until = 0.0
+
+    @property
+    def is_away(self) -> bool:  # type: ignore[override]
+        return time.monotonic() < self._rests_until
+
+    def units(self, text: str) -> str:
+        return text
+
+    def encode(
+        self, windows: Sequence[Window], *, are_queries: bool = False, is_patient: bool = False
+    ) -> list[Embedding]:
+        from openai import APIStatusError, OpenAIError
+
+        client = self._client.with_options(**(IN_THE_WORKER if is_patient else IN_A_REQUEST))
+        batches = (windows[start : start + self.batch] for start in range(0, len(windows), self.batch))
+        try:
+            return [vector for batch in batches for vector in self._ask(client, batch, are_queries)]
+        except (OpenAIError, AttributeError, TypeError, ValueError) as error:
+            self._rests_until = time.monotonic() + REST
+            # An endpoint's own message may quote the text.
+            cause = f"HTTP {error.status_code}" if isinstance(error, APIStatusError) else type(error).__name__
+            logger.warning("The embedding endpoint failed (%s); search goes by words meanwhile.", cause)
+            raise EncoderAway(f"The embedding endpoint failed ({cause}).") from None
+
+    def _ask(self, client: Any, texts: Sequence[Window], are_queries: bool) -> list[Embedding]:
+        provider, _, model = self.choice.model.partition(":")
+        extra = {"input_type": "query" if are_queries else "document"} if provider == "voyage" else None
+        answer = client.embeddings.create(model=model, input=[one or " " for one in texts], extra_body=extra)
+        vectors = np.array([one.embedding for one in sorted(answer.data, key=lambda one: one.index)], float)
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+            raise ValueError("Not one vector for each text.")
+        return list(unit(vectors))

@@ -1,0 +1,86 @@
+"""Counts each domain now and then, so that learning updates no shared counter."""
+
+from uuid import UUID
+
+import numpy as np
+from django.db.models import Count, QuerySet, Sum
+
+from memories.encoding.choice import chosen
+from memories.models import Census, Terms, Vector
+from memories.search import sql, vectors
+from memories.search.hashing import STORED, salt
+from workspaces import scope
+
+COMMON = 32
+SAMPLE = 512
+# A smaller domain is quick to measure at each search, and a new memory changes it too much to wait.
+WORTH_COUNTING = 50
+DRIFT = 0.1
+FREQUENCY = np.dtype("<i4")
+
+COMMON_TERMS = """
+    SELECT hash # %s AS term, count(*) FROM memories_terms, unnest(hashes) AS hash
+    WHERE domain_id = %s GROUP BY hash HAVING count(*) >= %s ORDER BY term
+"""
+
+
+def recount() -> None:
+    """Counts again each domain that has grown or shrunk by a tenth, or whose vectors have."""
+    known = {one.domain_id: one for one in Census.objects.defer("terms", "frequencies", "sample")}
+    for domain_id in scope.current().domains:
+        documents = Terms.objects.filter(domain_id=domain_id).count()
+        last = known.get(domain_id)
+        if documents < WORTH_COUNTING:
+            if last:
+                _replace(domain_id, None)
+        elif last is None or last.is_outdated or _has_drifted(last, documents):
+            _replace(domain_id, _count(domain_id))
+
+
+def sample_of(domain_id: UUID, model: str) -> bytes:
+    # Ids are random, so the first few are a fair sample.
+    first = _openings(domain_id, model).order_by("id").values_list(vectors.packed(), flat=True)[:SAMPLE]
+    return b"".join(first)
+
+
+def outdate(domain_id: UUID) -> None:
+    """Its sample may hold the vector of a memory that has been erased, so it is soon taken again."""
+    Census.objects.filter(domain_id=domain_id).update(is_outdated=True)
+
+
+def _openings(domain_id: UUID, model: str) -> QuerySet[Vector]:
+    return Vector.objects.filter(domain_id=domain_id, model=model, chunk=0)
+
+
+def _has_drifted(last: Census, documents: int) -> bool:
+    if last.model != chosen().name or abs(documents - last.documents) > DRIFT * last.documents:
+        return True
+    if last.encoded >= last.documents:
+        return False
+    # Once more when the last vector has come, so that ranking does not depend on when the count was taken.
+    encoded = _openings(last.domain_id, last.model).count()
+    return encoded >= documents or encoded > 2 * last.encoded
+
+
+def _count(domain_id: UUID) -> Census:
+    model = chosen().name
+    size = Terms.objects.filter(domain_id=domain_id).aggregate(
+        documents=Count("*"), total_length=Sum("length", default=0)
+    )
+    common = sql.rows(COMMON_TERMS, [salt(domain_id), domain_id, COMMON])
+    return Census(
+        domain_id=domain_id,
+        terms=np.array([term for term, _ in common], STORED).tobytes(),
+        frequencies=np.array([count for _, count in common], FREQUENCY).tobytes(),
+        model=model,
+        encoded=_openings(domain_id, model).count(),
+        sample=sample_of(domain_id, model),
+        **size,
+    )
+
+
+@scope.changing()
+def _replace(domain_id: UUID, census: Census | None) -> None:
+    Census.objects.filter(domain_id=domain_id).delete()
+    if census:
+        census.save(force_insert=True)
