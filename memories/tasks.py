@@ -128,7 +128,9 @@ def _attempt(what: str, step: Callable[[], int]) -> int:
     try:
         return step()
     except EncoderAway:
-        raise
+        if get_encoder() is None:
+            raise
+        return 0
     except Exception:
         logger.exception("Memories of workspace %s could not be %s.", scope.workspace_id(), what)
         return 0

@@ -2,6 +2,7 @@ from django.apps import apps
 from django.conf import settings
 
 from memories.models import Memory
+from memories.search import graphs
 from workspaces import scope
 
 BATCH = 200
@@ -16,3 +17,4 @@ def erase_workspace() -> None:
         while batch := list(rows.values_list("pk", flat=True)[:BATCH]):
             with scope.changing():
                 rows.filter(pk__in=batch).delete()
+    graphs.tend(wait=True)

@@ -1,6 +1,7 @@
 """Many plain new lessons at once: the same rows as `learning` writes one by one, in a few statements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import chain
 
 from django.db import models
 
@@ -20,10 +21,10 @@ def insert_all(memories: list[Memory], *, actor: Actor) -> list[Memory]:
     new = [one for one, twin in zip(memories, kept, strict=True) if one is twin]
     signed = signature(actor)
     words.make_room_for_many()
-    _copy(new)
-    _copy([first_revision(one, signed) for one in new])
-    _copy([words.terms_row(one) for one in new])
-    _copy([_learned(one, signed) for one in new])
+    copy(new)
+    copy([first_revision(one, signed) for one in new])
+    copy([words.terms_row(one) for one in new])
+    copy([_learned(one, signed) for one in new])
     return kept
 
 
@@ -37,14 +38,15 @@ def _learned(memory: Memory, signed: dict[str, object]) -> Event:
     return Event(action=Event.Action.LEARNED.value, **place, **signed)
 
 
-def _copy(rows: Sequence[models.Model]) -> None:
+def copy(rows: Iterable[models.Model]) -> None:
     """`bulk_create` spends longer on preparing a row than PostgreSQL does on storing it."""
-    if not rows:
+    rows = iter(rows)
+    if (first := next(rows, None)) is None:
         return
-    database, options = scope.database(), rows[0]._meta
+    database, options = scope.database(), first._meta
     names = [field.attname for field in options.fields]
     statement = f"COPY {options.db_table} ({', '.join(map(database.ops.quote_name, names))}) FROM STDIN"
-    with database.wrap_database_errors, database.cursor() as cursor, cursor.copy(statement) as copy:
-        for row in rows:
-            copy.write_row([getattr(row, name) for name in names])
+    with database.wrap_database_errors, database.cursor() as cursor, cursor.copy(statement) as stream:
+        for row in chain([first], rows):
+            stream.write_row([getattr(row, name) for name in names])
             row._state.adding, row._state.db = False, database.alias

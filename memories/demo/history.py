@@ -27,7 +27,7 @@ from memories.models import (
     signature,
 )
 from memories.review import trust
-from memories.search.ranking import rank_current
+from memories.search.ranking import Whereabouts, rank_current
 from workspaces import scope
 from workspaces.actors import Actor
 
@@ -146,7 +146,7 @@ class History:
 
 def _is_answered(question: str) -> bool:
     """The made-up past must not say that search missed what it does find."""
-    return any(not match.is_weak for match in rank_current(question, Memory.objects.all(), "", 5))
+    return any(not match.is_weak for match in rank_current(question, 5, asker=Whereabouts()))
 
 
 def _version(memory: Memory, moment: datetime) -> int:

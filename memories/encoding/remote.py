@@ -1,6 +1,7 @@
 """Text to vectors, by an endpoint that speaks OpenAI's embeddings protocol, as Voyage's does."""
 
 import logging
+import math
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +18,7 @@ IN_A_REQUEST = {"timeout": 1.5, "max_retries": 0}
 IN_THE_WORKER = {"timeout": 20, "max_retries": 2}
 # Seconds for which a process stops asking after a failure, so that only one request pays for it.
 REST = 15
+ABOUT_THE_TEXT = (400, 413, 422)
 
 
 class RemoteEncoder(Encoder):
@@ -30,11 +32,11 @@ class RemoteEncoder(Encoder):
         super().__init__(choice)
         # Local servers take no key, but the SDK insists on one.
         self._client = OpenAI(base_url=url or ENDPOINTS[choice.provider], api_key=key or "none")
-        self._rests_until = 0.0
+        self._failed_at = -math.inf
 
     @property
     def is_away(self) -> bool:  # type: ignore[override]
-        return time.monotonic() < self._rests_until
+        return time.monotonic() < self._failed_at + REST
 
     def units(self, text: str) -> str:
         return text
@@ -49,9 +51,11 @@ class RemoteEncoder(Encoder):
         try:
             return [vector for batch in batches for vector in self._ask(client, batch, are_queries)]
         except (OpenAIError, AttributeError, TypeError, ValueError) as error:
-            self._rests_until = time.monotonic() + REST
+            status = error.status_code if isinstance(error, APIStatusError) else None
+            if status not in ABOUT_THE_TEXT:
+                self._failed_at = time.monotonic()
             # An endpoint's own message may quote the text.
-            cause = f"HTTP {error.status_code}" if isinstance(error, APIStatusError) else type(error).__name__
+            cause = f"HTTP {status}" if status else type(error).__name__
             logger.warning("The embedding endpoint failed (%s); search goes by words meanwhile.", cause)
             raise EncoderAway(f"The embedding endpoint failed ({cause}).") from None
 

@@ -1,6 +1,7 @@
 """Gives each large domain an HNSW graph of its own vectors. A small one is scanned exactly."""
 
 import hashlib
+import time
 from uuid import UUID
 
 from memories.models import Census
@@ -23,11 +24,11 @@ CREATE = """
 BUILD_MEMORY = "SET maintenance_work_mem = '256MB'"
 
 
-def tend() -> None:
+def tend(*, wait: bool = False) -> None:
     """Builds the workspace's missing graphs, and drops those of a former model or a former domain."""
     wanted = {_name(one.domain_id, one.model): one for one in _large()}
     existing = dict(sql.rows(EXISTING, [_prefix()]))
-    if existing == dict.fromkeys(wanted, True) or not _try_lock():
+    if existing == dict.fromkeys(wanted, True) or not _lock(wait):
         return
     try:
         for name, is_whole in sql.rows(EXISTING, [_prefix()]):
@@ -62,9 +63,14 @@ def _manner() -> str:
     return "" if scope.database().in_atomic_block else "CONCURRENTLY"
 
 
-def _try_lock() -> bool:
+def _lock(wait: bool) -> bool:
     """To another worker, a graph that is being built would look like one left broken."""
-    return sql.rows("SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", [_prefix()])[0][0]
+    # Not by blocking: a concurrent build waits for every running statement, and the two would deadlock.
+    while not sql.rows("SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", [_prefix()])[0][0]:
+        if not wait:
+            return False
+        time.sleep(0.5)
+    return True
 
 
 def _prefix() -> str:

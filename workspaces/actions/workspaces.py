@@ -87,16 +87,18 @@ def restore_workspace(*, actor: Actor) -> None:
 
 
 def erase_deleted() -> None:
-    """Content goes first: until the workspace's row is gone, a later run finishes the job."""
     for workspace in Workspace.objects.filter(erase_after__lte=timezone.now()):
-        with scope.enter(Actor.system(workspace)):
-            for erase in content.erasers:
-                erase()
-        with transaction.atomic():
-            AuditEntry.objects.create(
-                action="workspace.erased", subject=workspace.slug, actor_name="Teamlore"
-            )
-            workspace.delete()
+        erase_workspace(workspace)
+
+
+def erase_workspace(workspace: Workspace) -> None:
+    """Content goes first: until the workspace's row is gone, a later run finishes the job."""
+    with scope.enter(Actor.system(workspace)):
+        for erase in content.erasers:
+            erase()
+    with transaction.atomic():
+        AuditEntry.objects.create(action="workspace.erased", subject=workspace.slug, actor_name="Teamlore")
+        workspace.delete()
 
 
 def _set(workspace: Workspace, **values: object) -> None:

@@ -1,0 +1,1 @@
+"""`teamlore bench`. docs/benchmarks.md says how each figure is measured."""

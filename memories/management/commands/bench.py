@@ -1,0 +1,82 @@
+import json
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from memories.bench import beir, figures
+from memories.bench.beir import RetrievalSet
+from memories.bench.quality import Tables, Trial
+from memories.bench.scale import Race
+from memories.bench.scratch import scratch
+from memories.bench.synthetic import Blender
+from memories.encoding.base import EncoderAway
+from memories.encoding.encoder import get_encoder
+from memories.encoding.fetching import ModelUnavailable
+from workspaces.errors import Invalid, Refusal
+
+SIZES = [1_000, 10_000, 100_000]
+
+
+class Command(BaseCommand):
+    help = "Measures search through the running server, in a scratch workspace, beside baselines."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("folder", type=Path, help="a set in the BEIR layout: corpus.jsonl, queries.jsonl, qrels.tsv")
+        add("--half", choices=[*beir.HALVES, "all"], default="reported", help="which queries to ask")
+        add("--foreign", type=Path, nargs="+", default=[], metavar="FOLDER", help="sets from other fields")
+        add("--learn", action="store_true", help="ask again once the other half's answers are confirmed")
+        add("--scale", type=int, nargs="*", metavar="SIZE", help="measure speed on synthetic memories instead")
+        add("--keep", action="store_true", help="keep the workspace, so that the next run need not load it")
+        add("--json", action="store_true", help="print each table as a line of JSON")
+
+    def handle(self, *args: Any, folder: Path, **options: Any) -> None:
+        try:
+            data = beir.read(folder)
+            if not data.documents:
+                raise Invalid(f"{folder} has no documents.")
+            measure = self._quality if options["scale"] is None else self._speed
+            for title, rows in measure(data, options):
+                self._progress("")
+                self.stdout.write(json.dumps({title: rows}) if options["json"] else f"{figures.table(title, rows)}\n\n")
+                self.stdout.flush()
+        except (Refusal, ModelUnavailable, EncoderAway) as error:
+            raise CommandError(error) from None
+
+    def _quality(self, data: RetrievalSet, options: dict[str, Any]) -> Tables:
+        half, foreign = options["half"], [beir.read(folder) for folder in options["foreign"]]
+        for each in (data, *foreign):
+            if not each.half(half):
+                raise Invalid(f"{each.name} has no query with a known answer in the half “{half}”.")
+        if options["learn"] and half == "all":
+            raise Invalid("--learn confirms one half and asks the other, so --half cannot be all.")
+        with scratch(data.name, keep=options["keep"]) as workspace:
+            trial = Trial(data, half, workspace, self._progress)
+            yield from trial.ranking()
+            if foreign:
+                yield from trial.silence(foreign)
+            if options["learn"]:
+                yield from trial.learning()
+
+    def _speed(self, data: RetrievalSet, options: dict[str, Any]) -> Tables:
+        if (encoder := get_encoder()) is None:
+            raise Invalid("There is no encoder. `teamlore fetch_model` gets it.")
+        self._progress("encoding the documents to blend")
+        blender, sizes = Blender(data.documents, encoder), sorted(options["scale"] or SIZES)
+        for size in sizes:
+            with scratch(f"{data.name}-{size}", keep=options["keep"]) as workspace:
+                blender.fill(workspace, size, self._progress)
+                self._progress("measuring")
+                race, title = Race(data, blender, workspace), f"{size:,} synthetic memories"
+                yield title, {"lore_search": race.searching()}
+                if size == sizes[-1]:
+                    yield title, {"lore_learn": race.learning()}
+                    yield title, {"bulk load": race.bulk()}
+                    race.call_off_the_worker()
+
+    def _progress(self, text: str) -> None:
+        if sys.stderr.isatty():
+            sys.stderr.write(f"\r\x1b[K{text}")

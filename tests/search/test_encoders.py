@@ -1,0 +1,162 @@
+"""Other models than the default: from a hub, from a folder and behind an endpoint."""
+
+import shutil
+
+import numpy as np
+import onnx
+import pytest
+from django.core.management import CommandError, call_command
+
+from memories import tasks
+from memories.bench.baselines import MINILM
+from memories.encoding import fetching, remote, scale
+from memories.encoding.choice import Choice, chosen
+from memories.encoding.encoder import get_encoder
+from memories.encoding.local import LocalEncoder
+from memories.models import Vector
+from tests.search.endpoint import Endpoint
+
+LESSON = "Refund events can arrive before the charge", "Fetch the payment's state each time."
+# It shares no word with the lesson.
+IN_OTHER_WORDS = "billing webhooks about reimbursed purchases come out of order"
+
+
+def fetched(choice):
+    if not fetching.has_encoder(choice):
+        fetching.fetch_encoder(choice)
+    return LocalEncoder(choice.folder, choice)
+
+
+@pytest.fixture(scope="module")
+def minilm():
+    return fetched(MINILM)
+
+
+@pytest.fixture
+def endpoint(team, minilm, settings):
+    with Endpoint(minilm) as running:
+        settings.ENCODER, settings.ENCODER_URL, settings.ENCODER_KEY = "openai:small", running.url, "sample"
+        get_encoder().scale  # noqa: B018
+        running.requests.clear()
+        yield running
+
+
+@pytest.fixture
+def narrow_model(minilm, settings, tmp_path):
+    """A folder with a real ONNX model whose vectors have another size: the first 256 of MiniLM's."""
+    folder = tmp_path / "narrow"
+    folder.mkdir()
+    shutil.copy(MINILM.folder / "tokenizer.json", folder)
+    model = onnx.load(MINILM.folder / "model.onnx")
+    limits = {"from": [0], "to": [256], "axis": [2]}
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(np.array(v), k) for k, v in limits.items())
+    model.graph.node.append(onnx.helper.make_node("Slice", [model.graph.output.pop().name, *limits], ["cut"]))
+    model.graph.output.append(onnx.helper.make_tensor_value_info("cut", onnx.TensorProto.FLOAT, None))
+    onnx.save(model, folder / "model.onnx")
+    return folder
+
+
+def test_the_scale_is_the_default_models_own(encoder):
+    cosines = np.array([encoder.encode_query(one)[0] for one in scale.QUESTIONS]) @ encoder.scale.lessons.T
+
+    assert cosines.diagonal().mean() == pytest.approx(scale.ANSWERING, abs=0.004)
+    assert np.median(cosines) == pytest.approx(scale.UNRELATED, abs=0.006)
+    assert encoder.scale.likeness(cosines) == pytest.approx(cosines, abs=1e-6)
+
+
+def test_a_checkpoint_converted_here_agrees_with_an_export_made_elsewhere(minilm, tmp_path):
+    hub = fetching.on_hub("sentence-transformers/all-MiniLM-L6-v2", "main")
+    shutil.copy(hub("tokenizer.json"), tmp_path)
+    fetching.convert(hub, tmp_path)
+
+    converted = LocalEncoder(tmp_path, Choice("converted", "", "", ""))
+
+    assert (converted.scale.lessons * minilm.scale.lessons).sum(axis=1).min() > 0.97
+
+
+def test_learning_and_search_go_on_while_a_model_of_another_size_takes_over(team, narrow_model, settings):
+    old = team.member.learn(*LESSON)
+    team.work()
+    settings.ENCODER, settings.MODELS_FOLDER = str(narrow_model), narrow_model.parent / "models"
+    fetching.fetch_encoder(chosen())
+
+    new = team.member.learn("Rotate the signing certificate in March")
+    assert team.member.ok("GET", "status")["indexing"] == 2
+    assert "Indexing 2 memories" in team.member.visit("overview").text
+    assert team.member.search("refund before charge")[0] == old
+    assert team.member.search("when must we renew TLS certs")[0] == new
+    assert old not in team.member.search(IN_OTHER_WORDS)
+
+    team.work()
+    assert team.member.search(IN_OTHER_WORDS)[0] == old
+    assert team.member.search("how long should I roast a turkey") == []
+    with team.scope():
+        assert {(one.model, len(one.embedding)) for one in Vector.objects.all()} == {(str(narrow_model), 256)}
+
+
+def test_a_folder_that_is_no_model_is_named_with_the_cause(settings, tmp_path):
+    settings.ENCODER, settings.MODELS_FOLDER = str(tmp_path), tmp_path / "models"
+
+    with pytest.raises(CommandError, match=r"it has no tokenizer\.json"):
+        call_command("fetch_model")
+
+
+def test_an_endpoint_finds_by_meaning_and_is_sent_batches(team, endpoint):
+    others = [{"title": f"Office {n}", "body": f"Its door code is {n}."} for n in range(20)]
+    lesson = team.member.ok("POST", "memories/bulk", {"memories": [dict(zip(("title", "body"), LESSON, strict=True)), *others]})["ids"][0]
+    team.work()
+
+    assert team.member.search(IN_OTHER_WORDS)[0] == lesson
+    assert [len(one["input"]) for one in endpoint.requests] == [21, 1]
+    assert {(one["path"], one["model"], one["key"]) for one in endpoint.requests} == {
+        ("/v1/embeddings", "small", "Bearer sample")
+    }
+
+
+def test_voyage_is_told_which_texts_are_queries(team, endpoint, settings):
+    settings.ENCODER = "voyage:voyage-3.5"
+    team.member.learn(*LESSON)
+    team.member.search("refunds")
+
+    assert [one["input_type"] for one in endpoint.requests[-2:]] == ["document", "query"]
+    assert endpoint.requests[-1]["model"] == "voyage-3.5"
+
+
+def test_the_worker_tries_again_after_a_busy_answer(team, endpoint):
+    team.member.ok("POST", "memories/bulk", {"memories": [{"title": "Refunds", "body": "They are late."}]})
+    endpoint.faults = [429, 503]
+
+    team.work()
+
+    assert len(endpoint.requests) == 3
+    assert team.member.ok("GET", "status")["indexing"] == 0
+
+
+@pytest.mark.parametrize("fault", ["hang", "nonsense", 401, 500])
+def test_while_it_is_away_words_serve_and_afterwards_nothing_is_missing(team, endpoint, monkeypatch, caplog, fault):
+    monkeypatch.setitem(remote.IN_A_REQUEST, "timeout", 0.2 if fault == "hang" else 30)
+    endpoint.faults = [fault]
+
+    lesson = team.member.learn(*LESSON)
+    tasks.process(str(team.workspace.pk))
+
+    assert team.member.search("refund")[0] == lesson
+    assert team.member.ok("GET", "status") == {"memories": 1, "indexing": 1, "search": "keywords"}
+    assert len(endpoint.requests) == 1
+    assert "endpoint failed" in caplog.text
+    assert "Refund" not in caplog.text
+
+    monkeypatch.setitem(remote.IN_A_REQUEST, "timeout", 30)
+    monkeypatch.setattr(remote, "REST", 0)
+    team.work()
+    assert team.member.search(IN_OTHER_WORDS)[0] == lesson
+
+
+def test_a_text_that_the_endpoint_refuses_holds_back_no_other(team, endpoint):
+    lessons = [{"title": f"Office {n}", "body": f"Its door code is {n}."} for n in range(3)]
+    team.member.ok("POST", "memories/bulk", {"memories": lessons})
+    endpoint.faults = [400, 400]
+
+    tasks.process(str(team.workspace.pk))
+
+    assert team.member.ok("GET", "status") == {"memories": 3, "indexing": 1, "search": "hybrid"}

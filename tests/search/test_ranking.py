@@ -1,0 +1,178 @@
+"""What comes first, what is marked weak, and what nobody's filters or access may cost."""
+
+import pytest
+from django.db import connections
+
+from memories import tasks
+from memories.actions import asking
+from memories.actions.moving import move
+from memories.models import Census, Memory, Occasion
+from memories.search import among, graphs, sql
+from workspaces import scope
+from workspaces.actions.domains import create_domain
+from workspaces.actions.workspaces import erase_workspace
+
+TRACE = """Traceback (most recent call last):
+  File "/srv/app/api/views.py", line 212, in post
+    order = create_order(request.data)
+  File "/srv/app/billing/ledger.py", line 88, in post_entry
+    cursor.execute(statement)
+psycopg.errors.SerializationFailure: could not serialize access due to concurrent update
+"""
+
+
+def load(person, lessons, **fields):
+    memories = [{"title": title, "body": body, **fields} for title, body in lessons]
+    return person.ok("POST", "memories/bulk", {"memories": memories})["ids"]
+
+
+def hits(person, query, **fields):
+    return person.ok("POST", "search", {"query": query, **fields})["results"]
+
+
+def offered(person, prompt, **options):
+    with scope.enter(person.actor) as actor:
+        answer = asking.offer(Occasion.PROMPT, prompt, actor=actor, **options)
+    return [match.memory.short_id for match in answer.matches]
+
+
+def shards(count):
+    return [(f"Shard {n}", f"Replica {n} is rebuilt {'weekly' if n % 7 else 'daily'}") for n in range(count)]
+
+
+@pytest.mark.parametrize("form", ["ERR_40{}2", "TS23{}5", "src/pay{}/retry.py", "40{}1"])
+def test_a_code_or_a_path_beats_its_look_alikes(team, form):
+    ids = load(team.member, [(f"Checkout fails with {form.format(n)}", "Clear the cart.") for n in range(4)])
+    team.work()
+
+    assert [team.teammate.search(f"checkout {form.format(n)}")[0] for n in range(4)] == ids
+
+
+def test_a_pasted_trace_finds_its_lesson(team):
+    lessons = [
+        ("Retry ledger writes", "SerializationFailure in post_entry means two postings raced; retry it."),
+        ("Validate orders in the view", "create_order trusts request.data, so check it in api/views.py."),
+        ("Close cursors", "A cursor left open in a task holds its connection."),
+    ]
+    ids = load(team.member, lessons)
+    team.work()
+
+    assert team.teammate.search(TRACE)[0] == ids[0]
+
+
+def test_a_memory_about_the_askers_path_is_preferred(team):
+    web, api = (
+        team.member.learn(f"Rebuild the types after a change ({place})", paths=[f"{place}/"])
+        for place in ("web", "api")
+    )
+
+    assert team.member.search("rebuild types", paths=["web/app.ts"]) == [web, api]
+    assert team.member.search("rebuild types", paths=["api/main.py"]) == [api, web]
+
+
+def test_near_copies_leave_room_for_something_else(team):
+    advice = "The nightly export times out when the warehouse is busy, so start it again after ten minutes"
+    copies = load(team.member, [("The nightly export times out", f"{advice} (run {n}).") for n in range(20)])
+    other = team.member.learn("Exports need a longer timeout", "Pass --timeout 900 to the export job.")
+    team.work()
+
+    found = team.teammate.search("nightly export times out")
+
+    assert len(found) == 5
+    assert found.index(other) <= 2
+    assert set(found) - {other} < set(copies)
+
+
+def test_what_is_only_loosely_related_is_weak_and_never_offered(team):
+    lesson = team.member.learn("Refund events can arrive before the charge", "Fetch the payment each time.")
+
+    assert [hit["weak"] for hit in hits(team.teammate, "charge the laptop battery overnight")] == [True]
+    assert offered(team.teammate, "charge the laptop battery overnight") == []
+    assert [hit["weak"] for hit in hits(team.teammate, "refund arrives before its charge")] == [False]
+    assert offered(team.teammate, "a refund event arrived before its charge, fix that") == [lesson]
+
+
+def test_an_answer_stays_within_its_tokens(team):
+    topics = ["queue", "cache", "proxy", "index", "batch"]
+    load(team.member, [(f"Gateway {one}", f"The gateway {one} needs care. " * 500) for one in topics])
+
+    answer = team.teammate.tool("lore_search", query="gateway")
+
+    assert answer.count("\n[") == 5
+    assert len(answer) / 4 < 1_500
+
+
+def test_a_census_changes_no_score_by_words(team, no_encoder):
+    load(team.member, shards(60))
+    before = [hit["score"] for hit in hits(team.member, "shard 14 daily")]
+
+    tasks.catch_up()
+
+    with team.scope():
+        assert Census.objects.get().documents == 60
+    assert [hit["score"] for hit in hits(team.member, "shard 14 daily")] == before
+    assert before[0] > before[1]
+
+
+def test_a_domain_that_one_cannot_read_changes_no_score(team):
+    create_domain(name="Secret", is_restricted=True, members=[team.owner.membership], actor=team.owner.actor)
+    team.member.learn("Replica lag shows in the shard dashboard")
+    before = hits(team.member, "shard replica lag")
+
+    load(team.owner, shards(60), domain="secret")
+    team.work()
+
+    assert hits(team.member, "shard replica lag") == before
+
+
+def test_a_moved_memory_is_still_found_by_its_words(team, no_encoder):
+    target = create_domain(name="Support", actor=team.owner.actor)
+    lesson = team.member.learn("Vouchers expire after a year")
+    with scope.enter(team.owner.actor) as actor:
+        move(Memory.objects.all(), target, actor=actor)
+
+    assert team.member.search("voucher", domain="support") == [lesson]
+
+
+@pytest.mark.committed
+def test_beside_a_graph_nothing_is_lost_to_filters_access_or_retiring(team, monkeypatch):
+    monkeypatch.setattr(graphs, "LARGE", 100)
+    create_domain(name="Support", actor=team.owner.actor)
+    retired = load(team.member, shards(120))
+    kept = team.member.learn("Standby databases get recreated each night", tags=["ops"])
+    small = team.member.learn("Copies of the data are remade every day", domain="support")
+    team.work()
+    with team.scope(), scope.writing():
+        Memory.objects.filter(short_id__in=retired[1:]).update(status="retired")
+    query = "shard replica rebuilt daily"
+
+    def graph_scans():
+        with team.scope():
+            sql.rows("SELECT pg_stat_force_next_flush()")
+            return sql.rows("SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname ^@ 'graph_'")
+
+    before = graph_scans()
+    assert set(team.member.search(query)) == {retired[0], kept, small}
+    assert graph_scans() > before
+    assert team.member.search(query, domain="support") == [small]
+    for few in (0, 5_000):
+        monkeypatch.setattr(among, "FEW", few)
+        rows = team.member.visit("memories", q=query, tag="ops", status="any").context["rows"]
+        assert [match.memory.short_id for match, _ in rows] == [kept]
+
+    erase_workspace(team.workspace)
+    with connections["region"].cursor() as cursor:
+        cursor.execute("SELECT FROM pg_class WHERE relname ^@ 'graph_'")
+        assert cursor.rowcount == 0
+
+
+def test_a_curator_is_shown_why_and_the_parts_add_up(team):
+    team.member.learn("The gateway answers ERR_4012 when the token is old")
+
+    page = team.curator.visit("memories", q="gateway ERR_4012")
+    ((match, _),) = page.context["rows"]
+
+    assert "Why here" in page.text
+    assert "Exact identifier" in page.text
+    assert sum(match.parts.values()) == match.score
+    assert "Why here" not in team.member.visit("memories", q="gateway ERR_4012").text
