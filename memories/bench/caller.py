@@ -31,7 +31,9 @@ class Caller:
 
     def tool(self, name: str, **arguments: Any) -> str:
         call = {"name": name, "arguments": arguments}
-        result = self._send("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})["result"]
+        result = self._send("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})[
+            "result"
+        ]
         if result["isError"]:
             raise Refusal(f"{name} failed: {result['content'][0]['text']}")
         return result["content"][0]["text"]
@@ -57,7 +59,11 @@ class Caller:
         return json.loads(answer)
 
     def _exchange(self, path: str, data: bytes | None) -> tuple[http.client.HTTPResponse, bytes]:
-        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/json", "User-Agent": "bench"}
+        headers = {
+            "Authorization": f"Bearer {self.key}",
+            "Content-Type": "application/json",
+            "User-Agent": "bench",
+        }
         # The server closes a connection that has been idle, which shows only on the next use.
         for is_last_try in (self._connection.sock is None, True):
             try:

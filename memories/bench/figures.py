@@ -35,9 +35,14 @@ def timed(step: Callable[[Any], Any], inputs: Iterable[Any]) -> tuple[list[Any],
 
 def table(title: str, rows: dict[str, Row]) -> str:
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    lines = [[title, *columns], *([name, *(_cell(row.get(one)) for one in columns)] for name, row in rows.items())]
+    lines = [
+        [title, *columns],
+        *([name, *(_cell(row.get(one)) for one in columns)] for name, row in rows.items()),
+    ]
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    return "\n".join("   ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in lines)
+    return "\n".join(
+        "   ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip() for name, *cells in lines
+    )
 
 
 def _cell(value: float | None) -> str:

@@ -14,6 +14,7 @@ from memories.bench.beir import Query, RetrievalSet
 from memories.bench.figures import Row
 from memories.bench.scratch import Progress, Scratch
 
+Hits = list[dict[str, Any]]
 Tables = Iterator[tuple[str, dict[str, Row]]]
 
 # MRR counts places up to this one.
@@ -48,7 +49,9 @@ class Trial:
         firsts = [(query, hits[0]) for query, hits in asked if hits and hits[0]["id"] in self._right(query)]
         strong = [[hit for hit in hits[:5] if not hit["weak"]] for hits in self.answers]
         own = {
-            "first hits given unasked": fmean([hit["id"] in self.scratch.asking.prompt(query.text) for query, hit in firsts] or [0]),
+            "first hits given unasked": fmean(
+                [hit["id"] in self.scratch.asking.prompt(query.text) for query, hit in firsts] or [0]
+            ),
             "in five and not weak": self._scores(strong)["in five"],
         }
         rows = {self.data.name: own}
@@ -57,7 +60,9 @@ class Trial:
             queries = queries[:: -(-len(queries) // MOST_FOREIGN)]
             rows[other.name] = {
                 "hooks silent": fmean(not self.scratch.asking.prompt(query.text) for query in queries),
-                "empty or all weak": fmean(all(hit["weak"] for hit in hits) for hits in self._ask(queries, 5)[0]),
+                "empty or all weak": fmean(
+                    all(hit["weak"] for hit in hits) for hits in self._ask(queries, 5)[0]
+                ),
             }
         yield "Queries from", rows
 
@@ -72,7 +77,10 @@ class Trial:
             if place := _place(self._right(query), served):
                 asking.api(f"memories/{served[place - 1]}/reactions", {"verdict": "helped"})
                 confirmed += 1
-        rows = {"before": self._scores(self.answers), f"{confirmed:,} of {len(others):,} confirmed": self._again()}
+        rows = {
+            "before": self._scores(self.answers),
+            f"{confirmed:,} of {len(others):,} confirmed": self._again(),
+        }
         asker = self.scratch.asker
         withdraw(Writer(asker.name, started, person_id=asker.id), actor=self.scratch.writer)
         yield "Learning from use", rows | {"reactions withdrawn": self._again()}
@@ -81,17 +89,20 @@ class Trial:
         self.scratch.wait_for_the_worker(self.progress)
         return self._scores(self._ask(self.queries)[0])
 
-    def _ask(self, queries: list[Query], limit: int = LIMIT) -> tuple[list[list[dict[str, Any]]], list[float]]:
-        answers, seconds = [], []
+    def _ask(self, queries: list[Query], limit: int = LIMIT) -> tuple[list[Hits], list[float]]:
+        answers: list[Hits] = []
+        seconds = []
         for query in queries:
             self.progress(f"{len(answers):,} of {len(queries):,} asked")
             answers.append(self.scratch.asking.search(query.text, limit))
             seconds.append(self.scratch.asking.took)
         return answers, seconds
 
-    def _scores(self, answers: list[list[dict[str, Any]]]) -> Row:
+    def _scores(self, answers: list[Hits]) -> Row:
         asked = zip(self.queries, answers, strict=True)
-        return figures.scores([_place(self._right(query), [hit["id"] for hit in hits]) for query, hits in asked])
+        return figures.scores(
+            [_place(self._right(query), [hit["id"] for hit in hits]) for query, hits in asked]
+        )
 
     def _right(self, query: Query) -> frozenset[str]:
         return frozenset(self.ids[place] for place in query.answers)

@@ -37,7 +37,9 @@ class Race:
         self._rate(self._searcher, CLIENTS, 1)
         search = self._searcher()
         # In turns, so that a busy moment slows both alike.
-        pairs = [(_seconds(search, query), _seconds(self.encoder.encode_query, query)) for query in self.queries]
+        pairs = [
+            (_seconds(search, query), _seconds(self.encoder.encode_query, query)) for query in self.queries
+        ]
         served, encoded = zip(*pairs, strict=True)
         rate, errors = self._rate(self._searcher, CLIENTS, SECONDS)
         limit, _ = self._rate(lambda: self.encoder.encode_query, os.cpu_count() or 1, SECONDS / 2)
@@ -58,7 +60,10 @@ class Race:
             while tasks.unfinished().exists():
                 time.sleep(0.05)
             encoded.append(_seconds(self.encoder.encode, self.encoder.windows(*lesson.values())))
-        return figures.latency(served) | {"encoding ms": median(encoded) * 1000, "PSS MB": footprint.megabytes()}
+        return figures.latency(served) | {
+            "encoding ms": median(encoded) * 1000,
+            "PSS MB": footprint.megabytes(),
+        }
 
     def bulk(self) -> Row:
         lessons = [blend.lesson for blend in self.blender.blends(BULK)]
@@ -73,7 +78,12 @@ class Race:
             served.append(_seconds(search, query))
             time.sleep(1)
         made = (Vector.objects.count() - before) / (time.perf_counter() - started)
-        row = {"by words /s": stored, "vectors /s": made, "encoding /s": alone, "search median ms": median(served) * 1000}
+        row = {
+            "by words /s": stored,
+            "vectors /s": made,
+            "encoding /s": alone,
+            "search median ms": median(served) * 1000,
+        }
         return row | {"PSS MB": footprint.megabytes()}
 
     def call_off_the_worker(self) -> None:
@@ -91,7 +101,9 @@ class Race:
 
         return search
 
-    def _rate(self, make: Callable[[], Callable[[str], object]], threads: int, seconds: float) -> tuple[float, int]:
+    def _rate(
+        self, make: Callable[[], Callable[[str], object]], threads: int, seconds: float
+    ) -> tuple[float, int]:
         """Answers a second, and how many failed."""
         started = time.perf_counter()
 

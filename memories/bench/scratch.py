@@ -30,7 +30,9 @@ class Scratch:
     def load(self, lessons: list[dict[str, str]]) -> list[str]:
         """Their ids. Those that are there already are not stored twice."""
         batches = (lessons[start : start + MOST_AT_ONCE] for start in range(0, len(lessons), MOST_AT_ONCE))
-        return [one for batch in batches for one in self.writing.api("memories/bulk", {"memories": batch})["ids"]]
+        return [
+            one for batch in batches for one in self.writing.api("memories/bulk", {"memories": batch})["ids"]
+        ]
 
     def wait_for_the_worker(self, progress: Progress) -> None:
         while left := (status := self.writing.api("status"))["indexing"]:

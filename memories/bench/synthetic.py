@@ -73,7 +73,7 @@ class Blender:
         chance, size = np.random.default_rng(1), self._vectors.shape[1]
         for memory, blend in zip(memories, blends, strict=True):
             share = chance.uniform(0.5, 0.8)
-            mixed = np.array([share, 1 - share]) @ self._vectors[blend.sources]
+            mixed: np.ndarray = np.dot([share, 1 - share], self._vectors[blend.sources])
             embedding = vectors.literal(unit(mixed + NOISE * unit(chance.normal(size=size))))
             place = {"memory_id": memory.pk, "domain_id": memory.domain_id}
             yield Vector(**place, model=self.encoder.name, chunk=0, embedding=embedding)

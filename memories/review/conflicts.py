@@ -13,9 +13,7 @@ def examine(memory: Memory, encoder: Encoder) -> int:
     """Returns 1, or 0 if the memory has changed meanwhile and must be examined again."""
     if memory.status == Status.ACTIVE:
         embeddings, floor = vectors.stored(memory, encoder.name), least_similarity(_note(memory))
-        for other, likeness in neighbours(
-            memory, embeddings, encoder, limit=NEIGHBOURS, floor=floor
-        ):
+        for other, likeness in neighbours(memory, embeddings, encoder, limit=NEIGHBOURS, floor=floor):
             _judge(memory, other, likeness)
     with scope.writing():
         unchanged = Memory.objects.filter(pk=memory.pk, version=memory.version, status=memory.status)

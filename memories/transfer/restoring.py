@@ -11,7 +11,7 @@ from memories.actions.reacting import warn_of
 from memories.models import Event, Memory, Reaction, Reason, Revision, Status
 from memories.models.memory import LIVE, new_short_id
 from memories.review import concerns, trust
-from memories.search import index
+from memories.search import teaching
 from memories.transfer import domains, history, marks, tickets
 from memories.transfer.history import Record, typed
 from memories.transfer.models import SILENT, Item, Outcome
@@ -72,7 +72,7 @@ def restore_memory(item: Item, actor: Actor) -> None:
         raise Clash(f"{holder} already has its topic.")
     memory.save(force_insert=True)
     _restore_history(memory, record)
-    index.index_words(memory)
+    teaching.index_words(memory)
     Event.record(Event.Action.LEARNED, memory, actor=actor)
     item.memory, item.outcome = memory, Outcome.ADDED
     item.undo = {"left_as": _state(memory, len(record["reactions"]))}

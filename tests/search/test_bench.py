@@ -11,9 +11,15 @@ FOREIGN = ["how long to roast a turkey", "when do tulips bloom", "who won the cu
 
 def write_set(folder, rows, encoding="utf-8", end="\n"):
     files = {
-        "corpus.jsonl": [json.dumps({"_id": f"d{n}", "title": one[1], "text": one[2]}) for n, one in enumerate(rows)],
+        "corpus.jsonl": [
+            json.dumps({"_id": f"d{n}", "title": one[1], "text": one[2]}) for n, one in enumerate(rows)
+        ],
         "queries.jsonl": [json.dumps({"_id": f"q{n}", "text": one[0]}) for n, one in enumerate(rows)],
-        "qrels.tsv": ["query-id\tcorpus-id\tscore", *(f"q{n}\td{n}\t1" for n in range(len(rows))), "q0\td1\t0"],
+        "qrels.tsv": [
+            "query-id\tcorpus-id\tscore",
+            *(f"q{n}\td{n}\t1" for n in range(len(rows))),
+            "q0\td1\t0",
+        ],
     }
     folder.mkdir()
     for name, lines in files.items():
@@ -33,7 +39,10 @@ def test_places_are_summed_up():
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_set_saved_on_windows_reads_the_same(tmp_path, encoding):
-    clean, saved = beir.read(write_set(tmp_path / "a", PROBES)), beir.read(write_set(tmp_path / "b", PROBES, encoding, "\r\n"))
+    clean, saved = (
+        beir.read(write_set(tmp_path / "a", PROBES)),
+        beir.read(write_set(tmp_path / "b", PROBES, encoding, "\r\n")),
+    )
 
     assert (saved.documents, saved.queries) == (clean.documents, clean.queries)
     assert clean.queries[0].answers == {0}

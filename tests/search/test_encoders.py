@@ -103,7 +103,9 @@ def test_a_folder_that_is_no_model_is_named_with_the_cause(settings, tmp_path):
 
 def test_an_endpoint_finds_by_meaning_and_is_sent_batches(team, endpoint):
     others = [{"title": f"Office {n}", "body": f"Its door code is {n}."} for n in range(20)]
-    lesson = team.member.ok("POST", "memories/bulk", {"memories": [dict(zip(("title", "body"), LESSON, strict=True)), *others]})["ids"][0]
+    lesson = team.member.ok(
+        "POST", "memories/bulk", {"memories": [dict(zip(("title", "body"), LESSON, strict=True)), *others]}
+    )["ids"][0]
     team.work()
 
     assert team.member.search(IN_OTHER_WORDS)[0] == lesson
@@ -133,7 +135,9 @@ def test_the_worker_tries_again_after_a_busy_answer(team, endpoint):
 
 
 @pytest.mark.parametrize("fault", ["hang", "nonsense", 401, 500])
-def test_while_it_is_away_words_serve_and_afterwards_nothing_is_missing(team, endpoint, monkeypatch, caplog, fault):
+def test_while_it_is_away_words_serve_and_afterwards_nothing_is_missing(
+    team, endpoint, monkeypatch, caplog, fault
+):
     monkeypatch.setitem(remote.IN_A_REQUEST, "timeout", 0.2 if fault == "hang" else 30)
     endpoint.faults = [fault]
 

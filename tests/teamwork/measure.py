@@ -12,8 +12,8 @@ from tokenizers import Tokenizer
 
 from memories.actions import asking
 from memories.demo.teamwork import RUNS, TICKETS
+from memories.encoding.choice import chosen
 from memories.models import Event, Kind, Memory
-from memories.search import model
 from memories.teamwork import presence, tables, wording
 from memories.teamwork.models import Ticket
 from tests.teamwork.agents import REPO, Agent
@@ -24,7 +24,7 @@ ROUNDS = 15
 
 def test_tokens(team):
     """The same rows and fields as a table, and as JSON with and without its usual spaces."""
-    tokenizer = Tokenizer.from_file(str(model.folder() / "tokenizer.json")).compile()
+    tokenizer = Tokenizer.from_file(str(chosen().folder / "tokenizer.json")).compile()
     for title, kind, priority, repo, _ in TICKETS.values():
         team.member.ok("POST", "tickets", {"title": title, "type": kind, "priority": priority, "repo": repo})
     for _, _, branch, paths, _ in RUNS.values():

@@ -29,7 +29,9 @@ class Command(BaseCommand):
         add("--half", choices=[*beir.HALVES, "all"], default="reported", help="which queries to ask")
         add("--foreign", type=Path, nargs="+", default=[], metavar="FOLDER", help="sets from other fields")
         add("--learn", action="store_true", help="ask again once the other half's answers are confirmed")
-        add("--scale", type=int, nargs="*", metavar="SIZE", help="measure speed on synthetic memories instead")
+        add(
+            "--scale", type=int, nargs="*", metavar="SIZE", help="measure speed on synthetic memories instead"
+        )
         add("--keep", action="store_true", help="keep the workspace, so that the next run need not load it")
         add("--json", action="store_true", help="print each table as a line of JSON")
 
@@ -41,7 +43,9 @@ class Command(BaseCommand):
             measure = self._quality if options["scale"] is None else self._speed
             for title, rows in measure(data, options):
                 self._progress("")
-                self.stdout.write(json.dumps({title: rows}) if options["json"] else f"{figures.table(title, rows)}\n\n")
+                self.stdout.write(
+                    json.dumps({title: rows}) if options["json"] else f"{figures.table(title, rows)}\n\n"
+                )
                 self.stdout.flush()
         except (Refusal, ModelUnavailable, EncoderAway) as error:
             raise CommandError(error) from None
