@@ -752,7 +752,13 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="memory",
-            index=models.Index(fields=["workspace_id", "repo"], name="memory_by_repo"),
+            index=models.Index(fields=["workspace_id", "repo", "written_at"], name="memory_by_repo"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("pinned", True)), fields=["workspace_id"], name="pinned_memories"
+            ),
         ),
         migrations.AddIndex(
             model_name="memory",
@@ -799,6 +805,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="event",
             index=models.Index(fields=["workspace_id", "created_at"], name="event_by_age"),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(("run_id", None), _negated=True), fields=["run_id"], name="event_by_run"
+            ),
         ),
         migrations.AddConstraint(
             model_name="entry",

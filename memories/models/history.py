@@ -39,7 +39,10 @@ class Event(scope.InDomain, Signed):
 
     class Meta:
         ordering = ["-created_at"]
-        indexes = [models.Index(name="event_by_age", fields=["workspace_id", "created_at"])]
+        indexes = [
+            models.Index(name="event_by_age", fields=["workspace_id", "created_at"]),
+            models.Index(name="event_by_run", fields=["run_id"], condition=~models.Q(run_id=None)),
+        ]
 
     def __str__(self) -> str:
         return f"{self.author_name} {self.get_action_display()} [{self.short_id}]"

@@ -141,7 +141,8 @@ class Memory(scope.InDomain, Content, Signed):
         ]
         indexes = [
             models.Index(name="memory_by_age", fields=["workspace_id", "created_at"]),
-            models.Index(name="memory_by_repo", fields=["workspace_id", "repo"]),
+            models.Index(name="memory_by_repo", fields=["workspace_id", "repo", "written_at"]),
+            models.Index(name="pinned_memories", fields=["workspace_id"], condition=models.Q(pinned=True)),
             models.Index(name="memory_by_model", fields=["workspace_id", "encoded_with", "written_at"]),
             *(
                 models.Index(

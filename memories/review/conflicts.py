@@ -22,6 +22,9 @@ def examine(memory: Memory, encoder: Encoder) -> int:
 
 def _judge(memory: Memory, other: Memory, likeness: float) -> None:
     older, newer = sorted([memory, other], key=lambda one: one.written_at)
+    if other is older and not other.is_judged:
+        # Its own turn is still to come, and a bulk load would have each pair judged twice.
+        return
     if _can_meet(newer, older) and (finding := judge(_note(newer), _note(older), likeness)):
         _raise(newer, older, finding)
 
