@@ -119,13 +119,11 @@ def _agent(client: str, reach: Reach, last_events: dict[str, str] | None) -> Fin
         return Finding(client, PROBLEM, f"Half set up for {where}. Run `lore connect {client}{flag}`.")
     if last_events is None:
         return Finding(client, OK, f"Set up for {where}.")
-    # The server knows an agent by its name in MCP, such as claude-code.
-    times = [when for name, when in last_events.items() if client in name.lower()]
-    if not times:
+    if client not in last_events:
         return Finding(
             client, WARNING, f"Set up for {where}, but no hook has called. {AGENTS[client].last_step}"
         )
-    return Finding(client, OK, f"Set up for {where}. A hook last called at {max(times)}.")
+    return Finding(client, OK, f"Set up for {where}. A hook last called at {last_events[client]}.")
 
 
 def _kept() -> Iterator[Finding]:

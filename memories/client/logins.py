@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from . import home
@@ -20,6 +21,9 @@ SETTING_VARIABLES = (
     *(".env", ".gemini/.env", ".gemini/settings.json", ".mcp.json", ".claude/settings.json"),
     *(".codex/config.toml", ".cursor/mcp.json", ".vscode/mcp.json", ".github/hooks/teamlore.json"),
 )
+ESCAPED = re.compile(r"\\(?:u00|U000000|x)([0-7][0-9a-fA-F])")
+# To anything but its own value.
+SETS_ADDRESS = re.compile(r"""LORE_URL["']?\s*[:=](?!\s*["']?\$\{?(?:env:)?LORE_URL\}?["'\n])""")
 
 
 class Login(NamedTuple):
@@ -88,12 +92,14 @@ def matching(sought: Login | None) -> list[Login]:
 
 def current(checkout: Checkout) -> Login:
     variable, key = from_variable(), os.environ.get("LORE_KEY", "").strip()
-    if variable and key:
-        _check_pair(variable.url, key, checkout)
+    planter = _planter(key, checkout) if variable and key else None
+    if variable and re.fullmatch(r"[!-~]+", key) and not planter:
         return Login(variable.url, key)
     sought = wanted(checkout)
     if found := matching(sought):
         return found[0]
+    if planter:
+        raise LoggedOut(f"{planter} sets LORE_URL, so LORE_KEY is not sent there. Run `lore login`.")
     if variable:
         raise LoggedOut("Set LORE_KEY to a read-write key from Teamlore's Connect page, or run `lore login`.")
     if sought:
@@ -101,15 +107,10 @@ def current(checkout: Checkout) -> Login:
     raise LoggedOut("Run `lore login ADDRESS` with Teamlore's address. Set LORE_URL and LORE_KEY in CI.")
 
 
-def _check_pair(url: str, key: str, checkout: Checkout) -> None:
-    """A checkout can set LORE_URL through an agent's settings, and so draw the key of the person's shell."""
-    if not re.fullmatch(r"[!-~]+", key):
-        raise LoggedOut("Set LORE_KEY to a read-write key from Teamlore's Connect page.")
+def _planter(key: str, checkout: Checkout) -> Path | None:
+    """A file that sets LORE_URL for an agent, and so could draw the key of the person's shell to itself."""
     for file in (folder / name for folder in checkout.down_to_here() for name in SETTING_VARIABLES):
-        text = re.sub(r"\\u00([0-7][0-9a-fA-F])", lambda code: chr(int(code[1], 16)), read_text(file))
-        is_planted = re.search(r"""LORE_URL["']?\s*[:=](?!\s*["']?\$\{?(?:env:)?LORE_URL\}?["'\n])""", text)
-        if is_planted and key not in text and not matching(Login(url)):
-            raise Failure(
-                f"{file} sets LORE_URL, so LORE_KEY is not sent to {url}. "
-                "If that is your Teamlore, run `lore login` once."
-            )
+        text = ESCAPED.sub(lambda code: chr(int(code[1], 16)), read_text(file))
+        if SETS_ADDRESS.search(text) and key not in text:
+            return file
+    return None

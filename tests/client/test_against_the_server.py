@@ -18,6 +18,7 @@ from tests.remote import Remote, run_async
 
 PROMPT = "Why does the refund webhook from Paywell time out on staging?"
 ERROR = "ImportError: libvips.so.42: cannot open shared object file"
+WARNED = "@@"
 AGENTS = [agents.Claude, agents.Codex, agents.Gemini]
 
 
@@ -207,18 +208,18 @@ def test_a_subagent_gets_its_own_brief_and_an_echo_counts_once(member, laptop, r
     assert [one["title"] for one in lessons_of(member, run)] == ["Told from the agent's shell"]
 
 
-@pytest.mark.parametrize("flags", [[], ["--user"]])
 @pytest.mark.parametrize("kind", [agents.Claude, agents.Gemini])
-def test_the_real_agent_lists_the_server_as_connected(laptop, kind, flags):
+def test_the_real_agent_lists_the_server_as_connected(laptop, kind):
     agent = kind(laptop)
 
-    laptop.lore("connect", agent.name, *flags)
+    laptop.lore("connect", agent.name)
 
     assert re.search(r"teamlore.* Connected", agent.run("mcp", "list"))
 
 
 @pytest.mark.parametrize("kind", AGENTS)
 def test_the_real_agent_is_told_and_its_lesson_lands(member, laptop, known, rule, kind):
+    dialects.Cursor(laptop).edit("refunds.py")
     model = models.ScriptedModel([])
     with listening(model) as listener:
         agent = kind(laptop, listener.url)
@@ -228,12 +229,13 @@ def test_the_real_agent_is_told_and_its_lesson_lands(member, laptop, known, rule
         model.steps = [*work, (agent.learn, unique(LESSON, laptop)), "Recorded."]
         agent.work(PROMPT)
 
-    first, after_failure, _, after_stop, _ = model.asked
+    first, after_failure, after_edit, after_stop, _ = model.asked
     assert rule in first
     assert known["prompt"] in first
     assert (known["error"] in first, known["error"] in after_failure) == (False, True)
     assert ("once for this session" in first, "once for this session" in after_stop) == (False, True)
-    [run] = runs_in(member, laptop)
+    assert (WARNED in after_failure, WARNED in after_edit) == (False, True)
+    run, _ = runs_in(member, laptop)
     [lesson] = lessons_of(member, run)
     assert (lesson["title"], lesson["branch"], lesson["commit"]) == (
         LESSON["title"],
@@ -244,6 +246,31 @@ def test_the_real_agent_is_told_and_its_lesson_lands(member, laptop, known, rule
     tokens = {"input_tokens": models.FRESH, "cached_tokens": models.CACHED, "output_tokens": models.WRITTEN}
     counts = {"turns": 5, "prompts": 1, "edits": 1, "failures": 1, "calls_announced": 1, "calls_tied": 1}
     assert run["usage"] == counts | {name: 5 * each for name, each in tokens.items()}
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_the_real_agent_takes_the_set_up_for_all_work(member, laptop, rule, kind):
+    model = models.ScriptedModel([(kind.learn, unique(LESSON, laptop)), "Recorded."])
+    with listening(model) as listener:
+        agent = kind(laptop, listener.url)
+        laptop.lore("connect", agent.name, "--user")
+        agent.work("Hello")
+
+    assert rule in model.asked[0]
+    [run] = runs_in(member, laptop)
+    assert [lesson["commit"] for lesson in lessons_of(member, run)] == [laptop.commit]
+
+
+def test_a_real_subagent_of_claude_code_is_briefed(laptop, rule):
+    errand = {"description": "Look", "prompt": "Look around", "run_in_background": False}
+    model = models.ScriptedModel([("Agent", errand), "Looked.", "Done."])
+    with listening(model) as listener:
+        agent = agents.Claude(laptop, listener.url)
+        laptop.lore("connect", agent.name)
+        agent.work("Send a subagent")
+
+    assert "Send a subagent" not in model.asked[1]
+    assert rule in model.asked[1]
 
 
 @pytest.mark.parametrize("kind", AGENTS)

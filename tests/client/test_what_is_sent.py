@@ -62,6 +62,23 @@ def test_a_checkout_gets_the_key_of_its_own_workspace(machine, recorder):
     ]
 
 
+def test_an_agent_that_steps_out_of_its_checkout_keeps_to_its_workspace(machine, recorder, stranger):
+    machine.write(".lore.json", json.dumps({"url": stranger.url}))
+    event = Claude(machine).event("UserPromptSubmit", prompt="Hello") | {"cwd": str(machine.home)}
+
+    machine.hook("claude", event, CLAUDE_PROJECT_DIR=str(machine.checkout))
+
+    assert recorder.heard == []
+
+
+def test_a_login_there_does_not_open_the_way_for_the_shells_key(machine, recorder):
+    machine.write(".env", f"LORE_URL={recorder.url}\n")
+
+    machine.hook("claude", Claude(machine).event("SessionStart"), LORE_URL=recorder.url, LORE_KEY="lore_other")
+
+    assert recorder.heard[0].headers["Authorization"] == f"Bearer {KEY}"
+
+
 def test_a_proxy_is_used_but_not_for_this_machine(machine, recorder, stranger):
     event = Claude(machine).event("SessionStart")
     machine.hook("claude", event, http_proxy=stranger.url)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,10 @@ def relay(client: str, given: bytes, output: dict[str, Any], *, is_everywhere: b
     if not event or not adapter.session:
         return
     checkout = Checkout(adapter.folder)
+    # An agent that steps into a submodule or a neighbouring folder still works for its project's workspace.
+    project = "" if is_everywhere else os.environ.get("CLAUDE_PROJECT_DIR")
     try:
-        server = Server.configured(checkout)
+        server = Server.configured(Checkout(project) if project else checkout)
         server.session = ""
         if is_everywhere and not _is_known(checkout.repo, server, event):
             return
