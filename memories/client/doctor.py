@@ -8,6 +8,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from . import home, logins, outbox
@@ -123,7 +124,8 @@ def _agent(client: str, reach: Reach, last_events: dict[str, str] | None) -> Fin
         return Finding(
             client, WARNING, f"Set up for {where}, but no hook has called. {AGENTS[client].last_step}"
         )
-    return Finding(client, OK, f"Set up for {where}. A hook last called at {last_events[client]}.")
+    called = datetime.fromisoformat(last_events[client].replace("Z", "+00:00")).astimezone()
+    return Finding(client, OK, f"Set up for {where}. A hook last called on {called:%Y-%m-%d at %H:%M}.")
 
 
 def _kept() -> Iterator[Finding]:

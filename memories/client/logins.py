@@ -104,7 +104,7 @@ def current(checkout: Checkout) -> Login:
         raise LoggedOut("Set LORE_KEY to a read-write key from Teamlore's Connect page, or run `lore login`.")
     if sought:
         raise LoggedOut(f"This checkout uses the Teamlore at {sought.url}. Run `lore login` in it.")
-    raise LoggedOut("Run `lore login ADDRESS` with Teamlore's address. Set LORE_URL and LORE_KEY in CI.")
+    raise LoggedOut("You are not logged in. Run `lore login ADDRESS`. Set LORE_URL and LORE_KEY in CI.")
 
 
 def _planter(key: str, checkout: Checkout) -> Path | None:

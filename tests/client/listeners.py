@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -40,3 +41,14 @@ def listening(answer):
             yield server
         finally:
             server.shutdown()
+
+
+def trickle(request):
+    request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n")
+    for _ in range(100_000):
+        request.wfile.write(b" ")
+        time.sleep(0.1)
+
+
+def say_nothing(request):
+    request.rfile.read()

@@ -14,6 +14,8 @@ from pathlib import Path
 
 import django
 
+from tests.client.dialects import Claude
+from tests.client.listeners import listening, say_nothing, trickle
 from tests.server import ROOT, Server
 
 ROUNDS = 60
@@ -36,8 +38,6 @@ def timed(machine, command, given):
 
 
 def measure(machine, member, titles):
-    from tests.client.dialects import Claude
-
     installed = f"PYTHONPATH={ROOT} {sys.executable} -c 'from memories.client.cli import main; main()'"
     commands = {
         "Bare Python": "python3 -I -S -c pass",
@@ -64,6 +64,18 @@ def request_alone(member, title):
     return (time.perf_counter() - began) * 1000, bool(answer["context"])
 
 
+def at_worst(machine):
+    """The longest of five hooks, for each way in which a server can be away."""
+
+    def longest(url):
+        event = json.dumps(Claude(machine.log_in(url, "lore_key")).event("UserPromptSubmit", prompt="Hello"))
+        return max(timed(machine, "lore hook claude", event)[0] for _ in range(5))
+
+    with listening(say_nothing) as silent, listening(trickle) as trickling:
+        times = {"silent": longest(silent.url), "trickling": longest(trickling.url)}
+    return times | {"down": longest(silent.url)}
+
+
 def main(count):
     from tests.client.machine import Machine
     from tests.remote import Remote
@@ -76,12 +88,15 @@ def main(count):
             member.api("POST", "memories/bulk", {"memories": stored[start : start + 500]})
         member.wait_until_indexed()
         samples = measure(machine, member, [lesson["title"] for lesson in stored[:ROUNDS]])
+        away = at_worst(machine)
     print(f"{count} memories, load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     for name, pairs in samples.items():
         times, answers = zip(*pairs, strict=True)
         median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         spread = f"median {median:4.0f} ms, p95 {slow:4.0f} ms"
         print(f"{name:<28} {spread}, context in {sum(answers)} of {len(answers)}")
+    for name, longest in away.items():
+        print(f"{'With the server ' + name:<28} at most {longest:4.0f} ms")
 
 
 if __name__ == "__main__":

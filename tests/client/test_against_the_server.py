@@ -18,7 +18,7 @@ from tests.remote import Remote, run_async
 
 PROMPT = "Why does the refund webhook from Paywell time out on staging?"
 ERROR = "ImportError: libvips.so.42: cannot open shared object file"
-WARNED = "@@"
+WARNED = "another agent is working on the same file"
 AGENTS = [agents.Claude, agents.Codex, agents.Gemini]
 
 

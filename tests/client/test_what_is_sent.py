@@ -2,12 +2,11 @@
 
 import json
 import subprocess
-import time
 
 import pytest
 
 from tests.client.dialects import DIALECTS, Claude, Codex, Cursor, Gemini, VSCode
-from tests.client.listeners import listening
+from tests.client.listeners import listening, say_nothing, trickle
 from tests.client.machine import PATIENCE_SECONDS
 
 KEY = "lore_sample_secret"
@@ -148,18 +147,11 @@ def test_a_stop_that_was_already_continued_is_never_continued_again(machine, rec
     assert Cursor(machine).fire("stop", status="completed", loop_count=1) == {}
 
 
-def trickle(request):
-    request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n")
-    for _ in range(100_000):
-        request.wfile.write(b" ")
-        time.sleep(0.1)
-
-
 @pytest.mark.parametrize(
     "answer",
     [
         trickle,
-        lambda request: request.rfile.read(),
+        say_nothing,
         lambda request: None,
         lambda request: request.reply("<html>", status=502),
         lambda request: request.reply("[1]"),

@@ -134,8 +134,8 @@ class Gemini(Adapter):
     def failed_with(self) -> str:
         response = self.given.get("tool_response")
         output = str(response.get("llmContent", "")) if isinstance(response, dict) else ""
-        failed = re.search(r"(?s)Output: (.*)\nExit Code: -?[1-9]", output)
-        return failed[1] if failed else ""
+        written, _, code = output.rpartition("\nExit Code: ")
+        return written.partition("Output: ")[2] if re.match(r"-?[1-9]", code) else ""
 
     def going_on(self, request: str) -> dict[str, Any]:
         return {"decision": "deny", "reason": request}
