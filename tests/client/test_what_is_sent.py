@@ -73,7 +73,9 @@ def test_an_agent_that_steps_out_of_its_checkout_keeps_to_its_workspace(machine,
 def test_a_login_there_does_not_open_the_way_for_the_shells_key(machine, recorder):
     machine.write(".env", f"LORE_URL={recorder.url}\n")
 
-    machine.hook("claude", Claude(machine).event("SessionStart"), LORE_URL=recorder.url, LORE_KEY="lore_other")
+    machine.hook(
+        "claude", Claude(machine).event("SessionStart"), LORE_URL=recorder.url, LORE_KEY="lore_other"
+    )
 
     assert recorder.heard[0].headers["Authorization"] == f"Bearer {KEY}"
 
