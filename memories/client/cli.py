@@ -7,7 +7,6 @@ import json
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -86,8 +85,6 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     )
     subcommands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name in [chosen] if chosen in COMMANDS else COMMANDS:
-        if not find_spec(f".{COMMANDS[name]}", __package__):
-            continue
         command = _module(name)
         subparser = subcommands.add_parser(name, help=command.__doc__, description=command.__doc__)
         subparser.add_argument("--json", action="store_true", help="print the answer as JSON")
