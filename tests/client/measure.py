@@ -1,6 +1,6 @@
 """What the prompt hook adds to a prompt, beside a bare start of the same Python.
 
-Run `python -m tests.client.measure [MEMORIES]`. It starts a server of its own.
+Run `python -m tests.client.measure [MEMORIES [ROUNDS]]`. It starts a server of its own.
 """
 
 import json
@@ -19,8 +19,6 @@ import django
 from tests.client.dialects import Claude
 from tests.client.listeners import listening, say_nothing, trickle
 from tests.server import ROOT, Server
-
-ROUNDS = 40
 
 
 def lessons(count):
@@ -76,7 +74,7 @@ def at_worst(machine):
     return times | {"down": longest(silent.url)}
 
 
-def main(count):
+def main(count=40, rounds=40):
     from tests.client.machine import Machine
     from tests.remote import Remote
 
@@ -87,7 +85,7 @@ def main(count):
         for start in range(0, count, 500):
             member.api("POST", "memories/bulk", {"memories": stored[start : start + 500]})
         member.wait_until_indexed()
-        samples = measure(machine, member, [lesson["title"] for lesson in stored[:ROUNDS]])
+        samples = measure(machine, member, [lesson["title"] for lesson in stored[:rounds]])
         away = at_worst(machine)
     print(f"{count} memories, load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     for name, pairs in samples.items():
@@ -102,4 +100,4 @@ def main(count):
 if __name__ == "__main__":
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
     django.setup()
-    main(int(sys.argv[1]) if sys.argv[1:] else 100)
+    main(*map(int, sys.argv[1:]))
