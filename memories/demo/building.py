@@ -20,6 +20,7 @@ from memories.actions.asking import ask
 from memories.actions.learning import learn
 from memories.actions.reacting import react
 from memories.demo import history
+from memories.demo.teamwork import add_teamwork
 from memories.models import Concern, Memory
 from workspaces import scope
 from workspaces.actions import groups
@@ -58,6 +59,7 @@ class Sample:
             self._react()
             history.History(self.agents, self.people["curator"], self.memories).write()
             self._search()
+            add_teamwork(self)
             history.digest()
 
     def _add_person(self, name: str, person: dict[str, str], system: Actor) -> None:

@@ -4,6 +4,7 @@ Days must be right in any zone and under any filter, so counts are kept by the q
 source. That leaves too many for a row each: packed, a year of them is read and added up in a moment.
 """
 
+import struct
 import zlib
 from collections.abc import Iterable
 
@@ -15,11 +16,12 @@ from memories.insights.periods import Span, quarter_of
 # Four rows of equal length, in the order of time: how many (AMOUNT) had this VALUE, from SOURCE, in QUARTER.
 Cells = NDArray[np.uint32]
 QUARTER, SOURCE, VALUE, AMOUNT = range(4)
-STORED_AS = "<u4"
+# How many cells there are, each row's least value, and each row's bytes to a cell.
+HEADER = struct.Struct("<I4I4B")
 
 
 def make(cells: Iterable[tuple[int, int, int, int]]) -> Cells:
-    return np.array(sorted(cells), dtype=STORED_AS).reshape(-1, 4).T
+    return np.array(sorted(cells), dtype=np.uint32).reshape(-1, 4).T
 
 
 def join(parts: Iterable[Cells]) -> Cells:
@@ -27,15 +29,26 @@ def join(parts: Iterable[Cells]) -> Cells:
 
 
 def pack(cells: Cells) -> bytes:
-    return zlib.compress(cells.tobytes())
+    """Each row as its excess over its least value, in as few bytes as that takes."""
+    least = cells.min(axis=1)
+    rows = [row - base for row, base in zip(cells, least, strict=True)]
+    sizes = [np.min_scalar_type(row.max()).itemsize for row in rows]
+    narrowed = b"".join(row.astype(f"<u{size}").tobytes() for row, size in zip(rows, sizes, strict=True))
+    return HEADER.pack(cells.shape[1], *least, *sizes) + zlib.compress(narrowed)
 
 
 def unpack(packed: bytes | memoryview) -> Cells:
-    return np.frombuffer(zlib.decompress(packed), dtype=STORED_AS).reshape(4, -1)
+    length, *layout = HEADER.unpack_from(packed)
+    narrowed = zlib.decompress(packed[HEADER.size :], bufsize=length * sum(layout[4:]))
+    cells, offset = np.empty((4, length), dtype=np.uint32), 0
+    for row, base, size in zip(cells, layout[:4], layout[4:], strict=True):
+        np.add(np.frombuffer(narrowed, f"<u{size}", length, offset), np.uint32(base), out=row)
+        offset += length * size
+    return cells
 
 
 def within(cells: Cells, span: Span) -> Cells:
-    edges = np.array([quarter_of(span.start), quarter_of(span.end)], dtype=STORED_AS)
+    edges = np.array([quarter_of(span.start), quarter_of(span.end)], dtype=np.uint32)
     first, last = np.searchsorted(cells[QUARTER], edges)
     return cells[:, first:last]
 

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cache
-from typing import NamedTuple
-from uuid import UUID
+from typing import Any, NamedTuple
 
-from django.db.models import Case, F, When
+from django.db.models import Case, TextField, Value, When
+from django.db.models.functions import Cast, Coalesce
 
 from memories.insights import events
 from memories.insights.models import Measure
@@ -19,17 +19,17 @@ from workspaces.actors import Actor
 # The value of a search that was answered, and of a hit that carried a warning.
 YES = 1
 VERDICTS = {Verdict.HELPED: 1, Verdict.IRRELEVANT: 2, Verdict.OUTDATED: 4, Verdict.WRONG: 8}
-SIGNED = ("client", "author_id", "key_id")
 
 
 class Origin(NamedTuple):
-    """A `Source`, in a form that can be a key."""
+    """A `Source` as a key. Ids are text, which is many times quicker to read and to hash than a UUID."""
 
-    domains: tuple[UUID, ...]
+    # In order, with blanks between them.
+    domains: str
     repo: str
     client: str
-    author_id: UUID | None
-    key_id: UUID | None
+    author: str
+    key: str
 
 
 class Fact(NamedTuple):
@@ -54,60 +54,80 @@ def count(span: Span) -> Counts:
     return counts
 
 
+def as_text(field: str) -> Coalesce:
+    return Coalesce(Cast(field, TextField()), Value(""), output_field=TextField())
+
+
+def _signed(via: str = "") -> tuple[Any, ...]:
+    return f"{via}client", as_text(f"{via}author_id"), as_text(f"{via}key_id")
+
+
 def _searches(span: Span) -> Iterator[Fact]:
     searches = Search.objects.filter(span.holds())
-    fields = ("pk", "created_at", "occasion", "is_answered", "tokens", "milliseconds", "repo", *SIGNED)
+    fields = ("created_at", "occasion", "is_answered", "tokens", "milliseconds", "repo")
     # Searches first: one that commits between the two queries must not be seen without its hits.
-    rows = list(searches.values_list(*fields))
-    hits = defaultdict(list)
-    served = Hit.objects.filter(search__in=searches).values_list("search", "domain_id", "had_warning")
-    for search, domain, had_warning in served:
-        hits[search].append((domain, had_warning))
-    guards = cache(_guards)
+    rows = list(searches.values_list(as_text("pk"), *fields, *_signed()))
+    hits, guards = _hits(span), cache(_guards)
     for pk, moment, occasion, is_answered, tokens, milliseconds, repo, *signed in rows:
-        domains = guards(repo).union(domain for domain, _ in hits[pk])
-        origin = Origin(tuple(sorted(domains)), repo, *signed)
+        origin = Origin(_joined(*guards(repo), *(domain for domain, _ in hits[pk])), repo, *signed)
         was_asked = occasion in events.ASKED
         yield Fact(Measure.SEARCHES if was_asked else Measure.UNASKED, moment, origin, YES * is_answered)
-        yield Fact(Measure.TOKENS, moment, origin, amount=tokens)
         if was_asked:
             yield Fact(Measure.LATENCY, moment, origin, milliseconds)
+        if tokens:
+            yield Fact(Measure.TOKENS, moment, origin, amount=tokens)
         for domain, had_warning in hits[pk]:
-            own = tuple(sorted(guards(repo) | {domain}))
-            yield Fact(Measure.HITS, moment, Origin(own, repo, *signed), YES * had_warning)
+            own = Origin(_joined(domain, *guards(repo)), repo, *signed)
+            yield Fact(Measure.HITS, moment, own, YES * had_warning)
 
 
-def _guards(repo: str) -> frozenset[UUID]:
+def _hits(span: Span) -> dict[str, list[tuple[str, bool]]]:
+    hits = defaultdict(list)
+    served = Hit.objects.filter(search__in=Search.objects.filter(span.holds()))
+    for search, domain, warned in served.values_list(as_text("search"), as_text("domain_id"), "had_warning"):
+        hits[search].append((domain, warned))
+    return hits
+
+
+def _guards(repo: str) -> list[str]:
     """The restricted domains that claim a repository. Even its name is theirs."""
     domains = scope.current().domains.values()
-    return frozenset(one.pk for one in domains if repo and one.is_restricted and one.claim_on(repo) >= 0)
+    return [str(one.pk) for one in domains if repo and one.is_restricted and one.claim_on(repo) >= 0]
+
+
+def _joined(*domains: str) -> str:
+    return " ".join(sorted(set(domains)))
 
 
 def _lessons(span: Span) -> Iterator[Fact]:
-    rows = events.lessons(span).values_list("created_at", "domain_id", "memory__repo", *SIGNED)
-    for moment, domain, repo, *signed in rows:
-        yield Fact(Measure.LEARNED, moment, Origin((domain,), repo or "", *signed))
+    origin = (as_text("domain_id"), as_text("memory__repo"), *_signed())
+    for moment, *rest in events.lessons(span).values_list("created_at", *origin):
+        yield Fact(Measure.LEARNED, moment, Origin(*rest))
 
 
 def _reactions(span: Span) -> Iterator[Fact]:
     person, repo, tool = (
-        Case(When(test, then=int(flag)), default=0) for flag, test in events.CROSSINGS.items()
+        Case(When(test, then=int(one)), default=0) for one, test in events.CROSSINGS.items()
     )
-    rows = events.reactions(span).annotate(reach=person + repo + tool, there=F("place"))
+    fields = (
+        "created_at",
+        "verdict",
+        person + repo + tool,
+        as_text("domain_id"),
+        events.PLACE,
+        "memory__repo",
+    )
+    rows = events.reactions(span).values_list(*fields, *_signed())
     guards = cache(_guards)
-    for moment, verdict, reach, domain, there, written_for, *signed in rows.values_list(
-        "created_at", "verdict", "reach", "domain_id", "there", "memory__repo", *SIGNED
-    ):
-        domains = {domain} if there == written_for else {domain, *guards(there)}
-        origin = Origin(tuple(sorted(domains)), there, *signed)
+    for moment, verdict, reach, domain, place, written_for, *signed in rows:
+        origin = Origin(domain if place == written_for else _joined(domain, *guards(place)), place, *signed)
         yield Fact(Measure.REACTIONS, moment, origin, VERDICTS[verdict])
         if verdict == Verdict.HELPED:
             yield Fact(Measure.HELPED, moment, origin, reach)
 
 
 def _decisions(span: Span) -> Iterator[Fact]:
-    of_the_memory = (f"memory__{field}" for field in ("repo", *SIGNED))
-    rows = events.decisions(span).values_list("raised_at", "closed_at", "domain_id", *of_the_memory)
-    for raised_at, closed_at, domain, *rest in rows:
+    origin = (as_text("domain_id"), "memory__repo", *_signed("memory__"))
+    for raised_at, closed_at, *rest in events.decisions(span).values_list("raised_at", "closed_at", *origin):
         waited = max(int((closed_at - raised_at).total_seconds()), 0)
-        yield Fact(Measure.DECISIONS, closed_at, Origin((domain,), *rest), waited)
+        yield Fact(Measure.DECISIONS, closed_at, Origin(*rest), waited)

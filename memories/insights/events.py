@@ -27,6 +27,8 @@ DECIDING = [
 ]
 # An act and the closing of what it settles are written in one transaction, in either order.
 SAME_ACT = timedelta(seconds=10)
+# The repository in which a reaction was given.
+PLACE = Coalesce(NullIf("search__repo", Value("")), "memory__repo", output_field=TextField())
 
 
 class Reach(IntFlag):
@@ -55,9 +57,8 @@ def lessons(span: Span) -> QuerySet[Any]:
 
 
 def reactions(span: Span) -> QuerySet[Any]:
-    """Without the copies that a merge makes. `place` is the repository where it was given."""
-    place = Coalesce(NullIf("search__repo", Value("")), "memory__repo", output_field=TextField())
-    return Reaction.objects.filter(span.holds(), carried_from=None).alias(place=place)
+    """Without the copies that a merge makes."""
+    return Reaction.objects.filter(span.holds(), carried_from=None)
 
 
 def decisions(span: Span) -> QuerySet[Any]:

@@ -51,7 +51,8 @@ def standings(selection: Selection) -> dict[Standing, int]:
 
 
 def help_to_others(selection: Selection) -> QuerySet[Any]:
-    return events.reactions(selection.period.span).filter(
+    reactions = events.reactions(selection.period.span)
+    return (reactions.alias(place=events.PLACE) if selection.repo else reactions).filter(
         selection.narrowing(repo="place"),
         events.CROSSINGS[events.Reach.PERSON],
         verdict=Verdict.HELPED,

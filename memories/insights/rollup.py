@@ -16,7 +16,7 @@ from workspaces import scope
 
 # A row is stamped a little before its transaction writes, and by the clock of another machine.
 MARGIN = timedelta(minutes=5)
-ROWS_A_STEP = 10_000
+ROWS_A_STEP = 5_000
 OLDEST_WRITER = """
     SELECT clock_timestamp() - min(xact_start) FROM pg_stat_activity
     WHERE datname = current_database() AND backend_xid IS NOT NULL AND pid <> pg_backend_pid()
@@ -74,6 +74,7 @@ def _store(counts: counting.Counts) -> None:
     if not counts:
         return
     sources = Sources()
+    sources.reuse_numbers()
     for measure, counted in counts.items():
         _append(measure, sources.as_cells(counted))
     sources.store_new()

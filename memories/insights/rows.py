@@ -46,7 +46,7 @@ def hits(report: Report) -> Rows:
     rows = rows.exclude(search__repo__in=_claimed(report, *selection.hidden.values()))
     if withholds_unanswered(report):
         rows = rows.filter(Q(search__is_answered=True) | Q(search__author_id=selection.actor.id))
-    return rows.select_related("search", "memory").order_by("-search__created_at", "pk")
+    return rows.select_related("search").prefetch_related("memory").order_by("-search__created_at", "pk")
 
 
 def lessons(report: Report) -> Rows:
@@ -56,9 +56,9 @@ def lessons(report: Report) -> Rows:
 
 def reactions(report: Report) -> Rows:
     selection = report.selection
-    rows = events.reactions(report.period.span).filter(selection.narrowing(repo="place"))
+    rows = events.reactions(report.period.span).annotate(place=events.PLACE)
     is_guarded = Q(place__in=_claimed(report, *selection.hidden.values())) & ~Q(place=F("memory__repo"))
-    rows = rows.exclude(is_guarded).annotate(there=F("place"))
+    rows = rows.filter(selection.narrowing(repo="place")).exclude(is_guarded)
     return rows.select_related("memory").order_by("-created_at", "pk")
 
 
@@ -84,7 +84,7 @@ def _kept(report: Report) -> Span:
 
 def _claimed(report: Report, *domains: Domain) -> set[str]:
     restricted = [domain for domain in domains if domain.is_restricted and domain.repo_patterns]
-    repos = {origin.repo for origin in report.tallies.origins if origin.repo} if restricted else set()
+    repos = filter(None, report.tallies.columns["repo"].values if restricted else [])
     return {repo for repo in repos if any(domain.claim_on(repo) >= 0 for domain in restricted)}
 
 

@@ -9,7 +9,6 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from memories.insights.counting import Origin
 from memories.insights.periods import DAY, Period
 from memories.intake.drafts import NAME_LIMIT
 from memories.intake.reader import Reader
@@ -40,19 +39,8 @@ class Selection:
         unread = (one for one in self.actor.workspace.domains.all() if one.pk not in self.actor.domains)
         return {one.pk: one for one in unread if one.is_restricted or (key and key.is_narrowed)}
 
-    def may_see(self, origin: Origin) -> bool:
-        return self.hidden.keys().isdisjoint(origin.domains)
-
-    def wants(self, origin: Origin) -> bool:
-        return (
-            (not self.domain or self.domain.pk in origin.domains)
-            and self.repo in ("", origin.repo)
-            and self.client in ("", origin.client)
-            and (not self.member or self.member.pk == origin.author_id)
-        )
-
     def narrowing(self, *, via: str = "", repo: str = "", domain: str | None = "domain_id") -> Q:
-        """`wants`, for the database. `via` leads to the signed row, and the others name their fields."""
+        """The filters, for raw rows. `via` leads to the signed row, and the others name their fields."""
         wanted = {
             domain: self.domain and self.domain.pk,
             repo or f"{via}repo": self.repo,

@@ -1,7 +1,6 @@
 """The tallies that a reader may see and has asked for, with the minutes that are not rolled up yet."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,7 @@ from memories.insights.counting import Origin
 from memories.insights.models import Measure, Progress, Tally
 from memories.insights.periods import EPOCH, Span
 from memories.insights.selection import Selection
-from memories.insights.sources import Sources
+from memories.insights.sources import Column, Sources
 
 ACTS = (Measure.SEARCHES, Measure.UNASKED, Measure.LEARNED, Measure.REACTIONS)
 
@@ -24,14 +23,15 @@ class Tallies:
         rolled_until = Progress.objects.values_list("rolled_until", flat=True).first() or EPOCH
         seam = min(max(start, rolled_until), end)
         self._rolled = Span(start, seam)
-        sources = Sources()
+        self._sources = sources = Sources()
         latest = counting.count(Span(seam, end)) if seam < end else {}
         self._latest = {measure: sources.as_cells(counted) for measure, counted in latest.items()}
-        self.origins = list(sources.numbers)
-        self.visible = [origin for origin in self.origins if selection.may_see(origin)]
-        wanted = [selection.may_see(origin) and selection.wants(origin) for origin in self.origins]
-        self._is_wanted = np.array(wanted, dtype=bool)
+        self.columns = {field: Column(values) for field, values in sources.fields.items()}
+        hidden = set(map(str, selection.hidden))
+        self.is_visible = self.columns["domains"].where(lambda domains: hidden.isdisjoint(domains.split()))
+        self._is_wanted = self._narrowed(selection)
         self._read: dict[Measure, cells.Cells] = {}
+        self._acted: dict[Span, NDArray[np.bool_]] = {}
 
     def total(self, measure: Measure, span: Span, flag: int = 0) -> int:
         return int(cells.amounts(self._cells(measure, span), flag).sum())
@@ -42,39 +42,46 @@ class Tallies:
     def by(self, field: str, measure: Measure, span: Span, flag: int = 0) -> Counter[str]:
         """Totals for each repository or client."""
         found = self._cells(measure, span)
-        totals: Counter[str] = Counter()
-        sums = np.bincount(found[cells.SOURCE], cells.amounts(found, flag))
-        for origin, amount in zip(self.origins, sums.tolist(), strict=False):
-            totals[getattr(origin, field)] += int(amount)
-        return +totals
+        sums = np.bincount(found[cells.SOURCE], cells.amounts(found, flag), len(self._sources))
+        return self.columns[field].add_up(sums)
+
+    def seen(self, field: str) -> list[str]:
+        """The repositories or clients that the reader can filter by."""
+        return sorted(self.columns[field].among(self.is_visible))
 
     def people(self, span: Span) -> int:
-        return int(np.count_nonzero(np.unique(self._people[self._active(span)])))
+        return len(self._people.among(self._active(span)))
 
     def agents(self, span: Span) -> int:
-        return int(np.count_nonzero(np.unique(self._agents[self._active(span)])))
+        return len(self._agents.among(self._active(span)))
 
     def active(self, span: Span) -> list[Origin]:
-        return [self.origins[number] for number in np.flatnonzero(self._active(span))]
+        return [self._sources[int(number)] for number in np.flatnonzero(self._active(span))]
+
+    def _narrowed(self, selection: Selection) -> NDArray[np.bool_]:
+        is_wanted = self.is_visible.copy()
+        if domain := selection.domain:
+            is_wanted &= self.columns["domains"].where(lambda domains: str(domain.pk) in domains)
+        member = str(selection.member.pk) if selection.member else ""
+        for field, chosen in {"repo": selection.repo, "client": selection.client, "author": member}.items():
+            if chosen:
+                is_wanted &= self.columns[field].where(chosen.__eq__)
+        return is_wanted
 
     def _active(self, span: Span) -> NDArray[np.bool_]:
-        has_acted = np.zeros(len(self.origins), dtype=bool)
-        for measure in ACTS:
-            has_acted[self._cells(measure, span)[cells.SOURCE]] = True
-        return has_acted
+        if span not in self._acted:
+            self._acted[span] = np.zeros(len(self._sources), dtype=bool)
+            for measure in ACTS:
+                self._acted[span].put(self._cells(measure, span)[cells.SOURCE], True)
+        return self._acted[span] & self._is_wanted
 
     @cached_property
-    def _people(self) -> NDArray[np.int64]:
-        return self._numbered(person_of)
+    def _people(self) -> Column:
+        return Column(list(map(person_of, self._sources.fields["author"], self._sources.fields["key"])))
 
     @cached_property
-    def _agents(self) -> NDArray[np.int64]:
-        return self._numbered(agent_of)
-
-    def _numbered(self, identify: Callable[[Origin], Hashable]) -> NDArray[np.int64]:
-        """The same number for the sources of the same someone, and 0 for those of nobody."""
-        numbers: dict[Hashable, int] = {None: 0}
-        return np.array([numbers.setdefault(identify(one), len(numbers)) for one in self.origins], dtype=int)
+    def _agents(self) -> Column:
+        return Column(list(map(agent_of, self._sources.fields["client"], self._sources.fields["key"])))
 
     def _cells(self, measure: Measure, span: Span) -> cells.Cells:
         if measure not in self._read:
@@ -86,13 +93,16 @@ class Tallies:
         packed = days.order_by("day").values_list("cells", flat=True)
         parts = [cells.within(cells.unpack(one), self._rolled) for one in packed]
         parts.append(self._latest.get(measure, cells.make([])))
-        return cells.join(part.compress(self._is_wanted[part[cells.SOURCE]], axis=1) for part in parts)
+        found = cells.join(parts)
+        # Quicker than taking the others out.
+        found[cells.AMOUNT] *= self._is_wanted.take(found[cells.SOURCE])
+        return found
 
 
-def person_of(origin: Origin) -> Hashable:
+def person_of(author: str, key: str) -> str:
     """A service key signs with its own id, and is no person."""
-    return origin.author_id if origin.author_id != origin.key_id else None
+    return author if author != key else ""
 
 
-def agent_of(origin: Origin) -> Hashable:
-    return (origin.key_id, origin.client) if origin.key_id else None
+def agent_of(client: str, key: str) -> str:
+    return key and key + client

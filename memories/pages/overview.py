@@ -38,7 +38,7 @@ def overview(request: MemberRequest) -> HttpResponse:
     context = {
         **board.figures(HEADLINES),
         "counts": active.aggregate(all=Count("*")),
-        "has_figures": bool(board.report.tallies.visible),
+        "has_figures": board.report.tallies.is_visible.any(),
         "to_review": with_concerns(queue.items(queue.View.ALL, actor=actor))[:SHOWN],
         "recent": with_concerns(active).order_by("-created_at")[:SHOWN],
         "house_rules": with_concerns(active.filter(pinned=True)).order_by("title")[:SHOWN],

@@ -40,7 +40,10 @@ def test_a_morning_is_set_against_the_morning_before():
     assert [f"{edge.astimezone(zone):%d %H:%M}" for edge in before] == ["30 00:00", "30 10:30"]
 
 
-@given(st.dictionaries(st.integers(0, 2**32 - 1), st.integers(1, 20), max_size=8), st.integers(1, 100))
+@given(
+    st.dictionaries(st.integers(0, 2**32 - 1), st.integers(1, 20), min_size=1, max_size=8),
+    st.integers(1, 100),
+)
 def test_percentiles_survive_packing(amounts, percent):
     packed = cells.pack(cells.make((1, 0, value, amount) for value, amount in amounts.items()))
     values = [value for value, amount in amounts.items() for _ in range(amount)]

@@ -68,7 +68,11 @@ def test_no_page_is_wider_than_a_phone(sample, new_page):
     addresses = [
         f"{workspace}/{path}" for path in ("", "memories/", "memories/new/", "activity/", "connect/")
     ]
-    starts = {"settings/": ".tabs a", "review/": "a.item-title", "": "a.item-title, .tabs a, .chart-heading a"}
+    starts = {
+        "settings/": ".tabs a",
+        "review/": "a.item-title",
+        "": "a.item-title, .tabs a, .chart-heading a",
+    }
     for start, links in starts.items():
         page.goto(f"{workspace}/{start}")
         addresses += page.locator(links).evaluate_all("links => links.map(link => link.href)")

@@ -1,5 +1,6 @@
 """How each kind of row is laid out, on the page and in CSV."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -54,7 +55,7 @@ def _reaction(reaction: Reaction) -> Row:
         "Verdict": reaction.get_verdict_display() + (", withdrawn" if reaction.is_withdrawn else ""),
         "Author": reaction.memory.author_name,
         "Written for": reaction.memory.repo,
-        "Used in": vars(reaction)["there"],
+        "Used in": vars(reaction)["place"],
         "Written with": _tool(reaction.memory),
         "Used with": _tool(reaction),
     }
@@ -100,21 +101,15 @@ def lay_out(row: Any) -> Row:
 
 def active(figure: str, report: Report) -> list[Row]:
     """A row for each person or agent. They have names only where the workspace has figures by member."""
-    identify = person_of if figure == "active_people" else agent_of
-    groups: dict[Any, list[Any]] = {}
-    for origin in report.tallies.active(report.period.span):
-        if identity := identify(origin):
-            groups.setdefault(identity, []).append(origin)
     actor = report.selection.actor
     members = actor.workspace.memberships.select_related("user") if actor.workspace.measures_members else []
-    names = {member.user_id: str(member.user) for member in members} | {actor.id: "You"}
-    rows = [
-        {
-            "Who": names.get(
-                origins[0].author_id, "A teammate" if person_of(origins[0]) else "A service key"
-            ),
-            "Clients": ", ".join(sorted({origin.client for origin in origins} - {""})),
-        }
-        for origins in groups.values()
-    ]
-    return sorted(rows, key=lambda row: (row["Who"], row["Clients"]))
+    names = {str(member.user_id): str(member.user) for member in members} | {str(actor.id): "You"}
+    clients: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for origin in report.tallies.active(report.period.span):
+        person = person_of(origin.author, origin.key)
+        if identity := person if figure == "active_people" else agent_of(origin.client, origin.key):
+            clients[names.get(person, "A teammate") if person else "A service key", identity].add(
+                origin.client
+            )
+    rows = sorted((who, ", ".join(sorted(used - {""}))) for (who, _), used in clients.items())
+    return [{"Who": who, "Clients": used} for who, used in rows]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.utils import timezone
 
@@ -58,7 +59,7 @@ class Controls:
     def is_narrowed(self) -> bool:
         return any(select.value for select in self.selects)
 
-    @property
+    @cached_property
     def selects(self) -> list[Select]:
         """Only those that offer a choice, or hold one."""
         selection = self.report.selection
@@ -73,7 +74,7 @@ class Controls:
         return [select for select in offered if select.options and select.name not in self.without]
 
     def _seen(self, field: str, chosen: str) -> list[tuple[str, str]]:
-        seen = sorted({getattr(origin, field) for origin in self.report.tallies.visible})
+        seen = self.report.tallies.seen(field)
         return [(name, name) for name in dict.fromkeys([*seen[:MOST_OPTIONS], chosen]) if name]
 
     def _members(self) -> list[tuple[str, str]]:
