@@ -1,6 +1,6 @@
 """Every figure, with its definition. The names are those of the API and of CSV."""
 
-from memories.insights.counting import YES
+from memories.insights.counting import MILLISECOND, YES
 from memories.insights.events import Reach
 from memories.insights.figures import Figure, Number, Read, Unit, share
 from memories.insights.models import Measure
@@ -14,6 +14,14 @@ def _total(measure: Measure, flag: int = 0) -> Read:
 
 def _percentile(measure: Measure, percent: int) -> Read:
     return lambda report, span: report.tallies.percentile(measure, span, percent)
+
+
+def _latency(percent: int) -> Read:
+    def read(report: Report, span: Span) -> Number:
+        value = report.tallies.percentile(Measure.SEARCHES, span, percent)
+        return value and value // MILLISECOND
+
+    return read
 
 
 def _unanswered(report: Report, span: Span) -> Number:
@@ -78,7 +86,7 @@ USAGE = [
         "latency_p50_ms",
         "Median latency",
         "Half of the searches took no longer than this inside the server.",
-        _percentile(Measure.LATENCY, 50),
+        _latency(50),
         Unit.MILLISECONDS,
         better=-1,
     ),
@@ -86,7 +94,7 @@ USAGE = [
         "latency_p95_ms",
         "Latency, p95",
         "95% of the searches took no longer than this inside the server.",
-        _percentile(Measure.LATENCY, 95),
+        _latency(95),
         Unit.MILLISECONDS,
         better=-1,
     ),

@@ -6,7 +6,8 @@ source. That leaves too many for a row each: packed, a year of them is read and 
 
 import struct
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,14 +38,26 @@ def pack(cells: Cells) -> bytes:
     return HEADER.pack(cells.shape[1], *least, *sizes) + zlib.compress(narrowed)
 
 
-def unpack(packed: bytes | memoryview) -> Cells:
-    length, *layout = HEADER.unpack_from(packed)
-    narrowed = zlib.decompress(packed[HEADER.size :], bufsize=length * sum(layout[4:]))
-    cells, offset = np.empty((4, length), dtype=np.uint32), 0
-    for row, base, size in zip(cells, layout[:4], layout[4:], strict=True):
-        np.add(np.frombuffer(narrowed, f"<u{size}", length, offset), np.uint32(base), out=row)
-        offset += length * size
+def unpack(*days: bytes | memoryview, spare: int = 0) -> Cells:
+    """Straight into one array, since fresh memory costs more than the arithmetic. `spare` leaves room."""
+    headers = [HEADER.unpack_from(packed) for packed in days]
+    cells, start = np.empty((4, sum(length for length, *_ in headers) + spare), dtype=np.uint32), 0
+    for packed, (length, *layout) in zip(days, headers, strict=True):
+        narrowed, offset = zlib.decompress(packed[HEADER.size :], bufsize=length * sum(layout[4:])), 0
+        for row, base, size in zip(cells[:, start : start + length], layout[:4], layout[4:], strict=True):
+            np.add(np.frombuffer(narrowed, f"<u{size}", length, offset), np.uint32(base), out=row)
+            offset += length * size
+        start += length
     return cells
+
+
+def splice(days: Sequence[bytes | memoryview], seam: datetime, latest: Cells) -> Cells:
+    """The packed cells from before the seam, and then the latest."""
+    spare = latest.shape[1]
+    cells = unpack(*days, spare=spare)
+    end = np.searchsorted(cells[QUARTER, : cells.shape[1] - spare], np.uint32(quarter_of(seam)))
+    cells[:, end : end + spare] = latest
+    return cells[:, : end + spare]
 
 
 def within(cells: Cells, span: Span) -> Cells:

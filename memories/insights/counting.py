@@ -18,6 +18,8 @@ from workspaces.actors import Actor
 
 # The value of a search that was answered, and of a hit that carried a warning.
 YES = 1
+# A search's value has its latency above that bit.
+MILLISECOND = 2
 VERDICTS = {Verdict.HELPED: 1, Verdict.IRRELEVANT: 2, Verdict.OUTDATED: 4, Verdict.WRONG: 8}
 
 
@@ -70,10 +72,10 @@ def _searches(span: Span) -> Iterator[Fact]:
     hits, guards = _hits(span), cache(_guards)
     for pk, moment, occasion, is_answered, tokens, milliseconds, repo, *signed in rows:
         origin = Origin(_joined(*guards(repo), *(domain for domain, _ in hits[pk])), repo, *signed)
-        was_asked = occasion in events.ASKED
-        yield Fact(Measure.SEARCHES if was_asked else Measure.UNASKED, moment, origin, YES * is_answered)
-        if was_asked:
-            yield Fact(Measure.LATENCY, moment, origin, milliseconds)
+        if occasion in events.ASKED:
+            yield Fact(Measure.SEARCHES, moment, origin, MILLISECOND * milliseconds + YES * is_answered)
+        else:
+            yield Fact(Measure.UNASKED, moment, origin, YES * is_answered)
         if tokens:
             yield Fact(Measure.TOKENS, moment, origin, amount=tokens)
         for domain, had_warning in hits[pk]:

@@ -45,7 +45,6 @@ class Measure(models.TextChoices):
 
     SEARCHES = "searches"
     UNASKED = "unasked"
-    LATENCY = "latency"
     TOKENS = "tokens"
     HITS = "hits"
     LEARNED = "learned"

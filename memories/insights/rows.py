@@ -43,6 +43,8 @@ def withholds_unanswered(report: Report) -> bool:
 def hits(report: Report) -> Rows:
     selection = report.selection
     rows = Hit.objects.filter(_kept(report).holds("search__created_at"), selection.narrowing(via="search__"))
+    # Said again for the search, whose index by age starts with it.
+    rows = rows.filter(search__workspace_id=selection.actor.workspace.pk)
     rows = rows.exclude(search__repo__in=_claimed(report, *selection.hidden.values()))
     if withholds_unanswered(report):
         rows = rows.filter(Q(search__is_answered=True) | Q(search__author_id=selection.actor.id))

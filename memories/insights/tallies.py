@@ -72,7 +72,7 @@ class Tallies:
         if span not in self._acted:
             self._acted[span] = np.zeros(len(self._sources), dtype=bool)
             for measure in ACTS:
-                self._acted[span].put(self._cells(measure, span)[cells.SOURCE], True)
+                self._acted[span][self._cells(measure, span)[cells.SOURCE]] = True
         return self._acted[span] & self._is_wanted
 
     @cached_property
@@ -91,11 +91,9 @@ class Tallies:
     def _fetch(self, measure: Measure) -> cells.Cells:
         days = Tally.objects.filter(measure=measure, day__range=[edge.date() for edge in self._rolled])
         packed = days.order_by("day").values_list("cells", flat=True)
-        parts = [cells.within(cells.unpack(one), self._rolled) for one in packed]
-        parts.append(self._latest.get(measure, cells.make([])))
-        found = cells.join(parts)
+        found = cells.splice(list(packed), self._rolled.end, self._latest.get(measure, cells.make([])))
         # Quicker than taking the others out.
-        found[cells.AMOUNT] *= self._is_wanted.take(found[cells.SOURCE])
+        found[cells.AMOUNT] *= self._is_wanted[found[cells.SOURCE]]
         return found
 
 

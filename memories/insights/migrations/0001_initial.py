@@ -100,7 +100,6 @@ class Migration(migrations.Migration):
                         choices=[
                             ("searches", "Searches"),
                             ("unasked", "Unasked"),
-                            ("latency", "Latency"),
                             ("tokens", "Tokens"),
                             ("hits", "Hits"),
                             ("learned", "Learned"),
