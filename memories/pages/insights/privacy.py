@@ -17,7 +17,7 @@ class PrivacyForm(forms.Form):
         label="Keep the text of searches",
         required=False,
         help_text="Gaps are made from it, and shown without names. Turning this off erases the text that is "
-        "kept, and the gaps with it. The figures stay.",
+        "kept, the gaps, and what search learned from it. The figures stay.",
     )
     keeps_prompts = forms.BooleanField(
         label="Also keep the prompts and failed commands that hooks send",
@@ -34,7 +34,8 @@ class PrivacyForm(forms.Form):
         label="Days to keep each search",
         widget=forms.NumberInput({"min": 1, "max": LONGEST_RETENTION, "class": "days"}),
         help_text="After that its text and its asker are dropped for good, and it lives on in the figures. "
-        "Reactions and the audit trail are a memory's history, and stay.",
+        "Reactions and the audit trail are a memory's history, and stay. So does a query that led to a "
+        "reaction, which search learns from and nobody is shown.",
     )
 
 
