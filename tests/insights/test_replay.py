@@ -49,7 +49,8 @@ def check(traffic, zone, is_wanted=lambda entry: True, **filters):
     ungrouped = {"open_gaps": 0, "closed_gaps": 0}
     assert answer["totals"] == counted(FIRST, LAST) | traffic.count_present(is_wanted) | ungrouped
     assert figures(answer["previous"]) == counted(FIRST - 7 * DAY, FIRST - DAY)
-    assert [figures(step) for step in answer["series"]] == [counted(*[FIRST + n * DAY] * 2) for n in range(7)]
+    for day, step in zip((FIRST + n * DAY for n in range(7)), answer["series"], strict=True):
+        assert figures(step) == counted(day, day), (zone, day)
     return answer["totals"]
 
 

@@ -2,6 +2,7 @@
 
 import math
 import random
+import time
 import uuid
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -10,6 +11,7 @@ from memories.actions import asking, curating
 from memories.actions.learning import learn
 from memories.actions.reacting import react
 from memories.models import Occasion, Search
+from memories.search.ranking import Match
 from workspaces import scope
 from workspaces.actions.keys import create_key
 from workspaces.actors import Actor, Running
@@ -62,18 +64,20 @@ class Traffic:
         self._served("search", at, agent, repo, answer)
 
     def offer(self, at, agent, repo):
-        self._served(
-            "offer", at, agent, repo, asking.offer(Occasion.PROMPT, self._question(), repo=repo, actor=agent)
-        )
+        """A hook or a brief, which gives the latest lesson or stays silent."""
+        answer = asking.Answer("", [Match(list(self.lessons)[-1])] * self.chance.randint(0, 1), False, [])
+        occasion = self.chance.choice([Occasion.PROMPT, Occasion.FAILURE, Occasion.BRIEF])
+        asking.record(occasion, answer.matches, answer.text, repo=repo, started=time.monotonic(), actor=agent)
+        self._served("offer", at, agent, repo, answer)
 
     def react(self, at, agent, repo):
-        served = [memory for key, memory in self.served_in if key == agent.key]
+        served = [memory for asker, memory in self.served_in if asker == agent]
         memory = self.chance.choice([*served, self.chance.choice(list(self.lessons))])
         lesson = self.lessons[memory]
         verdicts = ["helped"] * 4 + ["irrelevant"] + ["wrong"] * 2 * (not self._doubt(memory))
         verdict = self.chance.choice(verdicts)
         react(memory, {"verdict": verdict, "note": str(at)}, actor=agent)
-        used_in = self.served_in.get((agent.key, memory)) or lesson.repo
+        used_in = self.served_in.get((agent, memory)) or lesson.repo
         models = {agent.run and agent.run.model, lesson.by.run and lesson.by.run.model} - {None, ""}
         helped = {
             "helped": True,
@@ -122,7 +126,7 @@ class Traffic:
         for match in answer.matches:
             domains = self.lessons[match.memory].domains
             entry.domains |= domains
-            self.served_in[agent.key, match.memory] = repo
+            self.served_in[agent, match.memory] = repo
             self.diary.append(
                 Entry("hit", at, agent, repo, domains, {"warned": bool(self._doubt(match.memory))})
             )
