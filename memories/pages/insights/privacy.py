@@ -33,7 +33,7 @@ class PrivacyForm(forms.Form):
     retention_days = forms.IntegerField(
         label="Days to keep each search",
         widget=forms.NumberInput({"min": 1, "max": LONGEST_RETENTION, "class": "days"}),
-        help_text="After that its text and its asker are dropped for good, and it lives on in the figures. "
+        help_text="After that it is dropped for good, with its text, and lives on only in the figures. "
         "Reactions and the audit trail are a memory's history, and stay. So does a query that led to a "
         "reaction, which search learns from and nobody is shown.",
     )
