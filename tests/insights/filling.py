@@ -50,9 +50,9 @@ def insert(model, source, /, **values):
         if field.column not in values:
             arguments[field.column] = field.get_db_prep_save(field.get_default(), scope.database())
             values[field.column] = f"%({field.column})s::{field.db_type(scope.database())}"
-    columns = ", ".join(f'"{column}"' for column in values)
+    columns, selected = ", ".join(f'"{column}"' for column in values), ", ".join(values.values())
     with scope.database().cursor() as cursor:
-        query = f"INSERT INTO {model._meta.db_table} ({columns}) SELECT {', '.join(values.values())} FROM {source}"
+        query = f"INSERT INTO {model._meta.db_table} ({columns}) SELECT {selected} FROM {source}"
         cursor.execute(query, arguments)
         cursor.execute(f"ANALYZE {model._meta.db_table}")
 
@@ -112,7 +112,7 @@ def add_reviews():
 
 
 def add_searches():
-    """A quarter are hooks'. Four in five are answered, with two hits; each person works in four repositories."""
+    """A quarter are hooks'. Four in five are answered, with two hits. A person has four repositories."""
     insert(
         Search,
         spread(SEARCHES),
