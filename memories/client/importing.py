@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from . import bundles
+from . import bundles, note_finding
 from .errors import Failure
 from .git import without_credentials
 from .server import Server
@@ -35,7 +35,7 @@ FILES_LISTED = 100
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group(required=True)
-    what.add_argument("paths", nargs="*", default=[], metavar="PATH", help="files, folders, or a zip")
+    what.add_argument("paths", nargs="*", default=[], metavar="PATH", help="files, folders, zips, or -")
     what.add_argument("--undo", type=uuid.UUID, metavar="ID", help="take an earlier import back")
     parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
     parser.add_argument("--domain", default="", help="the domain to put all of it in")
@@ -50,11 +50,14 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         return {"imports": [_wait(server, server.post(f"imports/{options.undo}/undo", {}))], "missing": []}
     repo = without_credentials(options.repo)
     query = {"domain": options.domain, "preview": "true" if options.dry_run else "false"}
-    missing = [name for name in options.paths if not Path(name).exists()]
-    paths = [_absolute(Path(name)) for name in options.paths if name not in missing]
+    names = [name for name in options.paths if name != "-"]
+    missing = [name for name in names if not Path(name).exists()]
+    paths = [_absolute(Path(name)) for name in names if name not in missing]
     zips = [path for path in paths if path.suffix.lower() == ".zip" and path.is_file()]
     jobs = [_upload(server, _zipped(path), name=path.name, repo=repo, **query) for path in zips]
-    for bundle in bundles.of_paths(server, [path for path in paths if path not in zips], repo):
+    if "-" in options.paths:
+        jobs += filter(None, [send(server, bundles.of_input(repo), **query)])
+    for bundle in note_finding.of_paths(server, [path for path in paths if path not in zips], repo):
         jobs += filter(None, [send(server, bundle, **query)])
     if missing and not jobs:
         raise Failure(f"There is no such file or folder: {', '.join(missing)}.")

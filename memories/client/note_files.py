@@ -36,6 +36,8 @@ IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
 # A mention of source code or of a key file is not a note, and must not leave the machine.
 IMPORTABLE = re.compile(r"\.(?:md|mdc|markdown|txt)$|(?:^|/)(?:README|\.\w+rules)$", re.IGNORECASE)
 MOST_HOPS = 5
+# The server reads no Markdown that is longer than this.
+SEARCHED = 4 * 2**20
 
 
 def format_of(path: str) -> str:
@@ -70,7 +72,7 @@ def with_imports(paths: list[str], read: Callable[[str], bytes | None]) -> Itera
 def _imports(path: str, data: bytes) -> list[str]:
     if not IMPORTABLE.search(path):
         return []
-    text = CODE.sub("", data.decode(json.detect_encoding(data), "replace"))
+    text = CODE.sub("", data[:SEARCHED].decode(json.detect_encoding(data), "replace"))
     names = (name.replace("\\ ", " ").replace("\\", "/").rstrip(".,;:)") for name in IMPORT.findall(text))
     inside = (name for name in names if IMPORTABLE.search(name) and not re.match(r"[~/]|\w+:", name))
     targets = (posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in inside)

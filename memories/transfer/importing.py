@@ -18,7 +18,7 @@ from workspaces.errors import Clash, Invalid, Missing
 from workspaces.models import Domain, Role
 
 # Seconds of work done within the request, which is all that a repository's notes usually need.
-AT_ONCE = 2
+AT_ONCE = 4
 MOST_OPEN = 20
 State = Import.State
 

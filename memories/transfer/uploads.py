@@ -78,6 +78,8 @@ class _Zip:
         }
 
     def files(self) -> Iterator[tuple[str, bytes]]:
+        if any(len(path) > LONGEST_PATH for path in self.entries):
+            raise Invalid(f"A path in the zip is over the limit of {LONGEST_PATH} characters.")
         if MANIFEST in self.entries:
             self._take_manifest()
             chosen = [path for path in self.entries if path != MANIFEST]

@@ -1,9 +1,9 @@
 """Imports a folder of real notes into a throwaway server, and checks what docs/import-export.md claims.
 
-    python -m tests.transfer.measure FOLDER [--memories 100000]
+    python -m tests.transfer.measure FOLDER
 
 FOLDER has a SOURCES.tsv whose first column lists the files, as KIND/PROJECT/PATH. Each project is imported
-with `lore import`. With --memories it also times a table of that size, beside the bulk route, and its export.
+with `lore import`.
 """
 
 import argparse
@@ -14,11 +14,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import psutil
 from markdown_it import MarkdownIt
 
 from tests.remote import Remote
@@ -98,35 +96,9 @@ def measure_notes(server, folder, scratch):
     print(f"Export, import and export again are the same bytes: {lore(other, 'export') == exported}")
 
 
-def measure_size(server, count, scratch):
-    def lesson(number):
-        return {"title": f"Sample lesson {number}", "body": f"Service {number} retries twice. " * 12}
-
-    def web_megabytes():
-        children = psutil.Process(server.process.pid).children(recursive=True)
-        return max(one.memory_info().rss for one in children if "gunicorn" in " ".join(one.cmdline())) >> 20
-
-    person, baseline = (Remote.provision(server, name, "sample@example.com") for name in ("large", "bulk"))
-    began = time.monotonic()
-    baseline.api("POST", "memories/bulk", {"memories": [lesson(number) for number in range(500)]})
-    print(f"The bulk route: {500 / (time.monotonic() - began):.0f} memories a second")
-    (scratch / "large.jsonl").write_text("".join(json.dumps(lesson(n)) + "\n" for n in range(count)))
-    began = time.monotonic()
-    lore(person, "import", scratch / "large.jsonl")
-    print(f"Import: {count / (time.monotonic() - began):.0f} memories a second")
-    for name in ("all.jsonl", "all.csv", "all.zip"):
-        began, before = time.monotonic(), web_megabytes()
-        lore(person, "export", "--output", scratch / name)
-        took, size = time.monotonic() - began, (scratch / name).stat().st_size >> 20
-        print(f"Export to {name}: {size} MB in {took:.0f} s; web process {before} to {web_megabytes()} MB")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--memories", type=int, default=0)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, Server(home, env={"TEAMLORE_RATE_LIMIT": "0"}) as running:
         measure_notes(running, options.folder.resolve(), Path(home))
-        if options.memories:
-            measure_size(running, options.memories, Path(home))

@@ -1,11 +1,13 @@
 """The real command, in real repositories, against a live server."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
 from memories.transfer import importing
-from tests.drift.checkouts import Checkout, code
+from tests.drift.checkouts import PROJECT, Checkout, code
 from tests.transfer.files import REPO, counts, export, guide, listed
 
 pytestmark = pytest.mark.committed
@@ -71,6 +73,14 @@ def test_a_bad_file_is_named_and_the_rest_goes_on(team, checkout, tmp_path):
     ):
         assert words in done.stdout
     assert [one["source"] for one in listed(team.member).values()] == ["good.md"]
+
+
+def test_an_export_can_be_piped_into_another_workspace(team, rivals, checkout):
+    team.member.learn("Café rule")
+    command = [sys.executable, "-m", "memories.client", "import", "-"]
+    environment = checkout.environment | {"LORE_KEY": rivals.owner.secret}
+    subprocess.run(command, input=export(team.member), cwd=PROJECT, env=environment, check=True)
+    assert export(rivals.owner) == export(team.member)
 
 
 def test_sync_keeps_up_the_main_branchs_notes_and_anchors_their_paths(team, checkout):

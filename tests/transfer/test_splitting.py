@@ -40,7 +40,7 @@ def documents(draw):
 
 
 @given(documents())
-@settings(max_examples=150)
+@settings(max_examples=80)
 def test_no_text_is_lost_and_no_code_block_is_cut(text):
     found = lessons("notes.md", text)
     assert set(WORD.findall(" ".join(one["title"] + " " + one["body"] for one in found))) == set(

@@ -9,7 +9,7 @@ from django.test import Client
 from memories.transfer import applying, importing, staging, tasks
 from memories.transfer.models import File, Import
 from tests.cast import later
-from tests.transfer.files import counts, finish, guide, listed, post, send, zipped
+from tests.transfer.files import counts, decision, finish, guide, listed, post, send, zipped
 from workspaces import scope
 from workspaces.actions.domains import create_domain
 from workspaces.actions.keys import revoke_key
@@ -109,6 +109,16 @@ def test_secrets_are_redacted_before_the_preview(team):
     job = send(team.member, {"a.md": f"Push with {secret} as the token.\0"}, preview="true")
     assert "Redacted" in job["files"][0]["notices"][0]
     assert secret not in kept(team)
+
+
+def test_a_nul_or_a_lone_surrogate_costs_no_other_text(team):
+    files = {
+        "a.jsonl": json.dumps({"id": "\0", "title": "One\0", "body": "Text\ud800", "\0": "\ud800"}),
+        ".cursorrules": json.dumps({"rules": [{"name": "Two\0", "message": "Text\ud800"}]}),
+        "0001-a.md": decision(1, "Use files", "Superseded by [it](%00.md)"),
+    }
+    assert counts(send(team.member, files)) == {"added": 3, "retired": 1}
+    assert set(listed(team.member)) == {"One", "Two"}
 
 
 def test_a_turn_that_is_killed_is_redone_and_a_lost_one_is_resumed(team, short_turns, monkeypatch):

@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
+from memories.intake.characters import make_visible
 from memories.transfer.reading import documents, json_rules, objects, tables
 from memories.transfer.reading.decoding import decode
 from memories.transfer.reading.notes import Hollow, Reading, Source, Unreadable
 
 MARKDOWN_MEGABYTES = 1
+MARKDOWN_LINES = 30_000
 PACKED = {b"PK\x03\x04": "a zip or an office file", b"%PDF-": "a PDF", b"\x1f\x8b": "gzipped"}
 LOOKS_LIKE_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 
@@ -30,14 +32,15 @@ def read_file(path: str, data: bytes, given: Collection[str] = ()) -> Reading:
         if not source.file.name.endswith("rules"):
             return objects.read(source)
         source = _rules_as_markdown(source)
-    if len(source.text) > MARKDOWN_MEGABYTES * 2**20:
-        raise Unreadable(f"It is over the limit of {MARKDOWN_MEGABYTES} MB for a Markdown file. Split it.")
+    if len(source.text) > MARKDOWN_MEGABYTES * 2**20 or source.text.count("\n") > MARKDOWN_LINES:
+        limits = f"{MARKDOWN_MEGABYTES} MB or {MARKDOWN_LINES:,} lines"
+        raise Unreadable(f"It is over the limit of {limits} for a Markdown file. Split it.")
     return documents.read(source)
 
 
 def _rules_as_markdown(source: Source) -> Source:
     """Agents read such a file as text, so one that is not quite JSON still holds rules."""
     try:
-        return replace(source, text=json_rules.as_markdown(objects.parse(source.text)))
+        return replace(source, text=make_visible(json_rules.as_markdown(objects.parse(source.text))))
     except Unreadable:
         return source

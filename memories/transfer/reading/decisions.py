@@ -5,6 +5,7 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
+from memories.intake.characters import make_visible
 from memories.intake.drafts import WHY_LIMIT
 from memories.models import Kind
 from memories.transfer.reading import front_matter, titles
@@ -21,7 +22,7 @@ STATUS_LINE = re.compile(r"^[-*| ]{0,6}status[*: |]{1,8}(.+)", re.IGNORECASE | r
 NUMBER = re.compile(r"^ADR[- ]?\d+\s*[:.–—-]?\s*", re.IGNORECASE)
 # At the start of a line, so that "Partly superseded" still holds.
 ENDED = re.compile(r"^\W{0,6}(?:super[sc]e+ded|deprecated|rejected|obsolete|withdrawn)\b(.*)", re.I | re.M)
-LINKED = re.compile(r"\]\(<?([^)#>]+\.md)")
+LINKED = re.compile(r"\]\(<?([^)#>\n]{1,300}\.md)")
 
 
 def is_record(root: Section, source: Source) -> bool:
@@ -79,7 +80,7 @@ def _successor(status: str, source: Source) -> str | None:
     if not ended:
         return None
     if link := LINKED.search(status, ended.start()):
-        return posixpath.normpath(source.file.parent / unquote(link[1]))
+        return posixpath.normpath(source.file.parent / make_visible(unquote(link[1])))
     number = re.search(r"\bby\D{1,12}0*(\d{1,8})", ended[1])
     if not number:
         return ""

@@ -40,12 +40,12 @@ def _headers(sample: str, separator: str) -> Iterator[tuple[int, int, str]]:
 
 def _rows(text: str, separator: str, header_place: int) -> Iterator[Note | Problem]:
     lines = (match[0] for match in re.finditer(r".*\n|.+", text))
-    header = next(islice(_reader(lines, separator), header_place, None))
-    while not header[-1].strip():
-        header.pop()
-    names = _distinct(header)
-    number = header_place + 1
+    number = header_place
     try:
+        header = next(islice(_reader(lines, separator), header_place, None))
+        while not header[-1].strip():
+            header.pop()
+        names, number = _distinct(header), header_place + 1
         for number, row in enumerate(_reader(lines, separator, strict=True), header_place + 2):
             if any(cell.strip() for cell in row[len(names) :]):
                 yield Problem(f"Row {number:,}", "It has more cells than the header. Put text in quotes.")

@@ -1,0 +1,64 @@
+"""Large imports and exports, without the encoder: `pytest -s tests/transfer/measure_size.py`."""
+
+import json
+import time
+
+import psutil
+import pytest
+
+from memories.models import Memory, Revision
+from memories.transfer import working
+from tests.transfer.files import counts, finish, post
+from workspaces import scope
+
+pytestmark = pytest.mark.committed
+
+IMPORTED = 10_000
+EXPORTED = 100_000
+
+
+def lesson(number):
+    return {"title": f"Sample lesson {number}", "body": f"Service {number} retries twice. " * 12}
+
+
+def test_import(team, rivals, no_encoder, monkeypatch):
+    began = time.monotonic()
+    for start in range(0, 2_000, 500):
+        rivals.owner.ok("POST", "memories/bulk", {"memories": [lesson(start + n) for n in range(500)]})
+    print(f"\nThe bulk route: {2_000 / (time.monotonic() - began):.0f} memories a second")
+    advance, steps = working._advance, []
+
+    def timed(job, deadline):
+        began = time.monotonic()
+        advance(job, deadline)
+        steps.append(time.monotonic() - began)
+
+    monkeypatch.setattr(working, "_advance", timed)
+    data = "".join(json.dumps(lesson(number)) + "\n" for number in range(IMPORTED)).encode()
+    for outcome in ("added", "unchanged"):
+        began = time.monotonic()
+        assert counts(finish(team.owner, post(team.owner, data, name="a.jsonl").json())) == {
+            outcome: IMPORTED
+        }
+        print(f"Import, {outcome}: {IMPORTED / (time.monotonic() - began):.0f} memories a second")
+    print(f"The longest step: {max(steps):.1f} s")
+
+
+def test_export(team, no_encoder):
+    own = {"domain_id": team.workspace.domains.get().pk, "author_name": "Sample"}
+    for start in range(0, EXPORTED, 500):
+        with team.scope(), scope.writing():
+            numbers = range(start, start + 500)
+            made = Memory.objects.bulk_create(Memory(**lesson(n), **own, fingerprint=n) for n in numbers)
+            Revision.objects.bulk_create(
+                Revision(memory=one, number=1, state="current", **one.content, **own) for one in made
+            )
+    with team.scope(), scope.database().cursor() as cursor:
+        cursor.execute("ANALYZE")
+    memory = psutil.Process().memory_info
+    for form in ("jsonl", "csv", "markdown"):
+        began, before, most, size = time.monotonic(), memory().rss, 0, 0
+        for piece in team.owner.api("GET", f"export?format={form}"):
+            size, most = size + len(piece), max(most, memory().rss - before)
+        took = time.monotonic() - began
+        print(f"\nExport as {form}: {size >> 20} MB in {took:.0f} s, with {most >> 20} MB more memory")
