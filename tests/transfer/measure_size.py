@@ -21,6 +21,13 @@ def lesson(number):
     return {"title": f"Sample lesson {number}", "body": f"Service {number} retries twice. " * 12}
 
 
+def copies(model, **own):
+    """SQL that multiplies a table's one row, far quicker than learning would."""
+    table, columns = model._meta.db_table, [field.column for field in model._meta.concrete_fields]
+    names, values = (", ".join(given.get(name, f'"{name}"') for name in columns) for given in ({}, own))
+    return f"INSERT INTO {table} ({names}) SELECT {values} FROM {table}, generate_series(2, {EXPORTED}) n"
+
+
 def test_import(team, rivals, no_encoder, monkeypatch):
     began = time.monotonic()
     for start in range(0, 2_000, 500):
@@ -45,15 +52,15 @@ def test_import(team, rivals, no_encoder, monkeypatch):
 
 
 def test_export(team, no_encoder):
-    own = {"domain_id": team.workspace.domains.get().pk, "author_name": "Sample"}
-    for start in range(0, EXPORTED, 500):
-        with team.scope(), scope.writing():
-            numbers = range(start, start + 500)
-            made = Memory.objects.bulk_create(Memory(**lesson(n), **own, fingerprint=n) for n in numbers)
-            Revision.objects.bulk_create(
-                Revision(memory=one, number=1, state="current", **one.content, **own) for one in made
-            )
-    with team.scope(), scope.database().cursor() as cursor:
+    team.owner.learn(**lesson(0))
+    with team.scope(), scope.writing(), scope.database().cursor() as cursor:
+        numbered = {
+            "short_id": "'m' || n",
+            "fingerprint": "n",
+            "created_at": "created_at + n * interval '1s'",
+        }
+        cursor.execute(copies(Memory, id="md5(n::text)::uuid", **numbered))
+        cursor.execute(copies(Revision, id="gen_random_uuid()", memory_id="md5(n::text)::uuid"))
         cursor.execute("ANALYZE")
     memory = psutil.Process().memory_info
     for form in ("jsonl", "csv", "markdown"):
