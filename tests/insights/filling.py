@@ -31,7 +31,8 @@ def copied(*columns):
 def spread(count):
     """Numbered rows, evenly over the 90 days and in their order."""
     return f"""(
-        SELECT n, floor(random() * {PEOPLE})::int AS person, floor(random() ^ 2 * {LESSONS})::int + 1 AS lesson,
+        SELECT n, floor(random() * {PEOPLE})::int AS person,
+            floor(random() ^ 2 * {LESSONS})::int + 1 AS lesson,
             now() - interval '90 days' * (1 - n::float / {count}) AS created_at
         FROM generate_series(1, {count}) n
     ) spread"""
