@@ -111,7 +111,7 @@ def _reactions(span: Span) -> Iterator[Fact]:
     person, repo, tool = (
         Case(When(test, then=int(one)), default=0) for one, test in events.CROSSINGS.items()
     )
-    fields = (
+    fields: tuple[Any, ...] = (
         "created_at",
         "verdict",
         person + repo + tool,
