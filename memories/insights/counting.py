@@ -129,7 +129,7 @@ def _reactions(span: Span) -> Iterator[Fact]:
 
 
 def _decisions(span: Span) -> Iterator[Fact]:
-    origin = (as_text("domain_id"), "memory__repo", *_signed("memory__"))
+    origin: tuple[Any, ...] = (as_text("domain_id"), "memory__repo", *_signed("memory__"))
     for raised_at, closed_at, *rest in events.decisions(span).values_list("raised_at", "closed_at", *origin):
         waited = max(int((closed_at - raised_at).total_seconds()), 0)
         yield Fact(Measure.DECISIONS, closed_at, Origin(*rest), waited)
