@@ -12,7 +12,7 @@ from billing.actions import operating, syncing
 from billing.models import Account, Plan
 from billing.money import money
 from workspaces.admin import ReadOnly, operator_in, site
-from workspaces.errors import Invalid
+from workspaces.errors import Clash, Invalid
 from workspaces.models import User
 
 NO_DEFAULT = "No plan is the default, so a workspace that pays nothing has no limits."
@@ -81,7 +81,7 @@ class AccountAdmin(ReadOnly):
     list_select_related = ["workspace", "granted_plan"]
     search_fields = ["workspace__name", "workspace__slug", "customer_id"]
     ordering = ["workspace__name"]
-    actions = ["compare"]
+    actions = ["compare", "forget"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         from_stripe = ["status", "seats", "customer_id", "checked_at", "failure"]
@@ -113,3 +113,16 @@ class AccountAdmin(ReadOnly):
                 messages.success(request, f"{account} is up to date.")
             except gateway.Failed as failure:
                 messages.error(request, f"{account}: {failure.cause}")
+
+    @admin.action(description="Forget customers that Stripe does not have")
+    def forget(self, request: HttpRequest, accounts: QuerySet[Account]) -> None:
+        for account in accounts.exclude(customer_id=""):
+            if account.workspace is None:
+                continue
+            try:
+                operating.forget_customer(actor=operator_in(account.workspace, request))
+                messages.success(request, f"{account} can subscribe afresh.")
+            except gateway.Failed as failure:
+                messages.error(request, f"{account}: {failure.cause}")
+            except Clash as refusal:
+                messages.error(request, f"{account}: {refusal}")

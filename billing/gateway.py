@@ -63,6 +63,18 @@ def calling() -> Iterator["V1Services"]:
             raise Failed(message, str(error)) from error
 
 
+def knows_customer(customer_id: str) -> bool:
+    import stripe
+
+    with calling() as api:
+        try:
+            return not getattr(api.customers.retrieve(customer_id), "deleted", False)
+        except stripe.InvalidRequestError as error:
+            if error.code != "resource_missing":
+                raise
+            return False
+
+
 def customer_in_event(body: bytes, signature: str) -> str:
     """Verifies a webhook, and returns whom it is about, or "". Nothing else in it is believed."""
     import stripe

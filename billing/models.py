@@ -138,11 +138,6 @@ class Account(Identified):
         return bool(self.status) and self.status not in OVER
 
     @property
-    def holding(self) -> str:
-        """All that the cost of a change depends on, besides the time."""
-        return f"{self.subscription_id} {self.status} {self.plan_id} {self.seats}"
-
-    @property
     def is_granted(self) -> bool:
         has_run_out = self.granted_until is not None and self.granted_until < timezone.now().date()
         return self.granted_plan_id is not None and not has_run_out

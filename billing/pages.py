@@ -10,12 +10,11 @@ from django_htmx.http import HttpResponseClientRedirect
 from billing import gateway
 from billing.actions import buying, changing, limits, syncing
 from billing.alerts import alerts_for
-from billing.forms import ConfirmationForm, OrderForm
+from billing.forms import OrderForm
 from billing.models import PAID_UP
 from billing.terms import terms_of
 from workspaces.access import MemberRequest, requires
 from workspaces.actions.seats import count_seats
-from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
 from workspaces.models import Role
 
@@ -73,10 +72,7 @@ def come_back(request: MemberRequest) -> HttpResponse:
 
 
 def _confirm(request: MemberRequest) -> HttpResponse:
-    form = ConfirmationForm(request.POST)
-    if not form.is_valid():
-        raise Invalid("Choose a plan and a whole number of seats, and confirm the price that is shown.")
-    if changing.change_subscription(**form.cleaned_data, actor=request.actor):
+    if changing.change_subscription(request.POST.get("quote", ""), actor=request.actor):
         messages.success(request, "The subscription is changed.")
     else:
         messages.error(request, "The payment did not go through, so nothing has changed yet.")
@@ -90,6 +86,7 @@ def _overview(request: MemberRequest, refused: OrderForm | None = None) -> HttpR
         return redirect("general", workspace.slug)
     account.memories = limits.count_memories(workspace)
     invoices = list(account.invoices.all()) if gateway.is_configured() else []
+    payable = (one for one in invoices if one.status == "open" and one.url)
     context = {
         "account": account,
         "terms": terms_of(account),
@@ -100,7 +97,8 @@ def _overview(request: MemberRequest, refused: OrderForm | None = None) -> HttpR
         "refused": refused,
         "has_portal": gateway.is_configured() and bool(account.status),
         "invoices": invoices,
-        "open_invoice": next((one for one in invoices if one.status == "open" and one.url), None),
+        # Paying for a subscription that has ended does not bring it back, so the page does not urge it.
+        "open_invoice": next(payable, None) if account.is_subscribed else None,
         "page": Paginator(workspace.audit.filter(action__in=HISTORY), PAGE).get_page(request.GET.get("page")),
     }
     response = render(request, "billing/billing.html", context)

@@ -49,6 +49,9 @@ def reconcile() -> None:
             return
         except gateway.Failed:
             continue
+        except Exception:
+            # It stays first in line, so it would keep every other account from its turn for good.
+            logger.exception("Account %s could not be compared with Stripe.", account.pk)
 
 
 @shared_task

@@ -55,7 +55,8 @@ def start_checkout(plan: Plan, seats: int, *, actor: Actor) -> str:
         account = limits.lock(account.pk)
         # Closed before the sync, so that one paid in another tab is either seen or no longer payable.
         for session in api.checkout.sessions.list({"customer": account.customer_id, "status": "open"}).data:
-            api.checkout.sessions.expire(session.id)
+            if session.client_reference_id == str(actor.workspace.pk):
+                api.checkout.sessions.expire(session.id)
         syncing.sync(account)
         if not account.is_subscribed:
             record("checkout.started", f"{plan}, seats: {seats}", actor=actor)

@@ -1,4 +1,4 @@
-"""What the operator does: define plans, and set one by hand."""
+"""What the operator does: define plans, set one by hand, and let go of a customer that Stripe has lost."""
 
 from datetime import date
 
@@ -7,12 +7,17 @@ from django.db import transaction
 
 from billing import gateway
 from billing.actions import limits
-from billing.models import Plan
+from billing.models import Account, Plan
 from workspaces.actions.audit import operator_label, record
 from workspaces.actors import Actor
 from workspaces.background import after_commit
-from workspaces.errors import Invalid
+from workspaces.errors import Clash, Invalid
 from workspaces.models import AuditEntry, User
+
+FROM_STRIPE = (
+    *("customer_id", "subscription_id", "item_id", "status", "plan", "seats", "period_end", "ends_at"),
+    *("unpaid_since", "has_pending_change", "has_subscribed", "checked_at", "failure"),
+)
 
 
 def read_price(price_id: str) -> dict[str, object]:
@@ -49,4 +54,19 @@ def grant_plan(
     account.granted_plan = plan
     account.granted_seats, account.granted_until = (seats, until) if plan else (None, None)
     record("plan.granted" if plan else "plan.grant_ended", plan or account.applied, actor=actor)
+    limits.apply_plan(account, actor=actor)
+
+
+@transaction.atomic
+def forget_customer(*, actor: Actor) -> None:
+    """For one that was deleted, or made in a sandbox. Never automatic: a mistaken key looks the same."""
+    account = limits.lock(limits.account_of(actor.workspace).pk)
+    if not account.customer_id:
+        return
+    if gateway.knows_customer(account.customer_id):
+        raise Clash("Stripe still has this customer, so it is kept.")
+    record("customer.forgotten", account.customer_id, actor=actor)
+    account.invoices.all().delete()
+    for name in FROM_STRIPE:
+        setattr(account, name, getattr(Account(), name))
     limits.apply_plan(account, actor=actor)

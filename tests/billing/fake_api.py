@@ -26,6 +26,7 @@ def application(stripe):
                 )
         except Rejected as rejection:
             error = {"type": "api_error" if rejection.status >= 500 else "invalid_request_error"}
+            error["code"] = "resource_missing" if str(rejection).startswith("No such object") else None
             status, headers = rejection.status, {"Stripe-Should-Retry": "false"}
             text = json.dumps({"error": error | {"message": str(rejection)}})
         headers["Request-Id"] = f"req_{len(stripe.requests)}"
@@ -55,7 +56,7 @@ def _call(stripe, environ, route, params):
     if "customer" in params:
         stripe.get(params["customer"])
     match route:
-        case ["GET", "prices", name]:
+        case ["GET", "prices" | "customers", name]:
             return stripe.get(name)
         case ["POST", "customers"]:
             return stripe.add("customer", "cus", **params)
@@ -64,6 +65,8 @@ def _call(stripe, environ, route, params):
         case ["POST", "checkout", "sessions"]:
             return _with_page(stripe, stripe.add("checkout.session", "cs", status="open", **params))
         case ["POST", "checkout", "sessions", name, "expire"]:
+            if stripe.get(name)["status"] != "open":
+                raise Rejected("Only an open Checkout Session can be expired.")
             stripe.get(name)["status"] = "expired"
             return stripe.get(name)
         case ["POST", "billing_portal", "sessions"]:

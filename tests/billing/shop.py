@@ -70,9 +70,14 @@ class Shop:
     def quote(self, plan, seats):
         return self.team.owner.visit("billing_change", plan=plan.pk, seats=seats)
 
-    def change(self, plan, seats, at=None, seen=None):
-        quoted = {"quoted_at": at or int(time.time()), "seen": seen or self.account.holding}
-        return self.team.owner.submit("billing_change", plan=plan.pk, seats=seats, **quoted)
+    def token(self, plan, seats):
+        return self.quote(plan, seats).context["quote"].token
+
+    def confirm(self, token):
+        return self.team.owner.submit("billing_change", quote=token)
+
+    def change(self, plan, seats):
+        return self.confirm(self.token(plan, seats))
 
     def fail_payment(self):
         self.stripe.declines = True

@@ -69,6 +69,16 @@ def test_a_second_checkout_closes_the_first_and_none_follows_a_payment(shop, str
     assert shop.limits == ("Team", 4, 1000)
 
 
+def test_a_checkout_for_the_operators_other_goods_stays_open(shop, stripe):
+    shop.order(shop.basic, 3)
+    customer = shop.account.customer_id
+    other = stripe.add("checkout.session", "cs", status="open", customer=customer, client_reference_id=None)
+
+    shop.order(shop.basic, 4)
+
+    assert other["status"] == "open"
+
+
 def test_of_two_subscriptions_the_later_is_ended_and_credited_and_other_goods_are_left(shop, stripe):
     shop.buy(shop.basic, 3)
     first = shop.subscription
@@ -108,11 +118,12 @@ def test_the_portal_is_the_workspaces_own(shop, team, stripe):
 
 def test_while_stripe_is_down_the_plan_holds_and_the_page_opens(shop, team, stripe):
     shop.buy(shop.basic, 3)
+    token = shop.token(shop.basic, 5)
     stripe.is_down = True
 
     assert "SAMPLE-0001" in shop.page()
     assert "not answering" in shop.quote(shop.basic, 5).text
-    assert "not answering" in said(shop.change(shop.basic, 5))
+    assert "not answering" in said(shop.confirm(token))
     assert "not answering" in said(team.owner.submit("billing_portal"))
     assert "could not be asked" in said(team.owner.browser.get(team.url("billing_return"), follow=True))
     assert shop.limits == ("Team", 3, 1000)

@@ -30,7 +30,7 @@ def test_more_seats_cost_what_was_shown_and_are_in_the_history(shop, team, strip
     assert shop.limits == ("Team", 3, 1000)
     halfway.shift(25 * 60)
 
-    shop.change(shop.basic, 7, shown.context["quote"].at)
+    shop.confirm(shown.context["quote"].token)
 
     assert (stripe.latest("invoice")["total"], shop.limits) == (2000, ("Team", 7, 1000))
     entry = team.owner.visit("billing").context["page"][0]
@@ -38,10 +38,11 @@ def test_more_seats_cost_what_was_shown_and_are_in_the_history(shop, team, strip
 
 
 def test_fewer_seats_earn_a_credit_but_never_go_below_those_in_use(shop, team, halfway):
-    assert "credit of <strong>$10.00" in shop.quote(shop.basic, 1).text
+    shown = shop.quote(shop.basic, 1)
+    assert "credit of <strong>$10.00" in shown.text
     team.add("Newcomer")
 
-    assert "take 2 of the seats" in said(shop.change(shop.basic, 1))
+    assert "take 2 of the seats" in said(shop.confirm(shown.context["quote"].token))
     shop.change(shop.basic, 2)
 
     assert shop.limits == ("Team", 2, 1000)
@@ -49,25 +50,71 @@ def test_fewer_seats_earn_a_credit_but_never_go_below_those_in_use(shop, team, h
 
 
 def test_confirming_twice_charges_once(shop, stripe):
-    shop.change(shop.large, 4)
+    token = shop.token(shop.large, 4)
+    shop.confirm(token)
 
-    assert "already" in said(shop.change(shop.large, 4))
+    assert "already" in said(shop.confirm(token))
     assert [invoice["total"] for invoice in stripe.all("invoice")] == [7000, 3000]
     assert shop.limits == ("Business", 4, None)
 
 
-@pytest.mark.parametrize("seconds", [-31 * 60, 60])
-def test_a_change_cannot_be_dated_at_will(shop, halfway, seconds):
-    assert "out of date" in said(shop.change(shop.basic, 1, int(time.time()) + seconds))
+def test_a_change_cannot_be_backdated_for_a_larger_credit(shop, halfway):
+    payload, seal = shop.token(shop.basic, 1).split(":", 1)
+    halfway.shift(60)
+    _, later_seal = shop.token(shop.basic, 1).split(":", 1)
+
+    for token in (f"{payload}:{later_seal}", "", "é:\0"):
+        assert "out of date" in said(shop.confirm(token))
+    assert "is changed" in said(shop.confirm(f"{payload}:{seal}"))
+
+
+def test_a_price_holds_for_half_an_hour(shop, halfway):
+    token = shop.token(shop.basic, 1)
+    halfway.shift(31 * 60)
+
+    assert "out of date" in said(shop.confirm(token))
+    assert shop.limits == ("Team", 3, 1000)
+
+
+def test_a_credit_cannot_be_earned_twice_from_one_quote(shop, halfway):
+    token = shop.token(shop.basic, 1)
+    shop.confirm(token)
+    halfway.shift(29 * 60)
+    shop.change(shop.basic, 3)
+
+    assert "out of date" in said(shop.confirm(token))
     assert shop.limits == ("Team", 3, 1000)
 
 
 def test_a_price_shown_before_another_change_is_not_charged(shop):
-    seen = shop.account.holding
+    token = shop.token(shop.basic, 4)
     shop.change(shop.basic, 1)
 
-    assert "out of date" in said(shop.change(shop.basic, 4, seen=seen))
+    assert "out of date" in said(shop.confirm(token))
     assert shop.limits == ("Team", 1, 1000)
+
+
+def test_a_price_shown_before_a_renewal_is_out_of_date(shop, stripe, halfway):
+    token = shop.token(shop.basic, 4)
+    halfway.shift(60)
+    stripe.renew(shop.subscription)
+
+    assert "out of date" in said(shop.confirm(token))
+
+
+def test_an_owner_who_was_charged_is_not_told_that_nothing_happened(shop, stripe, monkeypatch):
+    change = stripe.change
+
+    def change_and_go_down(*arguments):
+        change(*arguments)
+        stripe.is_down = True
+
+    monkeypatch.setattr(stripe, "change", change_and_go_down)
+
+    assert "Stripe took the change" in said(shop.change(shop.basic, 5))
+    stripe.is_down = False
+    shop.send_events()
+    assert shop.limits == ("Team", 5, 1000)
 
 
 def test_a_declined_change_waits_for_its_invoice(shop, stripe):
@@ -83,9 +130,20 @@ def test_a_declined_change_waits_for_its_invoice(shop, stripe):
 
 
 def test_nothing_changes_while_an_invoice_is_owed(shop):
+    token = shop.token(shop.basic, 8)
     shop.fail_payment()
 
-    assert "once its open invoice is paid" in said(shop.change(shop.basic, 8))
+    assert "once its open invoice is paid" in said(shop.confirm(token))
+
+
+def test_nobody_is_urged_to_pay_for_a_subscription_that_has_ended(shop, stripe):
+    shop.fail_payment()
+    assert "Pay the open invoice</a>" in shop.page()
+
+    stripe.cancel(shop.subscription)
+    shop.send_events()
+
+    assert "Pay the open invoice" not in shop.page()
 
 
 def test_a_smaller_plan_warns_first_and_deletes_nothing(shop, team):

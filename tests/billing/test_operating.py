@@ -156,3 +156,27 @@ def test_amounts_are_in_each_currencys_smallest_unit():
     shown = [money(123456, currency) for currency in ("usd", "chf", "jpy", "kwd")]
 
     assert shown == ["$1,234.56", "1,234.56 CHF", "123,456 JPY", "123.456 KWD"]
+
+
+@pytest.mark.parametrize("fate", ["unknown", "deleted"])
+def test_a_customer_is_forgotten_only_once_stripe_says_it_is_gone(shop, stripe, fate):
+    shop.buy(shop.basic, 3)
+    customer = shop.account.customer_id
+
+    def forget():
+        chosen = {"action": "forget", "_selected_action": shop.account.pk}
+        as_operator().post(reverse("admin:billing_account_changelist"), chosen)
+        return shop.limits
+
+    assert forget() == ("Team", 3, 1000)
+    if fate == "deleted":
+        stripe.get(customer)["deleted"] = True
+    else:
+        del stripe.objects[customer]
+    stripe.is_down = True
+    assert forget() == ("Team", 3, 1000)
+    stripe.is_down = False
+
+    assert forget() == ("Free", 2, 5)
+    shop.buy(shop.basic, 4)
+    assert (shop.limits, shop.account.invoices.count()) == (("Team", 4, 1000), 1)

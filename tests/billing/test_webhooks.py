@@ -147,3 +147,17 @@ def test_reconciling_makes_up_for_lost_webhooks_past_a_customer_that_is_gone(sho
     assert shop.limits == ("Team", 3, 1000)
     assert "No such object" in Account.objects.get(workspace=rivals.workspace).failure
     assert stripe.requests == []
+
+
+def test_an_answer_that_cannot_be_read_holds_up_no_other_account(shop, rivals, stripe, caplog):
+    odd = stripe.add("customer", "cus")["id"]
+    del stripe.subscribe(odd, shop.basic.price_id, 1, {})["pending_update"]
+    Account.objects.filter(workspace=rivals.workspace).update(customer_id=odd)
+    shop.order(shop.basic, 3)
+    stripe.complete(stripe.latest("checkout.session"))
+
+    with later(0.05):
+        tasks.reconcile()
+
+    assert shop.limits == ("Team", 3, 1000)
+    assert "could not be compared" in caplog.text
