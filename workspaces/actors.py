@@ -19,6 +19,8 @@ class Running:
     branch: str = ""
     commit: str = ""
     model: str = ""
+    # A holdout keeps all memory from it.
+    is_held_out: bool = False
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,10 @@ MOST_OFFERED = 3
 LOOKED_AT = 8
 CLOSE_SECOND = 0.12
 QUERY_KEPT = 2_000
+HELD_OUT = (
+    "This session is in your team's holdout, which measures how work goes without shared memory. No memory "
+    "is given to it, so do not search again: carry on with the task."
+)
 TOPIC = """
     SELECT * FROM memories_memory
     WHERE topic = %s AND topic != '' AND status = 'active' AND domain_id = ANY(%s::uuid[])
@@ -49,6 +53,10 @@ class Answer:
         return agent_text.hits(self.matches, self.query, whole=self.is_lookup) if self.matches else ""
 
 
+def is_held_out(actor: Actor) -> bool:
+    return bool(actor.run and actor.run.is_held_out)
+
+
 def ask(arguments: Any, *, actor: Actor, most: int = MOST_HITS) -> Answer:
     started = time.monotonic()
     reader = Reader(arguments)
@@ -59,6 +67,8 @@ def ask(arguments: Any, *, actor: Actor, most: int = MOST_HITS) -> Answer:
     domain = reader.line("domain", NAME_LIMIT)
     domains = [actor.domain(domain).pk] if domain else list(actor.domains)
 
+    if is_held_out(actor):
+        return Answer(query, [], False, [HELD_OUT])
     answer = _look_up(query, domains)
     if answer is None:
         answer = Answer(query, rank_current(query, limit, asker=asker, domains=domains), False, [])
@@ -80,7 +90,7 @@ def offer(
     """Retrieval that nobody asked for: the few memories that really fit a prompt or a failure, or none."""
     started = time.monotonic()
     query = Reader({"text": text}).text("text").strip()
-    found = rank_current(query, LOOKED_AT, asker=Whereabouts(repo, paths)) if query else []
+    found = rank_current(query, LOOKED_AT, asker=Whereabouts(repo, paths)) if query and not is_held_out(actor) else []
     # Judged before what it knows already is taken out, so that asking again does not bring the second best.
     sure = [one for one in found if one.confidence == Confidence.SURE and may_be_offered(one.memory, repo)]
     fitting = [one for one in sure if one.score >= sure[0].score - CLOSE_SECOND][:MOST_OFFERED]
@@ -118,6 +128,9 @@ def record(
     actor: Actor,
 ) -> None:
     """Notes what an agent was told. `started` is from `time.monotonic()`."""
+    # What was withheld is neither an answer nor a gap.
+    if is_held_out(actor):
+        return
     search = Search(
         occasion=occasion,
         query=_kept(query, occasion, actor),

@@ -11,6 +11,8 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memories.actions.asking import is_held_out
+from memories.api import withholding
 from memories.intake.documents import read_json
 from memories.models import Memory
 from memories.teamwork import tying
@@ -96,3 +98,10 @@ class Route(GenericAPIView[Memory]):
         if request.method not in self.rules:
             self.http_method_not_allowed(request)
         self.actor.require(self.rules[str(request.method)])
+        if is_held_out(self.actor):
+            withholding.admit(request)
+
+    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
+        if hasattr(self, "actor") and is_held_out(self.actor):
+            withholding.trim(request, response.data)
+        return super().finalize_response(request, response, *args, **kwargs)

@@ -1,4 +1,4 @@
-"""Push events from GitHub and GitLab. They carry no key: the repository's own secret vouches for them."""
+"""Events from GitHub and GitLab. They carry no key: the repository's own secret vouches for them."""
 
 import hmac
 from typing import Any
@@ -14,6 +14,7 @@ from memories.actions import syncing
 from memories.actions.repositories import webhook_secret
 from memories.intake.documents import read_json
 from memories.models import Repository
+from memories.teamwork.outcomes import forges
 from workspaces import scope
 from workspaces.access import Rule, declare
 from workspaces.actors import Actor
@@ -49,12 +50,13 @@ def _deliver(request: HttpRequest, repository_id: UUID) -> dict[str, Any]:
     if not _is_signed(request, webhook_secret(repository)):
         raise Denied("The signature or token is missing or wrong. Give the forge this webhook's secret.")
     answer: dict[str, Any] = {
-        "ignored": "The webhook works. Only push events change anything.",
+        "ignored": "The webhook works. Only pushes, checks and pull or merge requests change anything.",
         "notices": [],
     }
-    if (
-        request.headers.get("X-GitHub-Event") or request.headers.get("X-Gitlab-Event", "push")
-    ) in PUSH_EVENTS:
+    event = request.headers.get("X-GitHub-Event") or request.headers.get("X-Gitlab-Event", "push")
+    if event in forges.READERS:
+        answer["ignored"] = forges.receive(repository, event, _payload(request.body))
+    elif event in PUSH_EVENTS:
         synced = syncing.receive_push(repository, _payload(request.body))
         answer = {"ignored": synced.ignored, "notices": synced.notices}
     syncing.note_delivery(repository)

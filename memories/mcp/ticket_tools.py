@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from memories.actions.asking import is_held_out
 from memories.intake.drafts import NAME_LIMIT
 from memories.intake.reader import Reader
 from memories.mcp.tool import TEXT, TEXTS, Tool
@@ -29,15 +30,17 @@ def _ticket(arguments: dict[str, Any], actor: Actor) -> list[str]:
         return [" ".join([f"{filed.ticket} Filed.", *filed.notices])]
     if action == "claim":
         ticket = actions.claim_ticket(_named(reader) if given.get("id") else None, given, actor=actor).ticket
-        return [f"{ticket} is yours.", wording.whole_ticket(ticket)]
+        return [f"{ticket} is yours.", wording.whole_ticket(ticket, actor=actor)]
     changed = actions.change_ticket(_named(reader), given, actor=actor)
-    said = ["Closed.", LESSON_WANTED.format(ticket=changed.ticket)] if changed.was_closed else ["Updated."]
+    said = ["Closed." if changed.was_closed else "Updated."]
+    if changed.was_closed and not is_held_out(actor):
+        said.append(LESSON_WANTED.format(ticket=changed.ticket))
     return [" ".join([str(changed.ticket), *said, *changed.notices])]
 
 
 def _board(arguments: dict[str, Any], actor: Actor) -> list[str]:
     if arguments.get("id"):
-        return [wording.whole_ticket(_named(Reader(arguments)))]
+        return [wording.whole_ticket(_named(Reader(arguments)), actor=actor)]
     tickets = finding.matching(arguments, actor=actor)
     if not arguments.get("state"):
         tickets = tickets.exclude(state=State.DONE)

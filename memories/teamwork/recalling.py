@@ -38,6 +38,8 @@ def recall(arguments: Any, *, actor: Actor) -> Recalled:
     references, number = reader.lines("ids", MOST_AT_ONCE, NAME_LIMIT), reader.count("revision")
     if not references:
         raise Invalid("ids is required: one or more ids or topics.", field="ids")
+    if asking.is_held_out(actor):
+        return Recalled(notices=[asking.HELD_OUT])
     recalled = Recalled()
     found = [memory for reference in references for memory in _named(reference, recalled.notices)]
     recalled.memories = _as_many_as_fit(list(dict.fromkeys(found)), recalled.notices)

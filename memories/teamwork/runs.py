@@ -6,7 +6,9 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from memories.teamwork import holdouts
 from memories.teamwork.digests import digest_of
+from memories.teamwork.hooks.events import HookEvent
 from memories.teamwork.models import Run
 from workspaces import scope
 from workspaces.actors import Actor
@@ -23,19 +25,21 @@ def of_session(session: str, *, actor: Actor) -> QuerySet[Run]:
     return own(actor).filter(session=digest_of(session))
 
 
-def hold(session: str, *, actor: Actor) -> Run:
+def hold(event: HookEvent, *, actor: Actor) -> Run:
     """The session's run, locked until the transaction ends. Whichever event comes first starts it."""
-    held = of_session(session, actor=actor).select_for_update(no_key=True)
+    held = of_session(event.session, actor=actor).select_for_update(no_key=True)
     if run := held.first():
         return run
-    Run.objects.bulk_create([_new(session, actor)], ignore_conflicts=True)
+    Run.objects.bulk_create([_new(event, actor)], ignore_conflicts=True)
     return held.get()
 
 
-def _new(session: str, actor: Actor) -> Run:
+def _new(first: HookEvent, actor: Actor) -> Run:
     """The one place where a run is made."""
     assert actor.id
-    return Run(owner_id=actor.id, owner_name=actor.name, session=digest_of(session), client=actor.client)
+    run = Run(owner_id=actor.id, owner_name=actor.name, session=digest_of(first.session), client=actor.client)
+    holdouts.enrol(run, first)
+    return run
 
 
 def in_sight(actor: Actor) -> QuerySet[Run]:
@@ -54,9 +58,9 @@ def may_see_usage(run: Run, actor: Actor) -> bool:
 
 
 def expired() -> QuerySet[Run]:
-    """Those that are to be forgotten. Whatever must keep a run for longer excludes it here."""
-    kept_for = timedelta(days=scope.current().workspace.retention_days)
-    return Run.objects.filter(seen_at__lt=timezone.now() - kept_for)
+    """Those that are to be forgotten. For those of a holdout, the time starts when it stops."""
+    oldest = timezone.now() - timedelta(days=scope.current().workspace.retention_days)
+    return Run.objects.filter(Q(holdout=None) | Q(holdout__stopped_at__lt=oldest), seen_at__lt=oldest)
 
 
 def forget_expired() -> None:

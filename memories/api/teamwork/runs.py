@@ -19,6 +19,7 @@ from workspaces import scope
 from workspaces.models import Role
 
 COUNTS = (*USAGE, "prompts", "edits", "failures", "calls_announced", "calls_tied")
+MEASURES = (*COUNTS, "worked_seconds", "outcome", "outcome_source", "arm", "left_out")
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):
@@ -34,9 +35,9 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         ]
         read_only_fields = fields
 
-    def get_usage(self, run: Run) -> dict[str, int | None] | None:
+    def get_usage(self, run: Run) -> dict[str, Any] | None:
         return (
-            {name: getattr(run, name) for name in COUNTS}
+            {name: getattr(run, name) for name in MEASURES}
             if runs.may_see_usage(run, scope.current())
             else None
         )

@@ -6,11 +6,13 @@ from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memories.actions.asking import is_held_out
 from memories.api.base import AsOrdered, Route
 from memories.api.teamwork import serializers
 from memories.api.teamwork.serializers import WholeTicketSerializer
 from memories.api.views import described
 from memories.teamwork.tickets import actions, finding
+from workspaces import scope
 from workspaces.models import Role
 
 LESSON_WANTED = (
@@ -84,5 +86,7 @@ class TicketLink(Route):
 
 
 def _whole(changed: actions.Changed, status: int = 200) -> Response:
-    vars(changed.ticket)["notices"] = changed.notices + [LESSON_WANTED] * changed.was_closed
-    return Response(WholeTicketSerializer(changed.ticket).data, status=status)
+    has_memory = not is_held_out(scope.current())
+    vars(changed.ticket)["notices"] = changed.notices + [LESSON_WANTED] * (changed.was_closed and has_memory)
+    whole = WholeTicketSerializer(changed.ticket).data
+    return Response(whole if has_memory else {**whole, "memories": []}, status=status)

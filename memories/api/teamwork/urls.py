@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memories.api.teamwork import hooks, runs, tickets, views
+from memories.api.teamwork import hooks, outcomes, runs, tickets, views
 
 urlpatterns = [
     path("hooks", hooks.Hooks.as_view()),
@@ -9,6 +9,9 @@ urlpatterns = [
     path("presence", views.Working.as_view()),
     path("runs", runs.Runs.as_view()),
     path("runs/<uuid:run_id>", runs.OneRun.as_view()),
+    path("outcomes", outcomes.Outcomes.as_view()),
+    path("holdout", outcomes.RunningHoldout.as_view()),
+    path("prices", outcomes.Prices.as_view()),
     path("report", runs.Reports.as_view()),
     path("tickets", tickets.Tickets.as_view()),
     path("tickets/claim", tickets.NextClaim.as_view()),

@@ -13,6 +13,7 @@ from memories.teamwork.hooks import closing, contexts
 from memories.teamwork.hooks.events import Happening, HookEvent, read_event
 from memories.teamwork.hooks.noting import note
 from memories.teamwork.models import Run
+from memories.teamwork.outcomes import settling
 from workspaces import scope
 from workspaces.actors import Actor
 
@@ -37,6 +38,8 @@ def handle_event(body: Any, *, actor: Actor) -> Reply:
     if is_news and (event.kind == Happening.COMPACT or (event.kind == Happening.START and event.is_fresh)):
         with contexts.holding(run, event.agent) as context:
             contexts.empty(context)
+    if is_news and event.kind in (Happening.STOP, Happening.END):
+        settling.catch_up(run)
     answer = ANSWERS.get(event.kind)
     if answer is None or event.is_silent or not is_news:
         return Reply(run)
@@ -51,11 +54,12 @@ def _brief(event: HookEvent, run: Run, actor: Actor) -> Reply:
     with contexts.holding(run, event.agent) as context:
         brief = give_brief(run.repo, unwanted=contexts.already_has(context, event, run.repo), actor=actor)
         context.told += [memory.pk for memory in brief.memories]
-    return Reply(run, brief.text)
+    is_told = run.is_held_out and event.kind == Happening.START
+    return Reply(run, brief.text, notice=wording.HELD_OUT_NOTICE if is_told else "")
 
 
 def _offer(event: HookEvent, run: Run, actor: Actor) -> Reply:
-    if not event.text.strip():
+    if not event.text.strip() or run.is_held_out:
         return Reply(run)
     edited = presence.live().filter(worker=presence.worker(actor)).first()
     with contexts.holding(run, event.agent) as context:

@@ -21,6 +21,9 @@ FINISH = "Then finish, without repeating your answer."
 
 
 def ask_once(run: Run, *, actor: Actor) -> str:
+    # Writing is part of what memory costs, so it must not weigh on the arm that goes without.
+    if run.is_held_out:
+        return ""
     if run.asked_to_learn_at or not (actor.may["member"] and is_substantial(run)) or _has_recorded(run):
         return ""
     with scope.writing():

@@ -9,17 +9,21 @@ from memories.teamwork import presence, runs, tying
 from memories.teamwork.digests import digest_of
 from memories.teamwork.hooks.events import CLIENTS, Happening, HookEvent
 from memories.teamwork.models import Run
+from memories.teamwork.outcomes import settling
 from workspaces import scope
 from workspaces.actors import Actor
 
 # Two firings of one event come within moments. Later, the same id is the same thing done again.
 ECHO_WITHIN = timedelta(seconds=30)
+# A longer silence within a turn is most likely a question that waits for its person.
+LONGEST_STEP = timedelta(minutes=30)
+AGENTS_OWN = (Happening.SUBAGENT, Happening.FAILURE, Happening.EDIT, Happening.TOOL, Happening.STOP)
 
 
 @scope.writing()
 def note(event: HookEvent, *, actor: Actor) -> tuple[Run, bool]:
     """Returns the run, and whether the event is news. A run's events take turns on its row."""
-    run = runs.hold(event.session, actor=actor)
+    run = runs.hold(event, actor=actor)
     # Other editors also fire Claude Code's hooks, so their own word counts for more.
     if event.client not in (run.client, CLIENTS["claude"]):
         run.client = event.client
@@ -28,7 +32,9 @@ def note(event: HookEvent, *, actor: Actor) -> tuple[Run, bool]:
         return run, False
     _place(event, run, actor)
     _count(event, run)
-    run.seen_at = timezone.now()
+    if event.kind in (Happening.EDIT, Happening.STOP):
+        settling.note_work(run, since=run.seen_at)
+    _time(event, run)
     run.ended_at = run.seen_at if event.kind == Happening.END and not event.agent else None
     run.save()
     if event.kind == Happening.TOOL:
@@ -68,6 +74,17 @@ def _count(event: HookEvent, run: Run) -> None:
     # Running totals: one that arrives late must not undo a later one.
     for name, total in event.usage.items():
         setattr(run, name, max(total, getattr(run, name) or 0))
+
+
+def _time(event: HookEvent, run: Run) -> None:
+    """The time before an event was work if the agent brought it about, and waiting if its person did."""
+    now = timezone.now()
+    is_compaction = event.kind == Happening.COMPACT or (event.kind == Happening.START and event.is_fresh)
+    if event.kind in AGENTS_OWN or (is_compaction and run.is_in_a_turn):
+        run.worked_seconds += max(0, min(now - run.seen_at, LONGEST_STEP).total_seconds())
+    if not (is_compaction or event.agent):
+        run.is_in_a_turn = event.kind not in (Happening.START, Happening.STOP, Happening.END)
+    run.seen_at = now
 
 
 def _show(event: HookEvent, run: Run, actor: Actor) -> None:

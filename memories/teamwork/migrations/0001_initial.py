@@ -5,6 +5,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import memories.teamwork.models.runs
 import workspaces.scope
 
 
@@ -36,6 +37,34 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(
                         fields=("workspace_id", "owner_id", "client"), name="one_caller_a_client"
                     )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Holdout",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("percent", models.PositiveSmallIntegerField()),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("stopped_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "ordering": ["-number"],
+                "constraints": [
+                    models.UniqueConstraint(fields=("workspace_id", "number"), name="one_holdout_a_number"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("stopped_at", None)),
+                        fields=("workspace_id",),
+                        name="one_holdout_at_a_time",
+                    ),
                 ],
             },
         ),
@@ -91,6 +120,27 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Pricing",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("currency", models.CharField(default="USD", max_length=3)),
+                ("per_memory", models.FloatField(default=0)),
+                ("by_model", models.JSONField(default=dict)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("workspace_id",), name="one_pricing_a_workspace")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -119,20 +169,192 @@ class Migration(migrations.Migration):
                 ("input_tokens", models.PositiveBigIntegerField(null=True)),
                 ("cached_tokens", models.PositiveBigIntegerField(null=True)),
                 ("output_tokens", models.PositiveBigIntegerField(null=True)),
+                ("worked_seconds", models.FloatField(default=0)),
+                ("is_in_a_turn", models.BooleanField(default=False)),
+                ("outcomes", models.FloatField(default=0)),
+                ("fixes", models.FloatField(default=0)),
+                (
+                    "outcome_source",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("run", "Reported for the run"),
+                            ("report", "Reported for its branch"),
+                            ("merge", "Its pull request"),
+                            ("checks", "Its branch's checks"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "arm",
+                    models.CharField(
+                        blank=True,
+                        choices=[("memory", "With memory"), ("held_out", "Held out")],
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "left_out",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("client", "Its client is not known to let calls be tied to their run"),
+                            ("untied", "Its person's latest calls from this client could not be tied"),
+                            ("midway", "It was first seen midway, and may have had memory already"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("task", models.BigIntegerField(default=memories.teamwork.models.runs.new_task)),
                 ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("seen_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("ended_at", models.DateTimeField(null=True)),
                 ("asked_to_learn_at", models.DateTimeField(null=True)),
                 ("recent_events", models.JSONField(default=dict)),
+                (
+                    "holdout",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="teamwork.holdout",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Context",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("agent", models.TextField(blank=True)),
+                ("since", models.DateTimeField()),
+                (
+                    "told",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(), default=list, size=None
+                    ),
+                ),
+                (
+                    "warned",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=64), default=list, size=None
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="contexts",
+                        to="teamwork.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Announcement",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("agent", models.TextField(blank=True)),
+                ("digest", models.CharField(blank=True, max_length=64)),
+                ("announced_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("tied_at", models.DateTimeField(null=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="announcements",
+                        to="teamwork.run",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Signal",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("repo", models.TextField()),
+                ("branch", models.TextField()),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[
+                            ("run", "Reported for the run"),
+                            ("report", "Reported for its branch"),
+                            ("merge", "Its pull request"),
+                            ("checks", "Its branch's checks"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("name", models.TextField(blank=True)),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                ("passed", models.BooleanField(null=True)),
+                ("begun_at", models.DateTimeField()),
+                ("happened_at", models.DateTimeField()),
             ],
             options={
-                "indexes": [models.Index(fields=["workspace_id", "started_at"], name="run_by_start")],
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("workspace_id", "owner_id", "session"), name="one_run_a_session"
-                    )
-                ],
+                "indexes": [models.Index(fields=["workspace_id", "repo", "branch"], name="signal_by_branch")],
             },
+        ),
+        migrations.CreateModel(
+            name="Stint",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                ("repo", models.TextField()),
+                ("branch", models.TextField()),
+                ("since", models.DateTimeField()),
+                (
+                    "source",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("run", "Reported for the run"),
+                            ("report", "Reported for its branch"),
+                            ("merge", "Its pull request"),
+                            ("checks", "Its branch's checks"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("passed", models.BooleanField(default=False)),
+                ("part", models.FloatField(default=0)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="stints", to="teamwork.run"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Ticket",
@@ -212,6 +434,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Link",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "workspace_id",
+                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                ),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="ticket_links",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "ticket",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links",
+                        to="teamwork.ticket",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Entry",
             fields=[
                 ("author_id", models.UUIDField(null=True)),
@@ -246,112 +498,32 @@ class Migration(migrations.Migration):
                 "ordering": ["created_at"],
             },
         ),
-        migrations.CreateModel(
-            name="Context",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
-                ),
-                (
-                    "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
-                ),
-                ("agent", models.TextField(blank=True)),
-                ("since", models.DateTimeField()),
-                (
-                    "told",
-                    django.contrib.postgres.fields.ArrayField(
-                        base_field=models.UUIDField(), default=list, size=None
-                    ),
-                ),
-                (
-                    "warned",
-                    django.contrib.postgres.fields.ArrayField(
-                        base_field=models.CharField(max_length=64), default=list, size=None
-                    ),
-                ),
-                (
-                    "run",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="contexts",
-                        to="teamwork.run",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("run", "agent"), name="one_context_an_agent")
-                ],
-            },
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["workspace_id", "started_at"], name="run_by_start"),
         ),
-        migrations.CreateModel(
-            name="Announcement",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
-                ),
-                (
-                    "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
-                ),
-                ("agent", models.TextField(blank=True)),
-                ("digest", models.CharField(blank=True, max_length=64)),
-                ("announced_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("tied_at", models.DateTimeField(null=True)),
-                (
-                    "run",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="announcements",
-                        to="teamwork.run",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("tied_at", None)), fields=["digest"], name="awaited_calls"
-                    )
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                fields=("workspace_id", "owner_id", "session"), name="one_run_a_session"
+            ),
         ),
-        migrations.CreateModel(
-            name="Link",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
-                ),
-                (
-                    "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
-                ),
-                (
-                    "memory",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="ticket_links",
-                        to="memories.memory",
-                    ),
-                ),
-                (
-                    "ticket",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="links",
-                        to="teamwork.ticket",
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("ticket", "memory"), name="one_link_a_memory")
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="context",
+            constraint=models.UniqueConstraint(fields=("run", "agent"), name="one_context_an_agent"),
+        ),
+        migrations.AddIndex(
+            model_name="announcement",
+            index=models.Index(
+                condition=models.Q(("tied_at", None)), fields=["digest"], name="awaited_calls"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="stint",
+            index=models.Index(fields=["workspace_id", "repo", "branch"], name="stint_by_branch"),
+        ),
+        migrations.AddConstraint(
+            model_name="link",
+            constraint=models.UniqueConstraint(fields=("ticket", "memory"), name="one_link_a_memory"),
         ),
     ]

@@ -1,9 +1,12 @@
+from memories.teamwork.models.holdouts import Arm, Holdout, LeftOut, Pricing
+from memories.teamwork.models.outcomes import Signal, Stint
 from memories.teamwork.models.presence import Presence
-from memories.teamwork.models.runs import Announcement, Caller, Context, Run
+from memories.teamwork.models.runs import Announcement, Caller, Context, Run, Source
 from memories.teamwork.models.tickets import Entry, Link, Numbering, Priority, State, Ticket, Type
 
 __all__ = [
     "Announcement",
+    "Arm", "Holdout", "LeftOut", "Pricing", "Signal", "Source", "Stint",
     "Caller",
     "Context",
     "Entry",

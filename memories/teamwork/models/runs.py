@@ -1,5 +1,6 @@
 """One agent working on one task, as its hooks report it."""
 
+import secrets
 from datetime import timedelta
 
 from django.contrib.postgres.fields import ArrayField
@@ -7,11 +8,25 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from memories.teamwork.models.holdouts import Arm, Holdout, LeftOut
 from workspaces import scope
 from workspaces.actors import Running
 
 # A run that has given no sign of life for this long is no longer at work.
 LIVE_FOR = timedelta(minutes=15)
+
+
+class Source(models.TextChoices):
+    """Where an outcome is from."""
+
+    RUN = "run", "Reported for the run"
+    REPORT = "report", "Reported for its branch"
+    MERGE = "merge", "Its pull request"
+    CHECKS = "checks", "Its branch's checks"
+
+
+def new_task() -> int:
+    return secrets.randbits(63)
 
 
 class Run(scope.Regional):
@@ -38,6 +53,23 @@ class Run(scope.Regional):
     cached_tokens = models.PositiveBigIntegerField(null=True)
     output_tokens = models.PositiveBigIntegerField(null=True)
 
+    # Without the time in which it waited for its person.
+    worked_seconds = models.FloatField(default=0)
+    is_in_a_turn = models.BooleanField(default=False)
+
+    # One for each outcome of its own, and a part of each that it shares with other runs.
+    outcomes = models.FloatField(default=0)
+    # Those of them that passed.
+    fixes = models.FloatField(default=0)
+    outcome_source = models.CharField(max_length=8, choices=Source, blank=True)
+
+    # The one that was running at its start. It then has either an arm, or a reason to be left out.
+    holdout = models.ForeignKey(Holdout, models.CASCADE, null=True, related_name="runs")
+    arm = models.CharField(max_length=8, choices=Arm, blank=True)
+    left_out = models.CharField(max_length=8, choices=LeftOut, blank=True)
+    # The same for runs that go on with one branch, and so had their arm from one draw.
+    task = models.BigIntegerField(default=new_task)
+
     started_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
@@ -62,9 +94,18 @@ class Run(scope.Regional):
         return self.ended_at is None and timezone.now() - self.seen_at < LIVE_FOR
 
     @property
+    def outcome(self) -> str | None:
+        return ("pass" if self.fixes else "fail") if self.outcomes else None
+
+    @property
+    def is_held_out(self) -> bool:
+        """Whether it goes without memory now."""
+        return self.arm == Arm.HELD_OUT and self.holdout is not None and not self.holdout.stopped_at
+
+    @property
     def running(self) -> Running:
         """What an actor carries of it."""
-        return Running(self.pk, self.repo, self.branch, self.commit, self.model)
+        return Running(self.pk, self.repo, self.branch, self.commit, self.model, self.is_held_out)
 
 
 class Context(scope.Regional):
