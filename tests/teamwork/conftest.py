@@ -1,5 +1,7 @@
 import pytest
 
+from memories.teamwork import holdouts
+from memories.teamwork.models import Arm
 from tests.teamwork.agents import POOL, POOL_BODY, Agent
 
 
@@ -14,3 +16,12 @@ def pool(team):
     short_id = team.teammate.learn(POOL, POOL_BODY, kind="fix")
     team.work()
     return short_id
+
+
+@pytest.fixture
+def draws(team, monkeypatch):
+    """A running holdout with loaded dice: new tasks take the arms in this list, and then are held out."""
+    arms = []
+    team.owner.ok("POST", "holdout", {"percent": 50})
+    monkeypatch.setattr(holdouts, "draw", lambda percent: arms.pop(0) if arms else Arm.HELD_OUT)
+    return arms

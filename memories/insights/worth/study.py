@@ -83,6 +83,16 @@ class Study:
             Arm.HELD_OUT.value: self._tasks(rows[rows["is_held_out"]], 0),
         }
 
+    def size_of(self, arm: str) -> dict[str, float]:
+        tasks = self.arms[arm]
+        return {
+            "runs": int(tasks.runs.sum()),
+            "tasks": len(tasks),
+            "without_outcome": int(tasks.runs.sum()) - self.count("judged", arm=arm),
+            "outcomes": round(float(tasks.outcomes.sum()), 2),
+            "fixes": round(float(tasks.fixes.sum()), 2),
+        }
+
     @cached_property
     def comparisons(self) -> list[Comparison]:
         return [compare(figure, *self.arms.values()) for figure in FIGURES]
