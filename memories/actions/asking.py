@@ -90,7 +90,11 @@ def offer(
     """Retrieval that nobody asked for: the few memories that really fit a prompt or a failure, or none."""
     started = time.monotonic()
     query = Reader({"text": text}).text("text").strip()
-    found = rank_current(query, LOOKED_AT, asker=Whereabouts(repo, paths)) if query and not is_held_out(actor) else []
+    found = (
+        rank_current(query, LOOKED_AT, asker=Whereabouts(repo, paths))
+        if query and not is_held_out(actor)
+        else []
+    )
     # Judged before what it knows already is taken out, so that asking again does not bring the second best.
     sure = [one for one in found if one.confidence == Confidence.SURE and may_be_offered(one.memory, repo)]
     fitting = [one for one in sure if one.score >= sure[0].score - CLOSE_SECOND][:MOST_OFFERED]

@@ -30,7 +30,7 @@ TRUTH = {Arm.MEMORY: (0.78, 0.88, 1.25), Arm.HELD_OUT: (0.66, 1.0, 1.0)}
 
 def add_holdout(sample: "Sample") -> None:
     """It has stopped, so that an agent that someone connects to the sample gets its memories."""
-    random, system = Random(7), Actor.system(sample.workspace)  # noqa: S311
+    random, system = Random(7), Actor.system(sample.workspace)
     stopped_at = timezone.now() - timedelta(days=2)
     workers = [agent for agent in sample.agents.values() if agent.may["member"]]
     with scope.enter(system):
@@ -50,7 +50,11 @@ def _task(number: int, holdout: Holdout, agent: Actor, random: Random) -> Iterat
     left_out = LeftOut.MIDWAY if random.random() < 0.02 else ""
     left_out = left_out if client in TYING_CLIENTS else LeftOut.CLIENT
     arm = Arm.HELD_OUT if not left_out and random.random() < PERCENT / 100 else Arm.MEMORY
-    tries, is_judged, passed = random.choice([1, 1, 2]), random.random() < 0.8, random.random() < TRUTH[arm][0]
+    tries, is_judged, passed = (
+        random.choice([1, 1, 2]),
+        random.random() < 0.8,
+        random.random() < TRUTH[arm][0],
+    )
     repo, model = random.choice(REPOS), random.choices(list(PRICES), [3, 1])[0]
     begun = holdout.started_at + timedelta(days=random.uniform(0, DAYS - 1))
     for attempt in range(tries):
@@ -73,4 +77,6 @@ def _spend(run: Run, arm: Arm, begun: datetime, random: Random) -> None:
     run.seen_at = run.ended_at = begun + timedelta(seconds=2 * run.worked_seconds)
     if run.client in TYING_CLIENTS:
         run.turns = turns
-        run.input_tokens, run.cached_tokens, run.output_tokens = (int(tokens * part) for part in (0.08, 0.9, 0.02))
+        run.input_tokens, run.cached_tokens, run.output_tokens = (
+            int(tokens * part) for part in (0.08, 0.9, 0.02)
+        )

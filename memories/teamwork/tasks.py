@@ -8,4 +8,10 @@ from workspaces.models import Workspace
 
 @shared_task
 def tidy_up() -> None:
-    in_each(Workspace.objects.all(), presence.forget_expired, tying.forget_unanswered, runs.forget_expired, settling.forget_unclaimed)
+    in_each(
+        Workspace.objects.all(),
+        presence.forget_expired,
+        tying.forget_unanswered,
+        runs.forget_expired,
+        settling.forget_unclaimed,
+    )

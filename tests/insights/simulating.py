@@ -75,7 +75,9 @@ def coverage(world, tasks, percent, trials, seed=7):
             if change := compare(figure, *arms).change:
                 given[figure.name] += 1
                 covering[figure.name] += change.low <= truth(figure, world) <= change.high
-    return {one.name: covering[one.name] / given[one.name] if given[one.name] else math.nan for one in FIGURES}
+    return {
+        one.name: covering[one.name] / given[one.name] if given[one.name] else math.nan for one in FIGURES
+    }
 
 
 if __name__ == "__main__":

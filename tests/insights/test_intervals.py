@@ -21,7 +21,9 @@ def test_a_huge_holdout_finds_the_truth_itself():
     arms = world.draw(100_000, random), WITHOUT.draw(100_000, random)
     found = [compare(figure, *arms) for figure in FIGURES]
 
-    assert [one.change.value for one in found] == pytest.approx([truth(one, world) for one in FIGURES], abs=0.05)
+    assert [one.change.value for one in found] == pytest.approx(
+        [truth(one, world) for one in FIGURES], abs=0.05
+    )
     assert [one.finding for one in found] == [Finding.SAME] + [Finding.WORSE] * 4
 
 
@@ -55,5 +57,7 @@ def test_equal_arms_without_any_spread_give_no_winner_and_no_error(count, fixes,
     ones = np.ones(count)
     arm = Tasks(ones, ones, ones * fixes, *[ones * amount] * 4)
 
-    assert {compare(figure, arm, arm).finding for figure in FIGURES}.isdisjoint({Finding.BETTER, Finding.WORSE})
+    assert {compare(figure, arm, arm).finding for figure in FIGURES}.isdisjoint(
+        {Finding.BETTER, Finding.WORSE}
+    )
     assert (compare(COST, arm, arm).change is not None) == (count == 60 and fixes == amount == 1)

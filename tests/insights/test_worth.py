@@ -48,7 +48,8 @@ def test_every_figure_matches_a_count_made_by_hand(team, runs):
         expected = {
             "pass_rate": fixes / sum(run.outcomes for run in own),
             "cost_per_fix": (sum(map(cost_of, own)) + writing) / fixes,
-            "tokens_per_fix": sum(run.input_tokens + run.cached_tokens + run.output_tokens for run in own) / fixes,
+            "tokens_per_fix": sum(run.input_tokens + run.cached_tokens + run.output_tokens for run in own)
+            / fixes,
             "turns_per_fix": sum(run.turns for run in own) / fixes,
             "seconds_per_fix": sum(run.worked_seconds for run in own) / fixes,
         }
@@ -96,8 +97,15 @@ def test_rows_have_no_names_unless_members_are_measured(team, runs):
     change(team, runs[-20:], model="=1+1")
 
     def shown(person):
-        answers = person.visit("worth_runs"), person.visit("worth_runs", format="csv"), person.api("GET", "worth/runs")
-        return [("private-branch" in one.text, any(str(run.pk) in one.text for run in runs[-5:])) for one in answers]
+        answers = (
+            person.visit("worth_runs"),
+            person.visit("worth_runs", format="csv"),
+            person.api("GET", "worth/runs"),
+        )
+        return [
+            ("private-branch" in one.text, any(str(run.pk) in one.text for run in runs[-5:]))
+            for one in answers
+        ]
 
     assert shown(team.owner) == [(False, False)] * 3
     assert "Teammate" not in team.owner.visit("worth_runs").text
@@ -120,7 +128,9 @@ def test_a_restricted_domains_runs_are_not_counted_or_named(team, runs):
     for person, count in ((owner, 400), (team.admin, 300)):
         assert sum(arm["runs"] for arm in person.ok("GET", "worth")["arms"].values()) == count
         pages = [person.visit(route).text for route in ("worth", "worth_runs", "prices")]
-        assert [any(name in page for name in ("acme/hidden", "hidden-model")) for page in pages] == [count == 400] * 3
+        assert [any(name in page for name in ("acme/hidden", "hidden-model")) for page in pages] == [
+            count == 400
+        ] * 3
 
 
 def test_queries_do_not_grow_with_runs(team, runs):
@@ -150,13 +160,22 @@ def test_an_admin_starts_prices_and_stops_holdouts(team):
 
     team.admin.submit("stop_holdout")
     team.admin.submit("start_holdout", percent=50)
-    assert [team.viewer.ok("GET", f"worth?{query}")["left_out"]["midway"] for query in ("", "holdout=1")] == [0, 1]
+    assert [team.viewer.ok("GET", f"worth?{query}")["left_out"]["midway"] for query in ("", "holdout=1")] == [
+        0,
+        1,
+    ]
     assert team.viewer.visit("worth", holdout=3).status_code == 404
 
 
 def test_bad_prices_are_refused(team):
     rates = PRICES["big"]
-    bad = [{"currency": "$"}, {"per_memory": -1}, {"per_memory": True}, {"models": [1]}, {"models": {"": rates}}]
+    bad = [
+        {"currency": "$"},
+        {"per_memory": -1},
+        {"per_memory": True},
+        {"models": [1]},
+        {"models": {"": rates}},
+    ]
     bad += [{"models": {"m": rates | {"input": value}}} for value in (None, "3", 1e300)]
 
     assert {team.owner.api("PUT", "prices", body).status_code for body in [*bad, []]} == {400}

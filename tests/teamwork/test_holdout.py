@@ -86,7 +86,12 @@ def test_its_person_is_told_and_it_still_works_with_others(team, draws, pool):
 def test_an_arm_lasts_until_the_holdout_stops(team, draws, pool):
     agent = started(team.member)
     draws += [Arm.MEMORY] * 5
-    for event, fields in (("compact", {}), ("end", {}), ("start", {"fresh": False}), ("start", {"fresh": True})):
+    for event, fields in (
+        ("compact", {}),
+        ("end", {}),
+        ("start", {"fresh": False}),
+        ("start", {"fresh": True}),
+    ):
         agent.fire(event, **fields)
         assert agent.prompt() == ""
 
@@ -133,7 +138,9 @@ def test_runs_that_cannot_be_tied_are_left_out_before_any_draw(team, draws, pool
 
 
 def test_one_holdout_runs_at_a_time_and_keeps_its_runs(team):
-    assert [team.owner.api("POST", "holdout", {"percent": bad}).status_code for bad in (4, 51, "x")] == [400] * 3
+    assert [team.owner.api("POST", "holdout", {"percent": bad}).status_code for bad in (4, 51, "x")] == [
+        400
+    ] * 3
     assert team.owner.api("DELETE", "holdout").status_code == 409
     assert team.owner.ok("POST", "holdout", {})["percent"] == 20
     assert team.owner.api("POST", "holdout", {}).status_code == 409

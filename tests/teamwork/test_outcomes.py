@@ -51,7 +51,12 @@ class Forge:
         return "Pipeline Hook", {"object_attributes": pipeline, "merge_request": request}
 
     def merge_request(self, minute, action):
-        request = {"iid": 1, "action": action, "source_branch": BRANCH, "source": {"path_with_namespace": REPO}}
+        request = {
+            "iid": 1,
+            "action": action,
+            "source_branch": BRANCH,
+            "source": {"path_with_namespace": REPO},
+        }
         at = self.at(minute, "%Y-%m-%d %H:%M:%S +0000")
         return "Merge Request Hook", {"object_attributes": request | {"updated_at": at}}
 
@@ -126,7 +131,11 @@ def test_news_in_any_order_and_repeated_ends_the_same(team, forge):
     """Two runs share one merge, one fails under the same branch's name afterwards, and one comes too late."""
     agents = [worked(team.member, minute) for minute in (0, 10, 30, 50)]
     events = [forge.suite(5, "failure"), forge.request(6), forge.request(7, "reopened")]
-    events += [forge.request(20, merged=True), forge.suite(35, "success", "b", 2), forge.suite(40, "failure", "c", 3)]
+    events += [
+        forge.request(20, merged=True),
+        forge.suite(35, "success", "b", 2),
+        forge.suite(40, "failure", "c", 3),
+    ]
     for seed in range(4):
         for event in random.Random(seed).sample(events + events[seed : seed + 2], len(events) + 2):
             forge.tell(event)
@@ -158,13 +167,17 @@ def test_main_branches_other_repositories_and_nonsense_change_nothing(team, forg
     agents = [worked(team.member, branch=branch) for branch in ("main", "live", BRANCH)]
     kind, suite = forge.suite(2, "success")
 
-    assert all("main" in forge.tell(forge.suite(2, "success", branch=name)) for name in ("main", "live", None))
+    assert all(
+        "main" in forge.tell(forge.suite(2, "success", branch=name)) for name in ("main", "live", None)
+    )
     assert "acme/other" in forge.tell((kind, suite | {"repository": {"full_name": "acme/other"}}))
     for field in ("head_sha", "created_at", "conclusion"):
         broken = suite | {"check_suite": suite["check_suite"] | {field: [1]}}
         assert field in forge.send(kind, broken).json()["detail"]
     for event in ("check_suite", "status", "pull_request", "Pipeline Hook", "Merge Request Hook"):
-        assert forge.send(event, {"object_attributes": 1, "branches": [3], "repository": []}).status_code < 500
+        assert (
+            forge.send(event, {"object_attributes": 1, "branches": [3], "repository": []}).status_code < 500
+        )
     assert results(*agents) == [(0, 0)] * 3
 
 

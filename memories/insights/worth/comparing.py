@@ -94,7 +94,9 @@ def compare(figure: Figure, memory: Tasks, held_out: Tasks) -> Comparison:
         slight = SLIGHT_SHARE
     finding = _finding(gain, slight)
     more = _more_runs(gain, slight, runs) if finding == Finding.TOO_FEW else None
-    return Comparison(figure, Side(one.runs, **vars(first)), Side(other.runs, **vars(second)), finding, change, more)
+    return Comparison(
+        figure, Side(one.runs, **vars(first)), Side(other.runs, **vars(second)), finding, change, more
+    )
 
 
 def _finding(gain: Interval, slight: float) -> Finding:

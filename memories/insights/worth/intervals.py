@@ -41,7 +41,9 @@ class LogRatio:
         count, amount, fixed = len(amounts), amounts.sum(), fixes.sum()
         without_each = np.log((amount - amounts) / (fixed - fixes))
         squares = (without_each - without_each.mean()) ** 2
-        return cls(math.log(amount / fixed), float(squares.sum()) * (count - 1) / count, float(squares.var()) * count)
+        return cls(
+            math.log(amount / fixed), float(squares.sum()) * (count - 1) / count, float(squares.var()) * count
+        )
 
     def over(self, other: "LogRatio") -> "LogRatio":
         return LogRatio(self.value - other.value, self.variance + other.variance, self.doubt + other.doubt)

@@ -24,7 +24,9 @@ def behind(study: Study, shown: str) -> QuerySet[Run]:
     elif shown:
         found = study.compared.filter(arm=shown)
     # Within a day their order is random: the list of runs has the same ones by time, with names.
-    return found.annotate(day=TruncDate("started_at", tzinfo=study.selection.period.zone)).order_by("-day", "task", "pk")
+    return found.annotate(day=TruncDate("started_at", tzinfo=study.selection.period.zone)).order_by(
+        "-day", "task", "pk"
+    )
 
 
 def row(run: Run, study: Study) -> dict[str, Any]:

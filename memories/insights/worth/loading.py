@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from memories.teamwork.models import Run
 
 AMOUNTS = ("outcomes", "fixes", "input_tokens", "cached_tokens", "output_tokens", "turns", "worked_seconds")
-LAYOUT = np.dtype([("task", ">i8"), ("model", ">i4"), ("is_held_out", "?"), *((name, ">f4") for name in AMOUNTS)])
+LAYOUT = np.dtype(
+    [("task", ">i8"), ("model", ">i4"), ("is_held_out", "?"), *((name, ">f4") for name in AMOUNTS)]
+)
 PACKED = " || ".join(
     [
         "int8send(task)",
@@ -28,5 +30,5 @@ class Joined(Aggregate):
 
 def load(runs: QuerySet[Run], models: list[str]) -> NDArray[Any]:
     """`model` is the place among `models` counted from 1, or 0. What a client did not report is NaN."""
-    packed = RawSQL(PACKED, [models], BinaryField())  # noqa: S611
+    packed = RawSQL(PACKED, [models], BinaryField())
     return np.frombuffer(runs.aggregate(all=Joined(packed))["all"] or b"", LAYOUT)

@@ -6,16 +6,22 @@ from memories.teamwork.models.tickets import Entry, Link, Numbering, Priority, S
 
 __all__ = [
     "Announcement",
-    "Arm", "Holdout", "LeftOut", "Pricing", "Signal", "Source", "Stint",
+    "Arm",
     "Caller",
     "Context",
     "Entry",
+    "Holdout",
+    "LeftOut",
     "Link",
     "Numbering",
     "Presence",
+    "Pricing",
     "Priority",
     "Run",
+    "Signal",
+    "Source",
     "State",
+    "Stint",
     "Ticket",
     "Type",
 ]

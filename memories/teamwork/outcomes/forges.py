@@ -79,7 +79,9 @@ def _merge_request(payload: Any) -> Iterator[Signal]:
     request = _part(payload, "object_attributes")
     if (action := _text(request, "action")) in GITLAB_ACTIONS:
         repo, branch = _name_of(_part(request, "source")), _text(request, "source_branch")
-        yield _request(repo, branch, _text(request, "iid"), GITLAB_ACTIONS[action], _time(request, "updated_at"))
+        yield _request(
+            repo, branch, _text(request, "iid"), GITLAB_ACTIONS[action], _time(request, "updated_at")
+        )
 
 
 def _check(check: Any, result: str, commit: str, finished: str) -> Signal:

@@ -92,7 +92,9 @@ def _signed(share: float) -> str:
 def _cell(side: Side, amount: str, currency: str) -> Cell:
     text = _number(side.value, amount)
     span = "" if side.low is None else f"{_number(side.low, amount)} to {_number(side.high, amount)}"
-    return Cell(f"{text} {currency}" if amount == "cost" and side.value is not None else text, span, side.runs)
+    return Cell(
+        f"{text} {currency}" if amount == "cost" and side.value is not None else text, span, side.runs
+    )
 
 
 def _number(value: float | None, amount: str) -> str:
