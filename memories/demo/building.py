@@ -21,6 +21,7 @@ from memories.actions.learning import learn
 from memories.actions.reacting import react
 from memories.demo import history
 from memories.demo.teamwork import add_teamwork
+from memories.demo.worth import add_holdout
 from memories.models import Concern, Memory
 from workspaces import scope
 from workspaces.actions import groups
@@ -60,6 +61,7 @@ class Sample:
             history.History(self.agents, self.people["curator"], self.memories).write()
             self._search()
             add_teamwork(self)
+            add_holdout(self)
             history.digest()
 
     def _add_person(self, name: str, person: dict[str, str], system: Actor) -> None:

@@ -38,10 +38,10 @@ def add_holdout(sample: "Sample") -> None:
         holdout = Holdout(
             number=1, percent=PERCENT, started_at=stopped_at - timedelta(days=DAYS), stopped_at=stopped_at
         )
-        runs = [run for task in range(TASKS) for run in _task(task, holdout, random.choice(workers), random)]
         with scope.writing():
             holdout.save()
-            Run.objects.bulk_create(runs)
+            tasks = (_task(number, holdout, random.choice(workers), random) for number in range(TASKS))
+            Run.objects.bulk_create(run for task in tasks for run in task)
 
 
 def _task(number: int, holdout: Holdout, agent: Actor, random: Random) -> Iterator[Run]:

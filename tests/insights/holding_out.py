@@ -20,7 +20,7 @@ def fill(team, count, owner, days=40):
         runs = []
         for number in range(count):
             task = number * 3 // 4
-            is_held_out, size = task % 3 == 0, chance.lognormvariate(0, 0.5)
+            is_held_out, size = task // 3 % 3 == 0, chance.lognormvariate(0, 0.5)
             run = Run(owner_id=owner.user.pk, owner_name=str(owner.user), session=str(number), task=task)
             run.holdout, run.domain_id, run.arm = holdout, domain, Arm.HELD_OUT if is_held_out else Arm.MEMORY
             run.client, run.model = "claude-code", chance.choice(["big", "small"])

@@ -16,6 +16,7 @@ from memories.insights.catalogue import FIGURES
 from memories.insights.models import Measure
 from memories.insights.report import Report
 from memories.insights.selection import read_selection
+from workspaces.actors import Actor
 from workspaces.errors import Invalid
 from workspaces.middleware import TIME_ZONES
 from workspaces.models import Role
@@ -30,16 +31,17 @@ class Metrics(Route):
     @described("metrics", None, {200: MetricsSerializer})
     def get(self, request: Request) -> Response:
         """Usage, sharing, trust and gaps, up to this moment, in the domains that the key can read."""
-        zone = self._zone(request.query_params.get("time_zone", ""))
+        zone = zone_of(request.query_params.get("time_zone", ""), self.actor)
         report = Report(read_selection(request.query_params, zone, actor=self.actor))
         with timezone.override(zone):
             return Response(MetricsSerializer(_figures(report) | _lists(report)).data)  # type: ignore[arg-type]
 
-    def _zone(self, name: str) -> ZoneInfo:
-        if name and name not in TIME_ZONES:
-            raise Invalid("time_zone must be a name such as Europe/Berlin.", field="time_zone")
-        own = self.actor.user.time_zone if self.actor.user else ""
-        return ZoneInfo(name or (own if own in TIME_ZONES else "UTC"))
+
+def zone_of(name: str, actor: Actor) -> ZoneInfo:
+    if name and name not in TIME_ZONES:
+        raise Invalid("time_zone must be a name such as Europe/Berlin.", field="time_zone")
+    own = actor.user.time_zone if actor.user else ""
+    return ZoneInfo(name or (own if own in TIME_ZONES else "UTC"))
 
 
 def _figures(report: Report) -> dict[str, Any]:

@@ -109,7 +109,7 @@ class WorthRuns(Route):
     @extend_schema(parameters=[WorthRunsQuerySerializer])
     @described("worth_runs", None, {200: WorthRunsSerializer})
     def get(self, request: Request) -> Response:
-        """The runs behind `worth`, by `limit` and `offset`. Others' have no names unless members are measured."""
+        """The runs behind `worth`, by `limit` and `offset`. Names only if members are measured."""
         study, pages = _study(request, self.actor), AsOrdered()
         found = listing.behind(study, Reader(request.query_params).choice("show", list(listing.SHOWN)))
         page = pages.paginate_queryset(found, request) or []

@@ -8,7 +8,6 @@ from memories.insights.worth.study import Study, read_study
 from memories.pages.insights.board import Board
 from memories.pages.insights.controls import MOST_OPTIONS, Controls
 from memories.teamwork.models import Holdout
-from memories.templatetags.teamwork import client_label
 from workspaces.access import MemberRequest
 
 
@@ -36,7 +35,7 @@ class StudyControls(Controls):
 
     def _seen(self, field: str, chosen: str) -> list[tuple[str, str]]:
         seen = sorted({group[field] for group in self.study.groups})[:MOST_OPTIONS]
-        return [(name, client_label(name)) for name in dict.fromkeys([*seen, chosen]) if name]
+        return [(name, name) for name in dict.fromkeys([*seen, chosen]) if name]
 
 
 class StudyBoard(Board):
