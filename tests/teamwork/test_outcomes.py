@@ -104,7 +104,8 @@ def test_githubs_checks_and_then_its_merge_decide(team, forge):
         (forge.suite(7, "timed_out", commit="b", number=2), "fail"),
         (forge.suite(8, "success", begun=3), "fail"),
         (forge.request(9, merged=True, repo="stranger/shop"), "fail"),
-        (forge.request(10, merged=True), "pass"),
+        (forge.request(10), "fail"),
+        (forge.request(11, merged=True, number=2), "pass"),
     ]:
         forge.tell(event)
         assert agent.run.outcome == outcome, event

@@ -62,7 +62,8 @@ def share(parts: Values, wholes: Values) -> Interval:
     value = min(float(parts.sum()) / whole, 1)
     variance = float(((parts - value * wholes) ** 2).sum()) / whole**2
     by_weight = whole**2 / float((wholes**2).sum())
-    count = min(value * (1 - value) / variance, int(np.count_nonzero(wholes))) if variance > 0 else by_weight
+    has_spread = variance > 0 and 0 < value < 1
+    count = min(value * (1 - value) / variance, int(np.count_nonzero(wholes))) if has_spread else by_weight
     pull = Z**2 / count
     middle = (value + pull / 2) / (1 + pull)
     reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)

@@ -29,7 +29,10 @@ def judge(stints: Sequence[Stint], signals: Sequence[Signal]) -> Iterator[tuple[
     starts = [*(work[0].since for work in rounds.values()), NEVER]
     for (place, work), start, end in zip(rounds.items(), starts, starts[1:], strict=False):
         news = [one for one in signals if start <= one.begun_at < end]
-        if verdict := _last_word(closings[place : place + 1], news) or _checks(news):
+        closed = [one for one in closings[place:] if one.happened_at < end]
+        # A request may be closed only to open another for the same work.
+        closing = [one for one in closed if one.passed][:1] or closed
+        if verdict := _last_word(closing, news) or _checks(news):
             yield verdict, [stint for stint in work if stint.since <= verdict.about]
 
 

@@ -91,7 +91,9 @@ def _signed(share: float) -> str:
 
 def _cell(side: Side, amount: str, currency: str) -> Cell:
     text = _number(side.value, amount)
-    span = "" if side.low is None else f"{_number(side.low, amount)} to {_number(side.high, amount)}"
+    low, high = _number(side.low, amount), _number(side.high, amount)
+    unit = high.partition(" ")[2]
+    span = "" if side.low is None else f"{low.removesuffix(f' {unit}')} to {high}"
     return Cell(
         f"{text} {currency}" if amount == "cost" and side.value is not None else text, span, side.runs
     )

@@ -22,7 +22,7 @@ RUNS_LOOKED_AT = 5_000
 class PricesForm(forms.Form):
     currency = forms.CharField(max_length=3, help_text="A code such as USD or EUR. Nothing is converted.")
     per_memory = forms.FloatField(
-        label="People's time for each new memory",
+        label="Cost of people's time for each new memory",
         required=False,
         min_value=0,
         max_value=HIGHEST,
