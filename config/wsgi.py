@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 from collections.abc import Iterable
@@ -17,6 +18,8 @@ def warm_up() -> None:
 
     get_resolver().url_patterns  # noqa: B018
     get_encoder()
+    # A collection writes to every object that it looks at, and so would copy their pages into each worker.
+    gc.freeze()
 
 
 def _body_limit(path: str) -> int:

@@ -12,7 +12,6 @@ from config.services.child import Child
 
 # Celery's advice against root is a page long, and would come with every start.
 CELERY = (sys.executable, "-W", "ignore:You're running the worker with superuser", "-m", "celery")
-CELERY_OPTIONS = ("--app=config.celery:app", "--quiet")
 # The checks have just been run, and would import every view into these processes.
 CELERY_ENVIRONMENT = {"CELERY_SKIP_CHECKS": "1"}
 
@@ -24,7 +23,8 @@ def web(home: Home, environment: Mapping[str, str], listener: socket.socket) -> 
         name="web",
         title="the web server",
         command=[sys.executable, "-m", "gunicorn", *options, "config.wsgi:application"],
-        environment=environment,
+        # Otherwise each thread keeps a heap of its own.
+        environment={"MALLOC_ARENA_MAX": "2", **environment},
         descriptors=[listener.fileno()],
         # Gunicorn has to live long enough to end its workers.
         orphan_signal=signal.SIGTERM,
@@ -38,7 +38,7 @@ def worker(home: Home, environment: Mapping[str, str]) -> Child:
         home=home,
         name="worker",
         title="the worker",
-        command=[*CELERY, *CELERY_OPTIONS, "worker", *options],
+        command=[*CELERY, "--app=config.celery:app", "--quiet", "worker", *options],
         environment={**environment, **CELERY_ENVIRONMENT},
         stop_seconds=5,  # A task that is cut short is redone from the database.
     )
@@ -50,7 +50,7 @@ def scheduler(home: Home, environment: Mapping[str, str]) -> Child:
         home=home,
         name="scheduler",
         title="the scheduler",
-        command=[*CELERY, *CELERY_OPTIONS, "beat", f"--schedule={schedule}"],
+        command=[*CELERY, "--app=config.scheduler:app", "--quiet", "beat", f"--schedule={schedule}"],
         environment={**environment, **CELERY_ENVIRONMENT},
         stop_seconds=5,
     )

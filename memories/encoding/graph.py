@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 
 CONTRIB = "com.microsoft"
 # A table this large gets a file of its own. ONNX Runtime maps that, so only the rows in use take memory.
-MAPPED_BYTES = 100_000_000
+MAPPED_BYTES = 30_000_000
 
 
 class Graph:

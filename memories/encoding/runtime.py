@@ -1,6 +1,8 @@
 """A model's folder, loaded into ONNX Runtime."""
 
+import ctypes
 import logging
+import platform
 import threading
 from collections.abc import Callable, Hashable
 from functools import lru_cache
@@ -67,3 +69,11 @@ def _load(kind: Callable[..., Any], folder: Path, changed: int, *options: Hashab
         # ONNX Runtime's errors share no base class.
         logger.error("The model %s is damaged; `teamlore fetch_model` replaces it. %s", folder.name, error)
         return None
+    finally:
+        _give_memory_back()
+
+
+def _give_memory_back() -> None:
+    """Loading leaves tens of megabytes free in the heap, which glibc keeps until it is told otherwise."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
