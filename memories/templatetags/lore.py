@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString, mark_safe
 from memories import agent_text
 from memories.actions.deciding import seen_token
 from memories.models import Concern, Memory, Reason
-from memories.pages import markdown
+from memories.pages import explaining, markdown
 from memories.review import queue
 from workspaces.actors import Actor
 
@@ -15,6 +15,7 @@ register = template.Library()
 
 register.filter("markdown", markdown.render)
 register.filter("evidence", agent_text.evidence)
+register.filter("explained", explaining.explain)
 register.filter("seen", seen_token)
 
 # Each reason's icon and tone.
