@@ -9,7 +9,7 @@ from functools import partial
 from celery import shared_task
 from django.db.models import Q, QuerySet
 
-from memories.encoding.base import Encoder, EncoderAway
+from memories.encoding.base import Encoder, EncoderAway, TextRefused
 from memories.encoding.choice import chosen
 from memories.encoding.encoder import get_encoder
 from memories.models import Memory
@@ -49,7 +49,7 @@ def process(workspace_id: str) -> None:
 
 @shared_task
 def catch_up() -> None:
-    in_each(Workspace.objects.all(), _tend_indexes, _nudge_if_unfinished)
+    in_each(Workspace.objects.all(), partial(_attempt, "indexed", _tend_indexes), _nudge_if_unfinished)
 
 
 @shared_task
@@ -63,7 +63,7 @@ def fade_trust() -> None:
     in_each(Workspace.objects.all(), trust.fade)
 
 
-def in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], None]) -> None:
+def in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], object]) -> None:
     for workspace in workspaces:
         with scope.enter(Actor.system(workspace)):
             for step in steps:
@@ -91,7 +91,7 @@ def _take_turn() -> None:
     with suppress(EncoderAway):
         if encoder := get_encoder():
             done += _encode_some(encoder)
-            _tend_indexes()
+            _attempt("indexed", _tend_indexes)
             done += _judge_some(encoder, TURN * (WHILE_ENCODING if unencoded().exists() else 1))
     if done:
         _nudge_if_unfinished()
@@ -103,14 +103,18 @@ def _encode_some(encoder: Encoder) -> int:
     waiting = list(unencoded().order_by("-written_at")[:BATCH])
     while waiting and time.monotonic() < deadline:
         batch, waiting = waiting[: encoder.batch], waiting[encoder.batch :]
-        done += _encode(batch, encoder)
+        done += _attempt("encoded", partial(_encode, batch, encoder))
     return done
 
 
 def _encode(batch: list[Memory], encoder: Encoder) -> int:
-    done = _attempt("encoded", lambda: vectors.encode_all(batch, encoder))
-    # One text that cannot be encoded must not hold back the others.
-    return done or (sum(_encode([one], encoder) for one in batch) if len(batch) > 1 else 0)
+    try:
+        return vectors.encode_all(batch, encoder)
+    except TextRefused:
+        # One text that cannot be encoded must not hold back the others.
+        return (
+            sum(_encode([one], encoder) for one in batch) if batch[1:] else vectors.give_up(batch[0], encoder)
+        )
 
 
 def _judge_some(encoder: Encoder, seconds: float) -> int:
@@ -123,14 +127,12 @@ def _judge_some(encoder: Encoder, seconds: float) -> int:
     return done
 
 
-def _attempt(what: str, step: Callable[[], int]) -> int:
+def _attempt(what: str, step: Callable[[], int | None]) -> int:
     """How many memories the step got done. Its failure must not keep the other steps from running."""
     try:
-        return step()
+        return step() or 0
     except EncoderAway:
-        if get_encoder() is None:
-            raise
-        return 0
+        raise
     except Exception:
         logger.exception("Memories of workspace %s could not be %s.", scope.workspace_id(), what)
         return 0

@@ -7,7 +7,7 @@ from memories.actions.reacting import warn_of
 from memories.intake.drafts import MOST_PATHS, MOST_TAGS
 from memories.models import Event, Memory, Reason, Status
 from memories.review import concerns, trust
-from memories.search import census
+from memories.search import census, vectors
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid
@@ -58,7 +58,8 @@ def erase(memory: Memory, *, actor: Actor) -> None:
     memory.predecessors.update(successor=memory.successor)
     # Verdicts that a merge carried to another memory stand. Their notes were about this text.
     memory.carried_away.update(note="")
-    census.outdate(memory.domain_id)
+    vectors.hold_off([memory.pk])
+    census.outdate([memory.domain_id])
     memory.delete()
 
 

@@ -10,7 +10,7 @@ from memories import tasks
 from memories.models import Census, Concern, Event, Memory, signature
 from memories.models.memory import LIVE
 from memories.review import concerns
-from memories.search import words
+from memories.search import census, vectors, words
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.models import Domain, Role
@@ -36,6 +36,10 @@ def move(memories: QuerySet[Memory], target: Domain, *, actor: Actor) -> Moved:
     parted = Concern.objects.filter(Q(memory__in=ids) ^ Q(other__in=ids), other__isnull=False)
     concerns.close(parted.filter(closed_at=None))
     parted.delete()
+    vectors.hold_off(ids)
+    census.outdate(
+        [target.pk, *Memory.objects.filter(pk__in=ids).values_list("domain_id", flat=True).distinct()]
+    )
     words.move(ids, target.pk)
     for model in apps.get_app_config("memories").get_models():
         if issubclass(model, scope.InDomain) and model not in (Memory, Census):

@@ -13,7 +13,7 @@ from memories.models import Event, Memory, Reason, Revision, Status, signature
 from memories.models.memory import LIVE
 from memories.models.review import PAIRS
 from memories.review import concerns, trust
-from memories.search import teaching
+from memories.search import teaching, vectors
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash
@@ -44,6 +44,7 @@ def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = Fals
 
 def adopt(memory: Memory, revision: Revision) -> None:
     """Gives the memory this revision's content, and brings the indexes along."""
+    vectors.hold_off([memory.pk])
     memory.revisions.filter(state=Revision.State.CURRENT).update(state=Revision.State.EARLIER)
     revision.state = Revision.State.CURRENT
     revision.save()

@@ -11,7 +11,7 @@ from memories.encoding import fetching
 from memories.encoding.choice import Choice
 from memories.encoding.local import LocalEncoder
 
-MINILM = Choice("Xenova/all-MiniLM-L6-v2", "mean", "", "")
+MINILM = Choice("Xenova/all-MiniLM-L6-v2")
 MINILM_TOKENS = 254
 SATURATION, LENGTH_WEIGHT = 1.2, 0.75
 

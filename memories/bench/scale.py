@@ -27,22 +27,26 @@ BULK = 5_000
 
 
 class Race:
-    def __init__(self, data: RetrievalSet, blender: Blender, scratch: Scratch) -> None:
+    def __init__(self, data: RetrievalSet, blender: Blender, scratch: Scratch, effort: float) -> None:
+        """`effort` is the share of the usual measuring that is done."""
+        self.seconds, self.lessons, self.loaded = SECONDS * effort, int(LESSONS * effort), int(BULK * effort)
         self.blender, self.encoder, self.scratch = blender, blender.encoder, scratch
         asked = [query.text for query in data.queries] or [one["title"] for one in blender.sources]
-        self.queries = [" ".join(query.split()[:SHORT_WORDS]) for query in islice(cycle(asked), QUERIES)]
+        self.queries = [
+            " ".join(query.split()[:SHORT_WORDS]) for query in islice(cycle(asked), int(QUERIES * effort))
+        ]
 
     def searching(self) -> Row:
         # Every thread of the server opens its connections first.
-        self._rate(self._searcher, CLIENTS, 1)
+        self._rate(self._searcher, CLIENTS, self.seconds / 8)
         search = self._searcher()
         # In turns, so that a busy moment slows both alike.
         pairs = [
             (_seconds(search, query), _seconds(self.encoder.encode_query, query)) for query in self.queries
         ]
         served, encoded = zip(*pairs, strict=True)
-        rate, errors = self._rate(self._searcher, CLIENTS, SECONDS)
-        limit, _ = self._rate(lambda: self.encoder.encode_query, os.cpu_count() or 1, SECONDS / 2)
+        rate, errors = self._rate(self._searcher, CLIENTS, self.seconds)
+        limit, _ = self._rate(lambda: self.encoder.encode_query, os.cpu_count() or 1, self.seconds / 2)
         return figures.latency(served) | {
             "encoding ms": median(encoded) * 1000,
             f"{CLIENTS} clients /s": rate,
@@ -53,7 +57,7 @@ class Race:
 
     def learning(self) -> Row:
         served, encoded = [], []
-        for blend in self.blender.blends(LESSONS):
+        for blend in self.blender.blends(self.lessons):
             lesson = blend.lesson
             served.append(_seconds(lambda one: self.scratch.writing.tool("lore_learn", **one), lesson))
             # So that the worker's part of one lesson is not timed with the next.
@@ -66,15 +70,15 @@ class Race:
         }
 
     def bulk(self) -> Row:
-        lessons = [blend.lesson for blend in self.blender.blends(BULK)]
-        windows = [window for one in lessons[-100:] for window in self.encoder.windows(*one.values())]
+        lessons = [blend.lesson for blend in self.blender.blends(self.loaded)]
+        windows = [window for one in lessons[::50] for window in self.encoder.windows(*one.values())]
         alone = len(windows) / _seconds(self.encoder.encode, windows)
-        stored = BULK / _seconds(self.scratch.load, lessons)
+        stored = self.loaded / _seconds(self.scratch.load, lessons)
         if not self.scratch.asking.search(lessons[-1]["body"].rpartition(" ")[2], 1):
             raise Refusal("The last lesson of a bulk load was not found by its words.")
         search, served = self._searcher(), []
         started, before = time.perf_counter(), Vector.objects.count()
-        for query in self.queries[: 3 * SECONDS]:
+        for query in self.queries[: int(3 * self.seconds)]:
             served.append(_seconds(search, query))
             time.sleep(1)
         made = (Vector.objects.count() - before) / (time.perf_counter() - started)
@@ -109,7 +113,7 @@ class Race:
 
         def run(offset: int) -> list[bool]:
             step, outcomes = make(), []
-            for query in islice(cycle(self.queries), offset * QUERIES // threads, None):
+            for query in islice(cycle(self.queries), offset * len(self.queries) // threads, None):
                 if time.perf_counter() > started + seconds:
                     break
                 outcomes.append(_succeeds(step, query))

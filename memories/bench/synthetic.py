@@ -32,6 +32,8 @@ class Blender:
         self._chance, self.encoder = random.Random(1), encoder
         self.sources = [one.lesson for one in self._chance.sample(documents, min(SOURCES, len(documents)))]
         windows = [encoder.windows(one["title"], one["body"][:CHARACTERS])[0] for one in self.sources]
+        # So that a kept workspace is not given the same lessons again.
+        self._chance.seed()
         self._vectors = np.array(encoder.encode(windows, is_patient=True))
 
     def blends(self, count: int) -> Iterator[Blend]:

@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.encoding.choice import Choice
+from memories.encoding.choice import DEFAULT, Choice
 from memories.encoding.scale import LESSONS, QUESTIONS, Scale
 
 # Of length one. A matrix has one in each row.
@@ -27,12 +26,17 @@ class EncoderAway(Exception):
     """The endpoint gave no vectors. The message quotes nothing that was sent."""
 
 
+class TextRefused(EncoderAway):
+    """The endpoint is there, and will not take this text."""
+
+
 class Encoder(ABC):
     # How many of a window's units make about one token.
     units_a_token = 1
     # How many windows are best encoded in one go.
     batch = 8
-    is_away = False
+    # Set by `calibrate`, before an encoder is handed out.
+    scale: Scale
 
     def __init__(self, choice: Choice) -> None:
         self.choice, self.name = choice, choice.name
@@ -67,11 +71,14 @@ class Encoder(ABC):
     def encode_query(self, query: str) -> list[Embedding]:
         return self.encode(self.query_windows(query), are_queries=True)
 
-    @cached_property
-    def scale(self) -> Scale:
-        questions = self.encode([self.query_windows(one)[0] for one in QUESTIONS], are_queries=True)
-        lessons = self.encode([self.windows(*one)[0] for one in LESSONS])
-        return Scale(np.array(questions), np.array(lessons), is_default=self.choice.is_default)
+    def calibrate(self) -> None:
+        questions = [self.query_windows(question)[0] for question in QUESTIONS]
+        lessons = [self.windows(*lesson)[0] for lesson in LESSONS]
+        self.scale = Scale(
+            np.array(self.encode(questions, are_queries=True, is_patient=True)),
+            np.array(self.encode(lessons, is_patient=True)),
+            is_default=self.name == DEFAULT,
+        )
 
 
 def unit(vectors: NDArray[Any]) -> Embedding:

@@ -19,9 +19,10 @@ class Choice:
     """Everything that shapes a vector. A change to any of it has the memories encoded again."""
 
     model: str
-    pooling: str
-    query_prefix: str
-    text_prefix: str
+    pooling: str = ""
+    query_prefix: str = ""
+    text_prefix: str = ""
+    url: str = ""
 
     @property
     def is_default(self) -> bool:
@@ -56,7 +57,7 @@ class Choice:
 
 def chosen() -> Choice:
     options = settings.ENCODER_POOLING, settings.ENCODER_QUERY_PREFIX, settings.ENCODER_TEXT_PREFIX
-    return _choice(settings.ENCODER or DEFAULT, *options)
+    return _choice(settings.ENCODER or DEFAULT, *options, settings.ENCODER_URL)
 
 
 _choice = lru_cache(maxsize=4)(Choice)

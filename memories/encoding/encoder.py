@@ -18,5 +18,5 @@ def get_encoder() -> Encoder | None:
     choice = chosen()
     if not choice.provider:
         return runtime.load(LocalEncoder, choice.folder, choice)
-    remote = _remote(choice, settings.ENCODER_URL, settings.ENCODER_KEY)
-    return None if remote.is_away else remote
+    remote = _remote(choice, settings.ENCODER_KEY)
+    return remote if remote.is_ready() else None

@@ -25,8 +25,7 @@ class LocalEncoder(Encoder):
         framed, (word, *_) = self._tokenizer.encode("a").ids, self.units("a")
         self._opening, self._closing = framed[: framed.index(word)], framed[framed.index(word) + 1 :]
         self._pooling = choice.pooling or _published_pooling(folder)
-        # A model that loads and cannot run is found out now, not in a request.
-        self.scale  # noqa: B018
+        self.calibrate()
 
     def units(self, text: str) -> list[int]:
         # Markers such as <|endoftext|> in users' text stay text.

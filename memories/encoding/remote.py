@@ -2,13 +2,14 @@
 
 import logging
 import math
+import threading
 import time
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from memories.encoding.base import Embedding, Encoder, EncoderAway, Window, unit
+from memories.encoding.base import Embedding, Encoder, EncoderAway, TextRefused, Window, unit
 from memories.encoding.choice import ENDPOINTS, Choice
 
 logger = logging.getLogger(__name__)
@@ -25,18 +26,33 @@ class RemoteEncoder(Encoder):
     units_a_token = 4
     batch = 64
 
-    def __init__(self, choice: Choice, url: str, key: str) -> None:
+    def __init__(self, choice: Choice, key: str) -> None:
         # Imported here because it is large, and few installations need it.
         from openai import OpenAI
 
         super().__init__(choice)
         # Local servers take no key, but the SDK insists on one.
-        self._client = OpenAI(base_url=url or ENDPOINTS[choice.provider], api_key=key or "none")
+        self._client = OpenAI(base_url=choice.url or ENDPOINTS[choice.provider], api_key=key or "none")
         self._failed_at = -math.inf
+        self._calibrating = threading.Lock()
 
-    @property
-    def is_away(self) -> bool:  # type: ignore[override]
-        return time.monotonic() < self._failed_at + REST
+    def is_ready(self) -> bool:
+        if time.monotonic() < self._failed_at + REST:
+            return False
+        # In a thread, since it may take longer than a request can wait.
+        if not hasattr(self, "scale") and self._calibrating.acquire(blocking=False):
+            thread = threading.Thread(target=self._calibrate_once, daemon=True)
+            thread.start()
+            thread.join(IN_A_REQUEST["timeout"])
+        return hasattr(self, "scale")
+
+    def _calibrate_once(self) -> None:
+        try:
+            self.calibrate()
+        except EncoderAway:
+            self._failed_at = time.monotonic()
+        finally:
+            self._calibrating.release()
 
     def units(self, text: str) -> str:
         return text
@@ -52,11 +68,12 @@ class RemoteEncoder(Encoder):
             return [vector for batch in batches for vector in self._ask(client, batch, are_queries)]
         except (OpenAIError, AttributeError, TypeError, ValueError) as error:
             status = error.status_code if isinstance(error, APIStatusError) else None
-            if status not in ABOUT_THE_TEXT:
-                self._failed_at = time.monotonic()
             # An endpoint's own message may quote the text.
             cause = f"HTTP {status}" if status else type(error).__name__
             logger.warning("The embedding endpoint failed (%s); search goes by words meanwhile.", cause)
+            if status in ABOUT_THE_TEXT:
+                raise TextRefused(f"The embedding endpoint refused a text ({cause}).") from None
+            self._failed_at = time.monotonic()
             raise EncoderAway(f"The embedding endpoint failed ({cause}).") from None
 
     def _ask(self, client: Any, texts: Sequence[Window], are_queries: bool) -> list[Embedding]:

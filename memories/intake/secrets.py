@@ -132,7 +132,7 @@ SHAPES = [
     ),
     Shape(
         "token",
-        "bearer authorization",
+        "bearer author",
         re.compile(
             r"(?:\bBearer|Authorization[\"']?: ?[\"']?(?:Basic|Token)) (?P<secret>[\w.~+/=-]{16,})", re.I
         ),

@@ -80,7 +80,7 @@ class Migration(migrations.Migration):
                 ("model", models.TextField()),
                 ("encoded", models.IntegerField()),
                 ("sample", models.BinaryField()),
-                ("is_outdated", models.BooleanField(default=False)),
+                ("removals", models.IntegerField(default=0)),
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("domain_id",), name="one_census_a_domain")],

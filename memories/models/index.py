@@ -69,7 +69,8 @@ class Census(scope.InDomain):
     encoded = models.IntegerField()
     # The first vectors of some memories picked at random, as `halfvec_send` gives them.
     sample = models.BinaryField()
-    is_outdated = models.BooleanField(default=False)
+    # How often memories have been erased or moved since.
+    removals = models.IntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_census_a_domain", fields=["domain_id"])]

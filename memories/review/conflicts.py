@@ -1,5 +1,7 @@
 """Sets a memory against its nearest neighbours, and raises conflicts and repeats."""
 
+import re
+
 from memories.encoding.base import Encoder
 from memories.models import Kind, Memory, Reason, Status
 from memories.review.concerns import raise_concern
@@ -8,16 +10,35 @@ from memories.search import vectors
 from memories.search.semantic import neighbours
 from workspaces import scope
 
+NUMBER = re.compile(r"\d+")
+# How many others make a numbered series; and a crowd, in which only the nearest few are judged.
+SERIES = 3
+CROWD, LOOK_ALIKE, IN_A_CROWD = 10, 0.92, 2
+
 
 def examine(memory: Memory, encoder: Encoder) -> int:
     """Returns 1, or 0 if the memory has changed meanwhile and must be examined again."""
     if memory.status == Status.ACTIVE:
         embeddings, floor = vectors.stored(memory, encoder.name), least_similarity(_note(memory))
-        for other, likeness in neighbours(memory, embeddings, encoder, limit=NEIGHBOURS, floor=floor):
+        near = neighbours(memory, embeddings, encoder, limit=NEIGHBOURS, floor=floor)
+        for other, likeness in _worth_judging(memory, near):
             _judge(memory, other, likeness)
     with scope.writing():
         unchanged = Memory.objects.filter(pk=memory.pk, version=memory.version, status=memory.status)
         return unchanged.filter(domain_id=memory.domain_id).update(is_judged=True)
+
+
+def _worth_judging(memory: Memory, near: list[tuple[Memory, float]]) -> list[tuple[Memory, float]]:
+    """Many that are written to one pattern are entries in a list, and each would seem to dispute the rest."""
+    pattern = _without_numbers(memory)
+    series = {other for other, _ in near if _without_numbers(other) == pattern and other.lesson != memory.lesson}
+    others = [pair for pair in near if len(series) < SERIES or pair[0] not in series]
+    is_crowded = sum(likeness >= LOOK_ALIKE for _, likeness in near) >= CROWD
+    return others[:IN_A_CROWD] if is_crowded else others
+
+
+def _without_numbers(memory: Memory) -> str:
+    return NUMBER.sub("", f"{memory.title}\n{memory.body}")
 
 
 def _judge(memory: Memory, other: Memory, likeness: float) -> None:
@@ -43,7 +64,9 @@ def _raise(newer: Memory, older: Memory, finding: Finding) -> None:
     evidence = sorted(f"{one.pk}:{one.fingerprint}" for one in (newer, older))
     with scope.changing():
         # Judging took time, in which either may have been changed or retired.
-        active = Memory.objects.filter(pk__in=[newer.pk, older.pk], status=Status.ACTIVE)
+        active = Memory.objects.filter(
+            pk__in=[newer.pk, older.pk], status=Status.ACTIVE, domain_id=newer.domain_id
+        )
         if sorted(f"{one.pk}:{one.fingerprint}" for one in active) != evidence:
             return
         if finding.relation == Relation.REPEAT:

@@ -93,7 +93,7 @@ class Background:
         ]
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=128)
 def _counted(census_id: UUID) -> Tally:
     found = sql.rows(CENSUS, [census_id])
     # Replaced this instant: for one search, every term counts as rare.

@@ -42,7 +42,7 @@ class Candidate:
 def fetch(ids: Collection[UUID], domains: Collection[UUID], model: str) -> list[Candidate]:
     if not ids:
         return []
-    found = sql.rows(ROWS, {"ids": sql.array(ids), "domains": sql.array(domains), "model": model})
+    found = sql.select(ROWS, {"ids": sql.array(ids), "domains": sql.array(domains), "model": model})
     return [
         Candidate(
             id=pk,

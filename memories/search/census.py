@@ -3,7 +3,7 @@
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, F, QuerySet, Sum
 
 from memories.encoding.choice import chosen
 from memories.models import Census, Terms, Vector
@@ -32,9 +32,9 @@ def recount() -> None:
         last = known.get(domain_id)
         if documents < WORTH_COUNTING:
             if last:
-                _replace(domain_id, None)
-        elif last is None or last.is_outdated or _has_drifted(last, documents):
-            _replace(domain_id, _count(domain_id))
+                _replace(domain_id, None, last)
+        elif last is None or last.removals or _has_drifted(last, documents):
+            _replace(domain_id, _count(domain_id), last)
 
 
 def sample_of(domain_id: UUID, model: str) -> bytes:
@@ -43,9 +43,9 @@ def sample_of(domain_id: UUID, model: str) -> bytes:
     return b"".join(first)
 
 
-def outdate(domain_id: UUID) -> None:
-    """Its sample may hold the vector of a memory that has been erased, so it is soon taken again."""
-    Census.objects.filter(domain_id=domain_id).update(is_outdated=True)
+def outdate(domain_ids: list[UUID]) -> None:
+    """A census may hold the vector of a memory that has been erased or moved, so it is soon taken again."""
+    Census.objects.filter(domain_id__in=domain_ids).update(removals=F("removals") + 1)
 
 
 def _openings(domain_id: UUID, model: str) -> QuerySet[Vector]:
@@ -80,7 +80,11 @@ def _count(domain_id: UUID) -> Census:
 
 
 @scope.changing()
-def _replace(domain_id: UUID, census: Census | None) -> None:
-    Census.objects.filter(domain_id=domain_id).delete()
+def _replace(domain_id: UUID, census: Census | None, last: Census | None) -> None:
+    earlier = Census.objects.filter(domain_id=domain_id)
+    removals = earlier.values_list("removals", flat=True).first() or 0
+    earlier.delete()
     if census:
+        # Those that came while it was being taken still count.
+        census.removals = max(removals - (last.removals if last else 0), 0)
         census.save(force_insert=True)

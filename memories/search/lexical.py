@@ -98,7 +98,7 @@ class Wording:
             "size": self._size,
             "limit": limit * (not among.is_few),
         }
-        ((found, best),) = sql.rows(POSTINGS.format(condition=among.condition), dict(columns) | values)
+        ((found, best),) = sql.select(POSTINGS.format(condition=among.condition), dict(columns) | values)
         for place, count in found:
             frequencies[place] += count
         return frequencies, best
@@ -116,7 +116,7 @@ class Wording:
         keys = [key for domain in domains for key in (self.hashes[rarest] ^ salt(domain)).tolist()]
         rarities = self.rarities[rarest].tolist() * len(domains)
         values = {"keys": sql.array(keys), "rarities": sql.array(rarities), "limit": limit}
-        return [row[0] for row in sql.rows(AMONG_FEW.format(condition=among.condition), values)]
+        return [row[0] for row in sql.select(AMONG_FEW.format(condition=among.condition), values)]
 
 
 def _headline(query: str) -> set[str]:

@@ -34,8 +34,7 @@ def _alike_in_words(memory: Memory) -> list[Memory]:
 
 def most_alike(memory: Memory) -> list[Memory]:
     """Candidates for a reviewer who wants to supersede or merge it."""
-    with suppress(EncoderAway):
-        if encoder := get_encoder():
-            opening = vectors.stored(memory, encoder.name)[:1]
-            return [other for other, _ in neighbours(memory, opening, encoder, limit=MOST, floor=RELATED)]
-    return []
+    if (encoder := get_encoder()) is None:
+        return []
+    opening = vectors.stored(memory, encoder.name)[:1]
+    return [other for other, _ in neighbours(memory, opening, encoder, limit=MOST, floor=RELATED)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -11,7 +10,7 @@ from memories.models import Memory, Reason, Status
 from memories.models.review import attach_concerns
 from memories.search import copies, sql
 from memories.search.among import Among
-from memories.search.relevance import Confidence, Fit, fits
+from memories.search.relevance import NEAREST, Confidence, Fit, fits
 from workspaces import scope
 
 # On the scale of the fit, where a right answer leads an unrelated one by about 0.5.
@@ -19,8 +18,9 @@ SAME_REPO = 0.05
 SAME_PATH = 0.05
 TRUST_SPAN = 0.1
 DOUBTED = 0.05
-# Extra memories looked at, since the above reorders, copies step back, and successors can coincide.
-RESERVE = 10
+# Extra memories looked at, since copies step back and successors can coincide; and if that is too few.
+RESERVE = 5
+WIDER = 300
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ def rank_current(
     """For agents: only what holds now. The words of a superseded memory lead to its successor."""
     among = Among.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
     found = fits(query, among, limit)
-    matches = _current(dict(islice(found.items(), limit + RESERVE)), asker, limit)
-    if len(found) > limit + RESERVE and any(match.moved for match in matches):
-        # Copies may have taken up the whole reserve.
-        matches = _current(found, asker, limit)
+    matches = _current(_within_reach(found, limit, asker), asker, limit)
+    if len(found) > limit and sum(not match.moved for match in matches) < limit:
+        # Copies, or the earlier forms of one lesson, have taken up the room.
+        matches = _current(fits(query, among, WIDER) if len(found) >= NEAREST else found, asker, limit)
     return _settle_conflicts(matches)[:limit]
 
 
@@ -75,9 +75,23 @@ def prevails(memory: Memory, other: Memory) -> bool:
     return (memory.is_protected, memory.written_at) > (other.is_protected, other.written_at)
 
 
+def _within_reach(found: dict[UUID, Fit], limit: int, asker: Whereabouts) -> dict[UUID, Fit]:
+    """Loading memories takes time, so those that nothing could lift into the answer are left out."""
+    best = list(found.items())
+    if len(best) <= limit:
+        return found
+    lift = TRUST_SPAN / 2 + SAME_REPO * bool(asker.repo) + SAME_PATH * bool(asker.paths)
+    least = best[limit - 1][1].score - lift
+    return {pk: fit for place, (pk, fit) in enumerate(best) if place < limit + RESERVE or fit.score >= least}
+
+
 def _current(found: dict[UUID, Fit], asker: Whereabouts, limit: int) -> list[Match]:
     led_to = [(current, found[one.pk]) for one in _load(found) if (current := current_form(one))]
-    return _copies_back(_in_order(_weigh(memory, fit, asker) for memory, fit in led_to), dict(led_to), limit)
+    return _copies_back(
+        _in_order(_weigh(memory, fit, asker) for memory, fit in led_to),
+        dict(sorted(led_to, key=lambda pair: pair[1].score)),
+        limit,
+    )
 
 
 def _load(ids: Iterable[UUID]) -> list[Memory]:

@@ -89,7 +89,7 @@ def fits(query: str, among: Among, limit: int) -> dict[UUID, Fit]:
 
 def _encoded(query: str) -> tuple[Encoder | None, list[Embedding]]:
     with suppress(EncoderAway):
-        if (encoder := get_encoder()) and encoder.scale:
+        if encoder := get_encoder():
             return encoder, encoder.encode_query(query)
     return None, []
 

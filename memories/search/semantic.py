@@ -1,6 +1,7 @@
 """The memories nearest in meaning."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Collection
 from uuid import UUID
 
 import numpy as np
@@ -10,8 +11,8 @@ from memories.models import Memory, Status
 from memories.search import sql, vectors
 from memories.search.among import Among
 
-# Several windows of one memory may all be near.
-VECTORS_A_MEMORY = 1.5
+# Several windows of one memory may all be near. The second is for when a few long ones were.
+VECTORS_A_MEMORY = (1.25, 25)
 LEAST_BREADTH = 64
 MOST_BREADTH = 1_000
 
@@ -36,24 +37,30 @@ EXACTLY = """
 
 
 def nearest(
-    embedding: Embedding, among: Among, domains: Iterable[UUID], model: str, limit: int
+    embedding: Embedding, among: Among, domains: Collection[UUID], model: str, limit: int
 ) -> dict[UUID, float]:
     """Memories with the cosine of their best vector, nearest first."""
-    domains = list(domains)
-    if not domains:
-        return {}
-    most = round(limit * VECTORS_A_MEMORY)
-    values = {"query": vectors.literal(embedding), "model": model, "limit": most, "domains": domains}
-    statement = (
-        EXACTLY.format(condition=among.condition)
-        if among.is_few
-        else _by_domain(among, domains, len(embedding), most)
-    )
     found: dict[UUID, float] = {}
-    for memory, distance in sorted(sql.rows(statement, values), key=lambda row: row[1]):
-        if len(found) < limit:
-            found.setdefault(memory, -distance)
+    for each in VECTORS_A_MEMORY:
+        most = math.ceil(limit * each)
+        rows = _nearest_vectors(embedding, among, list(domains), model, most)
+        for memory, distance in sorted(rows, key=lambda row: row[1]):
+            if len(found) < limit:
+                found.setdefault(memory, -distance)
+        if len(rows) < most or len(found) > limit / 2:
+            break
     return found
+
+
+def _nearest_vectors(
+    embedding: Embedding, among: Among, domains: list[UUID], model: str, most: int
+) -> list[tuple[UUID, float]]:
+    if not domains:
+        return []
+    values = {"query": vectors.literal(embedding), "model": model, "limit": most, "domains": domains}
+    if among.is_few:
+        return sql.select(EXACTLY.format(condition=among.condition), values)
+    return sql.select(_by_domain(among, domains, len(embedding), most), values)
 
 
 def _by_domain(among: Among, domains: list[UUID], size: int, most: int) -> str:

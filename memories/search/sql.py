@@ -8,14 +8,24 @@ from typing import Any
 
 from workspaces import scope
 
+Values = Sequence[Any] | Mapping[str, Any] | None
 
-def rows(sql: str, values: Sequence[Any] | Mapping[str, Any] | None = None) -> list[tuple[Any, ...]]:
-    """Those of the last statement. Any before it are `SET LOCAL`, which then holds for that one alone."""
+
+def rows(sql: str, values: Values = None) -> list[Any]:
+    """Those of the last statement that gives any."""
+    found = []
     with scope.database().cursor() as cursor:
         cursor.execute(sql, values)
-        while cursor.nextset():
-            pass
-        return cursor.fetchall() if cursor.description else []
+        for _ in cursor.results():
+            found = cursor.fetchall() if cursor.description else found
+    return found
+
+
+def select(sql: str, values: Values = None) -> list[Any]:
+    """For a query after some `SET LOCAL`, which hold for it alone, also inside a longer transaction."""
+    if scope.database().in_atomic_block:
+        sql = f"SAVEPOINT searching; {sql}; ROLLBACK TO searching; RELEASE searching"
+    return rows(sql, values)
 
 
 def array(numbers: Any) -> str:

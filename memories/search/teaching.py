@@ -3,7 +3,7 @@
 from collections import Counter
 
 from memories.models import Memory, Reaction, Terms, Verdict
-from memories.search import words
+from memories.search import vectors, words
 
 # Only the latest few of each verdict count, so that being popular cannot make a memory fit everything.
 MOST_QUERIES = 8
@@ -37,7 +37,15 @@ def reconsider(memory: Memory) -> None:
 
 
 def _index(memory: Memory, taught_by: list[Reaction]) -> None:
-    words.store(words.terms_row(memory, taught_by))
+    vectors.hold_off([memory.pk])
+    row = words.terms_row(memory, taught_by)
+    words.store(row)
+    # The words of those that it replaced lead to it as well.
+    earlier = [memory.pk]
+    while earlier := list(
+        Memory.objects.filter(successor__in=earlier).exclude(pk=memory.pk).values_list("pk", flat=True)
+    ):
+        Terms.objects.filter(memory__in=earlier).update(shunned=row.shunned)
     memory.vectors.exclude(reaction=None).exclude(reaction__in=taught_by).delete()
     if any(reaction.verdict == Verdict.HELPED for reaction in taught_by):
         # The worker encodes whichever of these queries has no vector yet.

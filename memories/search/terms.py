@@ -47,8 +47,10 @@ def terms(text: str) -> list[str]:
 def identifiers(text: str) -> set[str]:
     """The terms of those tokens that are names, codes or paths rather than words, each whole."""
     tokens = {match[0] for match in TOKEN.finditer(_without_accents(text)) if not match["unspaced"]}
-    named = (token for token in tokens if len(token) <= LONGEST and IDENTIFIER.search(token))
-    return {whole for token in named for whole in _token_terms(token)[:1]}
+    short = [token for token in tokens if len(token) <= LONGEST]
+    # A trace gives a path with its line, and a class with its package.
+    named = {part for token in short for part in (token, _file_name(token), *JOINTS.split(token))}
+    return {whole for name in filter(IDENTIFIER.search, named) for whole in _token_terms(name)[:1]}
 
 
 def _without_accents(text: str) -> str:
@@ -64,8 +66,7 @@ def _token_terms(token: str) -> tuple[str, ...]:
 
 def _split(token: str) -> Iterator[str]:
     words = JOINTS.split(token)
-    file_name = re.split(r"[/\\]", token)[-1].partition(":")[0]
-    wholes = [whole.casefold() for whole in (token, file_name) if JOINTS.search(whole)]
+    wholes = [whole.casefold() for whole in (token, _file_name(token)) if JOINTS.search(whole)]
     pieces = []
     for word in words:
         parts = [part for part in HUMPS.split(word) if part]
@@ -73,6 +74,10 @@ def _split(token: str) -> Iterator[str]:
     lowered = (piece.casefold().removesuffix("'s") for piece in pieces)
     stems = [_stem(piece) for piece in lowered if piece not in STOP_WORDS]
     return (term for term in dict.fromkeys(wholes + stems) if 0 < len(term) <= LONGEST)
+
+
+def _file_name(token: str) -> str:
+    return re.split(r"[/\\]", token)[-1].partition(":")[0]
 
 
 @lru_cache(maxsize=20_000)

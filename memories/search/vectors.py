@@ -1,6 +1,6 @@
 """Keeps the vectors in step with the memories. Encoding is slow, so no lock is held meanwhile."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -51,6 +51,17 @@ def encode_all(memories: list[Memory], encoder: Encoder) -> int:
         Vector.objects.filter(memory__in=same).exclude(model=encoder.name).delete()
         Vector.objects.bulk_create([row for row in made if row.memory_id in same], ignore_conflicts=True)
         return Memory.objects.filter(pk__in=same).update(encoded_with=encoder.name)
+
+
+def hold_off(memory_ids: Iterable[UUID]) -> None:
+    """Until the transaction ends, the worker adds no vector to these, which a change would overlook."""
+    list(Memory.objects.select_for_update(no_key=True).filter(pk__in=memory_ids).values_list("pk"))
+
+
+def give_up(memory: Memory, encoder: Encoder) -> int:
+    """It stays findable by its words, and is tried again when its text or the model changes."""
+    with scope.writing():
+        return Memory.objects.filter(pk__in=_unchanged([memory])).update(encoded_with=encoder.name)
 
 
 def stored(memory: Memory, model: str) -> list[Embedding]:

@@ -94,3 +94,12 @@ def test_a_repeat_is_offered_for_merging_with_no_warning_and_its_evidence_carrie
     merged = team.viewer.read(kept)
     assert (merged["people_helped"], merged["tags"]) == (1, ["ci", "docker"])
     assert (team.viewer.search("CI cache"), team.curator.queue()) == ([kept], [])
+
+
+def test_the_entries_of_a_numbered_list_do_not_dispute_each_other(team):
+    entries = [{"title": f"Shard {n}", "body": f"Replica {n} is rebuilt weekly."} for n in range(6)]
+    team.member.ok("POST", "memories/bulk", {"memories": entries})
+
+    team.work()
+
+    assert team.curator.queue() == []

@@ -5,6 +5,8 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+REFUSED = "Unspeakable"
+
 
 class Endpoint(ThreadingHTTPServer):
     def __init__(self, encoder):
@@ -27,6 +29,8 @@ class Handler(BaseHTTPRequestHandler):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(asked | {"path": self.path, "key": self.headers["Authorization"]})
         fault = self.server.faults.pop(0) if self.server.faults else None
+        if any(REFUSED in text for text in asked["input"]):
+            fault = 400
         if fault == "hang":
             self.server.closing.wait()
         elif fault == "nonsense":

@@ -65,6 +65,16 @@ def test_it_measures_through_the_server_and_leaves_nothing_behind(server, tmp_pa
     assert [name.partition(",")[0] for name in ranking] == ["Teamlore", "BM25", "all-MiniLM-L6-v2"]
     assert ranking["Teamlore, over HTTP"]["MRR"] > ranking["BM25, in process"]["MRR"] > 0
     assert silence["foreign"] == {"hooks silent": 1, "empty or all weak": 1}
+    assert int([*learning][1].partition(" of ")[0]) > 3
     assert learning["reactions withdrawn"] == learning["before"]
     listing = "from workspaces.models import Workspace; print(*Workspace.objects.all())"
     assert "Benchmark" not in server.run("shell", "-c", listing).stdout
+
+
+def test_the_scale_mode_times_each_step_beside_the_encoder(server, tmp_path):
+    searching, learning, bulk = tables(server, write_set(tmp_path / "own", PROBES), "--scale", 60, "--quick")
+
+    assert searching["lore_search"]["errors"] == 0
+    for row in (searching["lore_search"], learning["lore_learn"], bulk["bulk load"]):
+        assert any("encoding" in name for name in row)
+        assert all(value is not None and value >= 0 for value in row.values())

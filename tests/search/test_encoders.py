@@ -14,7 +14,8 @@ from memories.encoding.choice import Choice, chosen
 from memories.encoding.encoder import get_encoder
 from memories.encoding.local import LocalEncoder
 from memories.models import Vector
-from tests.search.endpoint import Endpoint
+from tests.search.endpoint import REFUSED, Endpoint
+from tests.server import wait_for
 
 LESSON = "Refund events can arrive before the charge", "Fetch the payment's state each time."
 # It shares no word with the lesson.
@@ -36,7 +37,7 @@ def minilm():
 def endpoint(team, minilm, settings):
     with Endpoint(minilm) as running:
         settings.ENCODER, settings.ENCODER_URL, settings.ENCODER_KEY = "openai:small", running.url, "sample"
-        get_encoder().scale  # noqa: B018
+        wait_for(get_encoder)
         running.requests.clear()
         yield running
 
@@ -69,7 +70,7 @@ def test_a_checkpoint_converted_here_agrees_with_an_export_made_elsewhere(minilm
     shutil.copy(hub("tokenizer.json"), tmp_path)
     fetching.convert(hub, tmp_path)
 
-    converted = LocalEncoder(tmp_path, Choice("converted", "", "", ""))
+    converted = LocalEncoder(tmp_path, Choice("converted"))
 
     assert (converted.scale.lessons * minilm.scale.lessons).sum(axis=1).min() > 0.97
 
@@ -117,6 +118,7 @@ def test_an_endpoint_finds_by_meaning_and_is_sent_batches(team, endpoint):
 
 def test_voyage_is_told_which_texts_are_queries(team, endpoint, settings):
     settings.ENCODER = "voyage:voyage-3.5"
+    wait_for(get_encoder)
     team.member.learn(*LESSON)
     team.member.search("refunds")
 
@@ -156,11 +158,13 @@ def test_while_it_is_away_words_serve_and_afterwards_nothing_is_missing(
     assert team.member.search(IN_OTHER_WORDS)[0] == lesson
 
 
-def test_a_text_that_the_endpoint_refuses_holds_back_no_other(team, endpoint):
-    lessons = [{"title": f"Office {n}", "body": f"Its door code is {n}."} for n in range(3)]
-    team.member.ok("POST", "memories/bulk", {"memories": lessons})
-    endpoint.faults = [400, 400]
+def test_a_text_that_the_endpoint_refuses_is_left_to_its_words_and_holds_back_no_other(team, endpoint):
+    lessons = [{"title": f"Office {n}", "body": word} for n, word in enumerate(["Calm", REFUSED, "Loud"])]
+    ids = team.member.ok("POST", "memories/bulk", {"memories": lessons})["ids"]
 
-    tasks.process(str(team.workspace.pk))
+    team.work()
 
-    assert team.member.ok("GET", "status") == {"memories": 3, "indexing": 1, "search": "hybrid"}
+    assert team.member.ok("GET", "status") == {"memories": 3, "indexing": 0, "search": "hybrid"}
+    assert team.member.search(REFUSED)[0] == ids[1]
+    with team.scope():
+        assert {one.memory.short_id for one in Vector.objects.all()} == {ids[0], ids[2]}

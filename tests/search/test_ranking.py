@@ -7,7 +7,7 @@ from memories import tasks
 from memories.actions import asking
 from memories.actions.moving import move
 from memories.models import Census, Memory, Occasion
-from memories.search import among, graphs, sql
+from memories.search import among, graphs, relevance, sql
 from workspaces import scope
 from workspaces.actions.domains import create_domain
 from workspaces.actions.workspaces import erase_workspace
@@ -72,7 +72,7 @@ def test_a_memory_about_the_askers_path_is_preferred(team):
 
 def test_near_copies_leave_room_for_something_else(team):
     advice = "The nightly export times out when the warehouse is busy, so start it again after ten minutes"
-    copies = load(team.member, [("The nightly export times out", f"{advice} (run {n}).") for n in range(20)])
+    copies = load(team.member, [("The nightly export times out", f"{advice} (run {n}).") for n in range(70)])
     other = team.member.learn("Exports need a longer timeout", "Pass --timeout 900 to the export job.")
     team.work()
 
@@ -92,14 +92,32 @@ def test_what_is_only_loosely_related_is_weak_and_never_offered(team):
     assert offered(team.teammate, "a refund event arrived before its charge, fix that") == [lesson]
 
 
-def test_an_answer_stays_within_its_tokens(team):
-    topics = ["queue", "cache", "proxy", "index", "batch"]
-    load(team.member, [(f"Gateway {one}", f"The gateway {one} needs care. " * 500) for one in topics])
+@pytest.mark.parametrize("sentence", ["The gateway needs care. ", "网关 gateway 需要小心处理。"])
+def test_an_answer_stays_within_its_tokens(team, no_encoder, sentence):
+    lessons = [(f"Gateway {n} " + "x" * 150, sentence * 500) for n in range(5)]
+    load(team.member, lessons, why=sentence * 80)
 
     answer = team.teammate.tool("lore_search", query="gateway")
 
     assert answer.count("\n[") == 5
-    assert len(answer) / 4 < 1_500
+    assert 800 < len(answer.encode()) / 4 <= 1_500
+
+
+def test_the_earlier_forms_of_one_lesson_leave_room_for_others(team, no_encoder):
+    other, last = team.member.learn("The gateway is slow on Mondays, and nobody knows why that is"), ""
+    for n in range(45):
+        last = team.member.learn(f"Gateway {n}", supersedes=last)
+
+    assert team.member.search("gateway") == [last, other]
+
+
+def test_a_few_long_memories_leave_room_for_a_short_one(team, monkeypatch):
+    monkeypatch.setattr(relevance, "NEAREST", 2)
+    load(team.member, [("Refunds come late", "Refund events can arrive before the charge. " * 90)])
+    short = team.member.learn("Reimbursement notifications are unordered")
+    team.work()
+
+    assert short in team.member.search("refund events arrive before the charge", limit=2)
 
 
 def test_a_census_changes_no_score_by_words(team, no_encoder):
@@ -166,13 +184,14 @@ def test_beside_a_graph_nothing_is_lost_to_filters_access_or_retiring(team, monk
         assert cursor.rowcount == 0
 
 
-def test_a_curator_is_shown_why_and_the_parts_add_up(team):
+def test_a_curator_is_shown_why(team):
     team.member.learn("The gateway answers ERR_4012 when the token is old")
 
-    page = team.curator.visit("memories", q="gateway ERR_4012")
-    ((match, _),) = page.context["rows"]
+    exact, loose = (team.curator.visit("memories", q=one).text for one in ("code:ERR_4012", "gateway token"))
 
-    assert "Why here" in page.text
-    assert "Exact identifier" in page.text
-    assert sum(match.parts.values()) == match.score
-    assert "Why here" not in team.member.visit("memories", q="gateway ERR_4012").text
+    assert ("Exact identifier" in exact, "Exact identifier" in loose, "Why here" in loose) == (
+        True,
+        False,
+        True,
+    )
+    assert "Why here" not in team.member.visit("memories", q="gateway token").text

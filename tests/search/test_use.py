@@ -109,3 +109,13 @@ def test_a_workspace_that_stops_keeping_queries_forgets_what_they_taught(team, l
         assert not Reaction.objects.exclude(query="").exists()
         assert not Vector.objects.exclude(reaction=None).exists()
     assert team.viewer.search(SIMILAR) == list(lessons)
+
+
+def test_irrelevant_holds_also_where_the_words_of_a_predecessor_lead(team):
+    old = team.member.learn("Each build machine has its own space for caches")
+    new = team.member.learn("Caches are now shared", supersedes=old)
+    before = score(team, SIMILAR, new)
+
+    react_after(team, ASKED, new, "irrelevant")
+
+    assert score(team, SIMILAR, new) < before - 0.1

@@ -24,7 +24,7 @@ def is_available() -> bool:
 def embed(question: str) -> HalfVector | None:
     """None while the encoder is away."""
     with suppress(EncoderAway):
-        if (encoder := get_encoder()) and encoder.scale:
+        if encoder := get_encoder():
             return HalfVector(encoder.encode_query(question)[0])
     return None
 

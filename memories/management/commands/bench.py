@@ -32,6 +32,7 @@ class Command(BaseCommand):
         add(
             "--scale", type=int, nargs="*", metavar="SIZE", help="measure speed on synthetic memories instead"
         )
+        add("--quick", action="store_true", help="with --scale, take a twentieth of the measurements")
         add("--keep", action="store_true", help="keep the workspace, so that the next run need not load it")
         add("--json", action="store_true", help="print each table as a line of JSON")
 
@@ -74,7 +75,10 @@ class Command(BaseCommand):
             with scratch(f"{data.name}-{size}", keep=options["keep"]) as workspace:
                 blender.fill(workspace, size, self._progress)
                 self._progress("measuring")
-                race, title = Race(data, blender, workspace), f"{size:,} synthetic memories"
+                race, title = (
+                    Race(data, blender, workspace, 0.05 if options["quick"] else 1),
+                    f"{size:,} synthetic memories",
+                )
                 yield title, {"lore_search": race.searching()}
                 if size == sizes[-1]:
                     yield title, {"lore_learn": race.learning()}
