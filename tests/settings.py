@@ -8,6 +8,8 @@ os.environ.update(
     TEAMLORE_URL="http://testserver",
     TEAMLORE_EMAIL_URL="",
     TEAMLORE_RATE_LIMIT="0",
+    TEAMLORE_STRIPE_SECRET_KEY="",
+    TEAMLORE_STRIPE_WEBHOOK_SECRET="",
 )
 
 from config.settings import *  # noqa: F403

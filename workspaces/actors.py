@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
+from workspaces import direct
 from workspaces.errors import Denied, Invalid
 from workspaces.models import Domain, Key, Membership, Role, User, Workspace
 
@@ -56,17 +57,25 @@ class Actor:
     @cached_property
     def domains(self) -> dict[UUID, Domain]:
         """The domains that this actor may read, oldest first."""
-        domains = self.workspace.domains.all()
+        domains = direct.fetch(
+            Domain, "default", "workspace_id = %s ORDER BY created_at", [self.workspace.pk]
+        )
         if self.id:
-            domains = domains.filter(archived_at=None)
+            domains = [domain for domain in domains if not domain.archived_at]
+        # Without a restriction or a narrowed key there are no grants to look up.
+        if self.id and (any(one.is_restricted for one in domains) or (self.key and self.key.is_narrowed)):
+            granted = set(self._granted().values_list("pk", flat=True))
+            domains = [domain for domain in domains if domain.pk in granted]
+        return {domain.pk: domain for domain in domains}
+
+    def _granted(self) -> QuerySet[Domain]:
+        domains = self.workspace.domains.order_by()
         if self.user:
             is_granted = Q(members__user=self.user) | Q(groups__members__user=self.user)
-            domains = domains.filter(Q(is_restricted=False) | is_granted).distinct()
+            domains = domains.filter(Q(is_restricted=False) | is_granted)
         if self.key and self.key.is_narrowed:
-            domains = domains.filter(keys=self.key)
-        elif self.key and not self.user:
-            domains = domains.filter(is_restricted=False)
-        return {domain.pk: domain for domain in domains}
+            return domains.filter(keys=self.key)
+        return domains if self.user else domains.filter(is_restricted=False)
 
     @cached_property
     def may(self) -> dict[str, bool]:

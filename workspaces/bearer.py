@@ -4,23 +4,33 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db.models import OuterRef, QuerySet
+from django.db import connection
 from django.http import HttpRequest
 from django.utils import timezone
 
-from workspaces import rates
+from workspaces import direct, rates
 from workspaces.actors import Actor
 from workspaces.errors import Unauthenticated
-from workspaces.models import Key, Membership, Role
+from workspaces.models import Key, Role, User, Workspace
 from workspaces.oauth.models import Token
 from workspaces.tokens import digest
 
 # Writing the time of every call would make one key's requests queue on its row.
 LAST_USE_PRECISION = timedelta(minutes=1)
 CLIENT_NAME_KEPT = timedelta(days=30)
+KEY = f"""
+    SELECT {direct.columns(Key, "key")}, {direct.columns(Workspace, "workspace")},
+        {direct.columns(User, "person")}, membership.role
+    FROM workspaces_key AS key JOIN workspaces_workspace AS workspace ON workspace.id = key.workspace_id
+    LEFT JOIN workspaces_user AS person ON person.id = key.user_id
+    LEFT JOIN workspaces_membership AS membership
+        ON (membership.workspace_id, membership.user_id) = (key.workspace_id, key.user_id)
+    WHERE
+"""
 
 
 def authenticate(request: HttpRequest, *, resource: str | None = None) -> Actor:
@@ -51,7 +61,7 @@ def introduce(request: HttpRequest, name: str, *, actor: Actor) -> Actor:
 
 def is_in_force(key: Key) -> bool:
     try:
-        _role_of(_keys().get(pk=key.pk))
+        _role_of(_key("key.id = %s", key.pk))
     except Unauthenticated:
         return False
     return True
@@ -61,8 +71,8 @@ def could_be_granted(role: Role, *, actor: Actor) -> bool:
     """Whether signing in again, with consent to write, would give this agent a role that it lacks."""
     if actor.is_at_least(role) or not actor.key:
         return False
-    key = _keys().filter(pk=actor.key.pk, grant__isnull=False).first()
-    return key is not None and _role_of(key).rank >= role.rank
+    is_from_oauth = Key.objects.filter(pk=actor.key.pk, grant__isnull=False).exists()
+    return is_from_oauth and _role_of(_key("key.id = %s", actor.key.pk)).rank >= role.rank
 
 
 def _find_key(request: HttpRequest, resource: str | None) -> Key:
@@ -71,7 +81,7 @@ def _find_key(request: HttpRequest, resource: str | None) -> Key:
         ways = "Sign in from your tool, or send" if resource else "Send"
         raise Unauthenticated(f"{ways} a key as 'Authorization: Bearer KEY'. {_advice()}")
     found = digest(secret.strip())
-    return _keys().filter(digest=found).first() or _key_behind_token(found, resource)
+    return _key("key.digest = %s", found) or _key_behind_token(found, resource)
 
 
 def _key_behind_token(found: str, resource: str | None) -> Key:
@@ -82,13 +92,18 @@ def _key_behind_token(found: str, resource: str | None) -> Key:
         raise Unauthenticated(f"This token is only for {token.grant.resource}. Use a key here. {_advice()}")
     if token.is_expired:
         raise Unauthenticated("This token has expired. Refresh it, or sign in again.")
-    return _keys().get(pk=token.grant.key_id)
+    return _key("key.id = %s", token.grant.key_id)
 
 
-def _keys() -> QuerySet[Any]:
-    """Each with the role that its person has in its workspace, if they still have one."""
-    seat = Membership.objects.filter(workspace=OuterRef("workspace"), user=OuterRef("user"))
-    return Key.objects.select_related("workspace", "user").annotate(role=seat.values("role"))
+def _key(condition: str, value: str | UUID) -> Any:
+    """With its workspace, its person, and the role that they have there if they still have one."""
+    with connection.cursor() as cursor:
+        cursor.execute(KEY + condition, [value])
+        if (row := cursor.fetchone()) is None:
+            return None
+    key, workspace, user, role = direct.split(row, connection.alias, Key, Workspace, User)
+    key.workspace, key.user, key.role = workspace, user, role
+    return key
 
 
 def _role_of(key: Any) -> Role:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -20,7 +21,7 @@ from memories.review import age
 from memories.search import sql, teaching
 from memories.search.ranking import Match, Whereabouts, current_form, rank_current
 from memories.search.relevance import Confidence
-from workspaces import scope
+from workspaces import direct, scope
 from workspaces.actors import Actor
 
 DEFAULT_LIMIT = 5
@@ -29,14 +30,11 @@ MOST_OFFERED = 3
 LOOKED_AT = 8
 CLOSE_SECOND = 0.12
 QUERY_KEPT = 2_000
+TOPIC = "topic = %s AND topic != '' AND status = 'active'"
 HELD_OUT = (
     "This session is in your team's holdout, which measures how work goes without shared memory. No memory "
     "is given to it, so do not search again: carry on with the task."
 )
-TOPIC = """
-    SELECT * FROM memories_memory
-    WHERE topic = %s AND topic != '' AND status = 'active' AND domain_id = ANY(%s::uuid[])
-"""
 
 
 @dataclass(frozen=True)
@@ -117,7 +115,7 @@ def _look_up(query: str, domains: list[UUID]) -> Answer | None:
             return Answer(query, [], True, [f"That memory is {named.status}, so it is not served."])
         notices = [] if current == named else [f"{named.short_id} was superseded; this is its successor."]
         return Answer(query, [Match(current)], True, notices)
-    holders = list(Memory.objects.raw(TOPIC, [query.lower(), domains]))
+    holders = [one for one in sql.fetch(Memory, TOPIC, query.lower()) if one.domain_id in domains]
     return Answer(query, [Match(holder) for holder in holders], True, []) if holders else None
 
 
@@ -136,7 +134,7 @@ def record(
     if is_held_out(actor):
         return
     search = Search(
-        occasion=occasion,
+        occasion=occasion.value,
         query=_kept(query, occasion, actor),
         repo=repo,
         found=len(matches),
@@ -157,14 +155,12 @@ def record(
         )
         for place, match in enumerate(matches, 1)
     ]
-    was_in_transaction = scope.database().in_atomic_block
+    statements, values = zip(*(direct.insertion(rows) for rows in ([search], hits) if rows), strict=True)
+    # The asker need not wait for the disk: a crash could only lose the last moment's statistics.
+    haste = "" if scope.database().in_atomic_block else "SET LOCAL synchronous_commit = off;"
     # A hit on a memory that was erased this instant cannot be recorded, and the asker still gets an answer.
     with suppress(IntegrityError), scope.writing():
-        # The asker need not wait for the disk: a crash could only lose the last moment's statistics.
-        if not was_in_transaction:
-            sql.rows("SET LOCAL synchronous_commit = off")
-        search.save(force_insert=True)
-        Hit.objects.bulk_create(hits)
+        sql.rows(haste + "".join(statements), [*chain(*values)])
     if overdue := [match.memory.pk for match in matches if match.memory.overdue]:
         age.queue_overdue(Memory.objects.filter(pk__in=overdue))
 

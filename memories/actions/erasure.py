@@ -2,10 +2,10 @@ from django.apps import apps
 from django.conf import settings
 
 from memories.models import Memory
-from memories.search import graphs
+from memories.search import graphs, vectors
 from workspaces import scope
 
-BATCH = 200
+BATCH = 1_000
 
 
 def erase_workspace() -> None:
@@ -16,5 +16,6 @@ def erase_workspace() -> None:
         rows = model._base_manager.filter(workspace_id=scope.workspace_id())
         while batch := list(rows.values_list("pk", flat=True)[:BATCH]):
             with scope.changing():
+                vectors.hold_off(batch)
                 rows.filter(pk__in=batch).delete()
     graphs.tend(wait=True)

@@ -2,7 +2,7 @@
 
 import uuid
 
-from memories.actions import lookup, revisions, rights
+from memories.actions import lookup, quota, revisions, rights
 from memories.actions.reacting import warn_of
 from memories.intake.drafts import MOST_PATHS, MOST_TAGS
 from memories.models import Event, Memory, Reason, Status
@@ -25,6 +25,7 @@ def retire(memory: Memory, *, actor: Actor) -> None:
 
 
 @scope.changing()
+@quota.checking()
 def revive(memory: Memory, *, actor: Actor) -> None:
     lookup.refresh(memory)
     if not may_revive(memory, actor):

@@ -8,7 +8,7 @@ from django.db import models
 from memories.models import Event, Memory, Revision, signature
 from memories.models.memory import LIVE
 from memories.search import words
-from workspaces import scope
+from workspaces import direct, scope
 from workspaces.actors import Actor
 
 
@@ -43,9 +43,11 @@ def copy(rows: Iterable[models.Model]) -> None:
     rows = iter(rows)
     if (first := next(rows, None)) is None:
         return
-    database, options = scope.database(), first._meta
-    names = [field.attname for field in options.fields]
-    statement = f"COPY {options.db_table} ({', '.join(map(database.ops.quote_name, names))}) FROM STDIN"
+    database, model = scope.database(), type(first)
+    names, statement = (
+        direct.names(model),
+        f"COPY {model._meta.db_table} ({direct.columns(model)}) FROM STDIN",
+    )
     with database.wrap_database_errors, database.cursor() as cursor, cursor.copy(statement) as stream:
         for row in chain([first], rows):
             stream.write_row([getattr(row, name) for name in names])

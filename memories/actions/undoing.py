@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Q
 from django.utils import timezone
 
-from memories.actions import revisions
+from memories.actions import quota, revisions
 from memories.models import Concern, Decision, Event, Memory, Revision, Status, signature
 from memories.models.memory import LIVE
 from memories.models.review import PAIRS
@@ -45,6 +45,7 @@ def undoable(kind: str, memories: Iterable[Memory], *, actor: Actor) -> Iterator
 
 
 @scope.changing()
+@quota.checking()
 def undo(decision: Decision, *, actor: Actor) -> int:
     """Returns how many memories were left alone because someone has changed them since."""
     decision.refresh_from_db()

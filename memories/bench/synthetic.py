@@ -76,6 +76,6 @@ class Blender:
         for memory, blend in zip(memories, blends, strict=True):
             share = chance.uniform(0.5, 0.8)
             mixed: np.ndarray = np.dot([share, 1 - share], self._vectors[blend.sources])
-            embedding = vectors.literal(unit(mixed + NOISE * unit(chance.normal(size=size))))
+            embedding = vectors.literal(unit(mixed + NOISE * unit(chance.normal(size=(1, size)))[0]))
             place = {"memory_id": memory.pk, "domain_id": memory.domain_id}
             yield Vector(**place, model=self.encoder.name, chunk=0, embedding=embedding)

@@ -1,7 +1,5 @@
 """What calls for a person's look at a memory, and what people decided."""
 
-from collections.abc import Iterable
-
 from django.db import models
 from django.utils import timezone
 from django.utils.text import Truncator
@@ -30,9 +28,6 @@ DISPUTES = (Reason.FLAGGED, Reason.CONFLICT)
 DRIFT = (Reason.PATH_MOVED, Reason.PATH_DELETED, Reason.PATH_CHANGED)
 PAIRS = (Reason.CONFLICT, Reason.REPEAT)
 REQUESTS = (Reason.PROPOSAL, Reason.PENDING, Reason.REPLACEMENT)
-STILL_OPEN = """
-    SELECT * FROM memories_concern WHERE memory_id = ANY(%s) AND closed_at IS NULL ORDER BY raised_at
-"""
 
 
 class Concern(scope.InDomain):
@@ -101,16 +96,3 @@ def with_concerns(memories: models.QuerySet[Memory]) -> models.QuerySet[Memory]:
     """Saves a query for each memory whose warnings or standing are shown."""
     still_open = Concern.objects.filter(closed_at=None).select_related("other", "reaction")
     return memories.prefetch_related(models.Prefetch("concerns", still_open, to_attr="fetched_concerns"))
-
-
-def attach_concerns(memories: Iterable[Memory]) -> list[Memory]:
-    """As `with_concerns`, in a fraction of the time when few have any, which a search cannot spare."""
-    by_id = {memory.pk: memory for memory in memories}
-    for memory in by_id.values():
-        vars(memory)["fetched_concerns"] = []
-    concerns = list(Concern.objects.raw(STILL_OPEN, [list(by_id)])) if by_id else []
-    models.prefetch_related_objects(concerns, "other", "reaction")
-    for concern in concerns:
-        concern.memory = by_id[concern.memory_id]
-        concern.memory.open_concerns.append(concern)
-    return list(by_id.values())

@@ -31,7 +31,9 @@ def examine(memory: Memory, encoder: Encoder) -> int:
 def _worth_judging(memory: Memory, near: list[tuple[Memory, float]]) -> list[tuple[Memory, float]]:
     """Many that are written to one pattern are entries in a list, and each would seem to dispute the rest."""
     pattern = _without_numbers(memory)
-    series = {other for other, _ in near if _without_numbers(other) == pattern and other.lesson != memory.lesson}
+    series = {
+        other for other, _ in near if _without_numbers(other) == pattern and other.lesson != memory.lesson
+    }
     others = [pair for pair in near if len(series) < SERIES or pair[0] not in series]
     is_crowded = sum(likeness >= LOOK_ALIKE for _, likeness in near) >= CROWD
     return others[:IN_A_CROWD] if is_crowded else others

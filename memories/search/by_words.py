@@ -41,7 +41,7 @@ def by_words(wording: Wording, candidates: list[Candidate], mean_length: float) 
     lengths = np.array([one.length for one in candidates])[owners]
     damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / mean_length)
     bm25 = total(owners, worth[terms] * counts * (SATURATION + 1) / (counts + damping))
-    exact = worth * wording.is_identifier
+    exact = worth * wording.weights * wording.is_identifier
     shunners, shunned_terms, _ = _shared(wording.hashes, [one.shunned for one in candidates])
     return ByWords(
         strength=bm25 / np.sqrt(worth @ wording.rarities),

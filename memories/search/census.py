@@ -18,6 +18,13 @@ WORTH_COUNTING = 50
 DRIFT = 0.1
 FREQUENCY = np.dtype("<i4")
 
+# PostgreSQL does this once a tenth of a table has changed, which a small workspace beside a huge one is not.
+# Until then it takes that workspace for empty, and reads all of it to find one row.
+WORTH_ANALYSING = 500
+ANALYSE = "ANALYZE (SKIP_LOCKED) " + ", ".join(
+    f"memories_{table} (workspace_id, domain_id)"
+    for table in ("memory", "revision", "event", "terms", "vector")
+)
 COMMON_TERMS = """
     SELECT hash # %s AS term, count(*) FROM memories_terms, unnest(hashes) AS hash
     WHERE domain_id = %s GROUP BY hash HAVING count(*) >= %s ORDER BY term
@@ -35,6 +42,8 @@ def recount() -> None:
                 _replace(domain_id, None, last)
         elif last is None or last.removals or _has_drifted(last, documents):
             _replace(domain_id, _count(domain_id), last)
+            if documents >= WORTH_ANALYSING:
+                sql.rows(ANALYSE)
 
 
 def sample_of(domain_id: UUID, model: str) -> bytes:

@@ -1,5 +1,6 @@
 """A query's words: how rare each is, and the memories that have most of the rare ones."""
 
+import re
 from uuid import UUID
 
 import numpy as np
@@ -12,9 +13,12 @@ from memories.search.hashing import hashed, salt
 from memories.search.terms import identifiers, terms
 
 MOST_TERMS = 50_000
-# The first line of a longer query is usually its title, or the error above its trace.
+# The first line of a longer query is usually its title, and in a trace the error matters most.
 HEADLINE_WEIGHT = 2
 HEADLINE_LENGTH = 300
+ERROR_WEIGHT = 4
+ERROR = re.compile(r"^(?:Caused by: |E +)?([\w.$]{0,200}(?:Error|Exception|Failure)):", re.MULTILINE)
+ERRORS_SOUGHT = 20_000
 # A few memories say little about what is rare, so they are counted among this many unrelated ones.
 PADDING = 200
 # How many postings of common terms are read, for each term of the query and at most.
@@ -71,6 +75,7 @@ class Wording:
         known = np.maximum(self.frequencies, 1)
         self.rarities = np.log(1 + (np.maximum(self._size - known, 0) + 0.5) / (known + 0.5))
         self.weights = 1 + (HEADLINE_WEIGHT - 1) * self._marked(_headline(query))
+        self.weights[self._marked(_error_names(query))] = ERROR_WEIGHT
         self.is_identifier = self._marked(identifiers(query))
         if among.is_few:
             self.candidates = self._best_among_few(among, limit)
@@ -121,4 +126,10 @@ class Wording:
 
 def _headline(query: str) -> set[str]:
     first, _, rest = query.partition("\n")
-    return set(terms(first)) if rest.strip() and len(first) <= HEADLINE_LENGTH else set()
+    is_title = rest.strip() and len(first) <= HEADLINE_LENGTH and not first.startswith("Traceback")
+    return set(terms(first)) if is_title else set()
+
+
+def _error_names(query: str) -> set[str]:
+    """Python puts the error below its frames, and Java its cause."""
+    return {term for name in ERROR.findall(query[-ERRORS_SOUGHT:]) for term in identifiers(name)}

@@ -6,21 +6,26 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from memories.models import Memory, Reason, Status
-from memories.models.review import attach_concerns
+from memories.models import Memory, Reason, Status, with_concerns
 from memories.search import copies, sql
 from memories.search.among import Among
-from memories.search.relevance import NEAREST, Confidence, Fit, fits
-from workspaces import scope
+from memories.search.relevance import Confidence, Fit, fits
 
 # On the scale of the fit, where a right answer leads an unrelated one by about 0.5.
-SAME_REPO = 0.05
-SAME_PATH = 0.05
+SAME_REPO = 0.08
+SAME_PATH = 0.08
 TRUST_SPAN = 0.1
 DOUBTED = 0.05
 # Extra memories looked at, since copies step back and successors can coincide; and if that is too few.
-RESERVE = 5
+RESERVE = 4
 WIDER = 300
+
+WITHIN_REACH = """
+    id = ANY(%s::uuid[]) AND (
+        id = ANY(%s::uuid[]) OR trust > 0.5 OR status != 'active' OR repo = %s OR (%s AND paths != '{}')
+    )
+"""
+CONCERNED = "SELECT memory_id FROM memories_concern WHERE memory_id = ANY(%s::uuid[]) AND closed_at IS NULL"
 
 
 @dataclass(frozen=True)
@@ -57,10 +62,11 @@ def rank_current(
     """For agents: only what holds now. The words of a superseded memory lead to its successor."""
     among = Among.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
     found = fits(query, among, limit)
-    matches = _current(_within_reach(found, limit, asker), asker, limit)
+    matches = _current(_within_reach(found, limit, asker), found, asker, limit)
     if len(found) > limit and sum(not match.moved for match in matches) < limit:
         # Copies, or the earlier forms of one lesson, have taken up the room.
-        matches = _current(fits(query, among, WIDER) if len(found) >= NEAREST else found, asker, limit)
+        found = fits(query, among, WIDER)
+        matches = _current(_load(found), found, asker, limit)
     return _settle_conflicts(matches)[:limit]
 
 
@@ -75,28 +81,33 @@ def prevails(memory: Memory, other: Memory) -> bool:
     return (memory.is_protected, memory.written_at) > (other.is_protected, other.written_at)
 
 
-def _within_reach(found: dict[UUID, Fit], limit: int, asker: Whereabouts) -> dict[UUID, Fit]:
-    """Loading memories takes time, so those that nothing could lift into the answer are left out."""
-    best = list(found.items())
-    if len(best) <= limit:
-        return found
-    lift = TRUST_SPAN / 2 + SAME_REPO * bool(asker.repo) + SAME_PATH * bool(asker.paths)
-    least = best[limit - 1][1].score - lift
-    return {pk: fit for place, (pk, fit) in enumerate(best) if place < limit + RESERVE or fit.score >= least}
+def _within_reach(found: dict[UUID, Fit], limit: int, asker: Whereabouts) -> list[Memory]:
+    """Loading memories takes time, so beyond the first few only those come that something may lift."""
+    ids = list(found)
+    first, others = ids[: limit + RESERVE], ids[limit + RESERVE :]
+    lift = TRUST_SPAN / 2 + SAME_REPO + SAME_PATH
+    close = [pk for pk in others if found[pk].score + lift >= found[ids[limit - 1]].score]
+    values = sql.array(first + close), sql.array(first), asker.repo or None, bool(asker.paths)
+    return _with_concerns(sql.fetch(Memory, WITHIN_REACH, *values))
 
 
-def _current(found: dict[UUID, Fit], asker: Whereabouts, limit: int) -> list[Match]:
-    led_to = [(current, found[one.pk]) for one in _load(found) if (current := current_form(one))]
-    return _copies_back(
-        _in_order(_weigh(memory, fit, asker) for memory, fit in led_to),
-        dict(sorted(led_to, key=lambda pair: pair[1].score)),
-        limit,
-    )
+def _current(memories: list[Memory], found: dict[UUID, Fit], asker: Whereabouts, limit: int) -> list[Match]:
+    led_to = [(current, found[one.pk]) for one in memories if (current := current_form(one))]
+    best_fits = dict(sorted(led_to, key=lambda pair: pair[1].score))
+    return _copies_back(_in_order(_weigh(*pair, asker) for pair in best_fits.items()), best_fits, limit)
 
 
 def _load(ids: Iterable[UUID]) -> list[Memory]:
-    wanted = "SELECT * FROM memories_memory WHERE id = ANY(%s::uuid[]) AND domain_id = ANY(%s::uuid[])"
-    return attach_concerns(Memory.objects.raw(wanted, [sql.array(ids), sql.array(scope.current().domains)]))
+    return _with_concerns(sql.fetch(Memory, "id = ANY(%s::uuid[])", sql.array(ids)))
+
+
+def _with_concerns(memories: list[Memory]) -> list[Memory]:
+    """As `with_concerns`, in a fraction of the time when none has any."""
+    concerned = {row[0] for row in sql.rows(CONCERNED, [sql.array(memory.pk for memory in memories)])}
+    fetched = with_concerns(Memory.objects.all()).in_bulk(concerned) if concerned else {}
+    for memory in memories:
+        vars(memory)["fetched_concerns"] = []
+    return [fetched.get(memory.pk, memory) for memory in memories]
 
 
 def _weigh(memory: Memory, fit: Fit, asker: Whereabouts) -> Match:

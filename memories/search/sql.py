@@ -4,16 +4,17 @@ They bypass the scope's managers, so each names the domains that it may read.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from workspaces import scope
+from workspaces import direct, scope
 
+Row = TypeVar("Row", bound=scope.InDomain)
 Values = Sequence[Any] | Mapping[str, Any] | None
 
 
 def rows(sql: str, values: Values = None) -> list[Any]:
     """Those of the last statement that gives any."""
-    found = []
+    found: list[Any] = []
     with scope.database().cursor() as cursor:
         cursor.execute(sql, values)
         for _ in cursor.results():
@@ -26,6 +27,12 @@ def select(sql: str, values: Values = None) -> list[Any]:
     if scope.database().in_atomic_block:
         sql = f"SAVEPOINT searching; {sql}; ROLLBACK TO searching; RELEASE searching"
     return rows(sql, values)
+
+
+def fetch(model: type[Row], condition: str, *values: Any) -> list[Row]:
+    """Only from the domains that the scope may read."""
+    readable = f"domain_id = ANY(%s::uuid[]) AND {condition}"
+    return direct.fetch(model, scope.database().alias, readable, [array(scope.current().domains), *values])
 
 
 def array(numbers: Any) -> str:

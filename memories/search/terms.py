@@ -54,6 +54,8 @@ def identifiers(text: str) -> set[str]:
 
 
 def _without_accents(text: str) -> str:
+    if text.isascii():
+        return text
     # In slices, because normalising one long run of combining marks takes quadratic time.
     slices = (text[start : start + SLICE].replace("’", "'") for start in range(0, len(text), SLICE))
     return "".join(normalize("NFC", ACCENTS.sub("", normalize("NFKD", part))) for part in slices)

@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memories.actions import lifecycle, revisions, rights
+from memories.actions import lifecycle, quota, revisions, rights
 from memories.models import Concern, Event, Memory, Reason, Revision, Status
 from memories.review import concerns, trust
 from memories.transfer import marks, restoring, tickets
@@ -22,7 +22,7 @@ def undo_some(job: Import, *, actor: Actor) -> bool:
     items = list(latest[:BATCH])
     for item in items:
         try:
-            with scope.writing():
+            with scope.writing(), quota.checking():
                 _undo(item, actor)
         except Refusal:
             job.not_undone += 1

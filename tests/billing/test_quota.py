@@ -6,6 +6,8 @@ from django.db import connections
 from django.test.utils import CaptureQueriesContext
 
 from memories.actions import lifecycle, quota
+from memories.actions.undoing import undo
+from memories.models import Decision
 from tests.cast import at_once
 from workspaces import scope
 from workspaces.actions.domains import create_domain
@@ -86,6 +88,30 @@ def test_a_change_may_trade_memories_past_the_limit_but_not_add_to_them(team):
             lifecycle.retire(new, actor=actor)
 
     assert held(team) == 1
+
+
+def test_neither_reviving_nor_undoing_gets_around_the_limit(team):
+    retired = team.owner.learn("Use npm")
+    team.owner.decide(retired, "retire")
+    team.owner.learn("Use pnpm")
+    limit_to(team, 1)
+
+    with scope.enter(team.owner.actor) as actor:
+        with pytest.raises(quota.Full):
+            lifecycle.revive(team.memory(retired), actor=actor)
+        with pytest.raises(quota.Full):
+            undo(Decision.objects.get(), actor=actor)
+
+    assert held(team) == 1
+
+
+def test_past_the_limit_a_memory_can_still_be_superseded(team):
+    old, _ = team.member.learn("Use npm"), team.member.learn("Deploy on Tuesdays")
+    limit_to(team, 1)
+
+    team.member.learn("Use pnpm", supersedes=old)
+
+    assert team.member.read(old)["status"] == "superseded"
 
 
 def test_without_a_limit_nothing_is_counted(team):

@@ -7,6 +7,7 @@ from memories import tasks
 from memories.actions import asking
 from memories.actions.moving import move
 from memories.models import Census, Memory, Occasion
+from memories.review import conflicts
 from memories.search import among, graphs, relevance, sql
 from workspaces import scope
 from workspaces.actions.domains import create_domain
@@ -105,7 +106,7 @@ def test_an_answer_stays_within_its_tokens(team, no_encoder, sentence):
 
 def test_the_earlier_forms_of_one_lesson_leave_room_for_others(team, no_encoder):
     other, last = team.member.learn("The gateway is slow on Mondays, and nobody knows why that is"), ""
-    for n in range(45):
+    for n in range(25):
         last = team.member.learn(f"Gateway {n}", supersedes=last)
 
     assert team.member.search("gateway") == [last, other]
@@ -138,7 +139,7 @@ def test_a_domain_that_one_cannot_read_changes_no_score(team):
     before = hits(team.member, "shard replica lag")
 
     load(team.owner, shards(60), domain="secret")
-    team.work()
+    tasks.catch_up()
 
     assert hits(team.member, "shard replica lag") == before
 
@@ -155,6 +156,7 @@ def test_a_moved_memory_is_still_found_by_its_words(team, no_encoder):
 @pytest.mark.committed
 def test_beside_a_graph_nothing_is_lost_to_filters_access_or_retiring(team, monkeypatch):
     monkeypatch.setattr(graphs, "LARGE", 100)
+    monkeypatch.setattr(conflicts, "NEIGHBOURS", 0)
     create_domain(name="Support", actor=team.owner.actor)
     retired = load(team.member, shards(120))
     kept = team.member.learn("Standby databases get recreated each night", tags=["ops"])

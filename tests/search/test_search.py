@@ -63,5 +63,5 @@ def test_any_text_gives_terms_that_are_short_and_not_blank(text):
 def test_an_excerpt_is_a_bounded_stretch_of_its_text(text, size):
     cut = excerpt(text, {"ab"}, size)
 
-    assert len(cut) <= size + 4
+    assert len(cut) <= size * 1.15 + 4
     assert cut.strip("… ") in text

@@ -17,7 +17,7 @@ SIMILAR = "build machine out of space again"
 def lessons(team):
     """The second is the better answer, and by its words alone comes second."""
     return (
-        team.member.learn("Each build machine has its own space for caches"),
+        team.member.learn("A machine needs its own space for caches"),
         team.member.learn("Prune Docker layers on the CI runner", "Old images fill its disk during a build."),
     )
 
@@ -112,7 +112,7 @@ def test_a_workspace_that_stops_keeping_queries_forgets_what_they_taught(team, l
 
 
 def test_irrelevant_holds_also_where_the_words_of_a_predecessor_lead(team):
-    old = team.member.learn("Each build machine has its own space for caches")
+    old = team.member.learn("A machine needs its own space for caches")
     new = team.member.learn("Caches are now shared", supersedes=old)
     before = score(team, SIMILAR, new)
 
