@@ -14,14 +14,14 @@ from workspaces.models import Role
 
 
 class OutcomeSerializer(Described):
-    outcome = serializers.ChoiceField(OUTCOMES)
+    outcome = serializers.CharField(help_text=" or ".join(OUTCOMES))
     run = serializers.UUIDField(required=False, help_text="Without this or `repo`, that of `Lore-Session`.")
     repo = optional()
     branch = optional(help_text="Its runs share the outcome. On a main branch, your own latest run gets it.")
 
 
 class ReportedSerializer(Described):
-    outcome = serializers.ChoiceField(OUTCOMES)
+    outcome = serializers.CharField(help_text=" or ".join(OUTCOMES))
     runs = serializers.ListField(child=serializers.UUIDField())
     notices = strings()
 

@@ -36,7 +36,9 @@ class Study:
     @property
     def runs(self) -> QuerySet[Run]:
         """Without a holdout, all that were recorded in the period."""
-        found, member = self._all_runs, self.selection.member
+        member = self.selection.member
+        found = runs.in_sight(self.selection.actor).filter(self.selection.period.span.holds("started_at"))
+        found = found.filter(holdout=self.holdout) if self.holdout else found
         found = found.filter(replace(self.selection, member=None).narrowing())
         return found.filter(owner_id=member.pk) if member else found
 
@@ -107,13 +109,10 @@ class Study:
             created_at__range=(self.holdout.started_at, self.holdout.stopped_at or timezone.now()),
             source="",
         )
-        served = self._all_runs.exclude(arm=Arm.HELD_OUT).exclude(IS_IDLE).count()
+        everything = Selection(self.selection.actor, self.selection.period)
+        groups = (self if self.selection == everything else Study(everything, self.holdout)).groups
+        served = sum(group["runs"] - group["idle"] for group in groups if group["arm"] != Arm.HELD_OUT)
         return self.prices.per_memory * written.count() / served if served else 0
-
-    @property
-    def _all_runs(self) -> QuerySet[Run]:
-        found = runs.in_sight(self.selection.actor).filter(self.selection.period.span.holds("started_at"))
-        return found.filter(holdout=self.holdout) if self.holdout else found
 
     def _tasks(self, rows: NDArray[Any], extra_cost: float) -> Tasks:
         tokens = _tokens(rows)

@@ -32,7 +32,9 @@ class PricesForm(forms.Form):
 
 
 class RatesForm(forms.Form):
-    model = forms.CharField(max_length=NAME_LIMIT, required=False)
+    model = forms.CharField(
+        max_length=NAME_LIMIT, required=False, widget=forms.TextInput({"placeholder": "Another model"})
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
