@@ -15,7 +15,7 @@ from kombu import Connection
 from config.services import steps
 from config.services.console import CannotRun, cause
 
-OLDEST_PGVECTOR = (0, 7)  # The first with half-precision vectors.
+OLDEST_PGVECTOR = (0, 8)  # The first whose index goes on scanning until a filter is satisfied.
 
 
 def prepare() -> dict[str, Any]:

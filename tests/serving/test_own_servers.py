@@ -64,7 +64,7 @@ def test_a_database_with_an_old_pgvector_is_refused(theirs, tmp_path):
     _, url = new_database(theirs)
     sql(url, "CREATE EXTENSION vector; UPDATE pg_extension SET extversion = '0.5.1' WHERE extname = 'vector'")
 
-    assert "install 0.7 or later" in refusal_with(tmp_path, theirs, DATABASE_URL=url)
+    assert "install 0.8 or later" in refusal_with(tmp_path, theirs, DATABASE_URL=url)
 
 
 def test_a_database_that_is_not_unicode_is_refused(theirs, tmp_path):
