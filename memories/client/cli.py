@@ -28,6 +28,7 @@ COMMANDS = {
     "show": "show",
     "learn": "learn",
     "react": "react",
+    "outcome": "outcome",
     "brief": "brief",
     "import": "importing",
     "export": "exporting",
