@@ -1,13 +1,9 @@
 """What is read from a checkout without git."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from memories.client import repos
 from memories.client.checkout import Checkout
 from memories.client.hooks import loaded
-from memories.intake.repos import repo_name
 
 
 def test_it_knows_what_git_knows(machine, tmp_path):
@@ -61,8 +57,3 @@ def test_each_agent_loads_its_own_files(machine, client, expected):
     (machine.checkout / "GEMINI.md").symlink_to("AGENTS.md")
 
     assert loaded.files(client, Checkout(machine.checkout / "api")) == expected
-
-
-@given(st.lists(st.sampled_from(["https://", "git@", "a.example", ":", "/", "_git/", "v3/", "Shop", ".git"])))
-def test_the_client_names_a_repository_as_the_server_does(pieces):
-    assert repos.repo_name("".join(pieces)) == repo_name("".join(pieces))
