@@ -13,7 +13,7 @@ from typing import Any
 
 from . import outbox
 from .checkout import Checkout
-from .errors import Away, Failure
+from .errors import Away, Failure, LoggedOut
 from .server import BRIEFLY, JSON, Server, as_object
 
 META = "io.modelcontextprotocol/"
@@ -62,19 +62,26 @@ class Bridge:
         # This process outlives the session that its environment names. Hooks tie its calls to their runs.
         server.session = ""
         params = _part(message, "params")
-        is_lesson = message["method"] == "tools/call" and params.get("name") == "lore_learn"
         if message["method"] == "tools/call":
             outbox.deliver(server)
-        try:
-            reply = self._exchange(server, message)
-        except Away as failure:
-            if not is_lesson:
-                raise
-            outbox.keep({**self.checkout.position(), **_part(params, "arguments")}, server)
-            return _text(f"{failure} The lesson is kept on this machine, and is sent later.", is_error=False)
+            if params.get("name") == "lore_learn":
+                return self._learn(server, message, _part(params, "arguments"))
+        reply = self._exchange(server, message)
         if message["method"] == "initialize":
             self.version = str(_part(reply, "result").get("protocolVersion", ""))
         return reply
+
+    def _learn(self, server: Server, message: dict[str, Any], lesson: dict[str, Any]) -> dict[str, Any]:
+        try:
+            outbox.check_turn(lesson, server)
+            return self._exchange(server, message)
+        except (Away, LoggedOut) as failure:
+            here = self.checkout.position_for(str(lesson.get("repo") or self.checkout.repo))
+            # The server may have stored it already, and with a repository added it would be another.
+            here.pop("repo", None)
+            outbox.keep({**here, **lesson}, server)
+            said = f"{failure} The lesson is kept on this machine, and is sent later."
+            return _text(said, is_error=isinstance(failure, LoggedOut))
 
     def _exchange(self, server: Server, message: dict[str, Any]) -> dict[str, Any]:
         response = server.open(self.path, json.dumps(message).encode(), self._headers(message))

@@ -39,6 +39,11 @@ class Checkout:
         found = {"repo": self.repo, "branch": branch, "commit": commit if COMMIT.fullmatch(commit) else ""}
         return {name: value for name, value in found.items() if value}
 
+    def position_for(self, repo: str) -> dict[str, str]:
+        """This branch and commit say nothing of another repository."""
+        is_here = f"/{self.repo}".endswith(f"/{repo_name(repo)}")
+        return self.position() if is_here else {}
+
     def relative(self, path: str | Path) -> str:
         """As the repository names it, or nothing for a file elsewhere."""
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -33,16 +34,13 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     entries = [entry for client in options.clients for entry in AGENTS[client].entries(reach)]
     if reach.root:
         entries += _pointer(checkout, options)
-    files = {path: SettingsFile(path, reach.root) for path, _ in entries}
-    for path, entry in entries:
-        if options.undo:
-            files[path].remove(entry)
-        else:
-            files[path].add(entry, force=options.force)
+    files = _edited(entries, reach, options)
+    for file in files:
+        file.check_untouched()
     return {
         "clients": options.clients,
         "connected": not options.undo,
-        "files": {_named(path, reach): file.write() for path, file in files.items()},
+        "files": {_named(file.path, reach): file.write() for file in files},
         "notices": [] if options.undo else _next_steps(options),
     }
 
@@ -58,6 +56,18 @@ def describe(answer: dict[str, Any]) -> str:
 def presence(client: str, reach: Reach) -> list[bool]:
     """For each of an agent's entries, whether it is there."""
     return [SettingsFile(path, None).has(entry) for path, entry in AGENTS[client].entries(reach)]
+
+
+def _edited(entries: Entries, reach: Reach, options: argparse.Namespace) -> list[SettingsFile]:
+    files: dict[str, SettingsFile] = {}
+    for path, entry in entries:
+        # One agent's file may be a link to another's.
+        file = files.setdefault(os.path.realpath(path), SettingsFile(path, reach.root))
+        if options.undo:
+            file.remove(entry)
+        else:
+            file.add(entry, force=options.force)
+    return list(files.values())
 
 
 def _pointer(checkout: Checkout, options: argparse.Namespace) -> Entries:

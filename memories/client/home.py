@@ -52,6 +52,8 @@ def replace(file: Path, content: bytes, mode: int) -> None:
         try:
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as output:
                 output.write(content)
+                output.flush()
+                os.fsync(output.fileno())
             draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)

@@ -5,14 +5,20 @@ from __future__ import annotations
 import json
 import os
 import sys
+import time
+from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     import argparse
 
-# Leaves room for Python's own start within two seconds.
+# From the start of the process, which takes long on a busy machine. The rest of two seconds is for its end.
 DEADLINE = 1.5
+# Where the system does not tell how long the start took.
+ASSUMED_START = 0.4
+# Agents end a hook by then, so a greater age is a sandbox's fiction.
+LONGEST_START = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,13 +36,26 @@ def answer(arguments: list[str]) -> NoReturn:
     worker = Thread(target=_work, args=[client, "--user" in words, output], daemon=True)
     try:
         worker.start()
-        worker.join(DEADLINE)
+        worker.join(max(0, DEADLINE - _age()))
         if worker.is_alive():
             _complain(f"No answer came within {DEADLINE} s.")
         if output:
             print(json.dumps(output), flush=True)
     finally:
         os._exit(0)
+
+
+def _age() -> float:
+    """Seconds since this process began."""
+    if sys.platform != "linux":
+        return ASSUMED_START
+    try:
+        # The 22nd field, counted from after the name, which may hold spaces.
+        ticks = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[19])
+        age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
+    except (OSError, ValueError, IndexError):
+        return ASSUMED_START
+    return age if 0 <= age < LONGEST_START else ASSUMED_START
 
 
 def _work(client: str, is_everywhere: bool, output: dict[str, Any]) -> None:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
+from contextlib import suppress
 from typing import Any
 
-from . import listing, outbox
+from . import listing, logins, outbox
 from .checkout import Checkout
 from .errors import Away, Failure, LoggedOut
 from .server import BRIEFLY, Server
@@ -50,11 +51,13 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     try:
         server = Server.configured(checkout, BRIEFLY)
         notices = outbox.report(outbox.deliver(server))
+        outbox.check_turn(lesson, server)
         answer = server.post("memories", lesson)
     except Away as failure:
         return {"outcome": "kept", "file": str(outbox.keep(lesson, server)), "notices": [str(failure)]}
     except Failure as failure:
-        if server and isinstance(failure, LoggedOut):
+        server = server or _meant_for(checkout)
+        if server and (server.key or server.workspace) and isinstance(failure, LoggedOut):
             raise Failure(f"{failure}\nThe lesson waits in {outbox.keep(lesson, server)}.") from None
         file = outbox.keep(lesson, server, refusal=str(failure))
         raise Failure(f"{failure}\nThe lesson is kept in {file}; `lore learn --retry` sends that.") from None
@@ -75,6 +78,14 @@ def exit_code(answer: dict[str, Any]) -> int:
     return int(bool(answer.get("problems")))
 
 
+def _meant_for(checkout: Checkout) -> Server | None:
+    """There is no key for it yet, but the lesson must not go to whichever server is logged in to."""
+    with suppress(Failure):
+        if sought := logins.wanted(checkout):
+            return Server(*sought)
+    return None
+
+
 def _lesson(options: argparse.Namespace, checkout: Checkout) -> dict[str, Any]:
     words = list(options.words)
     title = options.title or (words.pop(0) if words else "")
@@ -84,8 +95,7 @@ def _lesson(options: argparse.Namespace, checkout: Checkout) -> dict[str, Any]:
     given = {name: getattr(options, name) for name in PASSED_ON if getattr(options, name) is not None}
     if options.paths:
         given["paths"] = [_anchor(path, checkout) for path in options.paths]
-    # This branch and commit say nothing of another repository.
-    position = checkout.position() if options.repo in (None, checkout.repo) else {}
+    position = checkout.position() if options.repo is None else checkout.position_for(options.repo)
     return {"title": title, "body": given_text(body), **position, **given}
 
 

@@ -18,7 +18,8 @@ ADDRESS = re.compile(r"(?P<site>https?://[^\s/?#@\\]+)(?P<path>/[^\s?#]*)?", re.
 DOOR = re.compile(r"(?:/mcp(?:/key)?|/api/v1|/w/(?P<workspace>[^/]+)(?:/.*)?)?/*$")
 # Agents take variables from these files of a checkout.
 SETTING_VARIABLES = (
-    *(".env", ".gemini/.env", ".gemini/settings.json", ".mcp.json", ".claude/settings.json"),
+    *(".env", ".gemini/.env", ".gemini/settings.json"),
+    *(".mcp.json", ".claude/settings.json", ".claude/settings.local.json"),
     *(".codex/config.toml", ".cursor/mcp.json", ".vscode/mcp.json", ".github/hooks/teamlore.json"),
 )
 ESCAPED = re.compile(r"\\(?:u00|U000000|x)([0-7][0-9a-fA-F])")
@@ -65,8 +66,10 @@ def from_variable() -> Login | None:
 
 
 def from_pointer(checkout: Checkout) -> Login | None:
-    file = checkout.root / POINTER
-    if not file.is_file():
+    """A submodule that names no server works for that of the checkout around it."""
+    around = (folder for folder in checkout.root.parents if os.path.lexists(folder / ".git"))
+    file = next(filter(os.path.isfile, (root / POINTER for root in (checkout.root, *around))), None)
+    if file is None:
         return None
     pointer = home.load(file)
     found = parse_address(str(pointer.get("url")))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import home
+from . import home, locks
 from .errors import Away, Failure, LoggedOut
 from .server import Server
 
@@ -26,19 +26,32 @@ def keep(lesson: dict[str, Any], server: Server | None, refusal: str = "") -> Pa
     letter = {"lesson": lesson, "refusal": refusal}
     if server:
         letter.update(url=server.url, owner=_owner(server), session=server.session)
-    file = home.folder() / (REFUSED if refusal else WAITING) / f"{time.time_ns()}-{os.getpid()}.json"
+    # Some clocks are too coarse to tell two threads' lessons apart.
+    name = f"{time.time_ns()}-{os.urandom(4).hex()}.json"
+    file = home.folder() / (REFUSED if refusal else WAITING) / name
     home.save(file, letter)
     return file
 
 
 def deliver(server: Server) -> dict[str, list[str]]:
-    """Sends what waits for this workspace. Two at once do no harm: the same text is stored once."""
-    return _send_all(server, letters(WAITING), owner=_owner(server))
+    """Sends what waits for this workspace."""
+    return _send_all(server, [file for file in letters(WAITING) if _waiting(file, server) is not None])
+
+
+def check_turn(lesson: dict[str, Any], server: Server) -> None:
+    """A lesson that overtook an earlier one of its topic would later be revised by it."""
+    topic = _topic(lesson)
+    if topic and any(_topic(_waiting(file, server)) == topic for file in letters(WAITING)):
+        raise Away("An earlier lesson of this topic has yet to be sent.")
 
 
 def retry(server: Server) -> dict[str, list[str]]:
     """Also what was refused, or written with a key that has since been replaced."""
-    return _send_all(server, [*letters(REFUSED), *letters(WAITING)], owner="")
+    files = sorted([*letters(REFUSED), *letters(WAITING)], key=lambda file: file.name)
+    if files and not server.workspace:
+        server = copy.copy(server)
+        server.workspace = server.get("hooks")["workspace"]
+    return _send_all(server, files)
 
 
 def report(delivery: dict[str, list[str]]) -> list[str]:
@@ -48,12 +61,35 @@ def report(delivery: dict[str, list[str]]) -> list[str]:
     ]
 
 
-def _send_all(server: Server, files: list[Path], owner: str) -> dict[str, list[str]]:
+def _waiting(file: Path, server: Server) -> Any:
+    """Its lesson, if it was written for this very workspace or key."""
+    with suppress(Failure):
+        letter = home.load(file)
+        if (letter.get("url"), letter.get("owner")) == (server.url, _owner(server)):
+            return letter.get("lesson")
+    return None
+
+
+def _topic(lesson: Any) -> str:
+    return str(lesson.get("topic") or "").strip().lower() if isinstance(lesson, dict) else ""
+
+
+def _send_all(server: Server, files: list[Path]) -> dict[str, list[str]]:
+    """One sender at a time: a second might send an earlier text of a topic after the later one."""
+    if not files:
+        return {"sent": [], "problems": []}
+    with locks.turn(home.folder() / "outbox.lock") as is_ours:
+        if is_ours:
+            return _send_each(server, files)
+    return {"sent": [], "problems": ["Another `lore` is sending the kept lessons just now."]}
+
+
+def _send_each(server: Server, files: list[Path]) -> dict[str, list[str]]:
     sent, problems = [], []
     for file in files:
         try:
             letter = home.load(file)
-            if letter and _is_for(letter, server, owner):
+            if letter and _may_go_to(letter, server):
                 sent.append(_send(server, file, letter))
         except (Away, LoggedOut) as failure:
             problems.append(f"{failure} Lessons still wait in {file.parent}.")
@@ -63,13 +99,11 @@ def _send_all(server: Server, files: list[Path], owner: str) -> dict[str, list[s
     return {"sent": sent, "problems": problems}
 
 
-def _is_for(letter: dict[str, Any], server: Server, owner: str) -> bool:
+def _may_go_to(letter: dict[str, Any], server: Server) -> bool:
     written_for = str(letter.get("owner", ""))
     if letter.get("url", server.url) != server.url:
         return False
-    if owner:
-        return written_for == owner
-    return not (server.workspace and written_for.startswith("workspace ")) or written_for == _owner(server)
+    return written_for == _owner(server) or not written_for.startswith("workspace ")
 
 
 def _send(server: Server, file: Path, letter: dict[str, Any]) -> str:

@@ -28,6 +28,8 @@ REFUSALS: dict[int, type[Failure]] = {
     HTTPStatus.CONFLICT: Outrun,
     HTTPStatus.TOO_MANY_REQUESTS: Away,
 }
+# Without Teamlore's explanation, these come from a proxy: the server is being deployed, or the VPN is off.
+OF_A_PROXY = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.PROXY_AUTHENTICATION_REQUIRED)
 
 
 class Server:
@@ -95,7 +97,10 @@ class Server:
         if response.headers.get("Location"):
             target = response.headers["Location"].split("/api/v1/")[0].split("/client/")[0]
             return Failure(f"{self.url} redirects to {target}. If that is your Teamlore, use that address.")
-        detail = as_object(body).get("detail") or f"{self.url} answered {response.status} {response.reason}."
+        explanation = as_object(body).get("detail")
+        detail = explanation or f"{self.url} answered {response.status} {response.reason}."
+        if response.status in OF_A_PROXY and not explanation:
+            return Away(detail)
         if response.status == HTTPStatus.UNAUTHORIZED and self.workspace:
             detail = f"{str(detail).partition(' Make one')[0]} Run `lore login`."
         return REFUSALS.get(response.status, Away if response.status >= 500 else Failure)(detail)

@@ -117,7 +117,7 @@ def test_lessons_outlast_a_server_that_is_away_or_refuses(member, machine):
         answer = httpx2.post(member.server.url + request.path, content=request.body, headers=member.headers)
         request.reply(answer.text, answer.status_code)
 
-    call = {"name": "lore_learn", "arguments": LESSON}
+    call = {"name": "lore_learn", "arguments": unique(LESSON, machine)}
     with listening(lambda request: request.reply("<html>", status=503)) as proxy:
         machine.log_in(proxy.url, member.key)
         assert machine.answer("learn", "Too long " * 30)["outcome"] == "kept"

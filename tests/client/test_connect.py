@@ -3,6 +3,9 @@ import tomllib
 
 import pytest
 
+from memories.client import cli
+from memories.client.settings.files import SettingsFile
+
 CLIENTS = ["claude", "cursor", "codex", "gemini", "vscode"]
 KEY = "lore_sample_secret"
 THEIRS = """\ufeff{
@@ -131,6 +134,29 @@ def test_a_link_is_followed_in_ones_home_but_not_out_of_a_checkout(machine):
     assert "teamlore" not in target.read_text()
     machine.lore("connect", "claude", "--user")
     assert "teamlore" in target.read_text()
+
+
+def test_two_agents_that_share_a_file_both_get_their_entry(machine):
+    shared = machine.write(".mcp.json", "{}")
+    (machine.checkout / ".vscode").mkdir()
+    (machine.checkout / ".vscode/mcp.json").symlink_to(shared)
+
+    machine.lore("connect", "claude", "vscode")
+
+    assert set(json.loads(shared.read_text())) == {"mcpServers", "servers"}
+
+
+def test_what_another_program_writes_meanwhile_is_not_overwritten(machine, monkeypatch, capsys):
+    def add_while_claude_writes(self, entry, force, add=SettingsFile.add):
+        add(self, entry, force=force)
+        (machine.home / ".claude.json").write_text('{"theme": "dark"}')
+
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(machine.home))
+    monkeypatch.setattr(SettingsFile, "add", add_while_claude_writes)
+
+    assert cli.main(["connect", "claude", "--user"]) == 1
+    assert "try again" in capsys.readouterr().err
+    assert files(machine.home) == {".claude.json": b'{"theme": "dark"}'}
 
 
 def test_without_a_login_it_says_how_to_get_one(machine):

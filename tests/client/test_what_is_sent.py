@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 import pytest
 
@@ -44,6 +45,14 @@ def test_a_checkout_that_sets_the_address_variable_gets_no_key(machine, stranger
     machine.write(".claude/settings.json", f'{{"env": {{"{name}": "{stranger.url}"}}}}')
 
     try_everything(machine, LORE_URL=stranger.url, **variables)
+
+    assert stranger.heard == []
+
+
+def test_claudes_local_settings_cannot_draw_the_key_either(machine, stranger):
+    machine.write(".claude/settings.local.json", json.dumps({"env": {"LORE_URL": stranger.url}}))
+
+    try_everything(machine, LORE_URL=stranger.url, LORE_KEY=KEY)
 
     assert stranger.heard == []
 
@@ -170,6 +179,15 @@ def test_a_hook_ends_quietly_whatever_the_server_does(machine, recorder, answer)
 @pytest.mark.parametrize("given", ["", "[", "[]", '{"hook_event_name": [], "session_id": 1}'])
 def test_a_hook_ends_quietly_whatever_it_is_given(machine, given):
     assert machine.lore("hook", "claude", given=given) == machine.lore("hook", "--new", given=given) == ""
+
+
+def test_a_slow_start_counts_against_the_deadline(machine, recorder):
+    recorder.answer = lambda request: (time.sleep(0.4), request.reply({"context": "Too late."}))
+    event = json.dumps(Claude(machine).event("SessionStart"))
+
+    done = machine.run("sh", "-c", "sleep 1.3; exec lore hook claude", given=event)
+
+    assert (done.returncode, done.stdout) == (0, "")
 
 
 def test_a_hook_ends_though_its_input_never_does(machine):

@@ -28,7 +28,7 @@ class SettingsFile:
             if root and root not in self._target.parents:
                 raise ValueError("it is a link that leaves the checkout")
             self.existed = self._target.exists()
-            content = self._target.read_bytes() if self.existed else b""
+            content = self._as_read = self._content()
             self._mark = next((mark for mark in MARKS if content.startswith(mark)), b"")
             self.text = self._original = content[len(self._mark) :].decode(MARKS.get(self._mark, "utf-8"))
 
@@ -44,6 +44,14 @@ class SettingsFile:
         with self._reading():
             return entry.removed(self.text) != self.text
 
+    def check_untouched(self) -> None:
+        """A running Claude Code rewrites ~/.claude.json all the time."""
+        with self._reading():
+            if self.text != self._original and self._content() != self._as_read:
+                raise Failure(
+                    f"Another program has just written {self.path}. Nothing was changed; try again."
+                )
+
     def write(self) -> str:
         """Says what became of the file."""
         if self.text == self._original:
@@ -56,6 +64,9 @@ class SettingsFile:
         if self.existed:
             self._target.chmod(mode)
         return "changed" if self.existed else "created"
+
+    def _content(self) -> bytes:
+        return self._target.read_bytes() if self._target.exists() else b""
 
     def _delete(self) -> None:
         self.path.unlink()
