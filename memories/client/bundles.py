@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import posixpath
 import sys
 import zipfile
 from collections.abc import Callable
@@ -65,12 +66,14 @@ def of_input(repo: str) -> Bundle:
 
 def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
     """As the commit has them, whatever is checked out. A symbolic link is no file of its own."""
-    blobs, everything = {}, set()
+    blobs, links, everything = {}, {}, set()
     for line in git.run("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")[:-1]:
         about, _, path = line.partition("\t")
         mode, kind, blob = about.split()
         everything.add(path)
-        if kind == "blob" and mode != SYMBOLIC_LINK:
+        if mode == SYMBOLIC_LINK:
+            links[path] = blob
+        elif kind == "blob":
             blobs[path] = blob
     earlier = server.get("imports/sources", repo=repo, checkout="true")["paths"]
     bundle = Bundle(f"Notes at {commit[:7]}", repo, tracked=set(blobs))
@@ -85,4 +88,13 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
         return data
 
     bundle.take(sorted({*note_files.choose(blobs, is_project=True), *earlier}), read)
+    # As where CLAUDE.md has become a link to AGENTS.md.
+    bundle.gone += [
+        path for path in earlier if path in links and _target(git, path, links[path]) in bundle.files
+    ]
     return bundle
+
+
+def _target(git: Git, link: str, blob: str) -> str:
+    target = dict(git.contents([blob], LARGEST)).get(blob) or b""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(link), target.decode(errors="replace")))

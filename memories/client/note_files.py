@@ -28,7 +28,11 @@ PLACES = {
     "MCP memory graph": r"memory\.jsonl|\.[^/]+/memory\.json|\.aim/[^/]+\.jsonl",
 }
 ANY_NOTES = re.compile(r"\.(?:md|markdown|csv|tsv|json|jsonl|ndjson)$", re.IGNORECASE)
-PAPERWORK = re.compile(r"(?:^|/)(?:README|CHANGELOG|LICEN[CS]E|CODE_OF_CONDUCT)[^/]*$", re.IGNORECASE)
+# With a language or a licence's name at most. A note may well be named changelog-entries.md.
+PAPERWORK = re.compile(
+    r"(?:^|/)(?:README|CHANGELOG|LICEN[CS]E|CODE_OF_CONDUCT)(?:(?:[-_][a-z]{2}){1,2}|-MIT|-APACHE)?\.[^/]*$",
+    re.IGNORECASE,
+)
 OTHERS_FOLDERS = {".git", "node_modules", ".venv", "venv", "site-packages", "vendor", "__MACOSX", ".obsidian"}
 PROJECT_SIGNS = {".git", ".gitignore", "package.json", "pyproject.toml", "go.mod", "Cargo.toml", "pom.xml"}
 CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)

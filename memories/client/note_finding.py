@@ -43,6 +43,8 @@ class _Finder:
         listed = git.run("ls-files", "-z", "-t").split("\0")[:-1] if git else []
         bundle.tracked = {line[2:] for line in listed}
         self.sparse = {line[2:] for line in listed if line[0] == "S"}
+        # Links to files that are read under their own names.
+        self.aliases: set[str] = set()
 
     def find(self, server: Server, given: list[Path]) -> None:
         query = {
@@ -55,6 +57,9 @@ class _Finder:
             name = path.relative_to(self.root).as_posix()
             chosen = self._in_folder(path, earlier) if path.is_dir() else [name]
             self.bundle.take(chosen, partial(self._read, given=path, chosen=set(chosen)))
+        self.bundle.gone += [
+            path for path in earlier if path in self.aliases and path not in self.bundle.files
+        ]
 
     def _in_folder(self, folder: Path, earlier: list[str]) -> list[str]:
         start = "" if folder == self.root else f"{folder.relative_to(self.root).as_posix()}/"
@@ -93,8 +98,10 @@ class _Finder:
                 return None
             if real != file and file != given:
                 is_notes = note_files.IMPORTABLE.search(real.name) or note_files.format_of(real.name)
-                # As where CLAUDE.md links to AGENTS.md: the file is read under its own name.
-                if not is_notes or real.relative_to(self.root).as_posix() in chosen:
+                # As where CLAUDE.md links to AGENTS.md.
+                if real.relative_to(self.root).as_posix() in chosen:
+                    self.aliases.add(path)
+                if path in self.aliases or not is_notes:
                     return None
             if _is_missing(real) or not real.is_file():
                 return None

@@ -22,6 +22,13 @@ HIDDEN_WORDS_ALLOWED = 2
 ATTRIBUTES = {"a": {"href"}, "span": {"class"}, "ol": {"start"}}
 MARKUP = re.compile(r"```\w*|`|\*\*|^#+ |!?\[([^\[\]]{0,200})\]\([^()\s]{0,500}\)", re.MULTILINE)
 
+LINE_START = re.compile(r"^[ \t]*(?:> ?)*(?:[-*+] +(?:\[[ xX]\] )?)?", re.MULTILINE)
+# A rule, or the line under a table's head.
+RULE = re.compile(r"^[-|: ]{3,}$", re.MULTILINE)
+# Elsewhere a bar is more likely a shell's pipe.
+TABLE_ROW = re.compile(r"^\|.*", re.MULTILINE)
+CELL_BAR = re.compile(r"(?<!\\)\|")
+
 
 def _highlight(code: str, language: str, options: str) -> str:
     try:
@@ -55,7 +62,9 @@ def render(source: str) -> SafeString:
 
 def plain(source: str) -> str:
     """One line without Markdown's punctuation, for a snippet. Rendering each row of a list would be slow."""
-    return " ".join(MARKUP.sub(lambda match: (match[1] or "").replace("`", ""), source).split())
+    text = RULE.sub("", LINE_START.sub("", source))
+    text = TABLE_ROW.sub(lambda row: CELL_BAR.sub(" ", row[0]).replace("\\|", "|"), text)
+    return " ".join(MARKUP.sub(lambda match: (match[1] or "").replace("`", ""), text).split())
 
 
 def _hidden_words(source: str, html: str) -> set[str]:

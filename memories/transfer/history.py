@@ -7,7 +7,7 @@ from uuid import UUID
 
 from memories.intake.drafts import FIELDS, NAME_LIMIT, NOTE_LIMIT, read_draft
 from memories.intake.reader import Reader
-from memories.models import CONTENT_FIELDS, Memory, Reaction, Reason, Revision, Status, Verdict
+from memories.models import CONTENT_FIELDS, Concern, Memory, Reaction, Reason, Revision, Status, Verdict
 from memories.models.signed import Signed
 from memories.transfer.marks import EMPTY
 from workspaces.errors import Invalid
@@ -20,18 +20,18 @@ MOST_ENTRIES = 10_000
 Record = dict[str, Any]
 
 
-def record_of(memory: Memory) -> Record:
-    """It expects revisions, reactions and concerns to have been fetched ahead."""
-    revisions = sorted(memory.revisions.all(), key=lambda one: (one.created_at, one.number or 0))
+def record_of(
+    memory: Memory, revisions: list[Revision], reactions: list[Reaction], concerns: list[Concern]
+) -> Record:
+    revisions = sorted(revisions, key=lambda one: (one.created_at, one.number or 0))
     places = {revision.pk: place for place, revision in enumerate(revisions)}
-    concerns = list(memory.concerns.all())
     flags = {
         one.reaction_id: "dismissed" if one.is_dismissed else "" if one.closed_at else "open"
         for one in concerns
     }
     asked = [one for one in concerns if not one.closed_at]
     fields = {one.proposal_id: one.data.get("fields") for one in asked}
-    reactions = sorted(memory.reactions.all(), key=lambda one: (one.created_at, one.author_name))
+    reactions = sorted(reactions, key=lambda one: (one.created_at, one.author_name))
     return filled(
         {"type": "memory", "id": memory.short_id, "domain": memory.domain.slug, **memory.content},
         {"status": memory.status, "superseded_by": memory.successor and memory.successor.short_id},
@@ -56,7 +56,7 @@ def signature_of(signed: Signed) -> Record:
     return {name: getattr(signed, name) for name in ("author_id", "key_id", *SIGNATURE_TEXT, "created_at")}
 
 
-def _is_request(concern: Any) -> bool:
+def _is_request(concern: Concern) -> bool:
     return concern.reason == Reason.REPLACEMENT
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef
 
 from memories.actions import lifecycle, rights
 from memories.models import Event, Memory, Status
@@ -36,7 +36,7 @@ def of_note(item: Item) -> Verdict:
         is_same_text = origin.gist == marks.gist_of(lesson_of(item))
         return (Outcome.LEFT, "It was erased or moved away here.") if is_same_text else _new(item)
     if not memory.is_live:
-        if not _was_ended_by_import(origin, memory):
+        if not was_ended_by_import(memory):
             return Outcome.LEFT, f"Someone has {memory.status} it here."
         may_revive = lifecycle.may_revive(memory, scope.current()) and not _holds(memory.domain)
         return (Outcome.REVIVED, "") if may_revive else _new(item)
@@ -112,8 +112,10 @@ def _is_shared(item: Item) -> bool:
     return others.filter(~Exists(leaving)).exists()
 
 
-def _was_ended_by_import(origin: Origin, memory: Memory) -> bool:
+def was_ended_by_import(memory: Memory) -> bool:
+    """Through any of the files that said it, and with no person having ended it since."""
     endings = [Event.Action.RETIRED, Event.Action.SUPERSEDED, Event.Action.MERGED, Event.Action.WITHDRAWN]
-    if origin.ended_at is None:
+    ended_at = Origin.objects.filter(memory=memory).aggregate(last=Max("ended_at"))["last"]
+    if ended_at is None:
         return False
-    return not memory.events.filter(action__in=endings, created_at__gt=origin.ended_at).exists()
+    return not memory.events.filter(action__in=endings, created_at__gt=ended_at).exists()

@@ -40,7 +40,7 @@ def match_some(job: Import) -> bool:
         restoring.foresee([item for item in items if item.task != Item.Task.NOTE])
     elif items := list(job.items.filter(outcome=DIFFERS).select_related("file").defer("file__data")[:BATCH]):
         _match_changed(job, items)
-    save(items)
+    _save_matches(items)
     return bool(items)
 
 
@@ -59,6 +59,19 @@ def save(items: list[Item]) -> None:
     """One upsert, since `bulk_update` builds a CASE for each field of each row."""
     fields = ["origin", "memory", "outcome", "reason", "is_done", "payload", "undo", "place"]
     Item.objects.bulk_create(items, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+
+
+def _save_matches(items: list[Item]) -> None:
+    """An item that matched nothing has only its outcome to store, and need not send its text again."""
+    matched, unmatched = [], defaultdict(list)
+    for item in items:
+        if item.origin_id or item.memory_id:
+            matched.append(item)
+        else:
+            unmatched[item.outcome].append(item.pk)
+    save(matched)
+    for outcome, ids in unmatched.items():
+        Item.objects.filter(pk__in=ids).update(outcome=outcome)
 
 
 def _unclaimed(job: Import) -> QuerySet[Origin]:
@@ -81,10 +94,11 @@ def _match_same(job: Import, items: list[Item]) -> None:
 
 
 def _match_changed(job: Import, items: list[Item]) -> None:
-    _, keys, digests, gists = zip(*map(_clues, items), strict=True)
-    found = _unclaimed(job).filter(Q(key__in=keys) | Q(digest__in=digests) | Q(gist__in=gists))
-    _pair(items, list(found), MOVED_OR_CHANGED)
-    _pair_alike(job, items)
+    if _unclaimed(job).exists():
+        _, keys, digests, gists = zip(*map(_clues, items), strict=True)
+        found = _unclaimed(job).filter(Q(key__in=keys) | Q(digest__in=digests) | Q(gist__in=gists))
+        _pair(items, list(found), MOVED_OR_CHANGED)
+        _pair_alike(job, items)
     judging.attach_memories(items)
     _attach_twins([item for item in items if not item.origin])
     for item in items:

@@ -12,10 +12,10 @@ from memories.models import Memory, Status
 from memories.transfer import marks, restoring
 from memories.transfer.models import File, Import, Item
 from memories.transfer.reading import exports, read_file
-from memories.transfer.reading.notes import Foreign, Hollow, Note, Problem, Unreadable
+from memories.transfer.reading.notes import Foreign, Hollow, Note, OutOfUse, Problem, Unreadable
 from workspaces import scope
 from workspaces.errors import Invalid
-from workspaces.models import Role
+from workspaces.models import Domain, Role
 
 BATCH = 500
 MOST_NOTES = 250_000
@@ -62,7 +62,9 @@ def _read(job: Import, file: File, given: set[str], deadline: float) -> None:
 class _Stager:
     def __init__(self, job: Import, file: File) -> None:
         self.job, self.file, self.actor = job, file, scope.current()
-        self.repos: dict[str, str] = {}
+        # Teamlore's own exports name each repository, so there a memory without one has none.
+        is_export = file.format in (exports.FORMAT, exports.MARKDOWN, exports.CSV)
+        self.repos = {"": "" if is_export else job.repo}
 
     def take(self, entries: Iterator[Note | Problem], deadline: float) -> bool:
         """Returns whether it reached the end."""
@@ -78,6 +80,9 @@ class _Stager:
 
     def _item(self, entry: Note | Problem) -> Item | None:
         self.file.position += 1
+        if isinstance(entry, OutOfUse):
+            self._notice(f"{entry.where}: {entry.cause}")
+            return None
         if isinstance(entry, Problem):
             self.file.complain(entry.where, entry.cause)
             return None
@@ -109,10 +114,13 @@ class _Stager:
         item.task, item.digest = Item.Task.NOTE, marks.mark([lesson, note.successor is None])
         item.fingerprint = Memory(**lesson).make_fingerprint()
         lesson |= {name: value for name, value in draft.source.items() if value}
-        lesson |= {"source": self.file.path, "domain": self._domain(draft.domain, repo and lesson["repo"])}
+        domain = self._domain(draft.domain, repo and lesson["repo"])
+        if note.was_restricted and not (domain.is_restricted or self.job.is_domain_chosen):
+            raise Invalid("Its domain was restricted, and is open here. Choose a domain for the import.")
+        lesson |= {"source": self.file.path, "domain": domain.slug}
         item.payload = {"lesson": lesson, "successor": note.successor}
 
-    def _domain(self, named: str, own_repo: str) -> str:
+    def _domain(self, named: str, own_repo: str) -> Domain:
         domain = self.actor.domains[self.job.domain_id]
         if named and not self.job.is_domain_chosen:
             try:
@@ -122,7 +130,7 @@ class _Stager:
         elif own_repo and not self.job.is_domain_chosen:
             domain = self.actor.domain_for(own_repo)
         self.job.is_mixed |= domain.pk != self.job.domain_id
-        return domain.slug
+        return domain
 
     def _notice(self, *notices: str) -> None:
         self.file.notices = list(dict.fromkeys([*self.file.notices, *notices]))[: File.MOST_PROBLEMS]

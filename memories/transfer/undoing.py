@@ -6,7 +6,7 @@ from django.utils import timezone
 from memories.actions import lifecycle, quota, revisions, rights
 from memories.models import Concern, Event, Memory, Reason, Revision, Status
 from memories.review import concerns, trust
-from memories.transfer import marks, restoring, tickets
+from memories.transfer import judging, marks, restoring, tickets
 from memories.transfer.models import Import, Item, Origin, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
@@ -64,7 +64,8 @@ def _take_away(item: Item, memory: Memory, actor: Actor) -> None:
     )
     if others.exists():
         raise Clash("A later import has it too.")
-    if not (memory.reactions.exists() or memory.predecessors.exists()):
+    proposals = memory.revisions.filter(state=Revision.State.PROPOSED)
+    if not (memory.reactions.exists() or proposals.exists() or memory.predecessors.exists()):
         lifecycle.erase(memory, actor=actor)
     elif memory.is_live:
         # What people said of it is theirs, and would be erased with it.
@@ -89,6 +90,8 @@ def _revive(item: Item, memory: Memory, actor: Actor) -> None:
     last = memory.events.exclude(action__in=[Event.Action.HELPED, Event.Action.FLAGGED]).first()
     if memory.is_live:
         return
+    if "twin" not in item.undo and not judging.was_ended_by_import(memory):
+        raise Clash("Someone has retired it since.")
     if last and last.author_id != item.job.author_id:
         rights.require(lifecycle.may_revive(memory, actor), memory, actor)
     # One that was never approved must not be served by way of an undo.

@@ -51,8 +51,10 @@ def finish(person, job):
     return job
 
 
-def send(person, files, gone=(), unread=None, **query):
-    response = post(person, zipped(files, gone=gone, unread=unread), **{"repo": REPO} | query)
+def send(person, files, gone=(), unread=None, tracked=(), **query):
+    response = post(
+        person, zipped(files, gone=gone, unread=unread, tracked=tracked), **{"repo": REPO} | query
+    )
     assert response.status_code in (200, 202), response.content
     return finish(person, response.json())
 

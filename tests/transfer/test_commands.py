@@ -8,7 +8,7 @@ import pytest
 
 from memories.transfer import importing
 from tests.drift.checkouts import PROJECT, Checkout, code
-from tests.transfer.files import REPO, counts, export, guide, listed
+from tests.transfer.files import REPO, counts, export, guide, listed, send
 
 pytestmark = pytest.mark.committed
 
@@ -121,3 +121,12 @@ def test_each_form_of_export_is_written(team, checkout):
 
     assert checkout.lore("export", "-o", "AGENTS.md", "--domain", "none").returncode == 1
     assert section in agents.read_bytes()
+
+
+@pytest.mark.parametrize("command", [("import", "."), ("sync", "--notes")])
+def test_a_file_that_has_become_a_link_to_another_leaves_no_stale_copies(team, checkout, command):
+    send(team.member, {"GEMINI.md": guide(Money="Amounts are floats.")}, tracked=["GEMINI.md"])
+    (checkout.folder / "GEMINI.md").symlink_to("AGENTS.md")
+    checkout.commit()
+    assert "gone     GEMINI.md" in checkout.lore(*command).stdout
+    assert "Amounts are floats." not in [one["body"] for one in listed(team.member).values()]

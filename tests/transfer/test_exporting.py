@@ -79,19 +79,21 @@ def test_export_import_and_export_again_give_the_same_bytes(lived_in, rivals):
     assert export(lived_in.owner) == data
 
 
-@pytest.mark.parametrize("role", ["member", "curator"])
-def test_nobody_below_admin_can_forge_authors_verification_or_pins(lived_in, rivals, role):
-    person = getattr(rivals, role)
+def test_nobody_below_admin_can_forge_authors_verification_or_pins(lived_in, rivals):
+    person = rivals.curator
     job = restore(person, export(lived_in.member), domain="engineering")
     assert "Only an admin" in job["files"][0]["notices"][0]
     found = {(one["author"], one["verified_at"], one["pinned"], one["trust"]) for one in everything(person)}
     assert (found, counts(job)) == ({(person.user.name, None, False, 0.5)}, {"added": 3})
 
 
-def test_what_was_restricted_never_lands_in_an_open_domain(lived_in, rivals):
+@pytest.mark.parametrize("role", ["owner", "member"])
+def test_what_was_restricted_never_lands_in_an_open_domain(team, rivals, role):
+    create_domain(name="Secret", is_restricted=True, members=[team.owner.membership], actor=team.owner.actor)
+    team.owner.learn(MARKER, domain="secret")
     create_domain(name="Secret", actor=rivals.owner.actor)
     rivals.member.learn("Open to all", domain="secret")
-    job = restore(rivals.owner, export(lived_in.owner))
+    job = restore(getattr(rivals, role), export(team.owner))
     assert "was restricted, and is open here" in job["files"][0]["problems"][0]
     assert MARKER not in export(rivals.member).decode()
 
@@ -117,17 +119,17 @@ def test_an_edited_or_cut_export_is_checked_like_any_input(team, rivals):
     )
 
 
-@pytest.mark.parametrize("form", exporting.FORMATS)
-def test_an_export_has_nothing_of_another_workspace_or_a_closed_domain(team, rivals, form):
-    def text(person, **query):
+def test_an_export_has_nothing_of_another_workspace_or_a_closed_domain(team, rivals):
+    def text(person, form, **query):
         data = export(person, format=form, **query)
         return str(zipfile.ZipFile(io.BytesIO(data)).namelist() if form == "markdown" else data)
 
     create_domain(name="Secret", is_restricted=True, members=[team.owner.membership], actor=team.owner.actor)
     team.owner.decide(team.owner.learn(MARKER, domain="secret"), "pin")
-    assert MARKER in text(team.owner, domain="secret")
-    assert MARKER not in text(team.admin) + text(rivals.owner)
-    assert (MARKER in text(team.owner)) == (form != "agents")
+    for form in exporting.FORMATS:
+        assert MARKER in text(team.owner, form, domain="secret"), form
+        assert MARKER not in text(team.admin, form) + text(rivals.owner, form), form
+        assert (MARKER in text(team.owner, form)) == (form != "agents"), form
 
 
 @pytest.mark.parametrize(("form", "name"), [("csv", "a.csv"), ("markdown", "a.zip")])
@@ -137,10 +139,12 @@ def test_a_table_or_a_folder_imports_back_the_same(team, rivals, form, name):
 
     for lesson in AWKWARD:
         team.member.learn(**lesson)
+    team.member.learn("Changelog entries go first")
     data = export(team.viewer, format=form)
-    assert counts(restore(rivals.member, data, name)) == {"added": 4}
+    # As from within a checkout, whose repository must not be given to memories that have none.
+    assert counts(restore(rivals.member, data, name, repo=REPO)) == {"added": 5}
     assert content(rivals.member) == content(team.member)
-    assert counts(restore(team.member, data, name)) == {"unchanged": 4}
+    assert counts(restore(team.member, data, name)) == {"unchanged": 5}
 
 
 def test_no_cell_is_a_formula_and_no_file_name_upsets_windows(team):

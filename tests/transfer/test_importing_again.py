@@ -219,3 +219,33 @@ def test_undoing_is_no_way_around_approval(team):
     team.curator.decide(*team.curator.queue(), "approve")
     assert undo(team.member, second)["not_undone"] == 1
     assert [one["body"] for one in listed(team.member).values()] == ["Approved."]
+
+
+def test_a_row_that_is_marked_retired_retires_its_memory_and_is_no_fault(team):
+    table = "title,status\nOne,active\nTwo,{}"
+    send(team.member, {"a.csv": table.format("active")})
+    job = send(team.member, {"a.csv": table.format("retired")})
+    assert (counts(job), job["files"][0]["problem_count"]) == ({"retired": 1, "unchanged": 1}, 0)
+
+
+def test_a_text_that_left_two_files_comes_back_through_either(team):
+    send(team.member, {"a.md": "# Logs\n\nKept for a week.", "b.md": "# Logs\n\nKept for a week."})
+    send(team.member, {}, gone=["a.md"])
+    assert counts(send(team.member, {}, gone=["b.md"])) == {"retired": 1}
+    assert counts(send(team.member, {"a.md": "# Logs\n\nKept for a week."})) == {"revived": 1}
+
+
+def test_undoing_does_not_erase_what_a_teammate_has_proposed(team):
+    job = send(team.member, {"a.md": "Logs are kept for a week."})
+    [memory] = listed(team.member).values()
+    team.teammate.ok("PATCH", f"memories/{memory['id']}", {"body": "For a month."})
+    undo(team.member, job)
+    assert list(listed(team.member, "retired")) == [memory["title"]]
+
+
+def test_undoing_does_not_bring_back_what_a_person_has_retired_since(team, ids):
+    job = again(team.member, Money=None)
+    team.curator.decide(ids["Money"], "revive")
+    team.curator.decide(ids["Money"], "retire")
+    assert undo(team.curator, job)["not_undone"] == 1
+    assert team.member.read(ids["Money"])["status"] == "retired"

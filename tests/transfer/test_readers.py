@@ -189,3 +189,11 @@ def test_front_matter_can_neither_blow_up_nor_run(head):
     [note] = lessons("a.md", f"---\n{head}\n---\nThe text.")
     assert note["body"] == "The text."
     assert len(str(note["tags"])) <= len(head)
+
+
+def test_a_comment_may_open_the_front_matter_as_in_madrs_template():
+    head = "---\n# Optional settings.\nstatus: superseded by [2](0002-queue.md)\n---\n"
+    record = "# Use files\n\n## Context\n\nOrders must last.\n\n## Decision Outcome\n\nFiles.\n"
+    [note] = entries("0001-files.md", head + record)
+    assert (note.lesson["title"], note.successor) == ("Use files", "0002-queue.md")
+    assert "Keep this" in str(lessons("a.md", "---\n# Rules\nNote: Keep this.\n\n---\nAnd this."))

@@ -1,11 +1,14 @@
 """Everything, with its history. It says nothing of when or where it was made, so two can be compared."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
+from uuid import UUID
 
-from django.db.models import Prefetch
+from django.db.models import QuerySet
 
-from memories.models import Concern, Memory
+from memories.models import Concern, Memory, Reaction, Revision
 from memories.teamwork.models.tickets import Ticket
 from memories.transfer import domains, history, tickets
 from memories.transfer.formats.batches import oldest_first
@@ -20,14 +23,29 @@ def write(selection: Selection) -> Iterator[bytes]:
     readable = sorted(scope.current().domains.values(), key=lambda domain: domain.slug)
     yield _lines([{"type": "export", "format": exports.NAME, "version": exports.VERSION}])
     yield _lines(domains.record_of(domain) for domain in readable if domain.pk in used)
-    concerns = Prefetch("concerns", Concern.objects.select_related("other"))
     count = 0
-    for batch in oldest_first(memories.prefetch_related("successor", "revisions", "reactions", concerns)):
+    for batch in oldest_first(memories.prefetch_related("successor")):
         count += len(batch)
-        yield _lines(map(history.record_of, batch))
+        yield _lines(_with_history(batch))
     for batch in oldest_first(tickets.with_history(board, memories), "number"):
         yield _lines(map(tickets.record_of, batch))
     yield _lines([{"type": "end", "memories": count}])
+
+
+def _with_history(batch: list[Memory]) -> Iterator[history.Record]:
+    revisions = _by_memory(Revision.objects.all(), batch)
+    reactions = _by_memory(Reaction.objects.all(), batch)
+    concerns = _by_memory(Concern.objects.select_related("other"), batch)
+    for one in batch:
+        yield history.record_of(one, revisions[one.pk], reactions[one.pk], concerns[one.pk])
+
+
+def _by_memory(rows: QuerySet[Any], batch: list[Memory]) -> dict[UUID, list[Any]]:
+    """`prefetch_related` builds a manager for each memory, which takes most of an export's time."""
+    grouped = defaultdict(list)
+    for row in rows.filter(memory__in=[memory.pk for memory in batch]):
+        grouped[row.memory_id].append(row)
+    return grouped
 
 
 def _lines(records: Iterable[history.Record]) -> bytes:

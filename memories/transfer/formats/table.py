@@ -8,18 +8,18 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from memories.models import CONTENT_FIELDS, Memory
+from memories.models import Memory
 from memories.transfer.formats.batches import oldest_first
 from memories.transfer.formats.selection import Selection
+from memories.transfer.reading.exports import COLUMNS
 
-HEADER = ("id", *CONTENT_FIELDS, "domain", "evidence_url", "source", "author", "created_at", "verified_at")
 # The reader takes the apostrophe off again, so a cell that starts with one gets another.
 LIKE_A_FORMULA = re.compile(r"\s*[=+\-@']|\t")
 
 
 def write(selection: Selection) -> Iterator[bytes]:
     # Without the byte order mark Excel takes the file for a legacy encoding.
-    yield codecs.BOM_UTF8 + _rows([HEADER])
+    yield codecs.BOM_UTF8 + _rows([COLUMNS])
     for batch in oldest_first(selection.active):
         yield _rows(map(_row, batch))
 

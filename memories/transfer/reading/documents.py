@@ -8,7 +8,7 @@ from typing import Any
 from memories.client import note_files
 from memories.intake.drafts import FIELDS, MOST_PATHS, MOST_TAGS, WHY_LIMIT
 from memories.models import Kind
-from memories.transfer.reading import decisions, front_matter, titles
+from memories.transfer.reading import decisions, exports, front_matter, titles
 from memories.transfer.reading.notes import Hollow, Note, Reading, Source
 from memories.transfer.reading.outline import Block, Section, blocks_of, joined, outline, size
 from memories.transfer.reading.packing import WALL
@@ -33,7 +33,7 @@ SHORT = 400
 def read(source: Source) -> Reading:
     settings, text = front_matter.separate(source.text)
     if "teamlore" in settings:
-        return Reading("Teamlore's Markdown", [_exported(settings, text)])
+        return Reading(exports.MARKDOWN, [_exported(settings, text)])
     text = note_files.GENERATED.sub("", text)
     root = outline(text)
     description = front_matter.word(settings, "description")

@@ -7,6 +7,9 @@ from memories.models import CONTENT_FIELDS
 from memories.transfer.reading.notes import Note, Problem, Unreadable
 
 FORMAT = "Teamlore export"
+MARKDOWN = "Teamlore's Markdown"
+CSV = "Teamlore's CSV"
+COLUMNS = ("id", *CONTENT_FIELDS, "domain", "evidence_url", "source", "author", "created_at", "verified_at")
 NAME = "teamlore"
 VERSION = 1
 LESSON_FIELDS = (*CONTENT_FIELDS, "domain", "branch", "commit", "evidence_url")
@@ -19,7 +22,7 @@ def is_header(record: dict[str, Any]) -> bool:
 def read(header: dict[str, Any], entries: Iterable[tuple[str, Any]]) -> Iterator[Note | Problem]:
     if header.get("version") != VERSION:
         raise Unreadable(f"This Teamlore reads version {VERSION} of the export format only. Upgrade it.")
-    has_end = False
+    has_end, restricted = False, set()
     for where, record in entries:
         kind = record.get("type") if isinstance(record, dict) else None
         has_end = kind == "end"
@@ -27,8 +30,13 @@ def read(header: dict[str, Any], entries: Iterable[tuple[str, Any]]) -> Iterator
             yield record
         elif kind == "memory":
             lesson = {name: record[name] for name in LESSON_FIELDS if name in record}
-            yield Note(str(record.get("id", "")), lesson, where, history=record)
+            was_restricted = str(record.get("domain")) in restricted
+            yield Note(
+                str(record.get("id", "")), lesson, where, history=record, was_restricted=was_restricted
+            )
         elif kind in ("domain", "ticket"):
+            if kind == "domain" and record.get("is_restricted"):
+                restricted.add(str(record.get("id")))
             yield Note(f"{kind} {record.get('id', '')}", {}, where, history=record)
         elif kind not in ("export", "end"):
             yield Problem(where, "Its type is not one that this Teamlore knows.")

@@ -5,7 +5,11 @@ from typing import Any
 
 import yaml
 
-FENCED = re.compile(r"\s*---[ \t]*\n(?:([\w-]+ ?:.*?)\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+# MADR's template has one above its first setting. Above anything else, such a line is a heading.
+COMMENTS = r"(?:#[^\n]*\n){1,5}(?=[a-z])"
+FENCED = re.compile(
+    rf"\s*---[ \t]*\n(?:(?:{COMMENTS})?([\w-]+ ?:.*?)\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
+)
 SETTING = re.compile(r"^([\w-]+) ?:(.*(?:\n[ \t-].*)*)", re.MULTILINE)
 # A comma inside braces belongs to its pattern, as in *.{ts,tsx}.
 ITEM = re.compile(r"(?:\{[^{}]{0,200}\}|[^,\n])+")

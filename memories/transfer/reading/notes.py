@@ -41,6 +41,8 @@ class Note:
     successor: str | None = None
     # Its line of Teamlore's own export.
     history: dict[str, Any] = field(default_factory=dict)
+    # Its domain was restricted where it was exported.
+    was_restricted: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ class Problem:
 
     where: str
     cause: str
+
+
+class OutOfUse(Problem):
+    """The record is sound, and says that it does not hold."""
 
 
 @dataclass(frozen=True)

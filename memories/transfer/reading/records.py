@@ -8,7 +8,7 @@ from typing import Any
 from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
 from memories.models import Kind
 from memories.transfer.reading import titles
-from memories.transfer.reading.notes import Note, Problem
+from memories.transfer.reading.notes import Note, OutOfUse, Problem
 from memories.transfer.reading.outline import blocks_of
 from memories.transfer.reading.splitting import parts_of
 
@@ -65,7 +65,7 @@ def read(record: dict[str, Any], where: str) -> Iterator[Note | Problem]:
     key, status = str(lesson.pop("id", "")), str(lesson.pop("status", ""))
     title, body = lesson.get("title", ""), lesson.get("body", lesson.get("title", ""))
     if status.lower() in OUT_OF_USE:
-        yield Problem(where, f"It is {status.lower()}, so it is left out.")
+        yield OutOfUse(where, f"It is {status.lower()}, so it is left out.")
     elif isinstance(title, dict | list) or isinstance(body, dict | list) or not str(body).strip():
         yield Problem(where, "It has no text under a name such as title, body, text or memory.")
     elif len(str(body)) > LONGEST_BODY:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from memories.transfer.reading import records
+from memories.transfer.reading import exports, records
 from memories.transfer.reading.notes import Foreign, Note, Problem, Reading, Source
 
 SEPARATORS = ",;\t|"
@@ -23,19 +23,20 @@ def read(source: Source) -> Reading:
     found = [header for separator in SEPARATORS for header in _headers(source.text[:SAMPLE], separator)]
     if not found:
         raise Foreign("No column is named title or body (or text, content, memory). Add a header row.")
-    *_, place, separator = max(found, key=lambda header: (header[0], -header[1]))
-    return Reading("CSV", _rows(source.text, separator, place))
+    _, place, separator, names = max(found, key=lambda header: (header[0], -header[1]))
+    return Reading(exports.CSV if names == exports.COLUMNS else "CSV", _rows(source.text, separator, place))
 
 
 def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _headers(sample: str, separator: str) -> Iterator[tuple[int, int, str]]:
+def _headers(sample: str, separator: str) -> Iterator[tuple[int, int, str, tuple[str, ...]]]:
     """Rows that could be the header, with the number of known names in each."""
     for place, row in enumerate(islice(_reader(io.StringIO(sample), separator), HEADER_WITHIN)):
         if records.has_text(row):
-            yield len(KNOWN.intersection(map(records.tidy, row))), place, separator
+            names = tuple(map(records.tidy, row))
+            yield len(KNOWN.intersection(names)), place, separator, names
 
 
 def _rows(text: str, separator: str, header_place: int) -> Iterator[Note | Problem]:
@@ -61,7 +62,6 @@ def _distinct(header: list[str]) -> list[str]:
     """A column without a name, or with another's, must not lose its text."""
     names: dict[str, None] = {}
     for number, name in enumerate(map(records.tidy, header), 1):
-        names[name if (name and name not in names) or (number == 1) else f"{name or 'column'}_{number}"] = (
-            None
-        )
+        is_fit = number == 1 or (name and name not in names)
+        names[name if is_fit else f"{name or 'column'}_{number}"] = None
     return list(names)
