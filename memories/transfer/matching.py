@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import OuterRef, Q, QuerySet
 
 from memories.models import Memory
 from memories.models.memory import LIVE
@@ -78,7 +79,9 @@ def _unclaimed(job: Import) -> QuerySet[Origin]:
     """Of the files that were read. One that was not given, or was unreadable, keeps what came from it."""
     read = job.files.filter(Q(is_whole=True) | Q(state=File.State.READ)).values("path")
     origins = Origin.objects.filter(shelf=job.shelf, path__in=read, domain_id=job.domain_id)
-    return origins.filter(~Exists(Item.objects.filter(job=job, origin=OuterRef("pk")))).order_by("is_gone")
+    # By origin alone. The planner has no statistics on a new job, and would scan its items for each origin.
+    claims = ArraySubquery(Item._base_manager.filter(origin=OuterRef("pk")).values("job"))
+    return origins.alias(claims=claims).exclude(claims__contains=[job.pk]).order_by("is_gone")  # type: ignore[misc]
 
 
 def _match_same(job: Import, items: list[Item]) -> None:

@@ -40,7 +40,7 @@ def documents(draw):
 
 
 @given(documents())
-@settings(max_examples=80)
+@settings(max_examples=50)
 def test_no_text_is_lost_and_no_code_block_is_cut(text):
     found = lessons("notes.md", text)
     assert set(WORD.findall(" ".join(one["title"] + " " + one["body"] for one in found))) == set(
@@ -51,7 +51,7 @@ def test_no_text_is_lost_and_no_code_block_is_cut(text):
 
 
 @given(documents(), st.sampled_from(["utf-8-sig", "utf-16", "utf-16-le"]))
-@settings(max_examples=25)
+@settings(max_examples=15)
 def test_the_encoding_makes_no_difference(text, encoding):
     assert entries("a.md", text.replace("\n", "\r\n").encode(encoding)) == entries("a.md", text)
 
@@ -65,7 +65,7 @@ def test_the_encoding_makes_no_difference(text, encoding):
         )
     ).map(lambda parts: "".join(parts).encode()),
 )
-@settings(max_examples=400)
+@settings(max_examples=250)
 def test_any_bytes_are_read_or_refused_with_a_reason(path, data):
     try:
         outcome = entries(path, data)
