@@ -98,6 +98,14 @@ class Actor:
         in_use = [domain for domain in self.domains.values() if not domain.archived_at]
         return max(in_use, key=lambda one: (one.claim_on(repo) if repo else -1, not one.is_restricted))
 
+    def is_shut_out_of(self, repo: str) -> bool:
+        """Whether a restricted domain that this actor cannot read has the closest claim on the repository."""
+        closed = self.workspace.domains.filter(is_restricted=True, archived_at=None).exclude(
+            pk__in=self.domains
+        )
+        own = max((domain.claim_on(repo) for domain in self.domains.values()), default=-1)
+        return bool(repo) and any(domain.claim_on(repo) > own for domain in closed)
+
     def is_at_least(self, role: Role) -> bool:
         return self.role.rank >= role.rank
 

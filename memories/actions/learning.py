@@ -155,7 +155,9 @@ def _live(domain: Domain) -> QuerySet[Memory]:
 def _domain(draft: Draft, target: Memory | None, actor: Actor) -> Domain:
     if draft.domain:
         return actor.domain(draft.domain)
-    return target.domain if target else actor.domain_for(draft.content.get("repo", ""))
+    # What is learned in a restricted repository stays in its domain, even if the agent does not name it.
+    repo = draft.content.get("repo") or (actor.run.repo if actor.run else "")
+    return target.domain if target else actor.domain_for(repo)
 
 
 def _target(reference: str) -> Memory | None:

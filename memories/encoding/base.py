@@ -61,6 +61,7 @@ class Encoder(ABC):
 
     def query_windows(self, query: str) -> list[Window]:
         """One, or for a long query two: people put the question before a log or after it."""
+        query = _without_outer_frames(query)
         prefix, size = self.choice.query_prefix, WINDOW_TOKENS * self.units_a_token
         head = self.units(prefix + query[:WINDOW_CHARACTERS])
         if len(head) <= size and len(query) <= WINDOW_CHARACTERS:
@@ -79,6 +80,13 @@ class Encoder(ABC):
             np.array(self.encode(lessons, is_patient=True)),
             is_default=self.name == DEFAULT,
         )
+
+
+def _without_outer_frames(query: str) -> str:
+    """A Python trace begins with its framework's frames, and only its last tells where it went wrong."""
+    opening, heading, trace = query.partition("Traceback (most recent call last):")
+    _, frame, innermost = trace.rpartition('  File "')
+    return f"{opening}{heading}\n{frame}{innermost}" if frame else query
 
 
 def unit(vectors: NDArray[Any]) -> Embedding:

@@ -39,7 +39,8 @@ def _presence(arguments: dict[str, Any], actor: Actor) -> list[str]:
         noted = "Noted." if repo else "Noted. Give repo too, or overlaps cannot be found."
         said = [" ".join([noted, *checked_in.notices]), wording.overlap_warning(checked_in.overlaps)]
     others = presence.with_tickets(presence.others(repo, agent=agent, actor=actor)[:MOST_LISTED])
-    return [*said, wording.presence_table(others) if others else "Nobody else is working here now."]
+    table = f"{wording.CAUTION}\n{wording.presence_table(others)}"
+    return [*said, table if others else "Nobody else is working here now."]
 
 
 def _report(arguments: dict[str, Any], actor: Actor) -> list[str]:

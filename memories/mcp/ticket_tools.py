@@ -50,7 +50,8 @@ def _board(arguments: dict[str, Any], actor: Actor) -> list[str]:
     if not listed:
         return ["No ticket matches."]
     more = tickets.count() - MOST_LISTED if len(listed) == MOST_LISTED else 0
-    return [wording.ticket_table(listed), f"{more} more; narrow by state, repo or assignee." if more else ""]
+    table = f"{wording.CAUTION}\n{wording.ticket_table(listed)}"
+    return [table, f"{more} more; narrow by state, repo or assignee." if more else ""]
 
 
 def _named(reader: Reader) -> Ticket:

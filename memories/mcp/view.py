@@ -87,7 +87,7 @@ def _reply(request: HttpRequest, message: Any, actor: Actor) -> tuple[dict[str, 
         return head | {"error": error.error}, error.status
     except Exception:
         logger.exception("An MCP call failed.")
-        advice = "Teamlore could not answer. Try again shortly; repeating a call is safe."
+        advice = "Teamlore could not answer. Try again shortly; the same lesson is never stored twice."
         return head | {"error": {"code": mcp.INTERNAL_ERROR, "message": advice}}, 500
 
 

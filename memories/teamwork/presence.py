@@ -18,6 +18,7 @@ from memories.teamwork.models import Presence, State, Ticket
 from memories.teamwork.models.runs import LIVE_FOR
 from workspaces import scope
 from workspaces.actors import Actor
+from workspaces.errors import Denied
 from workspaces.models import Role
 
 MOST_LISTED = 200
@@ -90,6 +91,8 @@ def check_in(arguments: Any, *, actor: Actor) -> CheckedIn:
         "repo": lookup.known_repo(reader.repo()),
         "branch": reader.line("branch", NAME_LIMIT),
     }
+    if actor.is_shut_out_of(said["repo"] or (actor.run.repo if actor.run else "")):
+        raise Denied("Presence is not shown for this repository. Carry on without it.")
     presence = be_present(paths, agent=agent, actor=actor, **said)
     return CheckedIn(
         presence, overlaps(presence.repo, presence.paths, agent=agent, actor=actor), reader.notices
@@ -103,7 +106,7 @@ def be_present(paths: Sequence[str], *, agent: str = "", actor: Actor, **said: s
     if presence.expires_at < now:
         presence.task, presence.touched = "", {}
     if presence.repo and said.get("repo") not in (None, "", presence.repo):
-        presence.branch, presence.touched = "", {}
+        presence.task, presence.branch, presence.touched = "", "", {}
     vars(presence).update({name: value for name, value in said.items() if value})
     presence.touched |= dict.fromkeys(paths, now.timestamp())
     presence.touched = {path: presence.touched[path] for path in presence.paths[:MOST_PATHS]}

@@ -49,6 +49,7 @@ def overlap_warning(overlaps: Sequence[Overlap]) -> str:
     return "\n".join(
         [
             "WARNING from Teamlore: another agent is working on the same file right now.",
+            CAUTION,
             tables.table("overlaps", ("files", "who", "client", "branch", "seen"), rows),
             "Keep your change there small, and tell your user, so that the two can be reconciled.",
         ]

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.teamwork.agents import REPO, Agent, minutes_later
+from workspaces.actions.domains import create_domain
 
 
 def working(person):
@@ -83,3 +84,36 @@ def test_rest_checks_in_and_leaves(team, agent):
     assert [(one["other"]["run"], one["paths"]) for one in answer["overlaps"]] == [(agent.run_id, ["a.py"])]
     assert team.teammate.api("DELETE", "presence").status_code == 204
     assert list(working(team.owner)) == ["Member"]
+
+
+@pytest.fixture
+def secret(team):
+    """A restricted domain for one repository, which the owner reads and the member does not."""
+    members = [team.owner.membership]
+    return create_domain(
+        name="Secret", is_restricted=True, members=members, repo_patterns="acme/vault", actor=team.owner.actor
+    )
+
+
+def test_work_in_a_restricted_repository_by_someone_outside_it_shows_to_nobody(team, secret):
+    Agent(team.member, repo="acme/vault", branch="zanzibar").edit("keys.py")
+
+    assert team.teammate.ok("GET", "presence")["results"] == []
+    assert team.teammate.ok("GET", "runs")["results"] == []
+    assert team.member.api("POST", "presence", {"repo": "acme/vault", "task": "Keys"}).status_code == 403
+
+
+def test_a_task_does_not_follow_its_agent_out_of_a_restricted_repository(team, secret):
+    team.owner.ok("POST", "presence", {"repo": "acme/vault", "task": "Rotate zanzibar"})
+    team.owner.ok("POST", "presence", {"repo": "acme/shop"})
+
+    assert [one["task"] for one in team.member.ok("GET", "presence")["results"]] == [""]
+
+
+def test_a_lesson_that_names_no_repository_stays_in_its_runs_domain(team, secret):
+    agent = Agent(team.owner, repo="acme/vault")
+    agent.start()
+
+    agent.tool("lore_learn", title="The vault is in zanzibar", body="Behind the door.")
+
+    assert [one["domain"] for one in team.owner.ok("GET", "memories")["results"]] == ["secret"]

@@ -62,7 +62,7 @@ def _place(event: HookEvent, run: Run, actor: Actor) -> None:
     # A run that has worked in a restricted domain stays out of others' sight.
     present = actor.domains.get(run.domain_id) if run.domain_id else None
     if actor.domains and not (present and present.is_restricted):
-        run.domain_id = actor.domain_for(run.repo).pk
+        run.domain_id = None if actor.is_shut_out_of(run.repo) else actor.domain_for(run.repo).pk
 
 
 def _count(event: HookEvent, run: Run) -> None:
@@ -88,7 +88,7 @@ def _time(event: HookEvent, run: Run) -> None:
 
 
 def _show(event: HookEvent, run: Run, actor: Actor) -> None:
-    if run.ended_at:
+    if run.ended_at or run.domain_id is None:
         presence.leave(actor=actor)
     # What a viewer's hooks say must not reach other people's agents: that would be writing.
     elif actor.may["member"] and actor.domains:
