@@ -6,6 +6,7 @@ from rest_framework.exceptions import APIException
 from rest_framework.request import Request
 
 from memories.actions.asking import HELD_OUT
+from memories.actions.learning import Outcome
 from workspaces.errors import Denied
 
 # By the first part of the path. These give no memory, or their actions withhold it.
@@ -38,8 +39,11 @@ def trim(request: Request, answer: Any) -> None:
     """A lesson is taken, without a word of what the team knew already."""
     if _call(request) in LEARNING and "near_matches" in answer:
         answer["near_matches"] = []
-        if answer["outcome"] == "proposed":
-            answer.update(title="", body="", why="", paths=[], tags=[], warnings=[])
+        # Otherwise the answer may be an earlier memory, with what others have added to it.
+        if answer["outcome"] != Outcome.STORED:
+            answer.update(paths=[], tags=[], warnings=[])
+        if answer["outcome"] == Outcome.PROPOSED:
+            answer.update(title="", body="", why="")
 
 
 def _call(request: Request) -> tuple[str, str]:

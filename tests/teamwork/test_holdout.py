@@ -83,6 +83,18 @@ def test_its_person_is_told_and_it_still_works_with_others(team, draws, pool):
     assert team.member.warnings(pool) == []
 
 
+def test_a_repeated_lesson_is_told_nothing_of_the_earlier_memory(team, draws):
+    lesson = {"title": "Pool size", "body": "Keep it at ten."}
+    earlier = team.teammate.ok("POST", "memories", lesson | {"paths": [f"{MARKER}.ini"]})
+    team.owner.ok("POST", f"memories/{earlier['id']}/reactions", {"verdict": "wrong", "note": MARKER})
+
+    answer = rest(started(team.member), "POST", "memories", lesson)
+
+    assert answer.json()["outcome"] == "known"
+    assert MARKER not in answer.text
+    assert MARKER in team.member.api("POST", "memories", lesson).text
+
+
 def test_an_arm_lasts_until_the_holdout_stops(team, draws, pool):
     agent = started(team.member)
     draws += [Arm.MEMORY] * 5
