@@ -52,7 +52,7 @@ USAGE = [
     Figure(
         "offered",
         "Offered unasked",
-        "Times that a hook or a brief gave an agent memories. A hook that stays silent counts nowhere.",
+        "Times that a hook or a brief gave an agent memories. A hook that stays silent is not among them.",
         _total(Measure.UNASKED, YES),
     ),
     Figure(

@@ -1,13 +1,11 @@
 """Figures about the memories as they are now."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from memories.insights import events
 from memories.insights.selection import Selection
-from memories.models import Concern, Memory, Standing, Status, Verdict
+from memories.models import Concern, Memory, Standing, Status
 from memories.models.memory import TRUSTED
 from memories.models.review import DISPUTES
 
@@ -48,28 +46,3 @@ def standings(selection: Selection) -> dict[Standing, int]:
     )
     counted["disputed"] = active(selection).filter(Exists(disputes)).count()
     return {standing: counted[standing] for standing in Standing}
-
-
-def help_to_others(selection: Selection) -> QuerySet[Any]:
-    reactions = events.reactions(selection.period.span)
-    return (reactions.alias(place=events.PLACE) if selection.repo else reactions).filter(
-        selection.narrowing(repo="place"),
-        events.CROSSINGS[events.Reach.PERSON],
-        verdict=Verdict.HELPED,
-        is_withdrawn=False,
-    )
-
-
-def most_helpful(selection: Selection, most: int) -> list[tuple[Memory, int]]:
-    counted = help_to_others(selection).values_list("memory").annotate(times=Count("*"))
-    times = dict(counted.order_by("-times", "memory")[:most])
-    memories = Memory.objects.in_bulk(times)
-    return [(memories[pk], count) for pk, count in times.items() if pk in memories]
-
-
-def most_helpful_authors(selection: Selection, most: int) -> list[tuple[str, int]]:
-    """A ranking of people, so only for a workspace that wants figures by member."""
-    if not selection.actor.workspace.measures_members:
-        return []
-    counted = help_to_others(selection).values_list("memory__author_name").annotate(times=Count("*"))
-    return list(counted.order_by("-times", "memory__author_name")[:most])

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memories.actions import asking
@@ -18,15 +19,21 @@ RECENT = timedelta(hours=1)
 
 
 def set_privacy(*, actor: Actor, **choices: Any) -> None:
+    """Forgetting also costs search what it learned from dropped searches, so it needs a cause."""
+    before = set(_unwanted())
     privacy.set_privacy(actor=actor, **choices)
-    _forget()
+    if set(_unwanted()) - before or _with_unwanted_text().exists():
+        _forget()
 
 
 def forget_stragglers() -> None:
     """A search that was under way when text was turned off has stored its own."""
-    recent = Search.objects.filter(created_at__gte=timezone.now() - RECENT, occasion__in=_unwanted())
-    if recent.exclude(query="").exists():
+    if _with_unwanted_text().filter(created_at__gte=timezone.now() - RECENT).exists():
         _forget()
+
+
+def _with_unwanted_text() -> QuerySet[Search]:
+    return Search.objects.filter(occasion__in=_unwanted()).exclude(query="")
 
 
 def _unwanted() -> list[Occasion]:

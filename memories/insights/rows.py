@@ -42,7 +42,11 @@ def withholds_unanswered(report: Report) -> bool:
 
 def hits(report: Report) -> Rows:
     selection = report.selection
-    rows = Hit.objects.filter(_kept(report).holds("search__created_at"), selection.narrowing(via="search__"))
+    rows = Hit.objects.filter(
+        _kept(report).holds("search__created_at"), selection.narrowing(via="search__", domain=None)
+    )
+    if domain := selection.domain:
+        rows = rows.filter(Q(domain_id=domain.pk) | Q(search__repo__in=_claimed(report, domain)))
     # Said again for the search, whose index by age starts with it.
     rows = rows.filter(search__workspace_id=selection.actor.workspace.pk)
     rows = rows.exclude(search__repo__in=_claimed(report, *selection.hidden.values()))
@@ -57,11 +61,24 @@ def lessons(report: Report) -> Rows:
 
 
 def reactions(report: Report) -> Rows:
-    selection = report.selection
-    rows = events.reactions(report.period.span).annotate(place=events.PLACE)
-    is_guarded = Q(place__in=_claimed(report, *selection.hidden.values())) & ~Q(place=F("memory__repo"))
-    rows = rows.filter(selection.narrowing(repo="place")).exclude(is_guarded)
+    rows = selected_reactions(report).annotate(used_in=events.PLACE)
     return rows.select_related("memory").order_by("-created_at", "pk")
+
+
+def selected_reactions(report: Report) -> Rows:
+    """Each belongs to its memory's domain, and to a restricted one that claims where it was given."""
+    selection, domain = report.selection, report.selection.domain
+    rows = events.reactions(report.period.span)
+    guarded = _claimed(report, *selection.hidden.values())
+    chosen = _claimed(report, domain) if domain else set()
+    if not (selection.repo or guarded or chosen):
+        # Spares the join with the searches.
+        return rows.filter(selection.narrowing())
+    is_away = ~Q(place=F("memory__repo"))
+    rows = rows.alias(place=events.PLACE).filter(selection.narrowing(repo="place", domain=None))
+    if domain:
+        rows = rows.filter(Q(domain_id=domain.pk) | (Q(place__in=chosen) & is_away))
+    return rows.exclude(Q(place__in=guarded) & is_away)
 
 
 def decisions(report: Report) -> Rows:

@@ -2,7 +2,8 @@ import pytest
 
 from memories.actions import asking
 from memories.insights.catalogue import FIGURES
-from memories.models import Occasion, Search
+from memories.models import Occasion, Reaction, Search
+from tests.cast import later
 from tests.insights.working import choose, digest, metrics, sheet, soon, totals
 from workspaces import scope
 from workspaces.actions.domains import create_domain
@@ -48,6 +49,23 @@ def test_a_search_that_was_under_way_loses_its_text_too(team):
 
     digest(team)
     assert kept(team) == []
+
+
+def test_what_search_learned_from_a_dropped_search_goes_only_when_text_is_turned_off(team):
+    lesson = team.member.learn("The gateway restarts at night")
+    team.teammate.search("gateway")
+    team.teammate.react(lesson, "helped")
+
+    def taught():
+        with team.scope():
+            return Reaction.objects.values_list("query", "search").get()
+
+    with later(days=100):
+        digest(team)
+        choose(team, retention_days=365, measures_members=True)
+        assert taught() == ("gateway", None)
+        choose(team, keeps_queries=False)
+        assert taught() == ("", None)
 
 
 @pytest.mark.parametrize("days", ["0", "731", "many"])
@@ -122,3 +140,26 @@ def test_work_in_a_restricted_domain_changes_nothing_that_an_outsider_sees(team,
         shown += [team.owner.visit("metric_rows", figure=name, format="csv").text for name in FIGURES]
         assert [text for text in shown if "zanzibar" in text or "vault" in text] == []
         assert len(sheet(team.owner, "metric_rows")) == 1
+
+
+def test_an_open_memorys_use_in_a_restricted_repository_belongs_to_that_domain(team):
+    insiders = [team.curator.membership]
+    create_domain(
+        name="Secret",
+        is_restricted=True,
+        members=insiders,
+        repo_patterns="acme/vault*",
+        actor=team.owner.actor,
+    )
+    choose(team, measures_members=True)
+    lesson = team.member.learn("The gateway restarts at night")
+    team.curator.search("gateway", repo="acme/vault")
+    team.curator.react(lesson, "helped")
+
+    for narrowing in ({}, {"repo": "acme/vault"}):
+        assert metrics(team.owner, **narrowing)["most_helpful"] == []
+        assert team.owner.visit("sharing", **narrowing).context["authors"] == []
+    assert [one["id"] for one in metrics(team.curator, domain="secret")["most_helpful"]] == [lesson]
+    for figure in ("hits", "reactions"):
+        assert totals(team.curator, figure, domain="secret") == (1,)
+        assert len(sheet(team.curator, "metric_rows", figure=figure, domain="secret")) == 1

@@ -40,6 +40,19 @@ def test_the_totals_are_current_without_the_worker_and_the_same_after_it(team, r
         assert Tally.objects.exists()
 
 
+def test_lessons_that_come_in_bulk_count_at_once_and_repeats_do_not(team):
+    lessons = [{"title": f"Lesson {n}", "body": f"Port {n} is taken."} for n in range(3)]
+    team.member.ok("POST", "memories/bulk", {"memories": lessons})
+    assert totals(team.viewer, "learned") == (3,)
+
+    with_topic = {"title": "Deploys", "body": "They go out at noon.", "topic": "deploys"}
+    team.member.ok("POST", "memories/bulk", {"memories": [lessons[0], with_topic]})
+    assert totals(team.viewer, "learned") == (4,)
+    with soon():
+        digest(team)
+        assert totals(team.viewer, "learned") == (4,)
+
+
 def test_a_backlog_is_worked_off_in_bounded_steps(team, monkeypatch):
     monkeypatch.setattr(rollup, "ROWS_A_STEP", 1)
     monkeypatch.setattr(retention, "BATCH", 2)

@@ -11,8 +11,8 @@ from rest_framework.response import Response
 from memories.api.base import Route
 from memories.api.insights.serializers import MetricsQuerySerializer, MetricsSerializer
 from memories.api.views import described
-from memories.insights import library
 from memories.insights.catalogue import FIGURES
+from memories.insights.helpful import most_helpful
 from memories.insights.models import Measure
 from memories.insights.report import Report
 from memories.insights.selection import read_selection
@@ -62,7 +62,7 @@ def _figures(report: Report) -> dict[str, Any]:
 
 
 def _lists(report: Report) -> dict[str, Any]:
-    helpful = library.most_helpful(report.selection, LISTED)
+    helpful = most_helpful(report, LISTED)
     return {
         "searches_by_repo": report.tallies.by("repo", Measure.SEARCHES, report.period.span),
         "searches_by_client": report.tallies.by("client", Measure.SEARCHES, report.period.span),

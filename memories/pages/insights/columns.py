@@ -55,7 +55,7 @@ def _reaction(reaction: Reaction) -> Row:
         "Verdict": reaction.get_verdict_display() + (", withdrawn" if reaction.is_withdrawn else ""),
         "Author": reaction.memory.author_name,
         "Written for": reaction.memory.repo,
-        "Used in": vars(reaction)["place"],
+        "Used in": vars(reaction)["used_in"],
         "Written with": _tool(reaction.memory),
         "Used with": _tool(reaction),
     }

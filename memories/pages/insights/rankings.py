@@ -5,6 +5,7 @@ from typing import Any
 
 from memories.insights import library
 from memories.insights.counting import VERDICTS
+from memories.insights.helpful import most_helpful_authors
 from memories.insights.models import Measure
 from memories.pages.insights import formats
 from memories.pages.insights.board import Board
@@ -47,7 +48,7 @@ def standings(board: Board) -> list[Rank]:
 
 
 def authors(board: Board) -> list[Rank]:
-    helpful = library.most_helpful_authors(board.selection, SHOWN)
+    helpful = most_helpful_authors(board.report, SHOWN)
     return [Rank(name, formats.exact(times), width(times, helpful[0][1])) for name, times in helpful]
 
 

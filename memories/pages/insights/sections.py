@@ -6,6 +6,7 @@ from django.shortcuts import render
 from memories.insights import catalogue, library
 from memories.insights.counting import YES
 from memories.insights.events import Reach
+from memories.insights.helpful import most_helpful
 from memories.insights.library import BANDS
 from memories.insights.models import Measure
 from memories.pages.insights import charts, rankings
@@ -34,7 +35,7 @@ def sharing(request: MemberRequest) -> HttpResponse:
     if board.wants_csv:
         return board.as_csv("sharing", catalogue.SHARING)
     context = board.figures([figure.name for figure in catalogue.SHARING], usual="helped") | {
-        "helpful": library.most_helpful(board.selection, MOST_HELPFUL),
+        "helpful": most_helpful(board.report, MOST_HELPFUL),
         "authors": rankings.authors(board),
         "verdicts": rankings.verdicts(board),
         "clients": rankings.by(board, "client", Measure.HELPED, Reach.PERSON),
