@@ -5,11 +5,13 @@ import re
 from collections import Counter, defaultdict
 
 import numpy as np
+from Stemmer import Stemmer
 
 from memories.bench.beir import Document
 from memories.encoding import fetching
 from memories.encoding.choice import Choice
 from memories.encoding.local import LocalEncoder
+from memories.search.terms import STOP_WORDS
 
 MINILM = Choice("Xenova/all-MiniLM-L6-v2")
 MINILM_TOKENS = 254
@@ -60,4 +62,6 @@ class MiniLM:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
+    return Stemmer("english").stemWords(
+        [one for one in re.findall(r"\w+", text.lower()) if one not in STOP_WORDS]
+    )

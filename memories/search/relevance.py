@@ -24,7 +24,7 @@ BEST_WORDED = 20
 # Scores are in cosines about the centre: unrelated text is near 0, and a right answer near 0.5.
 CROWDING = 0.5
 # Words count for more as a query grows, since a vector blurs a long one.
-WORDS_IN_SHORT_QUERY, WORDS_IN_LONG_QUERY, LONG_QUERY = 0.02, 0.08, 40
+WORDS, LONG_QUERY = 0.1, 40
 IDENTIFIERS = 0.15
 IRRELEVANT = 0.3
 # Sharing less of its words than this, a query is not like one that a memory was called irrelevant for.
@@ -34,7 +34,7 @@ UNENCODED_NEARNESS = 0.6
 
 # Evidence is in the default model's cosines. Among more memories, the nearest is nearer by chance.
 UNRELATED = 0.75
-LIKELY, SURE = 0.762, 0.782
+LIKELY, SURE = 0.767, 0.785
 BY_CHANCE, MOST_BY_CHANCE = 0.009, 20_000
 FOR_STRENGTH, FOR_SHARE, FOR_IDENTIFIERS, FOR_SHUNNED = 0.005, 0.08, 0.02, 0.12
 # The shares of a query's words that stand for the same without a vector.
@@ -95,8 +95,7 @@ def _encoded(query: str) -> tuple[Encoder | None, list[Embedding]]:
 
 
 def _parts(words: ByWords, meaning: ByMeaning, terms: int) -> dict[str, Scores]:
-    length = min(math.log(terms + 1, LONG_QUERY), 1)
-    weight = WORDS_IN_SHORT_QUERY + (WORDS_IN_LONG_QUERY - WORDS_IN_SHORT_QUERY) * length
+    weight = WORDS * min(math.log(terms + 1, LONG_QUERY), 1)
     has_vector = ~np.isnan(meaning.nearness)
     return {
         "meaning": np.nan_to_num(meaning.nearness),

@@ -1,11 +1,12 @@
 import pytest
 from django.apps import apps
+from django.conf import settings
 from django.db import connections
 
 from memories.models import Memory
 from workspaces import scope
 
-REGIONAL = list(apps.get_app_config("memories").get_models())
+REGIONAL = [model for model in apps.get_models() if model._meta.app_label in settings.REGIONAL_APPS]
 
 
 @pytest.mark.parametrize("model", REGIONAL)
