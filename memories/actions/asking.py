@@ -169,8 +169,9 @@ def forget_queries(occasions: Sequence[Occasion]) -> None:
     """For a workspace that no longer wants this text kept. What search learned from it goes too."""
     with scope.changing():
         Search.objects.filter(occasion__in=occasions).exclude(query="").update(query="")
-        # Once its search has been dropped, nothing tells on which occasion a query was made.
-        taught = Reaction.objects.filter(Q(search__occasion__in=occasions) | Q(search=None)).exclude(query="")
+        # A search that was dropped, or that only read the memory whole, does not tell whence the query came.
+        is_from = Q(search__occasion__in=[*occasions, Occasion.RECALL, Occasion.BRIEF]) | Q(search=None)
+        taught = Reaction.objects.filter(is_from).exclude(query="")
         memories = list(Memory.objects.filter(pk__in=taught.values("memory")))
         taught.update(query="")
         for memory in memories:

@@ -1,8 +1,5 @@
 """Recording a lesson."""
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
@@ -21,12 +18,8 @@ from memories.search.near import near_matches
 from memories.search.ranking import current_form
 from workspaces import scope
 from workspaces.actors import Actor
-from workspaces.errors import Invalid, Refusal
+from workspaces.errors import Invalid
 from workspaces.models import Domain, Role
-
-MOST_AT_ONCE = 500
-# Memories that come in bulk fall due across the second half of the interval, not all on its last day.
-BULK_RECHECK_SHARE = (0.5, 1)
 
 
 class Outcome(StrEnum):
@@ -53,10 +46,10 @@ class Learned:
 
 def learn(arguments: Any, *, actor: Actor) -> Learned:
     actor.require(Role.MEMBER)
-    draft = _with_known_repo(read_draft(arguments))
+    draft = with_known_repo(read_draft(arguments))
     touches_others = bool(draft.supersedes or draft.content.get("topic"))
     with scope.changing() if touches_others else scope.writing():
-        learned = _learn(draft, actor)
+        learned = record_draft(draft, actor)
         learned.notices += quota.check(learned.has_added)
     # After the commit: the lesson is safe whatever the encoder does.
     if learned.outcome not in (Outcome.KNOWN, Outcome.PROPOSED):
@@ -65,75 +58,15 @@ def learn(arguments: Any, *, actor: Actor) -> Learned:
     return learned
 
 
-def learn_many(items: Any, *, actor: Actor) -> list[Learned]:
-    """All or nothing. Vectors are left to the worker."""
-    actor.require(Role.MEMBER)
-    if not isinstance(items, list):
-        raise Invalid("memories must be a list.", field="memories")
-    if len(items) > MOST_AT_ONCE:
-        raise Invalid(f"memories has {len(items):,} items; the limit is {MOST_AT_ONCE}.", field="memories")
-    drafts = []
-    for place, item in enumerate(items):
-        with _naming(place):
-            drafts.append(_with_known_repo(read_draft(item)))
-    with scope.changing():
-        results = _load(drafts, actor) or _learn_each(drafts, actor)
-        if results:
-            results[-1].notices += quota.check(any(one.has_added for one in results))
-        tasks.nudge()
-    words.file_postings()
-    return results
-
-
-def _load(drafts: list[Draft], actor: Actor) -> list[Learned] | None:
-    """The quick way, if nothing is to be revised, replaced or held."""
-    if any(draft.supersedes or draft.content.get("topic") for draft in drafts):
-        return None
-    memories = []
-    for place, draft in enumerate(drafts):
-        with _naming(place):
-            memories.append(
-                _new(draft, _domain(draft, None, actor), actor, random.uniform(*BULK_RECHECK_SHARE))
-            )
-    if any(_is_held(memory.domain, actor) for memory in memories):
-        return None
-    try:
-        with scope.writing():
-            kept = loading.insert_all(memories, actor=actor)
-    except IntegrityError:
-        # Someone learned one of them this instant, or a short id was taken.
-        return None
-    return [
-        Learned(twin, Outcome.STORED if twin is memory else Outcome.KNOWN, draft.notices)
-        for draft, memory, twin in zip(drafts, memories, kept, strict=True)
-    ]
-
-
-def _learn_each(drafts: list[Draft], actor: Actor) -> list[Learned]:
-    results = []
-    for place, draft in enumerate(drafts):
-        with _naming(place):
-            results.append(_learn(draft, actor, random.uniform(*BULK_RECHECK_SHARE)))
-    return results
-
-
-@contextmanager
-def _naming(place: int) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise Invalid(f"memories[{place}]: {refusal} Nothing was stored.", field="memories") from None
-
-
-def _with_known_repo(draft: Draft) -> Draft:
+def with_known_repo(draft: Draft) -> Draft:
     if "repo" not in draft.content:
         return draft
     return replace(draft, content=draft.content | {"repo": lookup.known_repo(draft.content["repo"])})
 
 
-def _learn(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learned:
+def record_draft(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learned:
     target = _target(draft.supersedes)
-    domain = _domain(draft, target, actor)
+    domain = domain_of(draft, target, actor)
     if target and target.domain != domain:
         raise Invalid(f"{target} is in the domain {target.domain.slug}, and its successor must be too.")
     topic = draft.content.get("topic")
@@ -141,7 +74,7 @@ def _learn(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learned:
     if holder:
         learned = _under_topic(holder, draft, actor)
     else:
-        learned = _store(_new(draft, domain, actor, recheck_share), target, actor)
+        learned = _store(new_memory(draft, domain, actor, recheck_share), target, actor)
     if target and learned.outcome != Outcome.PROPOSED:
         _supersede(target, learned, actor)
     learned.notices += draft.notices
@@ -152,7 +85,7 @@ def _live(domain: Domain) -> QuerySet[Memory]:
     return Memory.objects.filter(domain_id=domain.pk, status__in=LIVE)
 
 
-def _domain(draft: Draft, target: Memory | None, actor: Actor) -> Domain:
+def domain_of(draft: Draft, target: Memory | None, actor: Actor) -> Domain:
     if draft.domain:
         return actor.domain(draft.domain)
     # What is learned in a restricted repository stays in its domain, even if the agent does not name it.
@@ -169,15 +102,15 @@ def _target(reference: str) -> Memory | None:
     return target
 
 
-def _is_held(domain: Domain, actor: Actor) -> bool:
+def is_held(domain: Domain, actor: Actor) -> bool:
     return domain.holds_writes and actor.key is not None
 
 
 def _needs_approval(replaced: Memory, actor: Actor) -> bool:
-    return _is_held(replaced.domain, actor) or (replaced.is_protected and not actor.is_at_least(Role.CURATOR))
+    return is_held(replaced.domain, actor) or (replaced.is_protected and not actor.is_at_least(Role.CURATOR))
 
 
-def _new(draft: Draft, domain: Domain, actor: Actor, recheck_share: float) -> Memory:
+def new_memory(draft: Draft, domain: Domain, actor: Actor, recheck_share: float) -> Memory:
     of_the_run = {"branch": actor.run.branch, "commit": actor.run.commit} if actor.run else {}
     source = of_the_run | {name: value for name, value in draft.source.items() if value}
     memory = Memory(**draft.content, **source, **signature(actor), domain_id=domain.pk)
@@ -188,7 +121,7 @@ def _new(draft: Draft, domain: Domain, actor: Actor, recheck_share: float) -> Me
 
 
 def _store(memory: Memory, target: Memory | None, actor: Actor) -> Learned:
-    if _is_held(memory.domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
+    if is_held(memory.domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
         memory.status = Status.PENDING
     if twin := _insert(memory):
         return _already_known(twin, memory.topic, actor)

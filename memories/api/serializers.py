@@ -1,8 +1,9 @@
 from rest_framework import serializers
 
 from memories.actions.asking import DEFAULT_LIMIT, MOST_HITS
+from memories.actions.bulk import MOST_AT_ONCE
 from memories.actions.deciding import Choice
-from memories.actions.learning import MOST_AT_ONCE, Outcome
+from memories.actions.learning import Outcome
 from memories.intake import drafts
 from memories.models import CONTENT_FIELDS, Kind, Memory, Reason, Standing, Verdict
 from memories.models.review import DISPUTES, DRIFT

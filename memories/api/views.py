@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories import tasks
-from memories.actions import deciding, editing, learning, lifecycle, lookup
+from memories.actions import bulk, deciding, editing, learning, lifecycle, lookup
 from memories.actions.asking import ask
 from memories.actions.learning import Outcome
 from memories.actions.reacting import react
@@ -81,7 +81,7 @@ class Bulk(Route):
     @described("learn_many", serializers.LessonsSerializer, {201: serializers.IdsSerializer})
     def post(self, request: Request) -> Response:
         """Stores all or none. They are found by their words at once, and by meaning soon after."""
-        results = learning.learn_many(Reader(request.data).arguments.get("memories"), actor=self.actor)
+        results = bulk.learn_many(Reader(request.data).arguments.get("memories"), actor=self.actor)
         notices = [f"memories[{place}]: {text}" for place, one in enumerate(results) for text in one.notices]
         return Response({"ids": [one.memory.short_id for one in results], "notices": notices}, status=201)
 

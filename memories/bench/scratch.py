@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from memories.actions.learning import MOST_AT_ONCE
+from memories.actions.bulk import MOST_AT_ONCE
 from memories.bench.caller import Caller
 from workspaces import scope
 from workspaces.actions.keys import create_key

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memories.actions import loading
-from memories.actions.learning import MOST_AT_ONCE
+from memories.actions.bulk import MOST_AT_ONCE
 from memories.bench.beir import Document
 from memories.bench.scratch import Progress, Scratch
 from memories.encoding.base import Encoder, unit

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Max
 from django.utils import timezone
 
-from memories.actions import learning, lifecycle, revisions
+from memories.actions import bulk, learning, lifecycle, revisions
 from memories.models import Event, Memory, Revision
 from memories.transfer import judging, marks
 from memories.transfer.models import Item, Origin, Outcome
@@ -24,7 +24,7 @@ REMEMBERED = ("path", "memory_id", "key", "digest", "gist", "marks", "is_gone", 
 
 def add(items: list[Item], actor: Actor) -> None:
     began = timezone.now()
-    results = learning.learn_many([judging.lesson_of(item) for item in items], actor=actor)
+    results = bulk.learn_many([judging.lesson_of(item) for item in items], actor=actor)
     for item, learned in zip(items, results, strict=True):
         item.memory, item.outcome, item.reason = learned.memory, OUTCOMES[learned.outcome], ""
         item.undo = {"origin": remembered(item.origin), **_as_left(learned.memory)}
