@@ -10,7 +10,7 @@ from memories.search.hashing import Hashes
 from memories.search.lexical import Wording
 
 SATURATION = 2
-LENGTH_WEIGHT = 0.85
+LENGTH_WEIGHT = 0.7
 
 Scores = NDArray[np.float64]
 

@@ -24,7 +24,7 @@ BEST_WORDED = 20
 # Scores are in cosines about the centre: unrelated text is near 0, and a right answer near 0.5.
 CROWDING = 0.5
 # Words count for more as a query grows, since a vector blurs a long one.
-WORDS, LONG_QUERY = 0.1, 40
+WORDS, LONG_QUERY = 0.11, 40
 IDENTIFIERS = 0.15
 IRRELEVANT = 0.3
 # Sharing less of its words than this, a query is not like one that a memory was called irrelevant for.

@@ -10,7 +10,6 @@ from memories.search.hashing import hashed, salt
 from memories.search.terms import terms
 from workspaces import scope
 
-TITLE_WEIGHT = 3
 # However many queries that it helped with have a word, it counts as if the text had it this often.
 MOST_TAUGHT = 2
 MOST_COUNTED = 255
@@ -24,9 +23,7 @@ MOVE = """
 
 def terms_row(memory: Memory, taught_by: Sequence[Reaction] = ()) -> Terms:
     labels = [memory.topic, *memory.tags, *memory.paths]
-    counted = Counter(
-        terms(memory.title) * TITLE_WEIGHT + terms("\n".join([memory.body, memory.why, *labels]))
-    )
+    counted = Counter(terms("\n".join([*memory.lesson, *labels])))
     helped, shunned = (_asked(taught_by, verdict) for verdict in (Verdict.HELPED, Verdict.IRRELEVANT))
     counted.update({term: min(count, MOST_TAUGHT) for term, count in helped.items()})
     return Terms(
