@@ -4,3 +4,5 @@ import os
 # reporting thread also hangs forked workers.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# Search's matrices are small, and idle BLAS threads spin on the cores that other requests need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

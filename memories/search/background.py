@@ -12,21 +12,18 @@ from memories.encoding.base import Embedding, Encoder, unit
 from memories.search import census, sql, vectors
 from memories.search.hashing import STORED, Hashes
 
+COUNTED = "SELECT domain_id, id FROM memories_census WHERE domain_id = ANY(%s::uuid[]) ORDER BY domain_id"
 # A domain without a census is measured on the spot. The limits only bite just after a bulk load.
 SIZES = """
-    SELECT domain, census.id, small.* FROM unnest(%(domains)s::uuid[]) AS domain
-    LEFT JOIN memories_census AS census ON census.domain_id = domain,
-    LATERAL (
-        SELECT count(*), coalesce(sum(length), 0), (
-            SELECT string_agg(halfvec_send(embedding), '') FROM (
-                SELECT embedding FROM memories_vector
-                WHERE census.id IS NULL AND domain_id = domain AND model = %(model)s AND chunk = 0
-                ORDER BY id LIMIT 128
-            ) AS sample
-        ) FROM (
-            SELECT length FROM memories_terms WHERE census.id IS NULL AND domain_id = domain LIMIT 20000
-        ) AS lengths
-    ) AS small
+    SELECT domain, lengths.*, sample.* FROM unnest(%(domains)s::uuid[]) AS domain, LATERAL (
+        SELECT count(*), coalesce(sum(length), 0)
+        FROM (SELECT length FROM memories_terms WHERE domain_id = domain LIMIT 20000) AS each
+    ) AS lengths, LATERAL (
+        SELECT string_agg(halfvec_send(embedding), '') FROM (
+            SELECT embedding FROM memories_vector
+            WHERE domain_id = domain AND model = %(model)s AND chunk = 0 ORDER BY id LIMIT 128
+        ) AS each
+    ) AS sample
 """
 CENSUS = """
     SELECT documents, total_length, terms, frequencies, model, encoded, sample
@@ -59,8 +56,10 @@ class Tally:
 class Background:
     def __init__(self, domains: tuple[UUID, ...], encoder: Encoder | None) -> None:
         model = encoder.name if encoder else ""
-        measured = sql.rows(SIZES, {"domains": sql.array(domains), "model": model})
-        tallies = {domain: _counted(pk) if pk else _small(model, *size) for domain, pk, *size in measured}
+        tallies = {domain: _counted(pk) for domain, pk in sql.rows(COUNTED, [sql.array(domains)])}
+        if others := [domain for domain in domains if domain not in tallies]:
+            measured = sql.rows(SIZES, {"domains": sql.array(others), "model": model})
+            tallies |= {domain: _small(model, *size) for domain, *size in measured}
         self.tallies = {domain: tally for domain, tally in tallies.items() if tally.documents}
         self.documents = sum(tally.documents for tally in self.tallies.values())
         self.mean_length = (

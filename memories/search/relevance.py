@@ -1,6 +1,7 @@
 """How well memories fit a query, and whether they fit at all. docs/search.md explains each number."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
@@ -18,8 +19,8 @@ from memories.search.by_words import ByWords, Scores, by_words
 from memories.search.candidates import Candidate
 from memories.search.lexical import Wording
 
-NEAREST = 40
-BEST_WORDED = 20
+NEAREST = 32
+BEST_WORDED = 16
 
 # Scores are in cosines about the centre: unrelated text is near 0, and a right answer near 0.5.
 CROWDING = 0.5
@@ -41,6 +42,10 @@ FOR_STRENGTH, FOR_SHARE, FOR_IDENTIFIERS, FOR_SHUNNED = 0.005, 0.08, 0.02, 0.12
 LIKELY_SHARE, SURE_SHARE = 0.4, 0.6
 
 
+# It starts no thread before its first use, so none is lost when gunicorn forks.
+_encoders = ThreadPoolExecutor(8, "encoder")
+
+
 class Confidence(IntEnum):
     WEAK = 0
     LIKELY = 1
@@ -50,22 +55,22 @@ class Confidence(IntEnum):
 
 @dataclass(frozen=True)
 class Fit:
+    score: float
     # They add up to the score.
     parts: dict[str, float]
     confidence: Confidence
     candidate: Candidate
 
-    @property
-    def score(self) -> float:
-        return sum(self.parts.values())
-
 
 def fits(query: str, among: Among, limit: int) -> dict[UUID, Fit]:
     """The memories that have something to do with the query, best first. `limit` is how many are needed."""
-    encoder, embeddings = _encoded(query)
+    encoder = get_encoder()
+    # The encoder runs without the interpreter's lock, so the words are looked up meanwhile.
+    encoding = _encoders.submit(_encode, query, encoder)
     model = encoder.name if encoder else ""
     background = Background(among.domains, encoder)
     wording = Wording(query, among, background, max(limit, BEST_WORDED))
+    embeddings = encoding.result()
     ids = set(wording.candidates)
     for embedding in embeddings:
         ids.update(semantic.nearest(embedding, among, background.tallies, model, max(limit, NEAREST)))
@@ -78,20 +83,24 @@ def fits(query: str, among: Among, limit: int) -> dict[UUID, Fit]:
     parts = _parts(words, meaning, len(wording.terms))
     confidence = _confidence(words, meaning, background.documents)
     is_related = (words.share > 0) | (meaning.likeness >= UNRELATED)
-    order = np.argsort(-sum(parts.values()), kind="stable")
+    table, levels = np.array(list(parts.values())).T, confidence.tolist()
+    scores = table.sum(axis=1)
+    order = np.argsort(-scores, kind="stable")
     return {
         found[at].id: Fit(
-            {name: float(part[at]) for name, part in parts.items()}, Confidence(confidence[at]), found[at]
+            scores.item(at),
+            dict(zip(parts, table[at].tolist(), strict=True)),
+            Confidence(levels[at]),
+            found[at],
         )
-        for at in order[is_related[order]]
+        for at in order[is_related[order]].tolist()
     }
 
 
-def _encoded(query: str) -> tuple[Encoder | None, list[Embedding]]:
+def _encode(query: str, encoder: Encoder | None) -> list[Embedding]:
     with suppress(EncoderAway):
-        if encoder := get_encoder():
-            return encoder, encoder.encode_query(query)
-    return None, []
+        return encoder.encode_query(query) if encoder else []
+    return []
 
 
 def _parts(words: ByWords, meaning: ByMeaning, terms: int) -> dict[str, Scores]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from memories.search import sql
 from memories.teamwork import runs
 from memories.teamwork.digests import digest_of
 from memories.teamwork.models import Announcement, Run
@@ -17,7 +18,8 @@ SESSION_HEADER = "Lore-Session"
 # A client may ask its person for leave between the hook and the call.
 AWAITED_FOR = timedelta(minutes=5)
 
-# One statement, since every tool call pays for it. Two equal calls each take an announcement of their own.
+IS_ANNOUNCED = "SELECT 1 FROM teamwork_announcement WHERE digest = %(digest)s AND tied_at IS NULL LIMIT 1"
+# Two equal calls each take an announcement of their own.
 TAKE_ANNOUNCEMENT = """
 WITH taken AS (
     UPDATE teamwork_announcement SET tied_at = %(now)s, digest = ''
@@ -67,6 +69,9 @@ def _announced(tool: str, arguments: Any, actor: Actor) -> Run | None:
         "digest": _digest(tool, arguments, actor),
         "workspace": actor.workspace.pk,
     }
+    # Most calls of an agent without hooks end here, at a fraction of the cost of a transaction.
+    if not sql.rows(IS_ANNOUNCED, values):
+        return None
     with scope.writing():
         return next(iter(Run.objects.raw(TAKE_ANNOUNCEMENT, values)), None)
 

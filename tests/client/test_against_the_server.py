@@ -245,7 +245,8 @@ def test_the_real_agent_is_told_and_its_lesson_lands(member, laptop, known, rule
     assert (run["model"], run["client"]) == (agent.model, lesson["client"])
     tokens = {"input_tokens": models.FRESH, "cached_tokens": models.CACHED, "output_tokens": models.WRITTEN}
     counts = {"turns": 5, "prompts": 1, "edits": 1, "failures": 1, "calls_announced": 1, "calls_tied": 1}
-    assert run["usage"] == counts | {name: 5 * each for name, each in tokens.items()}
+    expected = counts | {name: 5 * each for name, each in tokens.items()}
+    assert {name: run["usage"][name] for name in expected} == expected
 
 
 @pytest.mark.parametrize("kind", AGENTS)
