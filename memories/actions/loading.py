@@ -5,9 +5,9 @@ from itertools import chain
 
 from django.db import models
 
-from memories.models import Event, Memory, Revision, signature
+from memories.models import Event, Memory, Revision, Terms, signature
 from memories.models.memory import LIVE
-from memories.search import words
+from memories.search import sql, words
 from workspaces import direct, scope
 from workspaces.actors import Actor
 
@@ -23,7 +23,7 @@ def insert_all(memories: list[Memory], *, actor: Actor) -> list[Memory]:
     words.make_room_for_many()
     copy(new)
     copy([first_revision(one, signed) for one in new])
-    copy([words.terms_row(one) for one in new])
+    copy(map(_terms, new))
     copy([_learned(one, signed) for one in new])
     return kept
 
@@ -31,6 +31,12 @@ def insert_all(memories: list[Memory], *, actor: Actor) -> list[Memory]:
 def first_revision(memory: Memory, signed: dict[str, object]) -> Revision:
     place = {"memory_id": memory.pk, "domain_id": memory.domain_id}
     return Revision(number=1, state=Revision.State.CURRENT.value, **place, **memory.content, **signed)
+
+
+def _terms(memory: Memory) -> Terms:
+    row = words.terms_row(memory)
+    row.hashes = sql.array(row.hashes)  # type: ignore[assignment]
+    return row
 
 
 def _learned(memory: Memory, signed: dict[str, object]) -> Event:

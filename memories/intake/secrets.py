@@ -155,16 +155,16 @@ SHAPES = [
         _looks_generated,
     ),
 ]
+SIGNS = [(sign, place) for place, shape in enumerate(SHAPES) for sign in shape.signs.split()]
 
 
 def redact(text: str) -> tuple[str, list[str]]:
     """The text without its secrets, and what kinds they were."""
     found: list[str] = []
-    folded = text.casefold()
-    if len(text) >= SHORTEST:
-        for shape in SHAPES:
-            if any(map(folded.__contains__, shape.signs.split())):
-                text = _replace(shape, text, found)
+    folded = text.casefold() if len(text) >= SHORTEST else ""
+    hinted = {place for sign, place in SIGNS if sign in folded} if folded else ()
+    for place in sorted(hinted):
+        text = _replace(SHAPES[place], text, found)
     return text, list(dict.fromkeys(found))
 
 
