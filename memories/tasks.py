@@ -9,6 +9,7 @@ from functools import partial
 from celery import shared_task
 from django.db.models import Q, QuerySet
 
+from memories.encoding import nli
 from memories.encoding.base import Encoder, EncoderAway, TextRefused
 from memories.encoding.choice import chosen
 from memories.encoding.encoder import get_encoder
@@ -50,6 +51,7 @@ def process(workspace_id: str) -> None:
 @shared_task
 def catch_up() -> None:
     in_each(Workspace.objects.all(), partial(_attempt, "indexed", _tend_indexes), _nudge_if_unfinished)
+    nli.rest()
 
 
 @shared_task

@@ -1,6 +1,7 @@
 """Natural language inference: whether one text bears another out, contradicts it, or leaves it open."""
 
 import shutil
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
 # With three markers they fill `deberta.MAX_TOKENS`.
 PREMISE_TOKENS = 113
 HYPOTHESIS_TOKENS = 60
+
+_asked = threading.Event()
 
 
 class Odds(NamedTuple):
@@ -65,4 +68,12 @@ def fetch() -> None:
 
 def get_reasoner() -> Reasoner | None:
     """None while its files are missing or damaged; the judge then goes by wording alone."""
+    _asked.set()
     return runtime.load(Reasoner, folder())
+
+
+def rest() -> None:
+    """Frees its memory unless it was wanted since the last call. Loading it again takes a second."""
+    if not _asked.is_set():
+        runtime.unload(Reasoner)
+    _asked.clear()

@@ -5,7 +5,6 @@ import logging
 import platform
 import threading
 from collections.abc import Callable, Hashable
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -48,6 +47,7 @@ def _input(name: str, ids: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 _loading = threading.Lock()
+_loaded: dict[tuple[Any, ...], tuple[int, Any]] = {}
 
 
 def load(kind: Callable[..., Loaded], folder: Path, *options: Hashable) -> Loaded | None:
@@ -57,12 +57,21 @@ def load(kind: Callable[..., Loaded], folder: Path, *options: Hashable) -> Loade
     except OSError:
         return None
     with _loading:
-        return _load(kind, folder, changed, *options)
+        # Running processes must notice files that were fetched again.
+        known = _loaded.get((kind, folder, *options))
+        if known is None or known[0] != changed:
+            known = _loaded[kind, folder, *options] = changed, _load(kind, folder, *options)
+        return known[1]
 
 
-@lru_cache(maxsize=4)
-def _load(kind: Callable[..., Any], folder: Path, changed: int, *options: Hashable) -> Any:
-    """`changed` is in the cache's key, so that running processes notice files that were fetched again."""
+def unload(kind: Callable[..., Any]) -> None:
+    with _loading:
+        for key in [key for key in _loaded if key[0] is kind]:
+            del _loaded[key]
+    _give_memory_back()
+
+
+def _load(kind: Callable[..., Any], folder: Path, *options: Hashable) -> Any:
     try:
         return kind(folder, *options)
     except Exception as error:

@@ -1,3 +1,5 @@
+import weakref
+
 from django.core.management import call_command
 
 from memories.encoding import fetching, nli
@@ -36,3 +38,12 @@ def test_failing_to_fetch_it_does_not_fail_the_command(encoder, monkeypatch, cap
     call_command("fetch_model")
 
     assert "Fewer conflicts are found" in capsys.readouterr().err
+
+
+def test_the_model_is_kept_while_it_is_wanted_and_then_freed(encoder):
+    loaded = weakref.ref(nli.get_reasoner())
+
+    nli.rest()
+    assert loaded() is not None
+    nli.rest()
+    assert loaded() is None
