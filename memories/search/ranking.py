@@ -33,9 +33,9 @@ class Match:
     memory: Memory
     score: float = 0
     confidence: Confidence = Confidence.SURE
-    # What the score is made of, and what moved it from the place that the score would give it.
+    # What the score is made of.
     parts: dict[str, float] = field(default_factory=dict)
-    moved: str = ""
+    is_spare_copy: bool = False
 
     @property
     def is_weak(self) -> bool:
@@ -63,7 +63,7 @@ def rank_current(
     among = Among.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
     found = fits(query, among, limit)
     matches = _current(_within_reach(found, limit, asker), found, asker, limit)
-    if len(found) > limit and sum(not match.moved for match in matches) < limit:
+    if len(found) > limit and sum(not match.is_spare_copy for match in matches) < limit:
         # Copies, or the earlier forms of one lesson, have taken up the room.
         found = fits(query, among, WIDER)
         matches = _current(_load(found), found, asker, limit)
@@ -144,7 +144,7 @@ def _copies_back(matches: list[Match], found: dict[Memory, Fit], limit: int) -> 
         if copies.is_one_too_many(
             found[match.memory].candidate, [found[one.memory].candidate for one in ahead]
         ):
-            behind.append(replace(match, moved="Two near-copies are ahead of it already."))
+            behind.append(replace(match, is_spare_copy=True))
         else:
             ahead.append(match)
     return ahead + behind
@@ -161,8 +161,7 @@ def _settle_conflicts(matches: list[Match]) -> list[Match]:
         ]
         for rival in rivals:
             if rival not in ordered and rival.status == Status.ACTIVE and prevails(rival, match.memory):
-                moved = f"It takes the score of {match.memory}, over which it prevails in a conflict."
-                place(replace(match, memory=known.get(rival, rival), moved=moved))
+                place(replace(match, memory=known.get(rival, rival)))
         ordered.setdefault(match.memory, match)
 
     for match in matches:
