@@ -35,7 +35,8 @@ def first_revision(memory: Memory, signed: dict[str, object]) -> Revision:
 
 def _terms(memory: Memory) -> Terms:
     row = words.terms_row(memory)
-    row.hashes = sql.array(row.hashes)  # type: ignore[assignment]
+    # A literal is copied in several times as fast as a list.
+    row.hashes = sql.array(row.hashes)
     return row
 
 
