@@ -80,7 +80,7 @@ def fits(query: str, among: Among, limit: int) -> dict[UUID, Fit]:
 
     words = by_words(wording, found, background.mean_length)
     meaning = by_meaning(embeddings, found, background, encoder)
-    parts = _parts(words, meaning, len(wording.terms))
+    parts = _parts(words, meaning, wording.terms)
     confidence = _confidence(words, meaning, background.documents)
     is_related = (words.share > 0) | (meaning.likeness >= UNRELATED)
     table, levels = np.array(list(parts.values())).T, confidence.tolist()
@@ -103,12 +103,14 @@ def _encode(query: str, encoder: Encoder | None) -> list[Embedding]:
     return []
 
 
-def _parts(words: ByWords, meaning: ByMeaning, terms: int) -> dict[str, Scores]:
-    weight = WORDS * min(math.log(terms + 1, LONG_QUERY), 1)
-    has_vector = ~np.isnan(meaning.nearness)
+def _parts(words: ByWords, meaning: ByMeaning, terms: list[str]) -> dict[str, Scores]:
+    weight = WORDS * min(math.log(len(terms) + 1, LONG_QUERY), 1)
+    # An English model makes little of other scripts, so there too the words stand in for the vector.
+    foreign = sum(not term.isascii() for term in terms) / max(len(terms), 1)
+    not_understood = np.where(np.isnan(meaning.nearness), 1, foreign)
     return {
         "meaning": np.nan_to_num(meaning.nearness),
-        "words": weight * words.strength + UNENCODED_NEARNESS * words.share * ~has_vector,
+        "words": weight * words.strength + UNENCODED_NEARNESS * words.share * not_understood,
         "identifiers": IDENTIFIERS * words.identifiers,
         "crowding": -CROWDING * np.nan_to_num(meaning.crowding),
         "helped": np.nan_to_num(meaning.from_use),

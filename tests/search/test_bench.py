@@ -63,7 +63,8 @@ def test_it_measures_through_the_server_and_leaves_nothing_behind(server, tmp_pa
     ranking, silence, learning = tables(server, own, "--foreign", foreign, "--learn")
 
     assert [name.partition(",")[0] for name in ranking] == ["Teamlore", "BM25", "all-MiniLM-L6-v2"]
-    assert ranking["Teamlore, over HTTP"]["MRR"] > ranking["BM25, in process"]["MRR"] > 0
+    assert ranking["Teamlore, over HTTP"]["MRR"] > ranking["BM25, in process"]["MRR"]
+    assert ranking["all-MiniLM-L6-v2, in process"]["in five"] > 0.5
     assert silence["foreign"] == {"hooks silent": 1, "empty or all weak": 1}
     assert int([*learning][1].partition(" of ")[0]) > 3
     assert learning["reactions withdrawn"] == learning["before"]

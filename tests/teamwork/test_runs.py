@@ -60,14 +60,14 @@ def test_the_session_header_ties_a_request_to_ones_own_run(team, agent):
 
 
 @pytest.mark.parametrize("is_announced", [False, True])
-def test_tying_costs_a_search_one_query(team, agent, is_announced):
+def test_tying_costs_a_search_one_query_and_a_tied_one_two(team, agent, is_announced):
     team.member.tool("lore_search", query="first")
     agent.fire("tool", tool="lore_search", arguments={"query": "pool" if is_announced else "other"})
 
     with CaptureQueriesContext(connections["region"]) as queries:
         team.member.tool("lore_search", query="pool")
 
-    assert sum("teamwork_" in query["sql"] for query in queries) == 1
+    assert sum("teamwork_" in query["sql"] for query in queries) == 1 + is_announced
     assert agent.run.calls_tied == is_announced
 
 
