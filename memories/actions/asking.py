@@ -30,8 +30,6 @@ MOST_OFFERED = 3
 LOOKED_AT = 8
 CLOSE_SECOND = 0.12
 QUERY_KEPT = 2_000
-# With more words than this and no slash, a query is not worth a look among the topics.
-TOPIC_WORDS = 3
 TOPIC = "topic = %s AND topic != '' AND status = 'active'"
 HELD_OUT = (
     "This session is in your team's holdout, which measures how work goes without shared memory. No memory "
@@ -117,8 +115,6 @@ def _look_up(query: str, domains: list[UUID]) -> Answer | None:
             return Answer(query, [], True, [f"That memory is {named.status}, so it is not served."])
         notices = [] if current == named else [f"{named.short_id} was superseded; this is its successor."]
         return Answer(query, [Match(current)], True, notices)
-    if len(query.split()) > TOPIC_WORDS and "/" not in query:
-        return None
     holders = [one for one in sql.fetch(Memory, TOPIC, query.lower()) if one.domain_id in domains]
     return Answer(query, [Match(holder) for holder in holders], True, []) if holders else None
 

@@ -65,3 +65,10 @@ def test_an_excerpt_is_a_bounded_stretch_of_its_text(text, size):
 
     assert len(cut) <= size * 1.15 + 4
     assert cut.strip("… ") in text
+
+
+def test_a_topic_of_several_words_returns_its_memory_whole(team, no_encoder):
+    body = "Tag the commit first. " * 150
+    team.member.learn("Releasing", body, topic="how we ship a release")
+
+    assert body.strip() in team.teammate.tool("lore_search", query="How we ship a release")
