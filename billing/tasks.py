@@ -10,7 +10,7 @@ from django.utils import timezone
 from billing import gateway
 from billing.actions import limits, syncing
 from billing.models import Account
-from workspaces.models import Workspace
+from workspaces.sweeps import workspaces_in
 
 logger = logging.getLogger(__name__)
 
@@ -19,9 +19,9 @@ RECONCILED_AT_ONCE = 100
 
 
 @shared_task
-def apply_plans() -> None:
+def apply_plans(region: str = "") -> None:
     Account.objects.filter(workspace=None, customer_id="").delete()
-    workspaces = Workspace.objects.filter(erase_after=None)
+    workspaces = workspaces_in(region).filter(erase_after=None)
     if not gateway.is_configured():
         with_plans = Account.objects.filter(~Q(applied="") | Q(granted_plan__isnull=False))
         workspaces = workspaces.filter(pk__in=with_plans.values("workspace"))

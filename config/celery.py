@@ -1,6 +1,10 @@
 import os
+from typing import Any
 
 from celery import Celery
+from celery.signals import celeryd_after_setup
+
+from workspaces.regions import catalogue, queues
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -9,3 +13,8 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 # Celery's current app is per thread, and gunicorn answers in threads.
 app.set_default()
+
+
+@celeryd_after_setup.connect
+def take_only_what_it_can_do(**kwargs: Any) -> None:
+    app.amqp.queues.select(queues.served_with([region.name for region in catalogue.here()]))

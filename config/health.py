@@ -1,9 +1,9 @@
-from django.conf import settings
 from django.db import DatabaseError, connections
 from django.http import HttpRequest, JsonResponse
 
 from memories.encoding.encoder import get_encoder
 from workspaces.access import public
+from workspaces.regions import catalogue
 
 
 @public
@@ -15,7 +15,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 def readyz(request: HttpRequest) -> JsonResponse:
     """Only the databases count: without the model or the broker, requests are still served."""
     try:
-        for alias in {"default", *settings.REGIONS.values()}:
+        for alias in catalogue.aliases():
             with connections[alias].cursor() as cursor:
                 cursor.execute("SELECT 1")
     except DatabaseError:

@@ -42,6 +42,10 @@ class Home:
         (self.path / name).mkdir(mode=0o700, exist_ok=True)
         return self.path / name
 
+    def region(self, name: str) -> "Home":
+        """An embedded region is a data folder of its own, with only a PostgreSQL in it."""
+        return Home(self.path / "regions" / name)
+
     def secret_key(self) -> str:
         file = self.path / "secret-key"
         if not file.exists():

@@ -11,6 +11,8 @@ urlpatterns = [
     path("", include("workspaces.signon.urls")),
     path("", include("workspaces.oauth.urls")),
     path("", include("workspaces.scim.urls")),
+    path("", include("workspaces.regions.urls")),
+    path("", include("workspaces.relocation.urls")),
     path("", include("billing.urls")),
     path("", include("memories.urls")),
     path("admin/", declared(operator_site.urls, Rule.OPERATOR)),

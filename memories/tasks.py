@@ -17,8 +17,9 @@ from memories.models import Memory
 from memories.review import age, conflicts, digest, drift, trust
 from memories.search import census, graphs, vectors, words
 from workspaces import background, scope
-from workspaces.actors import Actor
+from workspaces.errors import Unavailable
 from workspaces.models import Workspace
+from workspaces.sweeps import in_each, workspaces_in
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def unfinished() -> QuerySet[Memory]:
 
 def nudge() -> None:
     """Asks the worker to look at the current workspace once the transaction has committed."""
-    background.after_commit(process, str(scope.workspace_id()), using=scope.database().alias, merged=True)
+    background.in_region(process, merged=True)
 
 
 @shared_task
@@ -49,27 +50,20 @@ def process(workspace_id: str) -> None:
 
 
 @shared_task
-def catch_up() -> None:
-    in_each(Workspace.objects.all(), partial(_attempt, "indexed", _tend_indexes), _nudge_if_unfinished)
+def catch_up(region: str = "") -> None:
+    in_each(workspaces_in(region), partial(_attempt, "indexed", _tend_indexes), _nudge_if_unfinished)
     nli.rest()
 
 
 @shared_task
-def tidy_up() -> None:
-    in_each(Workspace.objects.all(), age.sweep)
-    digest.send_due()
+def tidy_up(region: str = "") -> None:
+    in_each(workspaces_in(region), age.sweep)
+    digest.send_due(region)
 
 
 @shared_task
-def fade_trust() -> None:
-    in_each(Workspace.objects.all(), trust.fade)
-
-
-def in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], object]) -> None:
-    for workspace in workspaces:
-        with scope.enter(Actor.system(workspace)):
-            for step in steps:
-                step()
+def fade_trust(region: str = "") -> None:
+    in_each(workspaces_in(region), trust.fade)
 
 
 def _has_other_model() -> Q:
@@ -133,7 +127,7 @@ def _attempt(what: str, step: Callable[[], int | None]) -> int:
     """How many memories the step got done. Its failure must not keep the other steps from running."""
     try:
         return step() or 0
-    except EncoderAway:
+    except (EncoderAway, Unavailable):
         raise
     except Exception:
         logger.exception("Memories of workspace %s could not be %s.", scope.workspace_id(), what)

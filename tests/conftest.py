@@ -9,6 +9,7 @@ from memories.encoding.choice import chosen
 from memories.encoding.encoder import get_encoder
 from tests.cast import Team
 from tests.server import Server, temporary_postgres
+from workspaces.regions import catalogue
 
 pytest_plugins = ["tests.browser"]
 
@@ -21,8 +22,9 @@ def pytest_collection_modifyitems(items):
     """A test with a team needs both planes. `committed` is for those that other connections look into."""
     for item in items:
         is_committed = bool(item.get_closest_marker("committed"))
-        if is_committed or {"team", "db"} & set(item.fixturenames):
-            item.add_marker(pytest.mark.django_db(databases="__all__", transaction=is_committed))
+        if is_committed or {"team", "db", "far"} & set(item.fixturenames):
+            databases = ["default", "region", *({"far"} & set(item.fixturenames))]
+            item.add_marker(pytest.mark.django_db(databases=databases, transaction=is_committed))
 
 
 @pytest.fixture(scope="session")
@@ -60,6 +62,14 @@ def team(db, encoder):
 def rivals(team):
     """Another workspace."""
     return Team("Rivals")
+
+
+@pytest.fixture
+def far(db, settings):
+    """A second region, with a database of its own."""
+    region = {"LABEL": "Far away", "DATABASE": "far", "URL": "", "OUTSIDE_ENCODER": True}
+    settings.REGIONS = settings.REGIONS | {"far": region}
+    return catalogue.get("far")
 
 
 @pytest.fixture

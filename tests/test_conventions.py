@@ -1,7 +1,7 @@
 from django.core.management import call_command
 
 
-def test_the_migrations_match_the_models(db):
+def test_the_migrations_match_the_models(far):
     call_command("makemigrations", "--check", "--dry-run")
 
 

@@ -31,9 +31,17 @@ class Clash(Refusal):
     status = 409
 
 
-class Throttled(Refusal):
-    status = 429
+class Passing(Refusal):
+    """The same request will work later."""
 
     def __init__(self, message: str, *, wait: int) -> None:
         super().__init__(message)
         self.headers = {"Retry-After": str(wait)}
+
+
+class Throttled(Passing):
+    status = 429
+
+
+class Unavailable(Passing):
+    status = 503

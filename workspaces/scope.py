@@ -7,10 +7,11 @@ from contextvars import ContextVar
 from typing import Any, ClassVar, Self
 
 from django.conf import settings
-from django.db import connections, models, transaction
+from django.db import models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from workspaces.actors import Actor
+from workspaces.regions import catalogue, reach
 
 _actor: ContextVar[Actor] = ContextVar("actor")
 _writing: ContextVar[uuid.UUID | None] = ContextVar("writing", default=None)
@@ -40,8 +41,12 @@ def workspace_id() -> uuid.UUID:
     return current().workspace.pk
 
 
+def region() -> catalogue.Region:
+    return catalogue.get(current().workspace.region)
+
+
 def database() -> BaseDatabaseWrapper:
-    return connections[settings.REGIONS[current().workspace.region]]
+    return reach.connection(region())
 
 
 @contextmanager
@@ -119,4 +124,7 @@ class PlaneRouter:
         return self.db_for_read(model)
 
     def allow_migrate(self, db: str, app_label: str, **hints: Any) -> bool:
-        return db in settings.REGIONS.values() if app_label in settings.REGIONAL_APPS else db == "default"
+        if app_label in settings.REGIONAL_APPS:
+            # The control database may become the region "default" later, and its migrations run only once.
+            return db != "default" or settings.CONTROL_HAS_CONTENT_TABLES
+        return db == "default"

@@ -12,7 +12,7 @@ def send_mail() -> None:
 
 
 @shared_task
-def purge() -> None:
-    erase_deleted()
+def purge(region: str = "") -> None:
+    erase_deleted(region)
     forget_expired_logins()
     call_command("clearsessions")

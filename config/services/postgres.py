@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from config import regions
 from config.home import DATABASE_NAME, DATABASE_PORT, DATABASE_USER, Home
 from config.services import claim, programs
 from config.services.account import Account
@@ -48,6 +49,20 @@ def standalone(home: Home, *, durable: bool = True) -> Iterator[str]:
     """Runs only the database of a data folder, and yields its URL."""
     with claim.data_folder(home), claim.socket_folder(home), running(home, durable=durable):
         yield home.database_url()
+
+
+@contextlib.contextmanager
+def running_for_regions(home: Home) -> Iterator[list[Child]]:
+    """A server of its own for each embedded region."""
+    with contextlib.ExitStack() as stack:
+        servers = []
+        for name in (region.name for region in regions.declared() if region.is_embedded):
+            home.subfolder("regions")
+            stack.enter_context(claim.data_folder(home.region(name)))
+            stack.enter_context(claim.socket_folder(home.region(name)))
+            servers.append(stack.enter_context(running(home.region(name))))
+            servers[-1].title = f"PostgreSQL of the region {name}"
+        yield servers
 
 
 @contextlib.contextmanager

@@ -14,13 +14,14 @@ from kombu import Connection
 
 from config.services import steps
 from config.services.console import CannotRun, cause
+from workspaces.regions import catalogue
 
 OLDEST_PGVECTOR = (0, 8)  # The first whose index goes on scanning until a filter is satisfied.
 
 
 def prepare() -> dict[str, Any]:
     _load_settings()
-    aliases = list(dict.fromkeys(["default", *settings.REGIONS.values()]))
+    aliases = catalogue.aliases()
     for alias in aliases:
         _check_database(alias)
     _check_broker()
@@ -61,7 +62,6 @@ def _check_settings() -> None:
 def _check_database(alias: str) -> None:
     connection = connections[alias]
     database = f"The database {connection.settings_dict['NAME']}"
-    connection.settings_dict["OPTIONS"].setdefault("connect_timeout", 10)
     try:
         connection.ensure_connection()
     except DatabaseError as error:

@@ -64,7 +64,8 @@ def _start_embedded_servers(home: Home, stack: ExitStack) -> list[Child]:
     needed = [running for variable, running in servers.items() if not os.environ.get(variable)]
     if needed:
         stack.enter_context(claim.socket_folder(home))
-    return [stack.enter_context(running(home)) for running in needed]
+    children = [stack.enter_context(running(home)) for running in needed]
+    return [*children, *stack.enter_context(postgres.running_for_regions(home))]
 
 
 def _start_application(

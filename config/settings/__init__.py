@@ -6,3 +6,8 @@ from config.settings.accounts import *  # noqa: F403
 from config.settings.signon import *  # noqa: F403
 from config.settings.oauth import *  # noqa: F403
 from config.settings.billing import *  # noqa: F403
+from config.settings.relocation import *  # noqa: F403
+from config.settings.backups import *  # noqa: F403
+from config.settings.regions import *  # noqa: F403
+from config.settings.monitoring import *  # noqa: F403
+from config.settings.proxy import *  # noqa: F403

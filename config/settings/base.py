@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -6,6 +7,7 @@ import environ
 from celery.schedules import crontab
 from csp.constants import NONE, SELF
 
+from config.databases import database
 from config.home import Home, cache_folder
 
 django_stubs_ext.monkeypatch()
@@ -28,7 +30,6 @@ ENCODER_KEY = env.str("TEAMLORE_ENCODER_KEY", "")
 ENCODER_POOLING = env.str("TEAMLORE_ENCODER_POOLING", "")
 ENCODER_QUERY_PREFIX = env.str("TEAMLORE_ENCODER_QUERY_PREFIX", "")
 ENCODER_TEXT_PREFIX = env.str("TEAMLORE_ENCODER_TEXT_PREFIX", "")
-REGIONS = {"default": "default"}
 REGIONAL_APPS = {"memories", "insights", "teamwork", "transfer"}
 
 # Django
@@ -105,24 +106,9 @@ STATICFILES_DIRS = [ASSETS / "static"]
 # Serving straight from the packages means that nothing is collected or written at start.
 WHITENOISE_USE_FINDERS = True
 
-DATABASES = {
-    "default": {
-        **env.db_url_config(env.str("DATABASE_URL", "") or home.database_url()),
-        "CONN_MAX_AGE": 600,
-        "CONN_HEALTH_CHECKS": True,
-    }
-}
+DATABASES = {"default": database(env.str("DATABASE_URL", "") or home.database_url())}
 DATABASE_ROUTERS = ["workspaces.scope.PlaneRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
-}
 
 # Security
 
@@ -169,9 +155,12 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_BEAT_SCHEDULE = {
-    "catch up": {"task": "memories.tasks.catch_up", "schedule": 30, "options": {"expires": 30}},
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "send mail": {"task": "workspaces.tasks.send_mail", "schedule": 60, "options": {"expires": 60}},
+}
+# Each is sent once for every region, with its name, to a worker that has its database.
+REGIONAL_SWEEPS: dict[str, dict[str, Any]] = {
+    "catch up": {"task": "memories.tasks.catch_up", "schedule": 30, "options": {"expires": 30}},
     "purge": {"task": "workspaces.tasks.purge", "schedule": crontab(minute=43)},
     "tidy up": {"task": "memories.tasks.tidy_up", "schedule": crontab(minute="*/10")},
     "fade trust": {"task": "memories.tasks.fade_trust", "schedule": crontab(minute=17, hour=3)},

@@ -6,9 +6,10 @@ from celery import shared_task
 
 from memories.insights import privacy, retention, rollup
 from memories.insights.gaps import closing, grouping
-from memories.tasks import in_each
 from workspaces import scope
+from workspaces.errors import Unavailable
 from workspaces.models import Workspace
+from workspaces.sweeps import in_each, workspaces_in
 
 logger = logging.getLogger(__name__)
 
@@ -26,10 +27,10 @@ JOBS: list[Callable[[], bool | None]] = [
 
 
 @shared_task
-def roll_up() -> None:
+def roll_up(region: str = "") -> None:
     """In random order, so that a round that runs out of time does not always leave out the same ones."""
     deadline = time.monotonic() + ROUND
-    for pk in Workspace.objects.order_by("?").values_list("pk", flat=True):
+    for pk in workspaces_in(region).order_by("?").values_list("pk", flat=True):
         if time.monotonic() < deadline:
             in_each(Workspace.objects.filter(pk=pk), _take_turn)
 
@@ -40,5 +41,7 @@ def _take_turn() -> None:
         try:
             while job() and time.monotonic() < deadline:
                 pass
+        except Unavailable:
+            raise
         except Exception:
             logger.exception("%s failed in workspace %s.", job.__name__, scope.workspace_id())

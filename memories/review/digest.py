@@ -10,11 +10,12 @@ from memories.review import age, queue
 from workspaces import mail, scope
 from workspaces.actors import Actor
 from workspaces.models import Membership, Role
+from workspaces.sweeps import workspaces_in
 
 HOUR = 8
 
 
-def send_due() -> None:
+def send_due(region: str = "") -> None:
     """Safe to run at any time: each person gets one a week, from Monday morning on."""
     if not settings.SENDS_MAIL:
         return
@@ -23,7 +24,8 @@ def send_due() -> None:
         user__wants_digest=True, user__is_active=True, workspace__erase_after=None, created_at__lt=start
     )
     due = (
-        readers.exclude(role=Role.VIEWER)
+        readers.filter(workspace__in=workspaces_in(region))
+        .exclude(role=Role.VIEWER)
         .exclude(workspace__is_sample=True)
         .exclude(digest_sent_at__gte=start)
     )

@@ -1,15 +1,14 @@
 from celery import shared_task
 
-from memories.tasks import in_each
 from memories.teamwork import presence, runs, tying
 from memories.teamwork.outcomes import settling
-from workspaces.models import Workspace
+from workspaces.sweeps import in_each, workspaces_in
 
 
 @shared_task
-def tidy_up() -> None:
+def tidy_up(region: str = "") -> None:
     in_each(
-        Workspace.objects.all(),
+        workspaces_in(region),
         presence.forget_expired,
         tying.forget_unanswered,
         runs.forget_expired,

@@ -7,12 +7,12 @@ from celery import shared_task
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from memories.tasks import TURN, in_each
+from memories.tasks import TURN
 from memories.transfer import working
 from memories.transfer.models import BUSY, Import, Item
-from workspaces import scope
-from workspaces.background import after_commit
+from workspaces import background, scope
 from workspaces.models import Workspace
+from workspaces.sweeps import in_each, workspaces_in
 
 PREVIEW_KEPT = timedelta(days=1)
 # CI imports on each push, and mostly nothing has changed.
@@ -20,8 +20,8 @@ IDLE_KEPT = timedelta(days=1)
 
 
 @shared_task
-def resume() -> None:
-    in_each(Workspace.objects.all(), _drop_leftovers, _resume_stalled)
+def resume(region: str = "") -> None:
+    in_each(workspaces_in(region), _drop_leftovers, _resume_stalled)
 
 
 @shared_task
@@ -31,7 +31,7 @@ def go_on(workspace_id: str, import_id: str) -> None:
 
 def take_turn(import_id: UUID, seconds: float) -> None:
     if working.work(import_id, seconds):
-        after_commit(go_on, str(scope.workspace_id()), str(import_id), using=scope.database().alias)
+        background.in_region(go_on, str(import_id))
 
 
 def _resume_stalled() -> None:

@@ -13,6 +13,8 @@ from workspaces.actions.members import add_member
 from workspaces.actors import Actor
 from workspaces.errors import Clash
 from workspaces.models import AuditEntry, Role, User, Workspace
+from workspaces.regions import catalogue
+from workspaces.sweeps import in_each, workspaces_in
 
 GRACE = timedelta(days=14)
 
@@ -22,10 +24,11 @@ def slug_for(name: str) -> str:
 
 
 @transaction.atomic
-def create_workspace(name: str, *, owner: User, is_sample: bool = False) -> Workspace:
+def create_workspace(name: str, *, owner: User, region: str = "", is_sample: bool = False) -> Workspace:
     stem = slug_for(name) or "workspace"
     for attempt in count(1):
-        workspace, is_new = ensure_workspace(stem if attempt == 1 else f"{stem}-{attempt}", name, is_sample)
+        slug = stem if attempt == 1 else f"{stem}-{attempt}"
+        workspace, is_new = ensure_workspace(slug, name, is_sample, region)
         if is_new:
             break
     founder = Actor(workspace, Role.OWNER, owner)
@@ -35,8 +38,11 @@ def create_workspace(name: str, *, owner: User, is_sample: bool = False) -> Work
 
 
 @transaction.atomic
-def ensure_workspace(slug: str, name: str, is_sample: bool = False) -> tuple[Workspace, bool]:
-    defaults = {"name": name[:80], "is_sample": is_sample}
+def ensure_workspace(
+    slug: str, name: str, is_sample: bool = False, region: str = ""
+) -> tuple[Workspace, bool]:
+    region = catalogue.chosen(region or catalogue.usual()).name
+    defaults = {"name": name[:80], "is_sample": is_sample, "region": region}
     workspace, is_new = Workspace.objects.get_or_create(slug=slug, defaults=defaults)
     if is_new:
         workspace.domains.create(name="Engineering", slug="engineering")
@@ -86,9 +92,9 @@ def restore_workspace(*, actor: Actor) -> None:
     plans.announce(actor.workspace)
 
 
-def erase_deleted() -> None:
-    for workspace in Workspace.objects.filter(erase_after__lte=timezone.now()):
-        erase_workspace(workspace)
+def erase_deleted(region: str = "") -> None:
+    due = workspaces_in(region).filter(erase_after__lte=timezone.now())
+    in_each(due, lambda: erase_workspace(scope.current().workspace))
 
 
 def erase_workspace(workspace: Workspace) -> None:

@@ -23,20 +23,25 @@ class Command(BaseCommand):
         parser.add_argument("--workspace", required=True, metavar="SLUG")
         parser.add_argument("--email", required=True)
         parser.add_argument("--role", choices=Role.values, help="default: owner for the first, then member")
+        parser.add_argument("--region", default="", help="of a new workspace; default: the first one defined")
 
     def handle(self, *args: Any, workspace: str, email: str, role: str | None, **options: Any) -> None:
         try:
-            self.stdout.write(json.dumps(provision(workspace, email, Role(role) if role else None)))
+            self.stdout.write(
+                json.dumps(provision(workspace, email, Role(role) if role else None, options["region"]))
+            )
         except Refusal as refusal:
             raise CommandError(refusal) from None
 
 
 @transaction.atomic
-def provision(name: str, email: str, role: Role | None) -> dict[str, str]:
+def provision(name: str, email: str, role: Role | None, region: str = "") -> dict[str, str]:
     if not slug_for(name):
         raise Invalid("--workspace needs a letter or a digit.")
     user = ensure_person(email)
-    workspace, is_new = ensure_workspace(slug_for(name), name)
+    workspace, is_new = ensure_workspace(slug_for(name), name, region=region)
+    if region and workspace.region != region:
+        raise Invalid(f"{workspace.slug} exists in the region {workspace.region}; --region does not move it.")
     system = Actor.system(workspace)
     membership = add_member(user, role or (Role.OWNER if is_new else Role.MEMBER), actor=system)
     if role:

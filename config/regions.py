@@ -1,0 +1,74 @@
+"""The regions that the environment declares.
+
+The settings and the supervisor both read this, so it knows nothing of Django.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+
+from config.services.console import CannotRun
+
+# The one region that needs no database of its own: its content lies beside the control data.
+DEFAULT = "default"
+NAME = re.compile(r"[a-z][a-z0-9-]{0,19}")
+ANSWERS = {"allow": True, "forbid": False}
+
+
+@dataclass(frozen=True)
+class Declared:
+    name: str
+    label: str
+    database_url: str
+    url: str
+    allows_outside_encoder: bool
+
+    @property
+    def is_in_control(self) -> bool:
+        return self.name == DEFAULT
+
+    @property
+    def is_embedded(self) -> bool:
+        """Whether `teamlore serve` runs a PostgreSQL for it."""
+        return not (self.is_in_control or self.database_url or self.url or os.environ.get("DATABASE_URL"))
+
+
+def declared() -> list[Declared]:
+    """The first is where a workspace goes unless its owner picks another."""
+    names = os.environ.get("TEAMLORE_REGIONS", "").lower().replace(",", " ").split() or [DEFAULT]
+    return [_read(name) for name in dict.fromkeys(names)]
+
+
+def variable(name: str, setting: str) -> str:
+    return f"TEAMLORE_REGION_{name.upper().replace('-', '_')}_{setting}"
+
+
+def _read(name: str) -> Declared:
+    if not NAME.fullmatch(name):
+        raise CannotRun(
+            f"TEAMLORE_REGIONS names {name!r}; give up to 20 letters, digits and hyphens, as in eu-west."
+        )
+    label, database_url, url, outside = (
+        os.environ.get(variable(name, setting), "").strip()
+        for setting in ("LABEL", "DATABASE_URL", "URL", "OUTSIDE_ENCODER")
+    )
+    if outside and outside.lower() not in ANSWERS:
+        raise CannotRun(f"{variable(name, 'OUTSIDE_ENCODER')} is {outside!r}; give allow or forbid.")
+    usual_label = "Default" if name == DEFAULT else name.upper()
+    region = Declared(
+        name, label or usual_label, database_url, url.rstrip("/"), ANSWERS.get(outside.lower(), True)
+    )
+    _check(region)
+    return region
+
+
+def _check(region: Declared) -> None:
+    database, url = variable(region.name, "DATABASE_URL"), variable(region.name, "URL")
+    if region.is_in_control and region.database_url:
+        raise CannotRun(
+            f"The region {DEFAULT} lies in the control database; unset {database} or use another name."
+        )
+    if region.url and not re.fullmatch(r"https?://[^/\s@?#]+", region.url):
+        raise CannotRun(f"{url} must be a scheme and a host alone, such as https://eu.example.com.")
+    if not (region.is_in_control or region.is_embedded or region.database_url or region.url):
+        raise CannotRun(f"The region {region.name} needs {database}, or {url} if other nodes serve it.")

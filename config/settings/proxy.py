@@ -1,0 +1,1 @@
+"""Behind a proxy that ends TLS."""

@@ -1,0 +1,1 @@
+"""Moving a workspace to another region."""

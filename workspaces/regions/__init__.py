@@ -1,0 +1,1 @@
+"""Where a workspace's content lives, and what happens when this node cannot reach it."""

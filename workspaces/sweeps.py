@@ -1,0 +1,30 @@
+"""Background work that visits one workspace after another."""
+
+import logging
+from collections.abc import Callable
+
+from django.db.models import QuerySet
+
+from workspaces import scope
+from workspaces.actors import Actor
+from workspaces.errors import Unavailable
+from workspaces.models import Workspace
+from workspaces.regions import catalogue
+
+logger = logging.getLogger(__name__)
+
+
+def workspaces_in(region: str = "") -> QuerySet[Workspace]:
+    """Of that region, or of every region that this node has."""
+    return Workspace.objects.filter(region__in=[region] if region else [one.name for one in catalogue.here()])
+
+
+def in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], object]) -> None:
+    """One that is being moved, or whose region is down, waits for the next sweep and holds up no other."""
+    for workspace in workspaces:
+        try:
+            with scope.enter(Actor.system(workspace)):
+                for step in steps:
+                    step()
+        except Unavailable:
+            logger.info("Workspace %s is left for the next sweep.", workspace.pk)
