@@ -19,3 +19,4 @@ urlpatterns = [
 ]
 
 handler404 = "workspaces.pages.errors.not_found"
+handler500 = "config.monitoring.requests.server_error"

@@ -1,0 +1,1 @@
+"""Logs and metrics. Neither holds anything that people wrote, searched for or signed in with."""

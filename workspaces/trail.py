@@ -1,0 +1,42 @@
+"""What the log and the metrics may know about the request or task at hand. None of it is content."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Trail:
+    request_id: str = ""
+    task: str = ""
+    workspace: uuid.UUID | None = None
+    # Each MCP tool that was called, and how the call ended.
+    tools: list[tuple[str, str]] = field(default_factory=list)
+
+
+_trail: ContextVar[Trail | None] = ContextVar("trail", default=None)
+
+
+@contextmanager
+def following(trail: Trail) -> Iterator[Trail]:
+    token = _trail.set(trail)
+    try:
+        yield trail
+    finally:
+        _trail.reset(token)
+
+
+def current() -> Trail:
+    """Outside a request or a task it is blank, and what is noted on it is dropped."""
+    return _trail.get() or Trail()
+
+
+def note_workspace(workspace_id: uuid.UUID) -> None:
+    current().workspace = workspace_id
+
+
+def note_tool(name: str, outcome: str) -> None:
+    """The name is one of the server's own, and the outcome `answered`, `refused` or `failed`."""
+    current().tools.append((name, outcome))
