@@ -8,12 +8,17 @@ from dataclasses import dataclass, field
 
 
 @dataclass
+class ToolCall:
+    name: str
+    outcome: str = "failed"
+
+
+@dataclass
 class Trail:
     request_id: str = ""
     task: str = ""
     workspace: uuid.UUID | None = None
-    # Each MCP tool that was called, and how the call ended.
-    tools: list[tuple[str, str]] = field(default_factory=list)
+    tools: list[ToolCall] = field(default_factory=list)
 
 
 _trail: ContextVar[Trail | None] = ContextVar("trail", default=None)
@@ -37,6 +42,8 @@ def note_workspace(workspace_id: uuid.UUID) -> None:
     current().workspace = workspace_id
 
 
-def note_tool(name: str, outcome: str) -> None:
-    """The name is one of the server's own, and the outcome `answered`, `refused` or `failed`."""
-    current().tools.append((name, outcome))
+@contextmanager
+def calling(tool: str) -> Iterator[ToolCall]:
+    """The name must be one of the server's own. The caller sets the outcome, unless something is raised."""
+    current().tools.append(call := ToolCall(tool))
+    yield call

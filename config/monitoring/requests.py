@@ -57,14 +57,14 @@ def _report(request: HttpRequest, status: int, seconds: float) -> None:
     method = request.method if request.method in METHODS else "other"
     measures.REQUESTS.add(route, method, str(status))
     measures.REQUEST_SECONDS.observe(seconds, route)
-    for tool, outcome in tools:
-        measures.TOOL_CALLS.add(tool, outcome)
+    for tool in tools:
+        measures.TOOL_CALLS.add(tool.name, tool.outcome)
     details = {
         "method": method,
         "route": route,
         "status": status,
         "duration_ms": round(seconds * 1000, 1),
-        "tool": ",".join(tool for tool, _ in tools),
+        "tool": ",".join(tool.name for tool in tools),
     }
     logger.log(_level(route, status), "request", extra={"details": details})
 
