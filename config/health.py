@@ -13,11 +13,22 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 @public
 def readyz(request: HttpRequest) -> JsonResponse:
-    """Only the databases count: without the model or the broker, requests are still served."""
+    """Only the databases count: without the model or the broker, requests are still served.
+
+    A node stays ready while one of its regions is up, or a load balancer would take the others down too.
+    """
+    is_up = {alias: answers(alias) for alias in catalogue.aliases()}
+    regions = {region.name: "up" if is_up[region.database] else "down" for region in catalogue.here()}
+    if not is_up["default"] or set(regions.values()) == {"down"}:
+        return JsonResponse({"status": "a database cannot be reached", "regions": regions}, status=503)
+    search = "hybrid" if get_encoder() else "keywords"
+    return JsonResponse({"status": "ready", "search": search, "regions": regions})
+
+
+def answers(alias: str) -> bool:
     try:
-        for alias in catalogue.aliases():
-            with connections[alias].cursor() as cursor:
-                cursor.execute("SELECT 1")
+        with connections[alias].cursor() as cursor:
+            cursor.execute("SELECT 1")
     except DatabaseError:
-        return JsonResponse({"status": "a database cannot be reached"}, status=503)
-    return JsonResponse({"status": "ready", "search": "hybrid" if get_encoder() else "keywords"})
+        return False
+    return True

@@ -11,7 +11,6 @@ urlpatterns = [
     path("", include("workspaces.signon.urls")),
     path("", include("workspaces.oauth.urls")),
     path("", include("workspaces.scim.urls")),
-    path("", include("workspaces.regions.urls")),
     path("", include("workspaces.relocation.urls")),
     path("", include("billing.urls")),
     path("", include("memories.urls")),

@@ -32,7 +32,7 @@ def django_db_modify_db_settings():
     with temporary_postgres() as url:
         address = environ.Env.db_url_config(url)
         for database in settings.DATABASES.values():
-            database.update(address)
+            database.update(address | {"ENGINE": database["ENGINE"]})
         yield
 
 

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
@@ -8,6 +9,7 @@ from django.forms.renderers import TemplatesSetting
 from workspaces.errors import Clash, Invalid
 from workspaces.middleware import TIME_ZONES
 from workspaces.models import Membership, User, Workspace
+from workspaces.regions import catalogue
 
 
 class Renderer(TemplatesSetting):
@@ -36,7 +38,19 @@ class NewcomerForm(forms.Form):
     )
 
 
-class FirstOwnerForm(NewcomerForm):
+class RegionForm(forms.Form):
+    """Asks for a new workspace's region, if there is a choice."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        if len(regions := catalogue.everywhere()) > 1:
+            self.fields["region"] = forms.ChoiceField(
+                choices=[(region.name, region.label) for region in regions],
+                help_text="Where its memories are stored. An owner can move them later.",
+            )
+
+
+class FirstOwnerForm(RegionForm, NewcomerForm):
     email = forms.EmailField(label="E-mail", max_length=254)
     workspace_name = forms.CharField(label="Workspace", max_length=80, help_text="Your team or company.")
 
@@ -45,6 +59,10 @@ class FirstOwnerForm(NewcomerForm):
 
 class WorkspaceForm(forms.Form):
     name = forms.CharField(label="Workspace name", max_length=80)
+
+
+class NewWorkspaceForm(RegionForm, WorkspaceForm):
+    pass
 
 
 class ProfileForm(forms.ModelForm[User]):

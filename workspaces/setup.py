@@ -34,7 +34,9 @@ def is_valid(token: str) -> bool:
 
 
 @transaction.atomic
-def create_first_owner(*, email: str, name: str, password: str, workspace_name: str) -> Membership:
+def create_first_owner(
+    *, email: str, name: str, password: str, workspace_name: str, region: str = ""
+) -> Membership:
     with connection.cursor() as cursor:
         # There is no row yet for two holders of the link to contend for.
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('first owner'))")
@@ -44,7 +46,7 @@ def create_first_owner(*, email: str, name: str, password: str, workspace_name: 
     user.name, user.is_operator = name, True
     user.set_password(password)
     user.save()
-    return create_workspace(workspace_name, owner=user).memberships.get()
+    return create_workspace(workspace_name, owner=user, region=region).memberships.get()
 
 
 def _signer() -> signing.TimestampSigner:

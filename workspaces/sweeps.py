@@ -10,6 +10,7 @@ from workspaces.actors import Actor
 from workspaces.errors import Unavailable
 from workspaces.models import Workspace
 from workspaces.regions import catalogue
+from workspaces.regions.outages import DatabaseAway
 
 logger = logging.getLogger(__name__)
 
@@ -26,5 +27,5 @@ def in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], object]) -> No
             with scope.enter(Actor.system(workspace)):
                 for step in steps:
                     step()
-        except Unavailable:
+        except (Unavailable, DatabaseAway):
             logger.info("Workspace %s is left for the next sweep.", workspace.pk)

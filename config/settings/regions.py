@@ -10,6 +10,7 @@ from config.settings.base import (
     CELERY_BEAT_SCHEDULE,
     CSRF_TRUSTED_ORIGINS,
     DATABASES,
+    MIDDLEWARE,
     REGIONAL_SWEEPS,
     home,
 )
@@ -27,6 +28,7 @@ for region in regions.declared():
     REGIONS[region.name] = {
         "LABEL": region.label,
         "DATABASE": alias,
+        "IS_EMBEDDED": region.is_embedded,
         "URL": region.url,
         "OUTSIDE_ENCODER": region.allows_outside_encoder,
     }
@@ -40,3 +42,16 @@ for region in regions.declared():
             "args": [region.name],
             "options": options,
         }
+
+for each in DATABASES.values():
+    if each.get("ENGINE") == "django.db.backends.postgresql":
+        each["ENGINE"] = "workspaces.regions.postgresql"
+
+MIDDLEWARE.insert(
+    MIDDLEWARE.index("django.contrib.sessions.middleware.SessionMiddleware"),
+    "workspaces.regions.middleware.relay_to_region",
+)
+MIDDLEWARE.insert(
+    MIDDLEWARE.index("django.contrib.auth.middleware.AuthenticationMiddleware") + 1,
+    "workspaces.regions.middleware.OutageMiddleware",
+)

@@ -35,7 +35,7 @@ def webhook(request: HttpRequest, workspace_id: UUID, repository_id: UUID) -> Js
         with scope.enter(Actor.system(workspace)):
             return JsonResponse(_deliver(request, repository_id))
     except Refusal as refusal:
-        return JsonResponse({"detail": str(refusal)}, status=refusal.status)
+        return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=refusal.headers)
 
 
 declare(webhook, Rule.SIGNATURE)

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from django.conf import settings
 
+from workspaces import scope
+from workspaces.regions import catalogue
+
 DEFAULT = "ibm-granite/granite-embedding-small-english-r2"
 # Stored vectors are only comparable with new ones while the weights stay the same.
 DEFAULT_REVISION = "2ab6fa8ea2d674564defd37171ae19079b864b33"
@@ -56,6 +59,26 @@ class Choice:
 
 
 def chosen() -> Choice:
+    """For the workspace in scope; outside any, the operator's own choice."""
+    try:
+        return chosen_in(scope.region())
+    except scope.ScopeError:
+        return _configured()
+
+
+def chosen_in(region: catalogue.Region) -> Choice:
+    """Where text may not go to a provider, the built-in model stands in for it."""
+    choice = _configured()
+    return _choice(DEFAULT) if choice.provider and not region.allows_outside_encoder else choice
+
+
+def needed() -> list[Choice]:
+    """The models that have to be on this node."""
+    choices = dict.fromkeys([_configured(), *map(chosen_in, catalogue.here())])
+    return [choice for choice in choices if not choice.provider]
+
+
+def _configured() -> Choice:
     options = settings.ENCODER_POOLING, settings.ENCODER_QUERY_PREFIX, settings.ENCODER_TEXT_PREFIX
     return _choice(settings.ENCODER or DEFAULT, *options, settings.ENCODER_URL)
 

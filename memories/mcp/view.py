@@ -20,6 +20,7 @@ from workspaces.actors import Actor
 from workspaces.errors import Denied, Invalid, Refusal
 from workspaces.models import Role
 from workspaces.oauth import addresses
+from workspaces.regions import outages, reach
 
 logger = logging.getLogger(__name__)
 
@@ -60,10 +61,7 @@ def _serve(request: HttpRequest, *, resource: str | None) -> HttpResponse:
 
     if not isinstance(body, list):
         reply, status = _reply(request, body, actor)
-        step_up = (
-            {"WWW-Authenticate": addresses.challenge(request, "insufficient_scope")} if status == 403 else {}
-        )
-        return _json(reply, status, step_up) if reply else HttpResponse(status=202)
+        return _json(reply, status, _advice(request, status)) if reply else HttpResponse(status=202)
     is_batching_version = (
         request.headers.get("MCP-Protocol-Version", envelope.LEGACY[0]) == envelope.LEGACY[0]
     )
@@ -85,10 +83,18 @@ def _reply(request: HttpRequest, message: Any, actor: Actor) -> tuple[dict[str, 
             return head | {"result": methods.answer(call, caller, request)}, 200
     except ProtocolError as error:
         return head | {"error": error.error}, error.status
-    except Exception:
+    except Exception as error:
+        if outage := outages.explain(error):
+            return head | {"error": {"code": mcp.INTERNAL_ERROR, "message": str(outage)}}, outage.status
         logger.exception("An MCP call failed.")
         advice = "Teamlore could not answer. Try again shortly; the same lesson is never stored twice."
         return head | {"error": {"code": mcp.INTERNAL_ERROR, "message": advice}}, 500
+
+
+def _advice(request: HttpRequest, status: int) -> dict[str, str]:
+    if status == 403:
+        return {"WWW-Authenticate": addresses.challenge(request, "insufficient_scope")}
+    return {"Retry-After": str(reach.RETRY_SECONDS)} if status == 503 else {}
 
 
 def _check_scope(request: HttpRequest, call: Call, actor: Actor) -> None:

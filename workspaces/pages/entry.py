@@ -11,7 +11,7 @@ from workspaces.access import UserRequest, public, signed_in
 from workspaces.actions import invitations
 from workspaces.actions.workspaces import create_workspace
 from workspaces.errors import Clash
-from workspaces.forms import FirstOwnerForm, NewcomerForm, WorkspaceForm, refusals_on
+from workspaces.forms import FirstOwnerForm, NewcomerForm, NewWorkspaceForm, refusals_on
 from workspaces.models import Membership, User
 from workspaces.pages.errors import error_page
 
@@ -57,9 +57,9 @@ def join(request: UserRequest, token: str) -> HttpResponse:
 
 @signed_in
 def new_workspace(request: UserRequest) -> HttpResponse:
-    form = WorkspaceForm(request.POST or None)
+    form = NewWorkspaceForm(request.POST or None)
     if form.is_valid():
-        return redirect(create_workspace(form.cleaned_data["name"], owner=request.user))
+        return redirect(create_workspace(**form.cleaned_data, owner=request.user))
     return render(request, "workspaces/new.html", {"form": form})
 
 

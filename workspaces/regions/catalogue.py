@@ -16,6 +16,7 @@ class Region:
     # Where the nodes that have its database answer.
     url: str = ""
     allows_outside_encoder: bool = False
+    is_embedded: bool = False
 
     def __str__(self) -> str:
         return self.label
@@ -29,7 +30,8 @@ def get(name: str) -> Region:
     """One that the settings no longer define is simply out of reach."""
     if (found := settings.REGIONS.get(name)) is None:
         return Region(name, name)
-    return Region(name, found["LABEL"], found["DATABASE"], found["URL"], found["OUTSIDE_ENCODER"])
+    traits = found["OUTSIDE_ENCODER"], found.get("IS_EMBEDDED", False)
+    return Region(name, found["LABEL"], found["DATABASE"], found["URL"], *traits)
 
 
 def everywhere() -> list[Region]:

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from memories.encoding import fetching, nli
-from memories.encoding.choice import chosen
+from memories.encoding.choice import Choice, needed
 from memories.encoding.encoder import get_encoder
 
 
@@ -12,13 +12,8 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
 
     def handle(self, *args: Any, **options: Any) -> None:
-        try:
-            if get_encoder() is None:
-                fetching.fetch_encoder(chosen())
-        except fetching.ModelUnavailable as error:
-            raise CommandError(error) from None
-        if get_encoder() is None:
-            raise CommandError(f"{chosen().model} was fetched, but does not run; the line above says why.")
+        for choice in needed():
+            _fetch(choice)
         self.stdout.write("The embedding model is ready.")
         try:
             if nli.get_reasoner() is None:
@@ -28,3 +23,13 @@ class Command(BaseCommand):
             self.stderr.write(f"{error}\nFewer conflicts are found until `teamlore fetch_model` gets it.")
         else:
             self.stdout.write("The inference model is ready.")
+
+
+def _fetch(choice: Choice) -> None:
+    try:
+        if get_encoder(choice) is None:
+            fetching.fetch_encoder(choice)
+    except fetching.ModelUnavailable as error:
+        raise CommandError(error) from None
+    if get_encoder(choice) is None:
+        raise CommandError(f"{choice.model} was fetched, but does not run; the line above says why.")

@@ -1,0 +1,87 @@
+"""Passes a request on to its region's nodes as a stream, which is neither parsed nor kept.
+
+A redirect would not do: clients drop their key when the host changes, and browsers their session.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from wsgiref.util import is_hop_by_hop
+
+import urllib3
+from django.core import signing
+from django.http import HttpRequest, StreamingHttpResponse
+
+from workspaces.regions.catalogue import Region
+from workspaces.regions.reach import RegionAway
+
+HEADER = "Teamlore-Relay"
+# Clocks may differ, and an upload may wait in a proxy.
+BELIEVED_SECONDS = 600
+PATIENCE = urllib3.Timeout(connect=3, read=60)
+CHUNK_BYTES = 2**16
+
+
+def send(request: HttpRequest, region: Region) -> StreamingHttpResponse:
+    try:
+        answer = _pool().urlopen(
+            str(request.method),
+            region.url + request.get_full_path(),
+            body=_body(request) if request.headers.get("Content-Length") else None,
+            headers=_headers(request),
+            redirect=False,
+            preload_content=False,
+        )
+    except urllib3.exceptions.HTTPError:
+        raise RegionAway(region) from None
+    # The region's own proxy says so when none of its nodes answers.
+    if answer.status in (502, 504):
+        answer.close()
+        raise RegionAway(region)
+    response = StreamingHttpResponse(_content(answer), status=answer.status)
+    del response["Content-Type"]
+    for name, value in answer.headers.items():
+        if name.lower() == "set-cookie":
+            response.cookies.load(value)
+        elif not is_hop_by_hop(name) and name.lower() not in ("date", "server"):
+            response[name] = answer.headers[name]
+    return response
+
+
+def receive(request: HttpRequest) -> bool:
+    """Whether another node sent it, so that it goes no further. It gets back the address that was asked."""
+    if HEADER not in request.headers:
+        return False
+    try:
+        host, scheme = signing.loads(request.headers[HEADER], salt=HEADER, max_age=BELIEVED_SECONDS)
+    except signing.BadSignature:
+        # Taken as it stands, but not passed on: two nodes with different secrets could do so for ever.
+        return True
+    request.META |= {"HTTP_HOST": host, "HTTP_X_FORWARDED_PROTO": scheme, "wsgi.url_scheme": scheme}
+    return True
+
+
+@cache
+def _pool() -> urllib3.PoolManager:
+    return urllib3.PoolManager(maxsize=8, retries=False, timeout=PATIENCE)
+
+
+def _headers(request: HttpRequest) -> dict[str, str]:
+    own = {
+        HEADER: signing.dumps([request.get_host(), request.scheme], salt=HEADER),
+        "X-Forwarded-For": request.META.get("REMOTE_ADDR", ""),
+        "X-Forwarded-Proto": str(request.scheme),
+    }
+    kept = {name: value for name, value in request.headers.items() if value and not is_hop_by_hop(name)}
+    return {name: value for name, value in kept.items() if name not in ("Host", "Expect")} | own
+
+
+def _body(request: HttpRequest) -> Iterator[bytes]:
+    return iter(lambda: request.read(CHUNK_BYTES), b"")
+
+
+def _content(answer: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+    try:
+        yield from answer.stream(CHUNK_BYTES, decode_content=False)
+    finally:
+        # A connection that was read to its end is back in the pool by now.
+        answer.close()
