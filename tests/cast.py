@@ -46,8 +46,8 @@ def said(response):
 
 
 class Team:
-    def __init__(self, name):
-        self.workspace, _ = ensure_workspace(slug_for(name), name)
+    def __init__(self, name, region=""):
+        self.workspace, _ = ensure_workspace(slug_for(name), name, region=region)
         self.owner = self.add("Owner", Role.OWNER)
 
     admin = cached_property(lambda self: self.add("Admin", Role.ADMIN))

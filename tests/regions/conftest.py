@@ -1,0 +1,9 @@
+import pytest
+
+from tests.cast import Team
+
+
+@pytest.fixture
+def overseas(team, far):
+    """A workspace in the second region."""
+    return Team("Overseas", region=far.name)
