@@ -30,4 +30,6 @@ def _log_warning(
 
 def _log_stray(stray: Any) -> None:
     if stray.exc_type is not SystemExit:
-        logger.error("Nothing caught an error.", exc_info=(stray.exc_type, stray.exc_value, stray.exc_traceback))
+        logger.error(
+            "Nothing caught an error.", exc_info=(stray.exc_type, stray.exc_value, stray.exc_traceback)
+        )

@@ -65,7 +65,11 @@ def test_every_door_of_a_region_that_is_down_says_so_and_the_others_work(team, o
 def test_without_the_control_database_the_node_is_not_ready(team, cut_off):
     browser = team.owner.browser
     cut_off("default")
-    for response in (browser.get(team.url("overview")), team.owner.api("GET", "status"), team.owner.rpc("ping")):
+    for response in (
+        browser.get(team.url("overview")),
+        team.owner.api("GET", "status"),
+        team.owner.rpc("ping"),
+    ):
         assert (response.status_code, response["Retry-After"]) == (503, "5")
         assert "database cannot be reached" in response.content.decode()
     assert Client().get("/readyz").status_code == 503
