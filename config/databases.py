@@ -4,6 +4,8 @@ from typing import Any
 
 import environ
 
+import workspaces.pooling  # noqa: F401  It looks at each new connection.
+
 # A database that does not answer must not hold a thread that another region's request could use.
 CONNECT_SECONDS = 5
 

@@ -45,12 +45,16 @@ def worker(home: Home, environment: Mapping[str, str]) -> Child:
 
 
 def scheduler(home: Home, environment: Mapping[str, str]) -> Child:
-    schedule = home.subfolder("scheduler") / "schedule"
+    if environment.get("CELERY_BROKER_URL"):
+        memory = "--scheduler=config.scheduler:SharedScheduler"
+    else:
+        # The embedded Valkey forgets at each stop, and a nightly sweep that was missed must be made up for.
+        memory = f"--schedule={home.subfolder('scheduler') / 'schedule'}"
     return Child(
         home=home,
         name="scheduler",
         title="the scheduler",
-        command=[*CELERY, "--app=config.scheduler:app", "--quiet", "beat", f"--schedule={schedule}"],
+        command=[*CELERY, "--app=config.scheduler:app", "--quiet", "beat", memory],
         environment={**environment, **CELERY_ENVIRONMENT},
         stop_seconds=5,
     )

@@ -12,6 +12,8 @@ graceful_timeout = 5
 limit_request_line = 8190
 # It would be written to the user's home directory.
 control_socket_disable = True
+# Which proxies to believe is for config/proxy.py to say.
+forwarded_allow_ips = ""
 
 # There is no access log, and no warnings: those quote malformed requests.
 loglevel = "error"

@@ -6,11 +6,12 @@ import os
 import signal
 import socket
 import time
+from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 
 from config.home import Home, cache_folder
-from config.services import address, application, claim, postgres, steps, valkey
+from config.services import address, application, claim, postgres, roles, steps, valkey
 from config.services.child import Child
 from config.services.console import say
 from config.services.model_fetch import ModelFetch
@@ -23,13 +24,25 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="where to listen (default: %(default)s)")
     parser.add_argument("--port", default=8000, type=_port, help="default: %(default)s; 0 takes a free one")
+    parser.add_argument(
+        "--only",
+        type=roles.parse,
+        action="extend",
+        default=[],
+        metavar="ROLE[,ROLE]",
+        help="be a node that runs only web, worker or scheduler, on servers that it shares with others",
+    )
 
 
-def serve(host: str, port: int) -> None:
+def serve(host: str, port: int, only: Collection[str] | None = None) -> None:
+    if only is None:
+        parser = argparse.ArgumentParser()
+        add_arguments(parser)
+        only = parser.parse_known_args()[0].only
     _stop_on_signals()
     with contextlib.suppress(KeyboardInterrupt), ExitStack() as stack:
         try:
-            tended = _start(Home.from_environment(), host, port, stack)
+            tended = _start(host, port, only, stack)
             while True:
                 time.sleep(0.2)
                 for each in tended:
@@ -38,24 +51,34 @@ def serve(host: str, port: int) -> None:
             say("\nStopping Teamlore ...")
 
 
-def _start(home: Home, host: str, port: int, stack: ExitStack) -> list[Restarter | ModelFetch]:
+def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> list[Restarter | ModelFetch]:
+    wanted = only or roles.ALL
+    home = stack.enter_context(roles.node_folder()) if only else Home.from_environment()
     stack.enter_context(claim.data_folder(home))
-    listener = stack.enter_context(address.reserve(host, port))
-    url = os.environ.get("TEAMLORE_URL", "").rstrip("/") or address.url(host, listener)
-    environment = _environment(home, url, listener)
+    listener = stack.enter_context(address.reserve(host, port)) if roles.WEB in wanted else None
+    environment = _environment(home, host, listener)
 
-    say(f"Starting Teamlore with its data in {home.path}")
+    say(
+        f"Starting Teamlore's {roles.named(only)}"
+        if only
+        else f"Starting Teamlore with its data in {home.path}"
+    )
     servers = _start_embedded_servers(home, stack)
-    prepared = steps.run(home, "prepare", environment=environment)
-    home.remember_url(url)
+    prepared = steps.run(home, "join", environment=environment)
+    if not only:
+        home.remember_url(environment["TEAMLORE_URL"])
 
     model = ModelFetch(home, environment, prepared["encoder"] and Path(prepared["encoder"]))
     stack.callback(model.stop)
-    if not prepared["has_models"]:
+    if not prepared["has_models"] and set(wanted) != {roles.SCHEDULER}:
         model.start()
 
-    processes = _start_application(home, environment, listener, stack)
-    say(_welcome(url, prepared["first_owner_link"]))
+    processes = _start_application(home, environment, listener, wanted, stack)
+    say(
+        _welcome(environment["TEAMLORE_URL"], prepared["first_owner_link"])
+        if listener
+        else "Teamlore is ready."
+    )
     return [model, *(Restarter(child) for child in (*servers, *processes))]
 
 
@@ -69,22 +92,37 @@ def _start_embedded_servers(home: Home, stack: ExitStack) -> list[Child]:
 
 
 def _start_application(
-    home: Home, environment: dict[str, str], listener: socket.socket, stack: ExitStack
+    home: Home,
+    environment: dict[str, str],
+    listener: socket.socket | None,
+    wanted: Collection[str],
+    stack: ExitStack,
 ) -> list[Child]:
-    web = application.web(home, environment, listener)
-    background = [application.worker(home, environment), application.scheduler(home, environment)]
-    for child in (*background, web):
+    makers = {roles.WORKER: application.worker, roles.SCHEDULER: application.scheduler}
+    background = [make(home, environment) for role, make in makers.items() if role in wanted]
+    for child in background:
         stack.callback(child.stop)
     # The web server has the processor to itself until it answers.
-    web.start()
-    web.wait_until(lambda: application.answers(listener))
+    web = [_start_web(home, environment, listener, stack)] if listener else []
     for child in background:
         child.start()
-    return [web, *background]
+    return [*web, *background]
 
 
-def _environment(home: Home, url: str, listener: socket.socket) -> dict[str, str]:
-    hosts = [os.environ.get("TEAMLORE_ALLOWED_HOSTS", ""), *address.host_names(listener)]
+def _start_web(home: Home, environment: dict[str, str], listener: socket.socket, stack: ExitStack) -> Child:
+    web = application.web(home, environment, listener)
+    stack.callback(web.stop)
+    web.start()
+    web.wait_until(lambda: application.answers(listener))
+    return web
+
+
+def _environment(home: Home, host: str, listener: socket.socket | None) -> dict[str, str]:
+    url = os.environ.get("TEAMLORE_URL", "").rstrip("/")
+    hosts = [os.environ.get("TEAMLORE_ALLOWED_HOSTS", "")]
+    if listener:
+        url = url or address.url(host, listener)
+        hosts += address.host_names(listener)
     return {
         **os.environ,
         # Absolute, because the children run in another directory.

@@ -28,7 +28,6 @@ ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("TEAMLORE_PROXY_COUNT", 0)
 
 MFA_ADAPTER = "workspaces.accounts.SecondFactorAdapter"
 # A squatter's passkey would outlive the true owner's password reset. But without mail nobody can verify.

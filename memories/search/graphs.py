@@ -1,12 +1,13 @@
 """Gives each large domain an HNSW graph of its own vectors. A small one is scanned exactly."""
 
 import hashlib
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from memories.models import Census
 from memories.search import sql
-from workspaces import scope
+from workspaces import pooling, scope
 
 LARGE = 2_000
 # pgvector indexes no longer vector.
@@ -27,18 +28,21 @@ BUILD_MEMORY = "SET maintenance_work_mem = '256MB'"
 def tend(*, wait: bool = False) -> None:
     """Builds the workspace's missing graphs, and drops those of a former model or a former domain."""
     wanted = {_name(one.domain_id, one.model): one for one in _large()}
-    existing = dict(sql.rows(EXISTING, [_prefix()]))
-    if existing == dict.fromkeys(wanted, True) or not _lock(wait):
+    if dict(sql.rows(EXISTING, [_prefix()])) == dict.fromkeys(wanted, True):
         return
-    try:
-        for name, is_whole in sql.rows(EXISTING, [_prefix()]):
-            if is_whole and wanted.pop(name, None):
-                continue
+    # To another worker, a graph that is being built would look like one left broken. The lock is the whole
+    # database's, since two concurrent builds on one table deadlock.
+    with pooling.alone(scope.database(), "graphs", wait=wait) as may_go_on:
+        if may_go_on:
+            _bring_about(wanted)
+
+
+def _bring_about(wanted: dict[str, Census]) -> None:
+    for name, is_whole in sql.rows(EXISTING, [_prefix()]):
+        if not (is_whole and wanted.pop(name, None)):
             sql.rows(f"DROP INDEX {_manner()} IF EXISTS {name}")
-        for name, census in wanted.items():
-            _build(name, census)
-    finally:
-        sql.rows("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", [_prefix()])
+    for name, census in wanted.items():
+        _build(name, census)
 
 
 def _large() -> list[Census]:
@@ -51,9 +55,19 @@ def _build(name: str, census: Census) -> None:
     size = int.from_bytes(census.sample[:2])
     if not 0 < size <= MOST_DIMENSIONS:
         return
+    with _room_to_build():
+        sql.rows(CREATE.format(manner=_manner(), name=name, size=size), [census.domain_id, census.model])
+
+
+@contextmanager
+def _room_to_build() -> Iterator[None]:
+    """Behind a pooler the setting would stay with some other session, so there the role's own holds."""
+    if pooling.is_pooled(scope.database()):
+        yield
+        return
     sql.rows(BUILD_MEMORY)
     try:
-        sql.rows(CREATE.format(manner=_manner(), name=name, size=size), [census.domain_id, census.model])
+        yield
     finally:
         sql.rows("RESET maintenance_work_mem")
 
@@ -61,16 +75,6 @@ def _build(name: str, census: Census) -> None:
 def _manner() -> str:
     """Writes go on meanwhile, which PostgreSQL can only offer outside a transaction."""
     return "" if scope.database().in_atomic_block else "CONCURRENTLY"
-
-
-def _lock(wait: bool) -> bool:
-    """To another worker, a graph that is being built would look like one left broken."""
-    # Not by blocking: a concurrent build waits for every running statement, and the two would deadlock.
-    while not sql.rows("SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", [_prefix()])[0][0]:
-        if not wait:
-            return False
-        time.sleep(0.5)
-    return True
 
 
 def _prefix() -> str:

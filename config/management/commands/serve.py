@@ -15,8 +15,8 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         supervisor.add_arguments(parser)
 
-    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+    def handle(self, *args: Any, host: str, port: int, only: list[str], **options: Any) -> None:
         try:
-            supervisor.serve(host, port)
+            supervisor.serve(host, port, only)
         except CannotRun as refusal:
             raise CommandError(refusal) from refusal
