@@ -22,7 +22,7 @@ from django_htmx.middleware import HtmxDetails
 
 from workspaces import scope
 from workspaces.actors import Actor
-from workspaces.errors import Denied, Missing, Refusal
+from workspaces.errors import Denied, Missing, Passing, Refusal
 from workspaces.models import Membership, Role, User
 from workspaces.pages.errors import error_page
 
@@ -139,6 +139,11 @@ def _login_required(view: View) -> View:
 def _explain(request: MemberRequest, refusal: Refusal) -> HttpResponseBase:
     if isinstance(refusal, Missing):
         raise Http404 from refusal
+    if isinstance(refusal, Passing):
+        # No redirect: the page that sent the form stays, with what was typed.
+        response = error_page(request, refusal.status, "Not just now", str(refusal))
+        response["Retry-After"] = refusal.headers["Retry-After"]
+        return response
     if isinstance(refusal, Denied) or request.method != "POST":
         return error_page(request, refusal.status, "That cannot be done", str(refusal))
     messages.error(request, str(refusal))

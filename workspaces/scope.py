@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from workspaces import gate, placement
 from workspaces.actors import Actor
 from workspaces.regions import catalogue, reach
 
@@ -42,7 +43,7 @@ def workspace_id() -> uuid.UUID:
 
 
 def region() -> catalogue.Region:
-    return catalogue.get(current().workspace.region)
+    return catalogue.get(placement.region_of(current().workspace))
 
 
 def database() -> BaseDatabaseWrapper:
@@ -51,13 +52,26 @@ def database() -> BaseDatabaseWrapper:
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """The one gate of every regional write: a transaction on the workspace's own database."""
+    """The one gate of every regional write: a transaction on the workspace's own database.
+
+    It raises `gate.Closed` while the workspace is being moved.
+    """
+    has_passed, connection = _writing.get() == workspace_id(), database()
     token = _writing.set(workspace_id())
     try:
-        with transaction.atomic(using=database().alias):
+        with transaction.atomic(using=connection.alias):
+            if not has_passed:
+                gate.pass_through(connection, workspace_id())
             yield
     finally:
         _writing.reset(token)
+
+
+def writable() -> BaseDatabaseWrapper:
+    """`database` for a statement that writes."""
+    if _writing.get() != workspace_id():
+        raise ScopeError("Regional data is only written inside workspaces.scope.writing().")
+    return database()
 
 
 @contextmanager
@@ -119,9 +133,7 @@ class PlaneRouter:
         return database().alias if model._meta.app_label in settings.REGIONAL_APPS else "default"
 
     def db_for_write(self, model: type[models.Model], **hints: Any) -> str:
-        if model._meta.app_label in settings.REGIONAL_APPS and _writing.get() != workspace_id():
-            raise ScopeError("Regional data is only written inside workspaces.scope.writing().")
-        return self.db_for_read(model)
+        return writable().alias if model._meta.app_label in settings.REGIONAL_APPS else "default"
 
     def allow_migrate(self, db: str, app_label: str, **hints: Any) -> bool:
         if app_label in settings.REGIONAL_APPS:

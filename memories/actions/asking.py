@@ -21,7 +21,7 @@ from memories.review import age
 from memories.search import sql, teaching
 from memories.search.ranking import Match, Whereabouts, current_form, rank_current
 from memories.search.relevance import Confidence
-from workspaces import direct, scope
+from workspaces import direct, gate, scope
 from workspaces.actors import Actor
 
 DEFAULT_LIMIT = 5
@@ -155,14 +155,20 @@ def record(
         )
         for place, match in enumerate(matches, 1)
     ]
+    # While the workspace is being moved, answers go unrecorded.
+    with suppress(gate.Closed):
+        _store(search, hits)
+        if overdue := [match.memory.pk for match in matches if match.memory.overdue]:
+            age.queue_overdue(Memory.objects.filter(pk__in=overdue))
+
+
+def _store(search: Search, hits: list[Hit]) -> None:
     statements, values = zip(*(direct.insertion(rows) for rows in ([search], hits) if rows), strict=True)
     # The asker need not wait for the disk: a crash could only lose the last moment's statistics.
     haste = "" if scope.database().in_atomic_block else "SET LOCAL synchronous_commit = off;"
     # A hit on a memory that was erased this instant cannot be recorded, and the asker still gets an answer.
     with suppress(IntegrityError), scope.writing():
         sql.rows(haste + "".join(statements), [*chain(*values)])
-    if overdue := [match.memory.pk for match in matches if match.memory.overdue]:
-        age.queue_overdue(Memory.objects.filter(pk__in=overdue))
 
 
 def forget_queries(occasions: Sequence[Occasion]) -> None:

@@ -50,7 +50,7 @@ def copy(rows: Iterable[models.Model]) -> None:
     rows = iter(rows)
     if (first := next(rows, None)) is None:
         return
-    database, model = scope.database(), type(first)
+    database, model = scope.writable(), type(first)
     names, statement = (
         direct.names(model),
         f"COPY {model._meta.db_table} ({direct.columns(model)}) FROM STDIN",

@@ -1,5 +1,6 @@
 """Whose hooks and tools really call."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -12,7 +13,7 @@ from memories.teamwork import runs
 from memories.teamwork.digests import digest_of
 from memories.teamwork.hooks.events import CLIENTS
 from memories.teamwork.models import Caller, Run
-from workspaces import scope
+from workspaces import gate, scope
 from workspaces.actors import Actor
 from workspaces.models import Membership, Role
 
@@ -33,7 +34,7 @@ def note_tool_call(actor: Actor) -> None:
     slot = f"tool-call:{digest_of(actor.workspace.pk, actor.id, actor.client)}"
     # An absent cache answers None, and the call is then noted each time.
     if actor.id and cache.add(slot, True, PRECISION.total_seconds()) is not False:
-        with scope.writing():
+        with suppress(gate.Closed), scope.writing():
             Caller.objects.bulk_create(
                 [Caller(owner_id=actor.id, client=actor.client)],
                 update_conflicts=True,

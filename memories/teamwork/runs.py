@@ -34,12 +34,23 @@ def hold(event: HookEvent, *, actor: Actor) -> Run:
     return held.get()
 
 
+def as_it_stands(event: HookEvent, *, actor: Actor) -> Run:
+    """The session's run, or an unsaved one in no holdout, for when nothing can be written."""
+    return of_session(event.session, actor=actor).first() or _blank(event, actor)
+
+
 def _new(first: HookEvent, actor: Actor) -> Run:
     """The one place where a run is made."""
-    assert actor.id
-    run = Run(owner_id=actor.id, owner_name=actor.name, session=digest_of(first.session), client=actor.client)
+    run = _blank(first, actor)
     holdouts.enrol(run, first)
     return run
+
+
+def _blank(first: HookEvent, actor: Actor) -> Run:
+    assert actor.id
+    return Run(
+        owner_id=actor.id, owner_name=actor.name, session=digest_of(first.session), client=actor.client
+    )
 
 
 def in_sight(actor: Actor) -> QuerySet[Run]:

@@ -1,6 +1,7 @@
 """Which run a call belongs to. This is the one place where a door's actor gets its run."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -11,7 +12,7 @@ from memories.search import sql
 from memories.teamwork import runs
 from memories.teamwork.digests import digest_of
 from memories.teamwork.models import Announcement, Run
-from workspaces import scope
+from workspaces import gate, scope
 from workspaces.actors import Actor
 
 SESSION_HEADER = "Lore-Session"
@@ -72,8 +73,9 @@ def _announced(tool: str, arguments: Any, actor: Actor) -> Run | None:
     # Most calls of an agent without hooks end here, at a fraction of the cost of a transaction.
     if not sql.rows(IS_ANNOUNCED, values):
         return None
-    with scope.writing():
+    with suppress(gate.Closed), scope.writing():
         return next(iter(Run.objects.raw(TAKE_ANNOUNCEMENT, values)), None)
+    return None
 
 
 def _digest(tool: str, arguments: Any, actor: Actor) -> str:

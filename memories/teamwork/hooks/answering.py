@@ -1,6 +1,7 @@
 """What a hook is told."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from memories.teamwork.hooks.events import Happening, HookEvent, read_event
 from memories.teamwork.hooks.noting import note
 from memories.teamwork.models import Run
 from memories.teamwork.outcomes import settling
-from workspaces import scope
+from workspaces import gate, scope
 from workspaces.actors import Actor
 
 MOST_WARNINGS_KEPT = 500
@@ -39,7 +40,8 @@ def handle_event(body: Any, *, actor: Actor) -> Reply:
         with contexts.holding(run, event.agent) as context:
             contexts.empty(context)
     if is_news and event.kind in (Happening.STOP, Happening.END):
-        settling.catch_up(run)
+        with suppress(gate.Closed):
+            settling.catch_up(run)
     answer = ANSWERS.get(event.kind)
     if answer is None or event.is_silent or not is_news:
         return Reply(run)

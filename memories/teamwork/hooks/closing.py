@@ -1,11 +1,13 @@
 """The one request, at the end of substantial work, to record what was learned."""
 
+from contextlib import suppress
+
 from django.db.models import Q
 from django.utils import timezone
 
 from memories.models import Event, Hit, Occasion, Reaction
 from memories.teamwork.models import Run
-from workspaces import scope
+from workspaces import gate, scope
 from workspaces.actors import Actor
 
 SUBSTANTIAL = 3
@@ -26,7 +28,8 @@ def ask_once(run: Run, *, actor: Actor) -> str:
         return ""
     if run.asked_to_learn_at or not (actor.may["member"] and is_substantial(run)) or _has_recorded(run):
         return ""
-    with scope.writing():
+    is_first = 0
+    with suppress(gate.Closed), scope.writing():
         is_first = Run.objects.filter(pk=run.pk, asked_to_learn_at=None).update(
             asked_to_learn_at=timezone.now()
         )

@@ -1,7 +1,7 @@
 """What a model has before it already, so that it is told nothing twice."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -13,7 +13,7 @@ from django.utils import timezone
 from memories.models import Event, Hit, Memory, Occasion
 from memories.teamwork.hooks.events import HookEvent
 from memories.teamwork.models import Context, Run
-from workspaces import scope
+from workspaces import gate, scope
 
 WRITING = (Event.Action.LEARNED, Event.Action.REVISED)
 # A call has left its trace by then.
@@ -23,14 +23,25 @@ CALL_TAKES = timedelta(seconds=10)
 @contextmanager
 def holding(run: Run, agent: str) -> Iterator[Context]:
     """Events of one context take turns, so that two at once cannot both tell it the same."""
-    held = run.contexts.filter(agent=agent).select_for_update
-    with scope.writing():
-        if (context := held().first()) is None:
-            new = Context(run=run, agent=agent, since=run.started_at)
+    stored, new = run.contexts.filter(agent=agent), Context(run_id=run.pk, agent=agent, since=run.started_at)
+    with ExitStack() as stack:
+        if run._state.adding or not _may_write(stack):
+            # While the workspace is being moved, what it is told goes unrecorded.
+            yield stored.first() or new
+            return
+        if (context := stored.select_for_update().first()) is None:
             Context.objects.bulk_create([new], ignore_conflicts=True)
-            context = held().get()
+            context = stored.select_for_update().get()
         yield context
         context.save()
+
+
+def _may_write(stack: ExitStack) -> bool:
+    try:
+        stack.enter_context(scope.writing())
+    except gate.Closed:
+        return False
+    return True
 
 
 def empty(context: Context) -> None:

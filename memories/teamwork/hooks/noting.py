@@ -10,7 +10,7 @@ from memories.teamwork.digests import digest_of
 from memories.teamwork.hooks.events import CLIENTS, Happening, HookEvent
 from memories.teamwork.models import Run
 from memories.teamwork.outcomes import settling
-from workspaces import scope
+from workspaces import gate, scope
 from workspaces.actors import Actor
 
 # Two firings of one event come within moments. Later, the same id is the same thing done again.
@@ -20,9 +20,19 @@ LONGEST_STEP = timedelta(minutes=30)
 AGENTS_OWN = (Happening.SUBAGENT, Happening.FAILURE, Happening.EDIT, Happening.TOOL, Happening.STOP)
 
 
-@scope.writing()
 def note(event: HookEvent, *, actor: Actor) -> tuple[Run, bool]:
-    """Returns the run, and whether the event is news. A run's events take turns on its row."""
+    """Returns the run, and whether the event is news. During a move it is answered, but not kept."""
+    try:
+        return _keep(event, actor)
+    except gate.Closed:
+        run = runs.as_it_stands(event, actor=actor)
+        _place(event, run, actor)
+        return run, not _is_echo(event, run)
+
+
+@scope.writing()
+def _keep(event: HookEvent, actor: Actor) -> tuple[Run, bool]:
+    """A run's events take turns on its row."""
     run = runs.hold(event, actor=actor)
     # Other editors also fire Claude Code's hooks, so their own word counts for more.
     if event.client not in (run.client, CLIENTS["claude"]):
