@@ -4,6 +4,7 @@ A redirect would not do: clients drop their key when the host changes, and brows
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from wsgiref.util import is_hop_by_hop
 
@@ -48,15 +49,12 @@ def send(request: HttpRequest, region: Region) -> StreamingHttpResponse:
 
 
 def receive(request: HttpRequest) -> bool:
-    """Whether another node sent it, so that it goes no further. It gets back the address that was asked."""
+    """Whether another node sent it, so that it goes no further. It gets its first addresses back."""
     if HEADER not in request.headers:
         return False
-    try:
-        host, scheme = signing.loads(request.headers[HEADER], salt=HEADER, max_age=BELIEVED_SECONDS)
-    except signing.BadSignature:
-        # Taken as it stands, but not passed on: two nodes with different secrets could do so for ever.
-        return True
-    request.META |= {"HTTP_HOST": host, "HTTP_X_FORWARDED_PROTO": scheme, "wsgi.url_scheme": scheme}
+    # Even a bad one is not passed on, or nodes with different secrets would do so for ever.
+    with suppress(signing.BadSignature):
+        request.META |= signing.loads(request.headers[HEADER], salt=HEADER, max_age=BELIEVED_SECONDS)
     return True
 
 
@@ -66,11 +64,12 @@ def _pool() -> urllib3.PoolManager:
 
 
 def _headers(request: HttpRequest) -> dict[str, str]:
-    own = {
-        HEADER: signing.dumps([request.get_host(), request.scheme], salt=HEADER),
-        "X-Forwarded-For": request.META.get("REMOTE_ADDR", ""),
-        "X-Forwarded-Proto": str(request.scheme),
+    origin = {
+        "HTTP_HOST": request.get_host(),
+        "REMOTE_ADDR": request.META.get("REMOTE_ADDR", ""),
+        "wsgi.url_scheme": request.scheme,
     }
+    own = {HEADER: signing.dumps(origin, salt=HEADER)}
     kept = {name: value for name, value in request.headers.items() if value and not is_hop_by_hop(name)}
     return {name: value for name, value in kept.items() if name not in ("Host", "Expect")} | own
 
