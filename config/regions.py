@@ -36,7 +36,13 @@ class Declared:
 def declared() -> list[Declared]:
     """The first is where a workspace goes unless its owner picks another."""
     names = os.environ.get("TEAMLORE_REGIONS", "").lower().replace(",", " ").split() or [DEFAULT]
-    return [_read(name) for name in dict.fromkeys(names)]
+    regions = [_read(name) for name in dict.fromkeys(names)]
+    taken = {os.environ.get("DATABASE_URL"): "DATABASE_URL"}
+    for region in regions:
+        own = variable(region.name, "DATABASE_URL")
+        if region.database_url and (other := taken.setdefault(region.database_url, own)) != own:
+            raise CannotRun(f"{own} is the same as {other}; a region needs a database of its own.")
+    return regions
 
 
 def variable(name: str, setting: str) -> str:

@@ -6,7 +6,7 @@ from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.forms.renderers import TemplatesSetting
 
-from workspaces.errors import Clash, Invalid
+from workspaces.errors import Clash, Invalid, Passing
 from workspaces.middleware import TIME_ZONES
 from workspaces.models import Membership, User, Workspace
 from workspaces.regions import catalogue
@@ -24,7 +24,7 @@ def refusals_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except Invalid as refusal:
         form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
-    except Clash as refusal:
+    except (Clash, Passing) as refusal:
         form.add_error(None, str(refusal))
 
 

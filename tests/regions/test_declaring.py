@@ -38,6 +38,7 @@ def test_names_may_be_written_as_people_write_lists(declare, monkeypatch):
         ("eu", {"EU_URL": "eu.example.com"}, "TEAMLORE_REGION_EU_URL must be a scheme and a host"),
         ("eu", {"EU_URL": "https://example.com/eu"}, "TEAMLORE_REGION_EU_URL must be a scheme and a host"),
         ("eu", {"EU_OUTSIDE_ENCODER": "no"}, "give allow or forbid"),
+        ("a,b", dict.fromkeys(["A_DATABASE_URL", "B_DATABASE_URL"], "postgresql:///one"), "of its own"),
         ("default", {"DEFAULT_DATABASE_URL": "postgresql:///other"}, "lies in the control database"),
     ],
 )

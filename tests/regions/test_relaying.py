@@ -50,7 +50,11 @@ def test_each_kind_of_request_is_passed_on_whole_and_its_answer_back(overseas, r
     }
     for path, send in paths.items():
         response = send("POST", path, BODY)
-        assert (response.status_code, response["Location"], response.getvalue()) == (303, "/there", b"from afar")
+        assert (response.status_code, response["Location"], response.getvalue()) == (
+            303,
+            "/there",
+            b"from afar",
+        )
         assert (response.cookies["a"]["httponly"], response.cookies["b"].value) == (True, "2")
 
     assert [(path, body) for path, _, body in region.seen] == [(path, BODY) for path in paths]
