@@ -7,14 +7,21 @@ import environ
 import workspaces.pooling  # noqa: F401  It looks at each new connection.
 
 # A database that does not answer must not hold a thread that another region's request could use.
-CONNECT_SECONDS = 5
+PATIENCE = {
+    "connect_timeout": 5,
+    # An open connection whose other end has gone silent is given up after 15 s, however long a query takes.
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 5,
+    "tcp_user_timeout": 15_000,
+}
 
 
 def database(url: str) -> dict[str, Any]:
     address = environ.Env.db_url_config(url)
     return {
         **address,
-        "OPTIONS": {"connect_timeout": CONNECT_SECONDS, **address.get("OPTIONS", {})},
+        "OPTIONS": PATIENCE | address.get("OPTIONS", {}),
         "CONN_MAX_AGE": 600,
         "CONN_HEALTH_CHECKS": True,
     }

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
 from workspaces.middleware import Handler
+from workspaces.regions import relay
 
 
 def behind_proxies(get_response: Handler) -> Handler:
@@ -39,6 +40,7 @@ def _bare(address: str) -> str:
 def _scheme(request: HttpRequest) -> str:
     """The site's own unless a proxy says otherwise, so that a silent one causes no endless redirect."""
     said = request.META.get("HTTP_X_FORWARDED_PROTO", "").partition(",")[0].strip().lower()
-    if settings.PROXY_COUNT > 0 and said in ("http", "https"):
+    # Another region's node may come by plain HTTP, on behalf of a client who did not.
+    if settings.PROXY_COUNT > 0 and said in ("http", "https") and relay.HEADER not in request.headers:
         return said
     return "https" if settings.SECURE_SSL_REDIRECT else "http"

@@ -21,20 +21,29 @@ CREATE = """
     CREATE INDEX {manner} {name} ON memories_vector
     USING hnsw ((embedding::halfvec({size})) halfvec_ip_ops) WHERE domain_id = %s AND model = %s
 """
+BACKUP_RUNNING = """
+    SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'teamlore backup'
+"""
 # A graph that does not fit into this memory is built many times as slowly.
 BUILD_MEMORY = "SET maintenance_work_mem = '256MB'"
 
 
+def are_in_order() -> bool:
+    return dict(sql.rows(EXISTING, [_prefix()])) == dict.fromkeys(_wanted(), True)
+
+
 def tend(*, wait: bool = False) -> None:
     """Builds the workspace's missing graphs, and drops those of a former model or a former domain."""
-    wanted = {_name(one.domain_id, one.model): one for one in _large()}
-    if dict(sql.rows(EXISTING, [_prefix()])) == dict.fromkeys(wanted, True):
+    if are_in_order():
+        return
+    # A concurrent build waits for every older snapshot, and would keep the worker until the backup ends.
+    if not wait and sql.rows(BACKUP_RUNNING):
         return
     # To another worker, a graph that is being built would look like one left broken. The lock is the whole
     # database's, since two concurrent builds on one table deadlock.
     with pooling.alone(scope.database(), "graphs", wait=wait) as may_go_on:
         if may_go_on:
-            _bring_about(wanted)
+            _bring_about(_wanted())
 
 
 def _bring_about(wanted: dict[str, Census]) -> None:
@@ -45,10 +54,10 @@ def _bring_about(wanted: dict[str, Census]) -> None:
         _build(name, census)
 
 
-def _large() -> list[Census]:
+def _wanted() -> dict[str, Census]:
     # A domain that is being loaded gets its graph at once: adding to one is cheaper than building late.
     large = Census.objects.filter(documents__gte=LARGE, encoded__gt=0)
-    return list(large.defer("terms", "frequencies", "sample"))
+    return {_name(one.domain_id, one.model): one for one in large.defer("terms", "frequencies", "sample")}
 
 
 def _build(name: str, census: Census) -> None:
