@@ -1,11 +1,14 @@
 import gc
-import io
+import json
 import os
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.core.wsgi import get_wsgi_application
-from django.urls import Resolver404, get_resolver
+from django.urls import get_resolver
+
+from workspaces import bodies
+from workspaces.errors import Invalid
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -25,20 +28,12 @@ def warm_up() -> None:
     gc.freeze()
 
 
-def _body_limit(path: str) -> int:
-    from workspaces.middleware import MEGABYTE, body_megabytes
-
-    try:
-        return body_megabytes(get_resolver().resolve(path).func) * MEGABYTE
-    except Resolver404:
-        return MEGABYTE
-
-
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-    # Django takes a body of unstated length for an empty one.
-    if "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
-        body = environ["wsgi.input"].read(_body_limit(environ["PATH_INFO"]) + 1)
-        environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
+    try:
+        bodies.prepare(environ)
+    except Invalid as refusal:
+        start_response("400 Bad Request", [("Content-Type", "application/json")])
+        return [json.dumps({"detail": str(refusal)}).encode()]
     return django_application(environ, start_response)
 
 

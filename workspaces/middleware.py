@@ -7,11 +7,12 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
+from workspaces.bodies import MEGABYTE, TooLarge, megabytes_for
 from workspaces.pages.errors import error_page
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
-MEGABYTE = 2**20
+RATE_WINDOW_SECONDS = 60
 TIME_ZONES = available_timezones()
 
 
@@ -26,16 +27,24 @@ def reader_time_zone(get_response: Handler) -> Handler:
     return middleware
 
 
-def body_megabytes(view: Any) -> int:
-    return getattr(getattr(view, "cls", view), "body_megabytes", 1)
+def retry_after(get_response: Handler) -> Handler:
+    """For the pages that say only in words when to try again, allauth's among them."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        if response.status_code == 429:
+            response.setdefault("Retry-After", str(RATE_WINDOW_SECONDS))
+        return response
+
+    return middleware
 
 
 class BodyLimitMiddleware(MiddlewareMixin):
-    """Refuses a request by its stated length, unread. A view asks for more with `body_megabytes`."""
+    """Refuses a request by its stated length, unread."""
 
     def process_view(self, request: HttpRequest, view: Any, *args: Any) -> HttpResponseBase | None:
-        limit = body_megabytes(view)
+        limit = megabytes_for(view)
         length = str(request.META.get("CONTENT_LENGTH", ""))
         if length.isdecimal() and int(length) > limit * MEGABYTE:
-            return error_page(request, 413, "Too large", f"The request is over the limit of {limit} MB.")
+            return error_page(request, TooLarge.status, "Too large", str(TooLarge(limit)))
         return None
