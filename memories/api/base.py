@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from memories.actions.asking import is_held_out
 from memories.api import withholding
+from memories.api.schema import RouteSchema
 from memories.intake.documents import read_json
 from memories.models import Memory
 from memories.teamwork import tying
@@ -82,6 +83,7 @@ class Route(GenericAPIView[Memory]):
     rules: ClassVar[dict[str, Role]]
     actor: Actor
 
+    schema = RouteSchema()
     parser_classes = [JSONParser]
     content_negotiation_class = AlwaysJSON
     pagination_class: Any = None

@@ -14,8 +14,8 @@ from memories.api.serializers import Described, optional, strings
 from memories.api.views import described
 from memories.intake.documents import read_json
 from memories.review.drift.listing import Relation
+from workspaces.bodies import MEGABYTE
 from workspaces.errors import Invalid
-from workspaces.middleware import MEGABYTE
 from workspaces.models import Role
 
 UNPACKED_MEGABYTES = 64

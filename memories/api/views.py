@@ -26,7 +26,7 @@ STATUS_OF = {Outcome.STORED: 201, Outcome.PENDING: 201, Outcome.PROPOSED: 202}
 
 
 def described(name: str, request: Any, responses: dict[int, Any]) -> Any:
-    return extend_schema(name, request=request, responses={**responses, "4XX": serializers.ErrorSerializer})
+    return extend_schema(name, request=request, responses=responses)
 
 
 def for_listing(memories: QuerySet[Memory]) -> QuerySet[Memory]:
