@@ -12,13 +12,16 @@ from memories.models import signature
 from memories.transfer import tasks, working
 from memories.transfer.models import BUSY, File, Import, Origin
 from memories.transfer.uploads import Upload
-from workspaces import scope
+from workspaces import background, scope
 from workspaces.actors import Actor
+from workspaces.bodies import MEGABYTE
 from workspaces.errors import Clash, Invalid, Missing
 from workspaces.models import Domain, Role
 
 # Seconds of work done within the request, which is all that a repository's notes usually need.
 AT_ONCE = 4
+# Parsing a file is one step, and a larger one would outlast that.
+AT_ONCE_MEGABYTES = 5
 MOST_OPEN = 20
 State = Import.State
 
@@ -53,6 +56,9 @@ def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False
     with scope.writing():
         job.save()
         File.objects.bulk_create(_files(job, upload), batch_size=200)
+    if upload.size > AT_ONCE_MEGABYTES * MEGABYTE:
+        background.in_region(tasks.go_on, str(job.pk))
+        return job
     return _go_on(job)
 
 

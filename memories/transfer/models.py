@@ -108,7 +108,7 @@ class File(scope.Regional):
     path = models.TextField()
     is_tracked = models.BooleanField(default=False)
     data = models.BinaryField(null=True)
-    # How many entries have been read, which is where the next turn goes on.
+    # How many entries have been read.
     position = models.PositiveIntegerField(default=0)
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
@@ -168,6 +168,8 @@ class Item(scope.Regional):
     class Task(models.IntegerChoices):
         """In the order in which they are done."""
 
+        # A batch of a large file's entries, which will become items.
+        READ = 0
         DOMAIN = 1
         RESTORE = 2
         NOTE = 3

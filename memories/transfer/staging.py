@@ -1,26 +1,21 @@
 """Reads an import's files into items: checked, redacted, and ready to be shown or applied."""
 
 import time
-from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 from memories.actions import lookup
 from memories.intake.drafts import read_draft
 from memories.intake.secrets import redact
 from memories.models import Memory, Status
-from memories.transfer import marks, restoring
+from memories.transfer import marks, restoring, shelving
 from memories.transfer.models import File, Import, Item
-from memories.transfer.reading import exports, read_file
+from memories.transfer.reading import exports, read_file, records
 from memories.transfer.reading.notes import Foreign, Hollow, Note, OutOfUse, Problem, Unreadable
 from workspaces import scope
 from workspaces.errors import Invalid
 from workspaces.models import Domain, Role
 
-BATCH = 500
-MOST_NOTES = 250_000
-# Finding the place again in a large file takes a while, so a step reads on for at least this many seconds.
-SHORTEST_STEP = 1
+FILES_AT_ONCE = 500
 WITHOUT_HISTORY = (
     "Only an admin restores history. The active memories come in as yours, without verification, pins, "
     "reactions or tickets."
@@ -32,19 +27,20 @@ def read_some(job: Import, deadline: float) -> bool:
     waiting = job.files.filter(state=File.State.WAITING)
     given = set(job.files.exclude(state=File.State.GONE).values_list("path", flat=True))
     file = None
-    for pk in waiting.values_list("pk", flat=True)[:BATCH]:
+    for pk in waiting.values_list("pk", flat=True)[:FILES_AT_ONCE]:
         file = waiting.get(pk=pk)
-        _read(job, file, given, deadline)
+        _read(job, file, given)
         if time.monotonic() > deadline:
             break
     return file is not None
 
 
-def _read(job: Import, file: File, given: set[str], deadline: float) -> None:
+def _read(job: Import, file: File, given: set[str]) -> None:
+    """One batch of its entries."""
     try:
-        reading = read_file(file.path, bytes(file.data or b""), given)
-        file.format = reading.format
-        if _Stager(job, file).take(islice(reading.entries, file.position, None), deadline):
+        batch = shelving.take_next(file) if file.data is None else _open(job, file, given)
+        _Stager(job, file).take(batch)
+        if not shelving.shelved(file).exists():
             file.state = File.State.READ if file.found or not file.problem_count else File.State.FAILED
             # A filtered export leaves out much that is still true.
             file.is_whole = not file.problem_count and file.format != exports.FORMAT
@@ -52,11 +48,17 @@ def _read(job: Import, file: File, given: set[str], deadline: float) -> None:
         file.items.all().delete()
         file.state = File.State.SKIPPED if isinstance(error, Hollow | Foreign) else File.State.FAILED
         file.found, file.reason, file.is_whole = 0, redact(str(error))[0], isinstance(error, Hollow)
-    fields = [field.name for field in File._meta.concrete_fields if field.name not in ("id", "data")]
-    if file.state != File.State.WAITING:
-        file.data, fields = None, [*fields, "data"]
-        job.steps_done += 1
-    file.save(update_fields=fields)
+    job.steps_done += 1
+    file.data = None
+    file.save()
+
+
+def _open(job: Import, file: File, given: set[str]) -> shelving.Batch:
+    reading = read_file(file.path, bytes(file.data or b""), given)
+    file.format = reading.format
+    first = shelving.keep_first(file, reading.entries)
+    job.steps += shelving.shelved(file).count()
+    return first
 
 
 class _Stager:
@@ -66,17 +68,8 @@ class _Stager:
         is_export = file.format in (exports.FORMAT, exports.MARKDOWN, exports.CSV)
         self.repos = {"": "" if is_export else job.repo}
 
-    def take(self, entries: Iterator[Note | Problem], deadline: float) -> bool:
-        """Returns whether it reached the end."""
-        earliest_end = None
-        while batch := list(islice(entries, BATCH)):
-            earliest_end = earliest_end or time.monotonic() + SHORTEST_STEP
-            Item.objects.bulk_create([item for entry in batch if (item := self._item(entry))])
-            if self.file.position > MOST_NOTES:
-                raise Unreadable(f"It has more than {MOST_NOTES:,} entries. Split it.")
-            if len(batch) == BATCH and time.monotonic() > max(deadline, earliest_end):
-                return False
-        return True
+    def take(self, batch: shelving.Batch) -> None:
+        Item.objects.bulk_create([item for entry in records.fitted(batch) if (item := self._item(entry))])
 
     def _item(self, entry: Note | Problem) -> Item | None:
         self.file.position += 1

@@ -12,8 +12,8 @@ from memories.client import note_files
 from memories.client.note_files import IMPORT_MEGABYTES, MANIFEST, MOST_FILES, PROJECT_SIGNS
 from memories.intake.documents import read_json
 from memories.intake.reader import Reader
+from workspaces.bodies import MEGABYTE
 from workspaces.errors import Invalid
-from workspaces.middleware import MEGABYTE
 
 LONGEST_PATH = 500
 MOST_ZIP_ENTRIES = 100_000

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from memories.client.note_files import MANIFEST
 from memories.transfer import tasks
-from memories.transfer.reading import read_file
+from memories.transfer.reading import read_file, records
 from memories.transfer.reading.notes import Note
 
 REPO = "acme/shop"
@@ -79,7 +79,8 @@ def export(person, **query):
 
 
 def entries(path, text):
-    return list(read_file(path, text if isinstance(text, bytes) else text.encode(), [path]).entries)
+    data = text if isinstance(text, bytes) else text.encode()
+    return list(records.fitted(read_file(path, data, [path]).entries))
 
 
 def lessons(path, text):

@@ -6,7 +6,7 @@ from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from memories.transfer import applying, importing, staging, tasks
+from memories.transfer import applying, importing, shelving, tasks
 from memories.transfer.models import File, Import
 from tests.cast import later
 from tests.transfer.files import counts, decision, finish, guide, listed, post, send, zipped
@@ -40,8 +40,8 @@ def upload(person, files, **form):
 def short_turns(monkeypatch):
     """Each turn is one step, of a few rows."""
     for module, name, value in (
-        *((importing, "AT_ONCE", 0), (tasks, "TURN", 0), (staging, "SHORTEST_STEP", -1)),
-        *((staging, "BATCH", 4), (applying, "NEW_AT_ONCE", 4)),
+        *((importing, "AT_ONCE", 0), (tasks, "TURN", 0)),
+        *((shelving, "BATCH", 4), (applying, "NEW_AT_ONCE", 4)),
     ):
         monkeypatch.setattr(module, name, value)
 
@@ -140,7 +140,7 @@ def test_a_turn_that_is_killed_is_redone_and_a_lost_one_is_resumed(team, short_t
         job = team.member.ok("GET", f"imports/{job['id']}")
         seen.add((job["state"], job["progress"]))
 
-    assert {("reading", 0), ("importing", 0.4), ("importing", 0.8), ("done", 1)} <= seen
+    assert {("reading", 2 / 3), ("importing", 0.4), ("importing", 0.8), ("done", 1)} <= seen
     assert counts(job) == {"added": 10}
     assert len(listed(team.member)) == 10
 

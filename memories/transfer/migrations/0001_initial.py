@@ -167,6 +167,7 @@ class Migration(migrations.Migration):
                     "task",
                     models.PositiveSmallIntegerField(
                         choices=[
+                            (0, "Read"),
                             (1, "Domain"),
                             (2, "Restore"),
                             (3, "Note"),

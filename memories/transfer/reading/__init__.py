@@ -8,9 +8,11 @@ from memories.intake.characters import make_visible
 from memories.transfer.reading import documents, json_rules, objects, tables
 from memories.transfer.reading.decoding import decode
 from memories.transfer.reading.notes import Hollow, Reading, Source, Unreadable
+from memories.transfer.reading.outline import MARKDOWN_LINES
 
 MARKDOWN_MEGABYTES = 1
-MARKDOWN_LINES = 30_000
+# Of a table or JSONL, the empty ones too. A spreadsheet may save a million empty rows.
+MOST_LINES = 3_000_000
 PACKED = {b"PK\x03\x04": "a zip or an office file", b"%PDF-": "a PDF", b"\x1f\x8b": "gzipped"}
 LOOKS_LIKE_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 
@@ -24,6 +26,8 @@ def read_file(path: str, data: bytes, given: Collection[str] = ()) -> Reading:
     suffix = source.file.suffix.lower()
     if not source.text.strip():
         raise Hollow("It is empty.")
+    if source.text.count("\n") > MOST_LINES:
+        raise Unreadable(f"It has more than {MOST_LINES:,} lines. Split it.")
     if suffix in (".csv", ".tsv"):
         return tables.read(source)
     if suffix in (".json", ".jsonl", ".ndjson"):

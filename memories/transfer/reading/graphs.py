@@ -43,4 +43,4 @@ def read(entries: Iterable[tuple[str, Any]]) -> Iterator[Note | Problem]:
         body = lines[0] if len(lines) == 1 else "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
         title = titles.from_name(name) if "_" in name or " " in name.strip() else name
         tags = [kind.replace("_", " ").lower()] if kind else []
-        yield from records.notes(name, {"title": title, "body": body, "tags": tags}, where)
+        yield records.note(name, {"title": title, "body": body, "tags": tags}, where)

@@ -45,6 +45,10 @@ class Note:
     was_restricted: bool = False
 
 
+class Overlong(Note):
+    """More than a memory holds. Splitting it is slow, and so waits until its turn."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """One record is bad, and the others go on."""
@@ -60,5 +64,5 @@ class OutOfUse(Problem):
 @dataclass(frozen=True)
 class Reading:
     format: str
-    # Lazy where a file can be large, so that the worker can take it up again in the middle.
+    # Lazy where a file can be large. `records.fitted` makes notes of any that are `Overlong`.
     entries: Iterable[Note | Problem]

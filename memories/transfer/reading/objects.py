@@ -2,16 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
+from memories.intake.documents import DEEPEST, MOST_VALUES, is_too_deep
 from memories.transfer.reading import exports, graphs, records
 from memories.transfer.reading.notes import Foreign, Hollow, Problem, Reading, Source, Unreadable
 
 # A document is held in memory whole, at many times its size.
 DOCUMENT_MEGABYTES = 20
-DEEPEST = 32
 LISTS = ("results", "memories", "entities", "relations", "data", "items", "notes")
 LOOKED_AT = 20
 LINE = re.compile(r"^.*$", re.MULTILINE)
@@ -40,6 +40,9 @@ def read(source: Source) -> Reading:
 def parse(text: str, *, is_line: bool = False) -> Any:
     if len(text) > DOCUMENT_MEGABYTES * 2**20:
         raise Unreadable(f"It is over the {DOCUMENT_MEGABYTES} MB that one JSON value may have. Use JSONL.")
+    openings = text.count("[") + text.count("{")
+    if openings + text.count(",") > MOST_VALUES:
+        raise Unreadable(f"It has over {MOST_VALUES:,} commas and brackets. Use JSONL.")
     try:
         value = json.loads(text, strict=False)
     except json.JSONDecodeError as error:
@@ -49,22 +52,9 @@ def parse(text: str, *, is_line: bool = False) -> Any:
         ) from None
     except (RecursionError, ValueError):
         raise Unreadable("It is nested too deeply, or has a number that is too long.") from None
-    if text.count("[") + text.count("{") > DEEPEST and _is_too_deep(value):
+    if openings > DEEPEST and is_too_deep(value):
         raise Unreadable(f"It is nested more than {DEEPEST} deep.")
     return value
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(DEEPEST):
-        level = [inner for outer in level for inner in _inside(outer) if isinstance(inner, dict | list)]
-        if not level:
-            return False
-    return True
-
-
-def _inside(value: Any) -> Iterable[Any]:
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
 
 
 def _is_lines(source: Source) -> bool:

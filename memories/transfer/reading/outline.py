@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
+MARKDOWN_LINES = 30_000
 WIDE = re.compile("[\u2e80-\u9fff\uac00-\ud7af]")
 
 _parser = MarkdownIt("commonmark").enable("table").disable("inline")

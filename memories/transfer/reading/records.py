@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
 from memories.models import Kind
 from memories.transfer.reading import titles
-from memories.transfer.reading.notes import Note, OutOfUse, Problem
-from memories.transfer.reading.outline import blocks_of
+from memories.transfer.reading.notes import Note, OutOfUse, Overlong, Problem
+from memories.transfer.reading.outline import MARKDOWN_LINES, blocks_of
 from memories.transfer.reading.splitting import parts_of
 
 NAMES = {
@@ -68,26 +68,34 @@ def read(record: dict[str, Any], where: str) -> Iterator[Note | Problem]:
         yield OutOfUse(where, f"It is {status.lower()}, so it is left out.")
     elif isinstance(title, dict | list) or isinstance(body, dict | list) or not str(body).strip():
         yield Problem(where, "It has no text under a name such as title, body, text or memory.")
-    elif len(str(body)) > LONGEST_BODY:
-        yield Problem(where, f"Its text is over the limit of {LONGEST_BODY:,} characters.")
     else:
         rest |= _misfits(lesson) | ({"status": status} if status.lower() not in ("", "active") else {})
         body = "\n\n".join(filter(None, [str(body), _listed(rest)]))
-        yield from notes(key, lesson | {"title": str(title), "body": body}, where)
+        yield note(key, lesson | {"title": str(title), "body": body}, where)
 
 
-def notes(key: str, lesson: dict[str, Any], where: str) -> Iterator[Note]:
-    """One, unless it is more than a memory holds."""
+def note(key: str, lesson: dict[str, Any], where: str) -> Note | Problem:
     title, body = lesson["title"].strip(), lesson["body"]
     if len(title) > TITLE_LIMIT:
         title, body = "", body if body.startswith(title) else f"{title}\n\n{body}"
+    if len(body) > LONGEST_BODY or body.count("\n") > MARKDOWN_LINES:
+        limits = f"{LONGEST_BODY:,} characters or {MARKDOWN_LINES:,} lines"
+        return Problem(where, f"Its text is over the limit of {limits}.")
     title = title or titles.opening(body, titles.COMFORTABLE) or "Note"
-    if len(body) <= BODY_LIMIT:
-        yield Note(key or title, lesson | {"title": title, "body": body}, where)
-        return
-    for place, piece in enumerate(parts_of(blocks_of(body), titles.plain(title))):
+    kind = Overlong if len(body) > BODY_LIMIT else Note
+    return kind(key or title, lesson | {"title": title, "body": body}, where)
+
+
+def fitted(entries: Iterable[Note | Problem]) -> Iterator[Note | Problem]:
+    for entry in entries:
+        yield from _split(entry) if isinstance(entry, Overlong) else [entry]
+
+
+def _split(whole: Note) -> Iterator[Note]:
+    pieces = parts_of(blocks_of(whole.lesson["body"]), titles.plain(whole.lesson["title"]))
+    for place, piece in enumerate(pieces):
         part = {"title": piece.title, "body": piece.body} | ({"topic": "", "why": ""} if place else {})
-        yield Note(f"{key or title}\n{place}", lesson | part, where)
+        yield Note(f"{whole.key}\n{place}", whole.lesson | part, whole.where)
 
 
 def _misfits(lesson: dict[str, Any]) -> dict[str, Any]:
