@@ -7,8 +7,8 @@ class Config(AppConfig):
     def ready(self) -> None:
         from config import celery, checks  # noqa: F401
         from memories.actions import quota
-        from memories.actions.erasure import erase_workspace
+        from memories.search.arranging import arrange
         from workspaces import content
 
-        content.erasers.append(erase_workspace)
+        content.indexers.append(arrange)
         content.counters.append(quota.count)

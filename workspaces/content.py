@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-# Each erases all that an app holds for the workspace in scope, and can be run again.
-erasers: list[Callable[[], None]] = []
+# Each builds and drops the indexes of the workspace in scope, to suit its rows. It can be run again.
+indexers: list[Callable[[], None]] = []
 # Each counts what an app holds, for the workspace in scope, against its limit on memories.
 counters: list[Callable[[], int]] = []

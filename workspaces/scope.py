@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from workspaces import gate, placement
+from workspaces import gate, placement, trail
 from workspaces.actors import Actor
 from workspaces.regions import catalogue, reach
 
@@ -24,6 +24,7 @@ class ScopeError(RuntimeError):
 
 @contextmanager
 def enter(actor: Actor) -> Iterator[Actor]:
+    trail.note_workspace(actor.workspace.pk)
     token = _actor.set(actor)
     try:
         yield actor

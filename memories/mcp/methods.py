@@ -13,6 +13,7 @@ from memories.mcp.envelope import LEGACY, META, MODERN, Call, ProtocolError
 from memories.mcp.tools import INSTRUCTIONS
 from memories.mcp.toolsets import toolset
 from memories.teamwork import calling, tying
+from workspaces import trail
 from workspaces.actors import Actor
 from workspaces.errors import Refusal
 
@@ -71,11 +72,14 @@ def _call_tool(call: Call, actor: Actor, request: HttpRequest) -> Result:
     tool = tools.get(call.params["name"])
     if tool is None:
         raise ProtocolError(mcp.INVALID_PARAMS, f"No such tool. There are: {', '.join(tools)}.", status=200)
-    try:
-        calling.note_tool_call(actor)
-        text, is_error = tool.call(arguments, tying.tie(actor, request.headers, tool.name, arguments)), False
-    except Refusal as refusal:
-        text, is_error = str(refusal), True
+    with trail.calling(tool.name) as noted:
+        try:
+            calling.note_tool_call(actor)
+            caller = tying.tie(actor, request.headers, tool.name, arguments)
+            text, is_error = tool.call(arguments, caller), False
+        except Refusal as refusal:
+            text, is_error = str(refusal), True
+        noted.outcome = "refused" if is_error else "answered"
     return {"content": [{"type": "text", "text": text}], "isError": is_error}
 
 

@@ -3,17 +3,22 @@
 from datetime import timedelta
 from itertools import count
 
+from django.contrib.admin.models import LogEntry
 from django.db import transaction
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.text import slugify
 
-from workspaces import content, guards, mail, plans, scope
+from workspaces import guards, mail, plans, scope
 from workspaces.actions.audit import record
 from workspaces.actions.members import add_member
 from workspaces.actors import Actor
 from workspaces.errors import Clash
 from workspaces.models import AuditEntry, Role, User, Workspace
 from workspaces.regions import catalogue
+from workspaces.relocation import actions as moves
+from workspaces.relocation import erasing, working
 from workspaces.sweeps import in_each, workspaces_in
 
 GRACE = timedelta(days=14)
@@ -76,6 +81,7 @@ def delete_workspace(*, actor: Actor) -> None:
     workspace = actor.workspace
     _set(workspace, erase_after=timezone.now() + GRACE)
     record("workspace.deleted", workspace, actor=actor)
+    moves.cancel_if_any(actor=actor)
     plans.announce(workspace)
     for owner in workspace.memberships.filter(role=Role.OWNER).select_related("user"):
         mail.write(owner.user.email, f"{workspace} was deleted", "mail/deleted.txt", {"actor": actor})
@@ -99,12 +105,20 @@ def erase_deleted(region: str = "") -> None:
 
 def erase_workspace(workspace: Workspace) -> None:
     """Content goes first: until the workspace's row is gone, a later run finishes the job."""
-    with scope.enter(Actor.system(workspace)):
-        for erase in content.erasers:
-            erase()
+    working.see_out(workspace)
+    erasing.erase_for_good(workspace)
     with transaction.atomic():
+        _forget_operators_notes(workspace)
         AuditEntry.objects.create(action="workspace.erased", subject=workspace.slug, actor_name="Teamlore")
         workspace.delete()
+
+
+def _forget_operators_notes(workspace: Workspace) -> None:
+    """The admin site's own log names what was changed there, and has no foreign key to it."""
+    for relation in Workspace._meta.related_objects:
+        rows = relation.related_model._base_manager.filter(**{relation.field.name: workspace})
+        LogEntry.objects.filter(object_id__in=rows.values(text=Cast("pk", TextField()))).delete()
+    LogEntry.objects.filter(object_id=str(workspace.pk)).delete()
 
 
 def _set(workspace: Workspace, **values: object) -> None:

@@ -1,0 +1,118 @@
+"""A workspace's share of one region, as a move or a deletion works on it.
+
+All such work is fenced. Its transaction holds the gate's row and does nothing unless the gate is as its own
+stage set it, so a worker that was overtaken, however long ago, cannot do harm.
+"""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import QuerySet
+
+from workspaces import content, gate, placement, scope
+from workspaces.actors import Actor
+from workspaces.models import Workspace
+from workspaces.regions import catalogue, reach
+from workspaces.relocation.gates.models import Gate
+
+SET_GATE = """
+    INSERT INTO gates_gate AS gate (id, workspace_id, state, epoch, set_at, passes_done, rows_done)
+    VALUES (gen_random_uuid(), %(workspace)s, %(state)s, %(epoch)s, now(), 0, 0)
+    ON CONFLICT (workspace_id) DO UPDATE SET state = excluded.state, epoch = excluded.epoch, set_at = now(),
+        passes_done = 0, last_id = NULL, rows_done = 0
+    WHERE gate.epoch < excluded.epoch
+"""
+TRY_LOCK = "SELECT pg_try_advisory_xact_lock(hashtextextended(%(name)s, 0))"
+BEFORE_ALL = UUID(int=0)
+
+
+class Overtaken(Exception):
+    """The gate has been set by a later stage."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: int
+    # Where the next batch of the pass starts; None after the last.
+    last_id: UUID | None
+
+
+# Goes over one table, a batch at each call, from after the given id.
+Pass = Callable[[UUID], Batch]
+
+
+@dataclass(frozen=True)
+class Side:
+    workspace: Workspace
+    region: str
+    # The gate as the present stage wants it.
+    state: gate.State
+    epoch: int
+
+    @property
+    def database(self) -> BaseDatabaseWrapper:
+        return reach.connection(catalogue.get(self.region))
+
+    def execute(self, sql: str, **values: Any) -> list[Any]:
+        with self.database.cursor() as cursor:
+            cursor.execute(sql, values | {"workspace": self.workspace.pk})
+            return cursor.fetchall() if cursor.description else []
+
+    def set_gate(self) -> None:
+        self.execute(SET_GATE, state=self.state.value, epoch=self.epoch)
+        self.confirm()
+
+    def confirm(self) -> None:
+        if not self._gate().exists():
+            raise Overtaken
+
+    def is_clear(self, seconds: float) -> bool:
+        """Whether the writes that passed before the gate closed end within this time."""
+        deadline = time.monotonic() + seconds
+        while not gate.is_clear(self.database, self.workspace.pk):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.02)
+        return True
+
+    def step(self, passes: Sequence[Pass]) -> tuple[int, bool]:
+        """Does the next batch. Returns the rows done since the gate was set, and whether that was all."""
+        with self._held() as held:
+            if held.passes_done < len(passes):
+                batch = passes[held.passes_done](held.last_id or BEFORE_ALL)
+                held.passes_done += batch.last_id is None
+                held.rows_done += batch.rows
+                self._gate().update(
+                    passes_done=held.passes_done, rows_done=held.rows_done, last_id=batch.last_id
+                )
+            return held.rows_done, held.passes_done >= len(passes)
+
+    def tend_indexes(self) -> None:
+        with scope.enter(Actor.system(placement.as_if_in(self.region, self.workspace))):
+            for tend in content.indexers:
+                tend()
+
+    def is_one_with(self, other: "Side") -> bool:
+        """Two addresses may lead to one database, where erasing the one side would erase the other."""
+        name = str(uuid.uuid4())
+        with transaction.atomic(using=self.database.alias):
+            self.execute(TRY_LOCK, name=name)
+            return self.database.alias == other.database.alias or not other.execute(TRY_LOCK, name=name)[0][0]
+
+    @contextmanager
+    def _held(self) -> Iterator[Gate]:
+        with transaction.atomic(using=self.database.alias):
+            if (held := self._gate().select_for_update().first()) is None:
+                raise Overtaken
+            yield held
+
+    def _gate(self) -> QuerySet[Gate]:
+        gates = Gate._base_manager.using(self.database.alias)
+        return gates.filter(workspace_id=self.workspace.pk, state=self.state, epoch=self.epoch)

@@ -1,0 +1,135 @@
+"""One short step of each stage. Any step can be cut off, done twice, or done by two workers at once."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from workspaces import placement
+from workspaces.actions.audit import record
+from workspaces.actors import Actor
+from workspaces.gate import State
+from workspaces.models import Workspace
+from workspaces.relocation import copying, erasing
+from workspaces.relocation.models import Move, Stage
+from workspaces.relocation.sides import Overtaken, Side
+
+# By then every reader has learned of the switch, with a margin for the clocks of different machines.
+SOURCE_KEPT = timedelta(seconds=3 * placement.BELIEVED_SECONDS)
+WRITES_AWAITED_SECONDS = 1
+# Each move has three epochs for the gates on its two sides.
+BEFORE, DURING, AFTER = EPOCHS = range(3)
+
+
+class Impossible(Exception):
+    pass
+
+
+def is_due(move: Move) -> bool:
+    is_early = (
+        move.stage == Stage.ERASING and move.opened_at and timezone.now() < move.opened_at + SOURCE_KEPT
+    )
+    return not (move.has_ended or is_early)
+
+
+def _source(move: Move, state: State = State.LEAVING, epoch: int = DURING) -> Side:
+    return Side(move.workspace, move.source, state, move.number * len(EPOCHS) + epoch)
+
+
+def _target(move: Move, state: State = State.ARRIVING, epoch: int = DURING) -> Side:
+    return Side(move.workspace, move.target, state, move.number * len(EPOCHS) + epoch)
+
+
+def _begin(move: Move) -> None:
+    if _source(move).is_one_with(_target(move)):
+        raise Impossible("The two regions have the same database.")
+    move.advance(stage=Stage.PREPARING, rows=copying.count(_source(move)))
+
+
+def _prepare(move: Move) -> None:
+    """Normally nothing is there, but a region may have been restored from before an earlier move."""
+    target = _target(move, State.GONE, BEFORE)
+    target.set_gate()
+    _, is_done = erasing.erase_some(target)
+    move.advance(**{"stage": Stage.CLOSING, "closed_at": timezone.now()} if is_done else {})
+
+
+def _close(move: Move) -> None:
+    _target(move).set_gate()
+    _source(move).set_gate()
+    if _source(move).is_clear(WRITES_AWAITED_SECONDS):
+        move.advance(stage=Stage.COPYING)
+
+
+def _copy(move: Move) -> None:
+    source, target = _source(move), _target(move)
+    rows, is_done = target.step(copying.copies(source, target))
+    move.advance(**{"stage": Stage.CHECKING, "rows": rows} if is_done else {"rows_done": rows})
+
+
+def _check(move: Move) -> None:
+    source, target = _source(move), _target(move)
+    # The target counts its passes and rows on from those of the copying.
+    rows, is_done = target.step(copying.copies(source, target) + copying.comparisons(source, target))
+    move.advance(**{"stage": Stage.INDEXING} if is_done else {"rows_done": rows - move.rows})
+
+
+def _index_and_switch(move: Move) -> None:
+    _target(move).confirm()
+    copying.analyse(_target(move))
+    _target(move).tend_indexes()
+    _source(move).confirm()
+    with transaction.atomic():
+        # In the order in which deleting a workspace takes its locks.
+        workspace = Workspace.objects.filter(pk=move.workspace_id)
+        list(workspace.select_for_update(no_key=True))
+        if move.advance(stage=Stage.OPENING):
+            workspace.update(region=move.target)
+            record("move.switched", move, actor=Actor.system(move.workspace))
+
+
+def _open(move: Move) -> None:
+    _target(move, State.OPEN, AFTER).set_gate()
+    move.advance(stage=Stage.ERASING, opened_at=timezone.now())
+
+
+def _erase(move: Move) -> None:
+    source = _source(move, State.GONE, AFTER)
+    source.set_gate()
+    rows, is_done = erasing.erase_some(source)
+    with transaction.atomic():
+        if not is_done:
+            move.advance(rows_done=rows)
+        elif move.advance(stage=Stage.DONE):
+            record("move.finished", move, actor=Actor.system(move.workspace))
+
+
+def reopen(move: Move) -> None:
+    # A gate that is ahead of this move is not this move's to change; likewise below.
+    with suppress(Overtaken):
+        _source(move, State.OPEN, AFTER).set_gate()
+    move.advance(stage=Stage.UNDOING, opened_at=timezone.now())
+
+
+def _undo(move: Move) -> None:
+    target, is_done = _target(move, State.GONE, AFTER), True
+    with suppress(Overtaken):
+        target.set_gate()
+        _, is_done = erasing.erase_some(target)
+    move.advance(stage=Stage.UNDONE if is_done else Stage.UNDOING)
+
+
+STEPS: dict[str, Callable[[Move], None]] = {
+    Stage.WAITING: _begin,
+    Stage.PREPARING: _prepare,
+    Stage.CLOSING: _close,
+    Stage.COPYING: _copy,
+    Stage.CHECKING: _check,
+    Stage.INDEXING: _index_and_switch,
+    Stage.OPENING: _open,
+    Stage.ERASING: _erase,
+    Stage.REOPENING: reopen,
+    Stage.UNDOING: _undo,
+}
