@@ -6,7 +6,10 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.core.checks import Error, register
 
+from config.backups import folders
 from memories.encoding.choice import chosen
+
+MOST_HOURS = 100_000
 
 
 @register()
@@ -28,4 +31,22 @@ def check_settings(**kwargs: Any) -> list[Error]:
     if settings.ENCODER_URL and not chosen().provider:
         hint = "Set TEAMLORE_ENCODER to openai:MODEL or voyage:MODEL."
         errors.append(Error("TEAMLORE_ENCODER_URL is set, but not used.", hint, id="teamlore.E005"))
+    return errors
+
+
+@register()
+def check_backup_settings(**kwargs: Any) -> list[Error]:
+    errors = []
+    for name in ("BACKUP_HOURS", "BACKUP_WARN_HOURS"):
+        if not 0 <= getattr(settings, name) <= MOST_HOURS:
+            hint = f"Give up to {MOST_HOURS:,} hours, or 0 for never."
+            errors.append(Error(f"TEAMLORE_{name} is out of range.", hint, id="teamlore.E020"))
+    if settings.BACKUP_KEEP < 1:
+        errors.append(
+            Error("TEAMLORE_BACKUP_KEEP would keep no backup.", "Give 1 or more.", id="teamlore.E021")
+        )
+    for name, folder in settings.BACKUP_FOLDERS.items():
+        if folder and not folder.is_absolute():
+            hint = "Give an absolute path: the worker runs in another directory."
+            errors.append(Error(f"{folders.variable(name)} is {str(folder)!r}.", hint, id="teamlore.E022"))
     return errors

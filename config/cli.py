@@ -5,9 +5,16 @@ import os
 import sys
 from pathlib import Path
 
-from config.home import Home
+from config.home import NO_SECRET_KEY, Home
 from config.services import claim, supervisor
 from config.services.console import CannotRun, cause
+from config.version import version
+
+# These work on a database of any version: they write nothing to it, or see to that themselves.
+ANY_VERSION = {
+    *("backup", "restore", "doctor", "fetch_model", "help", "check", "dbshell", "diffsettings"),
+    *("makemigrations", "showmigrations", "sqlmigrate", "spectacular", "sendtestemail"),
+}
 
 
 def main() -> None:
@@ -16,6 +23,8 @@ def main() -> None:
     try:
         if arguments[:1] == ["serve"]:
             _serve(arguments[1:])
+        elif arguments in (["version"], ["--version"]):
+            print(f"Teamlore {version()}")
         else:
             _manage(arguments)
     except CannotRun as refusal:
@@ -27,11 +36,10 @@ def _serve(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="teamlore serve", description=supervisor.DESCRIPTION)
     supervisor.add_arguments(parser)
     options = parser.parse_args(arguments)
-    supervisor.serve(options.host, options.port)
+    supervisor.serve(options.host, options.port, options.only)
 
 
 def _manage(arguments: list[str]) -> None:
-    from django.core.management import execute_from_command_line
     from django.db import OperationalError
 
     home = Home.from_environment()
@@ -39,8 +47,10 @@ def _manage(arguments: list[str]) -> None:
     claim.check_socket_folder(home)
     if is_embedded and arguments[:1] == ["dbshell"]:
         os.environ["PGHOST"] = str(home.sockets)  # Django does not hand psql the URL's `host` option.
+    if arguments[:1] == ["restore"] and not os.environ.get("TEAMLORE_SECRET_KEY"):
+        os.environ["TEAMLORE_SECRET_KEY"] = NO_SECRET_KEY
     try:
-        execute_from_command_line(["teamlore", *arguments])
+        _execute(arguments)
     except OSError as error:
         if Path(str(error.filename)).is_relative_to(home.path):
             raise claim.unusable(home, error) from error
@@ -54,3 +64,24 @@ def _manage(arguments: list[str]) -> None:
                 "start it with bin/start or `teamlore serve`, then run this command beside it."
             ) from error
         raise CannotRun(f"The database failed this command ({cause(error)}).") from error
+
+
+def _execute(arguments: list[str]) -> None:
+    from django.core.management import execute_from_command_line, get_commands
+
+    from config.services.prepare import load_settings
+
+    load_settings()
+
+    from config.upgrades import gate, migrating
+
+    command = arguments[0] if arguments else "help"
+    if command in get_commands() and command not in ANY_VERSION and not {"-h", "--help"} & set(arguments):
+        migrating.refuse_other_versions(may_be_behind=command == "migrate")
+    if command != "migrate":
+        execute_from_command_line(["teamlore", *arguments])
+    elif set(arguments[1:]) <= {"--noinput", "--no-input"}:
+        migrating.migrate_all()
+    else:
+        with gate.lifted():
+            execute_from_command_line(["teamlore", *arguments])

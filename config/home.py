@@ -8,6 +8,7 @@ import hashlib
 import os
 import secrets
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 DATABASE_NAME = DATABASE_USER = "teamlore"
 # This only names the socket's file. It is spelt out so that a stray PGPORT changes nothing.
 DATABASE_PORT = 5432
+# Stands in while `teamlore restore` runs, so that loading the settings makes up no key.
+NO_SECRET_KEY = "none until it is restored"
 
 
 def cache_folder() -> Path:
@@ -50,7 +53,15 @@ class Home:
         file = self.path / "secret-key"
         if not file.exists():
             self._generate_once(file)
-        return file.read_text().strip()
+        # Only the line's end goes, since a restored key may have come from the environment with spaces.
+        return file.read_text().removesuffix("\n")
+
+    def adopt_secret_key(self, key: str) -> None:
+        """A former key is set aside, in case some other database depends on it."""
+        file = self.path / "secret-key"
+        if file.exists() and self.secret_key() != key:
+            file.rename(self.path / f"secret-key.replaced-{int(time.time())}")
+        self._write(file, key)
 
     def url(self) -> str:
         """The address that the last `serve` on this folder served."""

@@ -6,13 +6,11 @@ from django.db import models
 from django.utils import timezone
 
 
-class Installation(models.Model):
-    """The one row, made at the first start."""
+class Origin(models.Model):
+    """The one row, made at the first start. Its id tells this installation's backups from others."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
-    # Of the secret key that it was last started with, so that a backup cannot take along another.
-    key_digest = models.CharField(max_length=64)
     # When the operators were last mailed that backups are overdue.
     warned_at = models.DateTimeField(null=True)
 

@@ -9,9 +9,8 @@ from pathlib import Path
 from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
-from config.backups.models import Backup, Installation
+from config.backups.models import Backup, Origin
 from config.regions import DEFAULT
 
 FAILURES_KEPT = timedelta(days=30)
@@ -43,7 +42,7 @@ def last_good_of_each() -> dict[str, datetime]:
 def older_than(hours: float) -> dict[str, datetime | None]:
     """The databases whose last backup is, with its time. One that has none is as old as the installation."""
     limit, times = timezone.now() - timedelta(hours=hours), last_good_of_each()
-    is_new = len(times) < len(databases()) and not Installation.objects.filter(created_at__lte=limit).exists()
+    is_new = len(times) < len(databases()) and not Origin.objects.filter(created_at__lte=limit).exists()
     return {
         name: times.get(name)
         for name in databases()
@@ -71,10 +70,6 @@ def record(taken_at: datetime, files: Mapping[str, Path], failed: Mapping[str, s
         + [Backup(database=name, failure=_storable(reason), **common) for name, reason in failed.items()]
     )
     Backup.objects.exclude(failure="").filter(taken_at__lt=timezone.now() - FAILURES_KEPT).delete()
-
-
-def key_digest() -> str:
-    return salted_hmac("teamlore.installation", "", algorithm="sha256").hexdigest()
 
 
 def _storable(text: object) -> str:

@@ -1,6 +1,7 @@
 """What the person who started Teamlore is told."""
 
 import contextlib
+import sys
 
 
 class CannotRun(Exception):
@@ -11,6 +12,11 @@ def say(text: str) -> None:
     # A closed terminal or pipe must not stop the supervisor from looking after its children.
     with contextlib.suppress(OSError):
         print(text, flush=True)
+
+
+def warn(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(text, file=sys.stderr, flush=True)
 
 
 def cause(error: BaseException) -> str:

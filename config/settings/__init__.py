@@ -11,3 +11,4 @@ from config.settings.backups import *  # noqa: F403
 from config.settings.regions import *  # noqa: F403
 from config.settings.monitoring import *  # noqa: F403
 from config.settings.proxy import *  # noqa: F403
+from config.settings.silenced import *  # noqa: F403

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from config import regions
-from config.settings.base import CELERY_BEAT_SCHEDULE, INSTALLED_APPS, env, home
+from config.settings.base import CELERY_BEAT_SCHEDULE, INSTALLED_APPS, REGIONAL_SWEEPS, env, home
 
 INSTALLED_APPS += ["config.backups"]
 
@@ -32,5 +32,10 @@ CELERY_BEAT_SCHEDULE["pulse"] = {
     "task": "config.backups.tasks.pulse",
     "args": ["scheduler"],
     "schedule": 15,
+    "options": {"expires": 60},
+}
+REGIONAL_SWEEPS["look after the databases"] = {
+    "task": "config.backups.tasks.look_after",
+    "schedule": 60,
     "options": {"expires": 60},
 }

@@ -11,14 +11,13 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Installation",
+            name="Origin",
             fields=[
                 (
                     "id",
                     models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("key_digest", models.CharField(max_length=64)),
                 ("warned_at", models.DateTimeField(null=True)),
             ],
         ),

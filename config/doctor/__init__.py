@@ -1,0 +1,1 @@
+"""`teamlore doctor`: what is wrong with an installation, and what to do about it."""

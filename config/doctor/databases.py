@@ -1,0 +1,89 @@
+"""The databases: whether they answer, fit this version, and are backed up."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.db import DatabaseError, connections
+from django.utils.timesince import timesince
+
+from config import secret_key
+from config.backups import alerts, folders, records
+from config.doctor.findings import Finding, fine, problem, refused, warning
+from config.regions import DEFAULT
+from config.services.console import CannotRun, cause
+from config.upgrades import fitness, gate, places, versions
+from workspaces.models import Workspace
+from workspaces.regions import catalogue
+
+ABOUT = "SELECT current_setting('server_version'), pg_size_pretty(pg_database_size(current_database()))"
+MIGRATE = "Start `teamlore serve` again, or run `teamlore migrate`."
+
+
+def database(name: str) -> Finding:
+    connection = connections[places.here()[name]]
+    try:
+        with gate.lifted(), connection.cursor() as cursor:
+            state, pgvector = versions.read(cursor), fitness.pgvector(cursor)
+            cursor.execute(ABOUT)
+            version, size = cursor.fetchone()
+        if refusal := state.refusal(name):
+            raise refusal
+        if state.pending:
+            return problem(f"{places.subject(name)} lacks {len(state.pending)} of the migrations.", MIGRATE)
+        fitness.check_pgvector(pgvector, name)
+    except DatabaseError as error:
+        start = "Start Teamlore, and run this beside it with the same TEAMLORE_HOME and TEAMLORE_REGIONS."
+        remedy = start if places.is_embedded(name) else f"Check its server and {places.variable(name)}."
+        return problem(f"{places.subject(name)} cannot be reached ({cause(error)}).", remedy)
+    except CannotRun as refusal:
+        return refused(refusal)
+    finally:
+        connection.close()
+    return fine(
+        f"{places.subject(name)}: PostgreSQL {version.split()[0]}, pgvector {pgvector}, {size}, migrated."
+    )
+
+
+def regions() -> Iterator[Finding]:
+    yield from (database(name) for name in places.here() if name != DEFAULT)
+    if stranded := places.stranded(Counter(Workspace.objects.values_list("region", flat=True))):
+        yield problem(*stranded)
+        return
+    elsewhere = [f"{one.name} (at {one.url})" for one in catalogue.everywhere() if not one.database]
+    others = f" Other nodes serve {', '.join(elsewhere)}; run this there too." if elsewhere else ""
+    yield fine(f"Every workspace lies in a region that is defined.{others}")
+
+
+def key() -> Iterator[Finding]:
+    if secret_key.is_the_known_one():
+        yield fine("It is the one that the database was set up with.")
+    else:
+        yield problem("The database was set up with another.", "Set TEAMLORE_SECRET_KEY to that one.")
+
+
+def backups() -> Iterator[Finding]:
+    if overdue := alerts.current():
+        yield from (problem(alert.text, alert.remedy) for alert in overdue)
+    elif failures := records.failures():
+        for name, attempt in failures.items():
+            text = f"The last backup of {places.title(name)} failed: {attempt.failure}"
+            yield warning(
+                text, "See to that, and run `teamlore backup FILE` or wait for the schedule's next try."
+            )
+    elif last := records.last_good():
+        age = timesince(last, depth=1).replace("\xa0", " ")
+        yield fine(f"The last is {age} old. {_schedule()}")
+    elif settings.BACKUP_WARN_HOURS and (
+        bare := [name for name in places.here() if name not in folders.here()]
+    ):
+        yield warning(f"No backup of {places.titles(bare)} is scheduled.", alerts.how_to_schedule(bare[0]))
+    else:
+        yield fine(f"There is none yet. {_schedule()}")
+
+
+def _schedule() -> str:
+    if not (settings.BACKUP_HOURS and folders.here()):
+        return "None is scheduled on this node."
+    where = ", ".join(map(str, dict.fromkeys(folders.here().values())))
+    return f"One goes to {where} every {settings.BACKUP_HOURS:g} hours."

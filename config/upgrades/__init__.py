@@ -1,0 +1,1 @@
+"""Keeps the code and the databases at one version; docs/backups.md explains it."""
