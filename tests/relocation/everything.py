@@ -107,7 +107,7 @@ def _learn_and_curate(post, marker, repo):
     lesson = post(
         "memories",
         title=f"The {marker} gateway drops idle connections",
-        body=f"The {marker} gateway drops connections that are idle for a minute.\n\tSend \\ keepalives: 接続.",
+        body=f"The {marker} gateway drops connections idle for a minute.\n\tSend \\ keepalives: 接続.",
         topic=f"{marker}/gateway",
         supersedes=old,
         **about,

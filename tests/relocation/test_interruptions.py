@@ -135,7 +135,8 @@ def test_workers_side_by_side_and_writers_lose_and_double_nothing(team, rows):
 
     listed = [one["id"] for one in member.ok("GET", "memories?status=active&limit=500")["results"]]
     assert fresh(move).stage == Stage.DONE
-    assert refused and acknowledged < set(listed)
+    assert refused
+    assert acknowledged < set(listed)
     assert len(listed) == len(acknowledged) + 1
     assert not held_in("region", team)
     assert audited(team) == ["move.started", "move.switched", "move.finished"]

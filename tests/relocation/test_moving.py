@@ -91,7 +91,7 @@ def test_cancelling_leaves_all_as_it_was(team, far, stage):
         ("UPDATE memories_memory SET body = 'Use npm'", "memories_memory differed in its checksum"),
         ("DELETE FROM memories_terms", "memories_terms differed in its count"),
         (
-            "INSERT INTO teamwork_numbering (id, workspace_id, last) SELECT id, workspace_id, 1 FROM gates_gate",
+            "INSERT INTO teamwork_numbering SELECT id, workspace_id, 1 FROM gates_gate",
             "teamwork_numbering differed in its count",
         ),
     ],

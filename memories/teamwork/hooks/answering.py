@@ -54,6 +54,9 @@ def _brief(event: HookEvent, run: Run, actor: Actor) -> Reply:
     if event.kind == Happening.SUBAGENT and not event.agent:
         event = replace(event, agent=digest_of(run.seen_at))
     with contexts.holding(run, event.agent) as context:
+        # During a move the emptying above was not kept.
+        if event.kind == Happening.START and event.is_fresh:
+            contexts.empty(context)
         brief = give_brief(run.repo, unwanted=contexts.already_has(context, event, run.repo), actor=actor)
         context.told += [memory.pk for memory in brief.memories]
     is_told = run.is_held_out and event.kind == Happening.START
