@@ -15,7 +15,7 @@ from memories.mcp.toolsets import toolset
 from memories.teamwork import calling, tying
 from workspaces import trail
 from workspaces.actors import Actor
-from workspaces.errors import Refusal
+from workspaces.errors import Passing, Refusal
 
 Result = dict[str, Any]
 Method = Callable[[Call, Actor, HttpRequest], Result]
@@ -46,11 +46,12 @@ def answer(call: Call, actor: Actor, request: HttpRequest) -> Result:
         place = ".".join(map(str, first["loc"]))
         raise ProtocolError(mcp.INVALID_PARAMS, f"{place}: {first['msg']}.", status=200) from None
     result = method(call, actor, request)
-    return (
-        result | {"resultType": "complete", "_meta": {f"{META}serverInfo": SERVER}}
-        if call.is_modern
-        else result
-    )
+    if not call.is_modern:
+        return result
+    return result | {
+        "resultType": "complete",
+        "_meta": result.get("_meta", {}) | {f"{META}serverInfo": SERVER},
+    }
 
 
 def _initialize(call: Call, actor: Actor, request: HttpRequest) -> Result:
@@ -75,12 +76,20 @@ def _call_tool(call: Call, actor: Actor, request: HttpRequest) -> Result:
     with trail.calling(tool.name) as noted:
         try:
             calling.note_tool_call(actor)
-            caller = tying.tie(actor, request.headers, tool.name, arguments)
-            text, is_error = tool.call(arguments, caller), False
+            text = tool.call(arguments, tying.tie(actor, request.headers, tool.name, arguments))
         except Refusal as refusal:
-            text, is_error = str(refusal), True
-        noted.outcome = "refused" if is_error else "answered"
-    return {"content": [{"type": "text", "text": text}], "isError": is_error}
+            noted.outcome = "refused"
+            return _refused(refusal)
+        noted.outcome = "answered"
+    return {"content": [{"type": "text", "text": text}], "isError": False}
+
+
+def _refused(refusal: Refusal) -> Result:
+    """The model reads the text. A program between, such as `lore mcp`, learns whether to keep the call."""
+    result: Result = {"content": [{"type": "text", "text": str(refusal)}], "isError": True}
+    if isinstance(refusal, Passing):
+        result["_meta"] = {"teamlore/retryAfter": int(refusal.headers["Retry-After"])}
+    return result
 
 
 TOOL_METHODS: dict[str, Method] = {"tools/list": _list_tools, "tools/call": _call_tool}

@@ -41,7 +41,9 @@ def furnish(team):
     prove(team, "proved.example")
     provider = Provider(team)
     provider.add_group("Provisioned", provider.add_user("newcomer@proved.example"))
-    Attempt.objects.create(connection=Connection.objects.create(workspace=team.workspace, protocol="oidc", config={}))
+    Attempt.objects.create(
+        connection=Connection.objects.create(workspace=team.workspace, protocol="oidc", config={})
+    )
     Hold.objects.create(membership=seat)
     change = reverse("admin:workspaces_workspace_change", args=[team.workspace.pk])
     assert as_operator().post(change, {"seat_limit": 50}).status_code == 302

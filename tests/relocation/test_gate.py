@@ -100,7 +100,7 @@ def test_every_door_tells_a_writer_to_try_again(team, far):
         assert (response.status_code, response["Retry-After"]) == (503, "10"), path
         assert "being moved" in response.json()["detail"]
     result = team.member.call("lore_learn", **draft)
-    assert result["isError"]
+    assert (result["isError"], result["_meta"]) == (True, {"teamlore/retryAfter": 10})
     assert "again in 10 seconds" in result["content"][0]["text"]
     page = team.member.submit("write", kind="fact", **draft).content.decode()
     assert "being moved" in page
