@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from memories.models import Event, Hit, Memory, Occasion
 from memories.teamwork.hooks.events import HookEvent
-from memories.teamwork.models import Context, Run
+from memories.teamwork.models import Announcement, Context, Run
 from workspaces import gate, scope
 
 WRITING = (Event.Action.LEARNED, Event.Action.REVISED)
@@ -77,7 +77,9 @@ def _from_own_calls(context: Context) -> list[UUID]:
 def _in_context(rows: QuerySet[Any], context: Context) -> QuerySet[Any, UUID]:
     """A row is taken to be from the agent whose call was tied last before it."""
     moment = OuterRef("created_at")
-    calls = context.run.announcements.filter(tied_at__lte=moment, tied_at__gt=moment - CALL_TAKES)
+    calls = Announcement.objects.filter(
+        run=context.run_id, tied_at__lte=moment, tied_at__gt=moment - CALL_TAKES
+    )
     caller = Subquery(calls.order_by("-tied_at").values("agent")[:1])
     recent = rows.filter(created_at__gte=context.since)
     by_agent = recent.alias(caller=Coalesce(caller, Value(""), output_field=TextField()))
