@@ -32,7 +32,8 @@ def learn_many(items: Any, *, actor: Actor) -> list[Learned]:
     drafts = []
     for place, item in enumerate(items):
         with _naming(place):
-            drafts.append(learning.with_known_repo(read_draft(item)))
+            drafts.append(read_draft(item))
+    drafts = learning.with_known_repos(drafts)
     with scope.changing():
         results = _load(drafts, actor) or _learn_each(drafts, actor)
         if results:

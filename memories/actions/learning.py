@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
 from django.db import IntegrityError
@@ -37,6 +38,8 @@ class Learned:
     notices: list[str] = field(default_factory=list)
     near: list[Memory] = field(default_factory=list)
     has_replaced: bool = False
+    # A revision has asked for the worker already.
+    has_nudged: bool = False
 
     @property
     def has_added(self) -> bool:
@@ -46,7 +49,9 @@ class Learned:
 
 def learn(arguments: Any, *, actor: Actor) -> Learned:
     actor.require(Role.MEMBER)
-    draft = with_known_repo(read_draft(arguments))
+    (draft,) = with_known_repos([read_draft(arguments)])
+    if _is_as_member(arguments):
+        actor = replace(actor, role=Role.MEMBER)
     touches_others = bool(draft.supersedes or draft.content.get("topic"))
     with scope.changing() if touches_others else scope.writing():
         learned = record_draft(draft, actor)
@@ -54,14 +59,24 @@ def learn(arguments: Any, *, actor: Actor) -> Learned:
     # After the commit: the lesson is safe whatever the encoder does.
     if learned.outcome not in (Outcome.KNOWN, Outcome.PROPOSED):
         learned.near = near_matches(learned.memory)
-        tasks.nudge()
+        if not learned.has_nudged:
+            tasks.nudge()
     return learned
 
 
-def with_known_repo(draft: Draft) -> Draft:
-    if "repo" not in draft.content:
-        return draft
-    return replace(draft, content=draft.content | {"repo": lookup.known_repo(draft.content["repo"])})
+def _is_as_member(arguments: dict[str, Any]) -> bool:
+    """`lore` says so, since agents run it: as over MCP, a curator's key then overrides nothing."""
+    return str(arguments.get("as_member")).lower() == "true"
+
+
+def with_known_repos(drafts: list[Draft]) -> list[Draft]:
+    repos = cache(lookup.repos)
+    return [
+        replace(draft, content=draft.content | {"repo": lookup.known_repo(draft.content["repo"], repos)})
+        if "repo" in draft.content
+        else draft
+        for draft in drafts
+    ]
 
 
 def record_draft(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learned:
@@ -73,6 +88,9 @@ def record_draft(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learne
     holder = _live(domain).filter(topic=topic).first() if topic else None
     if holder:
         learned = _under_topic(holder, draft, actor)
+        # The target, or what replaced it, may be the memory that has just changed.
+        if target:
+            lookup.refresh(target)
     else:
         learned = _store(new_memory(draft, domain, actor, recheck_share), target, actor)
     if target and learned.outcome != Outcome.PROPOSED:
@@ -178,16 +196,15 @@ def _under_topic(holder: Memory, draft: Draft, actor: Actor) -> Learned:
         return Learned(holder, Outcome.PROPOSED, [] if is_open else [revisions.DECLINED_BEFORE])
     revisions.make_current(holder, revision)
     Event.record(Event.Action.REVISED, holder, actor=actor)
-    return Learned(holder, Outcome.REVISED if holder.status == Status.ACTIVE else Outcome.PENDING)
+    outcome = Outcome.REVISED if holder.status == Status.ACTIVE else Outcome.PENDING
+    return Learned(holder, outcome, has_nudged=True)
 
 
 def _supersede(target: Memory, learned: Learned, actor: Actor) -> None:
     memory = learned.memory
-    lookup.refresh(target)
-    if memory in (target, current_form(target)):
+    if memory in (target, successor := current_form(target)):
         return
     if not target.is_live:
-        successor = current_form(target)
         now = f"replaced by {successor}; if that is wrong too, supersede it" if successor else "out of use"
         learned.notices.append(f"{target} was already {now}.")
     elif memory.status == Status.PENDING or _needs_approval(target, actor):

@@ -1,6 +1,7 @@
 """From what a caller wrote to the thing that it names, within the current scope."""
 
 import re
+from collections.abc import Callable
 
 from memories.intake.repos import repo_name
 from memories.models import Memory, with_concerns
@@ -44,12 +45,12 @@ def refresh(*memories: Memory) -> None:
             raise Missing(f"{memory} has just been erased.") from None
 
 
-def known_repo(address: str) -> str:
+def known_repo(address: str, list_repos: Callable[[], list[str]] | None = None) -> str:
     """A bare name, which is all that a folder on disk tells, means the one repository called so."""
     name = repo_name(address)
     if not name or "/" in name:
         return name
-    namesakes = [repo for repo in repos() if repo.endswith(f"/{name}")]
+    namesakes = [repo for repo in (list_repos or repos)() if repo.endswith(f"/{name}")]
     return namesakes[0] if len(namesakes) == 1 else name
 
 

@@ -152,3 +152,16 @@ def test_a_members_key_cannot_change_their_own_memory_once_it_is_verified(team):
 
     team.member.submit("correct", lesson, title="Use pnpm", body="Use pnpm", kind="fact", version=1)
     assert [team.member.read(lesson)[name] for name in ("body", "verified_at")] == ["Use pnpm", None]
+
+
+def test_as_a_member_a_curators_key_only_proposes_to_replace_what_is_guarded(team):
+    pinned, verified = team.member.learn("Use npm"), team.member.learn("Lint with flake8", topic="py/lint")
+    team.curator.decide(pinned, "pin")
+    team.curator.decide(verified, "verify")
+
+    team.curator.learn("Use pnpm", supersedes=pinned, as_member=True)
+    team.curator.learn("Lint with ruff", topic="py/lint", as_member=True)
+    assert (team.memory(pinned).status, team.memory(verified).title) == ("active", "Lint with flake8")
+
+    team.curator.learn("Use yarn", supersedes=pinned)
+    assert team.memory(pinned).status == "superseded"
