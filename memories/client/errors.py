@@ -10,5 +10,9 @@ class Away(Failure):
     """The server did not answer, or cannot just now. The same request may succeed later."""
 
 
+class Stumbled(Away):
+    """The server met an error of its own, which may well be about this one request."""
+
+
 class LoggedOut(Failure):
     """There is no key, or the server does not take it."""

@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         server = Server.configured(checkout, BRIEFLY)
         notices = outbox.report(outbox.deliver(server))
         outbox.check_turn(lesson, server)
-        answer = server.post("memories", lesson)
+        answer = outbox.post(lesson, server)
     except Away as failure:
         return {"outcome": "kept", "file": str(outbox.keep(lesson, server)), "notices": [str(failure)]}
     except Failure as failure:

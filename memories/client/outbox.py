@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from . import home, locks
-from .errors import Away, Failure, LoggedOut
+from .errors import Away, Failure, LoggedOut, Stumbled
 from .server import Server
 
 WAITING = "outbox"
 REFUSED = "refused"
+# For a lesson that the server fails on. The pauses double, so it is set aside after about 17 hours.
+FIRST_PAUSE = 60
+MOST_STUMBLES = 11
 
 
 def letters(tray: str) -> list[Path]:
@@ -31,6 +34,11 @@ def keep(lesson: dict[str, Any], server: Server | None, refusal: str = "") -> Pa
     file = home.folder() / (REFUSED if refusal else WAITING) / name
     home.save(file, letter)
     return file
+
+
+def post(lesson: dict[str, Any], server: Server) -> dict[str, Any]:
+    """Agents run `lore`, so as over MCP a curator's key does not override a pinned or verified memory."""
+    return server.post("memories", {**lesson, "as_member": True})
 
 
 def deliver(server: Server) -> dict[str, list[str]]:
@@ -51,7 +59,7 @@ def retry(server: Server) -> dict[str, list[str]]:
     if files and not server.workspace:
         server = copy.copy(server)
         server.workspace = server.get("hooks")["workspace"]
-    return _send_all(server, files)
+    return _send_all(server, files, is_patient=False)
 
 
 def report(delivery: dict[str, list[str]]) -> list[str]:
@@ -74,23 +82,32 @@ def _topic(lesson: Any) -> str:
     return str(lesson.get("topic") or "").strip().lower() if isinstance(lesson, dict) else ""
 
 
-def _send_all(server: Server, files: list[Path]) -> dict[str, list[str]]:
+def _send_all(server: Server, files: list[Path], is_patient: bool = True) -> dict[str, list[str]]:
     """One sender at a time: a second might send an earlier text of a topic after the later one."""
     if not files:
         return {"sent": [], "problems": []}
     with locks.turn(home.folder() / "outbox.lock") as is_ours:
         if is_ours:
-            return _send_each(server, files)
+            return _send_each(server, files, is_patient)
     return {"sent": [], "problems": ["Another `lore` is sending the kept lessons just now."]}
 
 
-def _send_each(server: Server, files: list[Path]) -> dict[str, list[str]]:
-    sent, problems = [], []
+def _send_each(server: Server, files: list[Path], is_patient: bool) -> dict[str, list[str]]:
+    """One that the server fails on holds up only the later ones of its topic."""
+    sent, problems, held_up = [], [], set()
     for file in files:
         try:
             letter = home.load(file)
-            if letter and _may_go_to(letter, server):
+            if not (letter and _may_go_to(letter, server)):
+                continue
+            topic = _topic(letter.get("lesson"))
+            if (topic and topic in held_up) or (is_patient and letter.get("not_before", 0) > time.time()):
+                held_up.add(topic)
+            else:
                 sent.append(_send(server, file, letter))
+        except Stumbled as failure:
+            held_up.add(topic)
+            problems.append(_put_off(file, letter, failure))
         except (Away, LoggedOut) as failure:
             problems.append(f"{failure} Lessons still wait in {file.parent}.")
             break
@@ -110,20 +127,33 @@ def _send(server: Server, file: Path, letter: dict[str, Any]) -> str:
     sender = copy.copy(server)
     sender.session = str(letter.get("session", ""))
     try:
-        answer = sender.post("memories", letter.get("lesson", {}))
+        answer = post(letter.get("lesson", {}), sender)
     except (Away, LoggedOut):
         raise
     except Failure as failure:
-        aside = home.folder() / REFUSED / file.name
-        home.save(aside, {**letter, "refusal": str(failure)})
-        if aside != file:
-            file.unlink(missing_ok=True)
-        raise Failure(f"A kept lesson was refused: {failure} It is in {aside}.") from None
+        raise Failure(_set_aside(file, letter, failure)) from None
     if "id" not in answer:
         raise Away(f"{server.url} answers, but not as Teamlore does.")
     with suppress(OSError):
         file.unlink()
     return answer["id"]
+
+
+def _put_off(file: Path, letter: dict[str, Any], failure: Failure) -> str:
+    stumbles = letter.get("stumbles", 0) + 1
+    if stumbles >= MOST_STUMBLES:
+        return _set_aside(file, letter, failure)
+    not_before = time.time() + FIRST_PAUSE * 2 ** (stumbles - 1)
+    home.save(file, {**letter, "stumbles": stumbles, "not_before": not_before})
+    return f"{failure} That lesson waits in {file}, and is tried again later."
+
+
+def _set_aside(file: Path, letter: dict[str, Any], failure: Failure) -> str:
+    aside = home.folder() / REFUSED / file.name
+    home.save(aside, {**letter, "refusal": str(failure)})
+    if aside != file:
+        file.unlink(missing_ok=True)
+    return f"A kept lesson was refused: {failure} It is in {aside}."
 
 
 def _owner(server: Server) -> str:

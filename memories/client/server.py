@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from . import logins, wire
 from .checkout import Checkout
-from .errors import Away, Failure, LoggedOut, Outrun
+from .errors import Away, Failure, LoggedOut, Outrun, Stumbled
 
 TIMEOUT = 180
 # For a person or an agent who is waiting.
@@ -27,6 +27,7 @@ REFUSALS: dict[int, type[Failure]] = {
     HTTPStatus.REQUEST_TIMEOUT: Away,
     HTTPStatus.CONFLICT: Outrun,
     HTTPStatus.TOO_MANY_REQUESTS: Away,
+    HTTPStatus.INTERNAL_SERVER_ERROR: Stumbled,
 }
 # Without Teamlore's explanation, these come from a proxy: the server is being deployed, or the VPN is off.
 OF_A_PROXY = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.PROXY_AUTHENTICATION_REQUIRED)

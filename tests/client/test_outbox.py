@@ -5,6 +5,7 @@ import json
 import pytest
 
 from memories.client import outbox
+from memories.client.server import Server
 from tests.client.listeners import listening
 
 KEY = "lore_sample_secret"
@@ -122,3 +123,45 @@ def test_two_lessons_in_one_tick_of_the_clock_are_both_kept(machine, monkeypatch
         outbox.keep({"title": title}, None)
 
     assert len(machine.kept("outbox")) == 2
+
+
+def stumble_on_poison(request):
+    if b"Poison" in request.body:
+        request.reply({"detail": "Teamlore met an error of its own."}, status=500)
+    else:
+        store(request)
+
+
+def test_a_lesson_that_the_server_fails_on_holds_up_only_its_topic(machine, recorder):
+    machine.lore("learn", "Poison", "--topic", "shop/tax")
+    machine.lore("learn", "Same topic", "--topic", "shop/tax")
+    machine.lore("learn", "Behind it")
+    come_back(recorder, stumble_on_poison)
+
+    machine.answer("learn", "New")
+    machine.answer("learn", "Newer")
+
+    assert titles(recorder) == ["Poison", "Behind it", "New", "Newer"]
+    assert [letter["lesson"]["title"] for letter in machine.kept("outbox")] == ["Poison", "Same topic"]
+
+
+@pytest.mark.parametrize(("status", "tray"), [(500, "refused"), (503, "outbox")])
+def test_only_one_that_fails_for_good_is_set_aside(machine, recorder, monkeypatch, status, tray):
+    monkeypatch.setattr(outbox.home, "folder", lambda: machine.settings)
+    recorder.answer = lambda request: request.reply({"detail": "Not now."}, status=status)
+    server = Server(recorder.url, KEY, "acme")
+    outbox.keep({"title": "Kept"}, server)
+
+    for _ in range(outbox.MOST_STUMBLES):
+        outbox.retry(server)
+
+    assert [letter["lesson"] for letter in machine.kept(tray)] == [{"title": "Kept"}]
+
+
+def test_every_lesson_is_sent_with_a_members_rights(machine, recorder):
+    learn_by_tool(machine, title="Kept")
+    come_back(recorder)
+
+    machine.answer("learn", "New")
+
+    assert [one.json["as_member"] for one in recorder.heard] == [True, True]
