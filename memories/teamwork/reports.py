@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from memories.intake.reader import Reader
-from memories.models import Event, Occasion, Reaction, Search, Verdict, with_concerns
+from memories.models import Event, Hit, Occasion, Reaction, Search, Verdict, with_concerns
 from memories.review import queue
 from memories.teamwork import runs
 from memories.teamwork.models.runs import LIVE_FOR
@@ -67,7 +67,7 @@ def _usage(since: datetime, actor: Actor) -> Report:
     is_offer = Q(occasion__in=[Occasion.PROMPT, Occasion.FAILURE], found__gt=0)
     counts = (
         runs.in_sight(actor).filter(started_at__gte=since).values("client").annotate(runs=Count("pk")),
-        Search.objects.filter(created_at__gte=since)
+        _searches_in_sight(since, actor)
         .values("client")
         .annotate(
             searches=Count("pk", is_asked),
@@ -88,6 +88,20 @@ def _usage(since: datetime, actor: Actor) -> Report:
     figures = ("runs", "searches", "answered", "offers", "tokens_served", "learned", "reactions", "helped")
     rows: Rows = [(client, *(totals[client][name] for name in figures)) for client in sorted(totals)]
     return Report("usage", ("client", *figures), rows[:MOST_ROWS], len(rows))
+
+
+def _searches_in_sight(since: datetime, actor: Actor) -> QuerySet[Search]:
+    """Without those that a hidden domain answered, or that came from one of its repositories."""
+    searches = Search.objects.filter(created_at__gte=since)
+    unread = actor.workspace.domains.exclude(pk__in=actor.domains)
+    hidden = list(unread if actor.key and actor.key.is_narrowed else unread.filter(is_restricted=True))
+    if not hidden:
+        return searches
+    repos = searches.exclude(repo="").values_list("repo", flat=True).distinct()
+    claimed = [repo for repo in repos if any(one.is_restricted and one.claim_on(repo) >= 0 for one in hidden)]
+    # The usual manager leaves out the very hits that hide a search.
+    hits = Hit._base_manager.filter(search=OuterRef("pk"), domain_id__in=[one.pk for one in hidden])
+    return searches.filter(~Exists(hits)).exclude(repo__in=claimed)
 
 
 def _queue(since: datetime, actor: Actor) -> Report:
