@@ -1,5 +1,6 @@
 """Taking back all that one key or person wrote since a date, when an agent went wrong or a key leaked."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -58,6 +59,11 @@ class Writer:
         return Reaction.objects.filter(self.wrote, is_withdrawn=False)
 
 
+# Tickets lie above this layer, and add their part here. Restoring returns how many it left alone.
+on_withdrawal: list[Callable[[Writer, Decision, Actor], None]] = []
+on_restoring: list[Callable[[Decision, Actor], int]] = []
+
+
 def withdraw(writer: Writer, *, actor: Actor) -> Decision:
     """Reaches every domain, also those that the admin cannot read. `restore` takes it back."""
     actor.require(Role.ADMIN)
@@ -70,12 +76,15 @@ def withdraw(writer: Writer, *, actor: Actor) -> Decision:
                 trust.recompute(memory)
                 Event.record(Event.Action.WITHDRAWN, memory, actor=actor)
             decision.description = f"Withdrew what {writer.name} wrote since {writer.since:%-d %b %Y}."
+        for follow in on_withdrawal:
+            follow(writer, decision, actor)
     return decision
 
 
 def restore(withdrawal: Decision, *, actor: Actor) -> int:
-    with scope.enter(Actor.system(actor.workspace)):
-        return undo(withdrawal, actor=actor)
+    with scope.enter(Actor.system(actor.workspace)), scope.changing():
+        left = undo(withdrawal, actor=actor)
+        return left + sum(follow(withdrawal, actor) for follow in on_restoring)
 
 
 def _touched_by(writer: Writer) -> Q:
@@ -96,7 +105,7 @@ def _withdraw_texts(writer: Writer) -> None:
     for memory in writer.memories():
         revisions.take_out(memory)
     for memory in writer.rewritten():
-        _revert(memory, writer)
+        revert(memory, writer)
     for memory in writer.displaced():
         if _should_return(memory, writer):
             memory.status, memory.successor = Status.ACTIVE, None
@@ -106,15 +115,21 @@ def _withdraw_texts(writer: Writer) -> None:
                 concerns.reopen_flags(memory)
 
 
-def _revert(memory: Memory, writer: Writer) -> None:
-    """To the last text that is not theirs. Someone who only retagged theirs did not make it honest."""
+def first_sayings(history: list[Revision]) -> dict[tuple[str, str, str], Revision]:
+    """For each lesson, the earliest of these revisions that has it."""
+    return {revision.lesson: revision for revision in reversed(history)}
+
+
+def revert(memory: Memory, writer: Writer) -> None:
+    """To the last text that is not theirs, if any. Merely retagging theirs did not make it honest."""
     history = memory.revisions.filter(state__in=[Revision.State.EARLIER, Revision.State.CURRENT])
-    theirs = set(history.filter(writer.wrote))
-    first_said: dict[tuple[str, str, str], Revision] = {}
-    for revision in (ordered := list(history.order_by("number"))):
-        first_said.setdefault(revision.lesson, revision)
+    theirs, ordered = set(history.filter(writer.wrote)), list(history.order_by("number"))
+    first_said = first_sayings(ordered)
     tainted = [one for one in ordered if theirs & {one, first_said[one.lesson]}]
-    honest = next(one for one in reversed(ordered) if one not in tainted)
+    honest = next((one for one in reversed(ordered) if one not in tainted), None)
+    if honest is None:
+        revisions.take_out(memory)
+        return
     try:
         with scope.writing():
             revisions.make_current(memory, honest)

@@ -77,7 +77,7 @@ def claim_ticket(ticket: Ticket | None, arguments: Any, *, actor: Actor) -> Chan
             assignee_id=actor.id,
             assignee_name=actor.name,
             agent=agent,
-            worker=presence.worker(actor, agent),
+            worker=presence.worker(actor, agent) if actor.key else "",
             updated_at=timezone.now(),
         )
         finding.refresh(ticket)

@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+
+class TeamworkConfig(AppConfig):
+    name = "memories.teamwork"
+
+    def ready(self) -> None:
+        from memories.actions import withdrawing
+        from memories.teamwork.tickets.withdrawing import restore_tickets, withdraw_tickets
+
+        withdrawing.on_withdrawal.append(withdraw_tickets)
+        withdrawing.on_restoring.append(restore_tickets)
