@@ -5,6 +5,7 @@ from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from workspaces import login_endpoints
 from workspaces.access import Rule, declared, public, signed_in
+from workspaces.erasure import pages as erasure
 from workspaces.pages import connect, domains, entry, general, groups, invitations, logins, members, profile
 
 # These two are steps of signing in; the rest of allauth's second-factor pages need a signed-in person.
@@ -21,6 +22,7 @@ accounts: list[URLPattern | URLResolver] = [
     path("signup/", public(allauth.signup), name="account_signup"),
     path("inactive/", public(allauth.account_inactive), name="account_inactive"),
     path("profile/", profile.profile, name="profile"),
+    path("erase/", erasure.erase_account, name="erase_account"),
     path("email/", profile.verify_address, name="account_email"),
     path("password/change/", signed_in(allauth.password_change), name="account_change_password"),
     path("password/set/", signed_in(allauth.password_set), name="account_set_password"),
@@ -49,6 +51,7 @@ settings = [
     path("members/<uuid:member_id>/role/", members.change_role, name="change_role"),
     path("members/<uuid:member_id>/transfer/", members.transfer, name="transfer"),
     path("members/<uuid:member_id>/remove/", members.remove_member, name="remove_member"),
+    path("members/erase/", erasure.erase_member, name="erase_member"),
     path("members/invite/", invitations.invite, name="invite"),
     path("members/invitations/<uuid:invitation_id>/resend/", invitations.resend, name="reinvite"),
     path("members/invitations/<uuid:invitation_id>/revoke/", invitations.revoke, name="uninvite"),

@@ -9,7 +9,7 @@ from workspaces.actions.audit import record
 from workspaces.actions.people import end_sign_ins
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid
-from workspaces.models import Invitation, Membership, Role, User
+from workspaces.models import Invitation, Membership, Role, User, Workspace
 
 
 def require_power_over(role: str, *, actor: Actor) -> None:
@@ -26,6 +26,7 @@ def add_member(user: User, role: Role, *, actor: Actor) -> Membership:
         raise Clash(f"{workspace} has been deleted.")
     if membership := workspace.memberships.filter(user=user).first():
         return membership
+    _close_erasure(user, workspace)
     seats.require_seat(workspace, user.email)
     workspace.invitations.filter(email=user.email).delete()
     record("member.added", f"{user.email} as {role}", actor=actor)
@@ -83,6 +84,14 @@ def remove_member(membership: Membership, *, actor: Actor) -> None:
     _revoke_invitations_beyond(membership, Role.VIEWER)
     record("member.left" if is_leaving else "member.removed", membership.user.email, actor=actor)
     membership.delete()
+
+
+def _close_erasure(user: User, workspace: Workspace) -> None:
+    """An erasure that was still open would also take what they write from now on."""
+    erasures = workspace.erasures.filter(person_id=user.pk)
+    if erasures.filter(first_done_at=None).exists():
+        raise Clash("This person's earlier data is still being erased here. Try again in a few minutes.")
+    erasures.delete()
 
 
 def _revoke_invitations_beyond(membership: Membership, role: Role) -> None:

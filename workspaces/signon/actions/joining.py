@@ -9,6 +9,7 @@ from django.db.models import F, Q
 
 from workspaces.actions import members, people, seats
 from workspaces.actors import Actor
+from workspaces.erasure.models import is_barred
 from workspaces.errors import Clash
 from workspaces.models import Membership, Role, User, Workspace
 from workspaces.signon.models import EmailDomain
@@ -20,7 +21,8 @@ REMOVED, LEFT = "member.removed", "member.left"
 def last_parting(workspace: Workspace, email: str) -> str | None:
     """How someone who is not a member last stopped being one, if they ever were."""
     partings = workspace.audit.filter(action__in=[REMOVED, LEFT], subject=email)
-    return partings.order_by("created_at").values_list("action", flat=True).last()
+    last = partings.order_by("created_at").values_list("action", flat=True).last()
+    return last or (REMOVED if is_barred(workspace, email) else None)
 
 
 def inviting_domain(email: str) -> EmailDomain | None:

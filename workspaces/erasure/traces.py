@@ -1,0 +1,98 @@
+"""Takes a person out of the control plane's records. Callers hold a transaction."""
+
+from django.contrib.admin.models import LogEntry
+from django.contrib.sessions.models import Session
+from django.db.models import Q
+from django.utils import timezone
+
+from workspaces.erasure.models import FORMER_MEMBER
+from workspaces.erasure.subject import READDRESSED, RENAMED, Subject, whole
+from workspaces.models import AuditEntry, Invitation, Key, Mail, User, Workspace
+from workspaces.relocation.models import Move
+from workspaces.scim.models import ScimGroup
+from workspaces.signon.models import Connection
+
+ERASED_KEY = "a key of a former member"
+
+
+def forget(subject: Subject) -> None:
+    for workspace in subject.workspaces():
+        _forget_mail_from(workspace, subject)
+        started = Move.objects.filter(
+            workspace=workspace, starter_name__in=[*subject.names, *subject.addresses]
+        )
+        started.update(starter_name=FORMER_MEMBER)
+    _forget_test_sign_on(subject)
+    _forget_key_names(subject)
+    _anonymise_trail(subject)
+    ScimGroup.objects.filter(members__in=subject.scim_records()).update(modified_at=timezone.now())
+    Invitation.objects.filter(subject.by_account("inviter_id")).update(
+        inviter_id=None, inviter_name=FORMER_MEMBER
+    )
+    for rows in (subject.scim_records(), subject.invitations(), subject.own_keys()):
+        rows.delete()
+
+
+def forget_account(subject: Subject) -> None:
+    """What belongs to no workspace. Addresses, second factors and identities go with the account's row."""
+    Mail.objects.filter(recipient__iexact=subject.email).delete()
+    if subject.user:
+        _drop_sessions(subject.user)
+        operators_trail = AuditEntry.objects.filter(workspace=None)
+        operators_trail.filter(subject=subject.email).update(subject=FORMER_MEMBER)
+        operators_trail.filter(actor_id=subject.user.pk).update(actor_id=None, actor_name=FORMER_MEMBER)
+        LogEntry.objects.filter(object_id=str(subject.user.pk)).delete()
+        subject.user.delete()
+
+
+def _anonymise_trail(subject: Subject) -> None:
+    for entry in subject.mentions:
+        if entry.action in (READDRESSED, RENAMED) or entry.action.startswith("scim.user_"):
+            entry.subject = FORMER_MEMBER
+        for address in subject.addresses:
+            entry.subject = whole(address).sub(FORMER_MEMBER, entry.subject)
+    AuditEntry.objects.bulk_update(subject.mentions, ["subject"], batch_size=1_000)
+    subject.acts().update(actor_id=None, actor_name=FORMER_MEMBER, key_name="")
+
+
+def _forget_key_names(subject: Subject) -> None:
+    """People call keys after themselves. An entry says whose key it was only if no other has that name."""
+    about_keys = AuditEntry.objects.filter(action__in=["key.created", "key.revoked"])
+    for key in subject.own_keys():
+        namesakes = Key.objects.filter(workspace=key.workspace_id, name=key.name).exclude(user=key.user_id)
+        is_theirs = Q(actor_id=key.user_id) if namesakes.exists() else Q()
+        about_keys.filter(is_theirs, workspace=key.workspace_id, subject=key.name).update(subject=ERASED_KEY)
+
+
+def _forget_mail_from(workspace: Workspace, subject: Subject) -> None:
+    """Mail to them is dropped. Mail to others is still sent, without their name."""
+    invites = Q(subject__endswith=" ".join(f"invites you to {workspace} on Teamlore".split()))
+    for mail in Mail.objects.filter(invites | Q(body__contains=workspace.get_absolute_url())):
+        if mail.recipient == subject.email:
+            mail.delete()
+            continue
+        for name in (*subject.addresses, *subject.names):
+            mail.subject = whole(name).sub(FORMER_MEMBER, mail.subject)
+            mail.body = whole(name).sub(FORMER_MEMBER, mail.body)
+        # Not `save`, which would bring back one that the worker has just sent.
+        Mail.objects.filter(pk=mail.pk).update(subject=mail.subject, body=mail.body)
+
+
+def _forget_test_sign_on(subject: Subject) -> None:
+    """A provider's settings keep what it said of whoever tested it."""
+    for connection in Connection.objects.filter(subject.within):
+        for address in map(whole, subject.addresses):
+            tested = Connection.objects.filter(pk=connection.pk)
+            if any(address.search(str(claim)) for claim in connection.test_claims.values()):
+                tested.update(test_claims={})
+            if address.search(connection.test_failure):
+                tested.update(test_failure=address.sub(FORMER_MEMBER, connection.test_failure))
+
+
+def _drop_sessions(user: User) -> None:
+    """Also those that are halfway through signing in. No column says whose a session is."""
+    marks = (str(user.pk), user.pk.hex, repr(user.email))
+    sessions = ((one.pk, repr(one.get_decoded())) for one in Session.objects.iterator())
+    Session.objects.filter(
+        pk__in=[pk for pk, held in sessions if any(mark in held for mark in marks)]
+    ).delete()
