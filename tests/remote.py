@@ -23,10 +23,13 @@ class Remote:
     def __init__(self, server, key, email=""):
         self.server, self.key, self.email = server, key, email
         self.headers = {"Authorization": f"Bearer {key}"}
+        self._cookies = []
 
     @classmethod
     def provision(cls, server, workspace, email, *options):
-        result = server.run("provision", "--workspace", workspace, "--email", email, *options)
+        # The server has run the checks, which take half of a command's time.
+        named = "--workspace", workspace, "--email", email
+        result = server.run("provision", "--skip-checks", *named, *options)
         assert result.returncode == 0, result.stderr
         return cls(server, json.loads(result.stdout)["key"], email)
 
@@ -56,10 +59,16 @@ class Remote:
         return result.content[0].text
 
     def sign_in(self, page):
-        """Chooses a password with the operator's link, which also signs in."""
+        """Chooses a password with the operator's link, which also signs in. Later pages reuse the session."""
+        if self._cookies:
+            page.context.add_cookies(self._cookies)
+            page.goto(self.server.url)
+            if "/login/" not in page.url:
+                return page
         page.goto(self.server.run("password_link", self.email).stdout.strip())
         page.locator("[name=password1]").fill(PASSWORD)
         page.locator("[name=password2]").fill(PASSWORD)
         page.get_by_role("button", name="Change Password").click()
         page.wait_for_url(lambda url: "/password/" not in url)
+        self._cookies = page.context.cookies()
         return page

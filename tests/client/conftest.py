@@ -8,8 +8,8 @@ WORKSPACE = "lore-client"
 
 
 @pytest.fixture
-def machine(tmp_path):
-    return Machine(tmp_path)
+def machine(tmp_path, tmp_path_factory):
+    return Machine(tmp_path, cache=tmp_path_factory.getbasetemp() / "cache")
 
 
 @pytest.fixture(scope="session")

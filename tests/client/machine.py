@@ -12,11 +12,14 @@ PATIENCE_SECONDS = 180
 
 
 class Machine:
-    def __init__(self, folder, repo=None):
+    def __init__(self, folder, repo=None, cache=None):
+        """Machines that share a `cache` unpack and compile `lore` once between them."""
         self.home, self.checkout, self.bin = folder / "home", folder / "checkout", folder / "bin"
         self.repo = repo or f"sample/shop-{uuid.uuid4().hex[:6]}"
         self.settings = self.home / ".config/lore"
         self.environment = {"HOME": str(self.home), "PATH": f"{self.bin}:{os.defpath}", "LANG": "C.UTF-8"}
+        if cache:
+            self.environment["XDG_CACHE_HOME"] = str(cache)
         for made in (self.home, self.checkout, self.bin):
             made.mkdir(parents=True)
         # The bare interpreter, which has none of the project's packages.

@@ -215,7 +215,15 @@ def test_a_hook_imports_nothing_heavy(machine):
     assert not imported & {"argparse", "subprocess", "dataclasses", "urllib.request", "tempfile"}
 
 
+def test_the_one_file_unpacks_itself_into_the_cache_of_its_home(machine):
+    del machine.environment["XDG_CACHE_HOME"]
+
+    machine.lore("--help")
+    assert len(list(machine.home.glob(".cache/lore/*/lore/cli.py"))) == 1
+
+
 def test_the_one_file_runs_where_it_cannot_unpack_itself(machine):
+    del machine.environment["XDG_CACHE_HOME"]
     (machine.home / ".cache").write_text("In the way")
 
     assert Claude(machine).start() == "Heard."

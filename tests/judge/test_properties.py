@@ -2,7 +2,7 @@ import time
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memories.review.judge import Note, Relation, judge
@@ -14,28 +14,34 @@ PIECES = """
 """.split()  # noqa: SIM905
 texts = st.lists(st.sampled_from([*PIECES, "\n"]), max_size=14).map(" ".join) | st.text(max_size=40)
 notes = st.builds(Note, texts, texts, texts, st.sampled_from(["", "acme/web", "acme/api"]))
-seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 
 
-@seeded
-@given(notes, notes, st.floats(0.7, 1))
-def test_the_order_of_asking_makes_no_difference(a, b, similarity):
+def check_both_ways(a, b, similarity):
+    """The order of asking makes no difference, and sentences are quoted verbatim."""
     finding = judge(a, b, similarity)
 
     assert judge(b, a, similarity) == (
         finding and replace(finding, first=finding.second, second=finding.first)
     )
-
-
-@seeded
-@given(notes, notes)
-def test_sentences_are_quoted_verbatim(a, b):
-    if finding := judge(a, b, 1.0):
+    if finding:
         assert any(finding.first in text for text in (a.title, a.body, a.why))
         assert any(finding.second in text for text in (b.title, b.body, b.why))
 
 
-@seeded
+@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(notes, notes, st.just(1.0) | st.floats(0.7, 1))
+def test_a_finding_is_the_same_both_ways_and_quotes_verbatim(words_alone, a, b, similarity):
+    check_both_ways(a, b, similarity)
+
+
+# The model only says yes or no to what the words found, and takes a tenth of a second for each answer.
+@settings(max_examples=40)
+@given(notes, notes, st.just(1.0) | st.floats(0.7, 1))
+def test_so_it_is_with_inference(encoder, a, b, similarity):
+    check_both_ways(a, b, similarity)
+
+
+@settings(max_examples=200)
 @given(notes)
 def test_a_note_repeats_itself(note):
     assert judge(note, note, 1.0).relation is Relation.REPEAT
@@ -51,10 +57,15 @@ CROWDED = [
     "Never cache page {n} in Redis. Cache page {n} in Redis. ",
     "cache page in x{n} ",
 ]
+# Each piece as it is; then, where that makes another text, with other numbers and without its spaces.
+LONGEST = [
+    *((piece, 1, " ") for piece in AWKWARD + CROWDED),
+    *((piece, 50_000, " ") for piece in AWKWARD + CROWDED if "{n}" in piece),
+    *((piece, 1, "*") for piece in CROWDED),
+]
 
 
-@pytest.mark.parametrize("piece", AWKWARD + CROWDED)
-@pytest.mark.parametrize(("start", "space"), [(1, " "), (50_000, " "), (1, "*")])
+@pytest.mark.parametrize(("piece", "start", "space"), LONGEST)
 def test_the_longest_bodies_are_judged_quickly(piece, start, space):
     def longest(first):
         body = "".join(piece.format(n=n) for n in range(first, first + 16_000))

@@ -28,7 +28,7 @@ def write_set(folder, rows, encoding="utf-8", end="\n"):
 
 
 def tables(server, *arguments):
-    done = server.run("bench", "--json", *map(str, arguments))
+    done = server.run("bench", "--skip-checks", "--json", *map(str, arguments))
     assert done.returncode == 0, done.stderr
     return [rows for line in done.stdout.splitlines() for rows in json.loads(line).values()]
 
