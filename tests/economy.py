@@ -4,7 +4,6 @@ import gc
 from weakref import WeakKeyDictionary
 
 import pytest
-from django.db.backends.postgresql.operations import DatabaseOperations
 
 from memories.encoding import runtime
 
@@ -39,7 +38,7 @@ def tables_are_emptied_by_deleting():
         return ["".join(f"DELETE FROM {operations.quote_name(table)};" for table in tables)] if tables else []
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(DatabaseOperations, "sql_flush", sql_flush)
+        patch.setattr("django.db.backends.postgresql.operations.DatabaseOperations.sql_flush", sql_flush)
         yield
 
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memories.encoding.nli import Reasoner
 from memories.review.judge import Note, Relation, judge
 
 PIECES = """
@@ -65,8 +66,7 @@ LONGEST = [
 ]
 
 
-@pytest.mark.parametrize(("piece", "start", "space"), LONGEST)
-def test_the_longest_bodies_are_judged_quickly(piece, start, space):
+def seconds_to_judge(piece, start, space):
     def longest(first):
         body = "".join(piece.format(n=n) for n in range(first, first + 16_000))
         return body.replace(" ", space)[:16_000]
@@ -74,5 +74,18 @@ def test_the_longest_bodies_are_judged_quickly(piece, start, space):
     a, b = Note("Cache timeout is 5s", longest(1)), Note("Cache timeout", longest(start))
     started = time.process_time()
     judge(a, b, 0.9)
+    return time.process_time() - started
 
-    assert time.process_time() - started < 3
+
+@pytest.mark.parametrize(("piece", "start", "space"), LONGEST)
+def test_no_text_makes_reading_explode(words_alone, piece, start, space):
+    assert seconds_to_judge(piece, start, space) < 3
+
+
+def test_the_model_is_asked_four_things_at_most_however_much_clashes(encoder, monkeypatch):
+    asked, infer = [], Reasoner.infer
+    monkeypatch.setattr(Reasoner, "infer", lambda *question: asked.append(question[1:]) or infer(*question))
+
+    seconds_to_judge("Cache timeout 1s 2s 3s 4s 5s {n}s. ", 1, " ")
+
+    assert 0 < len(asked) <= 4
