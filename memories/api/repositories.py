@@ -13,7 +13,7 @@ from memories.api.base import JSONParser, Route
 from memories.api.serializers import Described, optional, strings
 from memories.api.views import described
 from memories.intake.documents import read_json
-from memories.review.drift.listing import Relation
+from memories.review.drift.listing import OBJECT_ID, Relation
 from workspaces.bodies import MEGABYTE
 from workspaces.errors import Invalid
 from workspaces.models import Role
@@ -41,7 +41,7 @@ class ListingSerializer(Described):
     repo = serializers.CharField()
     branch = serializers.CharField()
     replaces_branch = serializers.BooleanField(default=False, help_text="It is now the main branch.")
-    commit = serializers.CharField()
+    commit = serializers.RegexField(f"^(?:{OBJECT_ID.pattern})$")
     committed_at = serializers.DateTimeField()
     ancestors = strings(required=False, help_text="Newest first.")
     base = optional(help_text="The server's commit, which `relation` is about.")

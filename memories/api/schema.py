@@ -26,8 +26,8 @@ class RouteSchema(AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)
         if operation:
-            role = f"Least role: {self.view.rules[self.method].value}."
-            operation["description"] = f"{operation.get('description', '')}\n\n{role}".strip()
+            role = operation["x-least-role"] = self.view.rules[self.method].value
+            operation["description"] = f"{operation.get('description', '')}\n\nLeast role: {role}.".strip()
             statuses = ERRORS.keys() - (ONLY_FOR_CHANGES if self.method == "GET" else set())
             operation["responses"] |= {str(status): self._error(status) for status in sorted(statuses)}
         return operation

@@ -5,6 +5,7 @@ from memories.actions.bulk import MOST_AT_ONCE
 from memories.actions.deciding import Choice
 from memories.actions.learning import Outcome
 from memories.intake import drafts
+from memories.intake.reader import REPO_LIMIT
 from memories.models import CONTENT_FIELDS, Kind, Memory, Reason, Standing, Verdict
 from memories.models.review import DISPUTES, DRIFT
 
@@ -15,8 +16,12 @@ def optional(**options: object) -> serializers.CharField:
     return serializers.CharField(required=False, allow_blank=True, **options)  # type: ignore[arg-type]
 
 
-def strings(**options: object) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), **options)  # type: ignore[arg-type]
+def strings(each: int | None = None, **options: object) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(max_length=each), **options)  # type: ignore[arg-type]
+
+
+def repository(**options: object) -> serializers.CharField:
+    return optional(max_length=REPO_LIMIT, **options)
 
 
 class WarningSerializer(Described):
@@ -95,8 +100,13 @@ class QueuedSerializer(MemorySerializer):
 class QuerySerializer(Described):
     query = serializers.CharField(help_text="Words, a pasted error, or a memory's id or topic.")
     limit = serializers.IntegerField(min_value=1, max_value=MOST_HITS, default=DEFAULT_LIMIT)
-    repo = optional(help_text="Prefers this repository's memories and excludes none.")
-    paths = strings(required=False, max_length=drafts.MOST_PATHS, help_text="Prefers memories about these.")
+    repo = repository(help_text="Prefers this repository's memories and excludes none.")
+    paths = strings(
+        drafts.PATH_LIMIT,
+        required=False,
+        max_length=drafts.MOST_PATHS,
+        help_text="Prefers memories about these.",
+    )
     domain = optional()
 
 
@@ -105,23 +115,33 @@ class ContentSerializer(Described):
     body = serializers.CharField(max_length=drafts.BODY_LIMIT)
     why = optional(max_length=drafts.WHY_LIMIT)
     kind = serializers.ChoiceField(Kind.choices, required=False)
-    repo = optional()
-    paths = strings(required=False, max_length=drafts.MOST_PATHS)
-    tags = strings(required=False, max_length=drafts.MOST_TAGS)
+    repo = repository()
+    paths = strings(drafts.PATH_LIMIT, required=False, max_length=drafts.MOST_PATHS)
+    tags = strings(drafts.NAME_LIMIT, required=False, max_length=drafts.MOST_TAGS)
     topic = optional(max_length=drafts.NAME_LIMIT)
     expires_on = serializers.DateField(required=False, allow_null=True)
 
 
 class LessonSerializer(ContentSerializer):
-    supersedes = optional()
+    supersedes = optional(max_length=drafts.NAME_LIMIT)
     domain = optional()
-    branch = optional()
-    commit = optional()
-    evidence_url = optional()
+    branch = optional(max_length=drafts.NAME_LIMIT)
+    commit = optional(max_length=drafts.COMMIT_LIMIT)
+    evidence_url = optional(max_length=drafts.LINK_LIMIT, help_text="Starts with https:// or http://.")
+    source = optional(max_length=drafts.PATH_LIMIT, help_text="Where it came from, such as a file.")
+
+
+class OneLessonSerializer(LessonSerializer):
+    as_member = serializers.BooleanField(
+        required=False,
+        help_text="Writes as over MCP, where replacing a pinned or verified memory becomes a proposal.",
+    )
 
 
 class CorrectionSerializer(ContentSerializer):
-    version = serializers.IntegerField(required=False, help_text="Answers 409 if the memory has moved on.")
+    version = serializers.IntegerField(
+        min_value=1, required=False, help_text="Answers 409 if the memory has moved on."
+    )
 
 
 class LessonsSerializer(Described):

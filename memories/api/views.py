@@ -66,7 +66,9 @@ class Memories(ListModelMixin, Route):
         return self.list(request)
 
     @described(
-        "learn", serializers.LessonSerializer, dict.fromkeys([200, 201, 202], serializers.WrittenSerializer)
+        "learn",
+        serializers.OneLessonSerializer,
+        dict.fromkeys([200, 201, 202], serializers.WrittenSerializer),
     )
     def post(self, request: Request) -> Response:
         """201 for a new memory, 200 for a known text or a topic's new revision, 202 for a proposal."""

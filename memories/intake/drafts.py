@@ -15,10 +15,13 @@ NOTE_LIMIT = 2_000
 MOST_TAGS = 20
 MOST_PATHS = 50
 NAME_LIMIT = 200
+PATH_LIMIT = 500
+COMMIT_LIMIT = 64
+LINK_LIMIT = 2_000
 
 
 def read_paths(reader: Reader) -> list[str]:
-    paths = reader.lines("paths", MOST_PATHS, 500)
+    paths = reader.lines("paths", MOST_PATHS, PATH_LIMIT)
     return list(dict.fromkeys(path.replace("\\", "/").removeprefix("./") or path for path in paths))
 
 
@@ -63,9 +66,9 @@ def read_draft(arguments: Any) -> Draft:
         content={name: FIELDS[name](reader) for name in given},
         source={
             "branch": reader.line("branch", NAME_LIMIT),
-            "commit": reader.line("commit", 64),
-            "evidence_url": _link(reader.line("evidence_url", 2_000)),
-            "source": reader.line("source", 500),
+            "commit": reader.line("commit", COMMIT_LIMIT),
+            "evidence_url": _link(reader.line("evidence_url", LINK_LIMIT)),
+            "source": reader.line("source", PATH_LIMIT),
         },
         domain=reader.line("domain", NAME_LIMIT),
         supersedes=reader.line("supersedes", NAME_LIMIT),

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from memories.api.serializers import Described, optional, strings
+from memories.api.serializers import Described, optional, repository, strings
 from memories.insights.catalogue import FIGURES
 from memories.insights.figures import Figure, Unit
 from memories.insights.selection import PERIODS, USUAL_PERIOD
@@ -21,7 +21,7 @@ class MetricsQuerySerializer(Described):
     until = serializers.DateField(required=False, help_text="The last day; by default today.")
     time_zone = optional(help_text="Whose days they are. By default your profile's, or else UTC.")
     domain = optional()
-    repo = optional()
+    repo = repository()
     client = optional()
     member = optional(help_text="An e-mail address, where the workspace has figures by member.")
 

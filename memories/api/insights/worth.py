@@ -31,6 +31,8 @@ class WorthQuerySerializer(MetricsQuerySerializer):
 
 class WorthRunsQuerySerializer(WorthQuerySerializer):
     show = serializers.ChoiceField(list(listing.SHOWN), required=False)
+    limit = serializers.IntegerField(min_value=1, default=AsOrdered.default_limit)
+    offset = serializers.IntegerField(min_value=0, default=0)
 
 
 class IntervalSerializer(Described):

@@ -3,11 +3,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.api.base import Route
-from memories.api.serializers import Described, optional, strings
+from memories.api.serializers import Described, optional, repository, strings
 from memories.api.views import described
 from memories.teamwork import calling
 from memories.teamwork.hooks.answering import handle_event
-from memories.teamwork.hooks.events import CLIENTS, USAGE, Happening
+from memories.teamwork.hooks.events import CLIENTS, MOST_PATHS, PATH_LIMIT, USAGE, Happening
 from workspaces.models import Role
 
 
@@ -17,15 +17,20 @@ class HookEventSerializer(Described):
     event = serializers.ChoiceField([kind.value for kind in Happening])
     event_id = optional(help_text="The same in both firings of an event that is fired twice.")
     agent = optional(help_text="A subagent's id.")
-    repo = optional()
+    repo = repository()
     branch = optional()
     commit = optional()
     model = optional()
     fresh = serializers.BooleanField(default=False, help_text="The context is new, compacted or cleared.")
     text = optional(help_text="The prompt, or the failed command with its output.")
-    paths = strings(required=False, help_text="The files that were edited.")
+    paths = strings(
+        PATH_LIMIT, required=False, max_length=MOST_PATHS, help_text="The files that were edited."
+    )
     loaded = strings(
-        required=False, help_text="Files, and folders ending in /, that the client loads anyway."
+        PATH_LIMIT,
+        required=False,
+        max_length=MOST_PATHS,
+        help_text="Files, and folders ending in /, that the client loads anyway.",
     )
     tool = optional(help_text="The Teamlore tool that is about to be called.")
     arguments = serializers.DictField(required=False)

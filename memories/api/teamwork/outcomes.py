@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.api.base import Route
-from memories.api.serializers import Described, optional, strings
+from memories.api.serializers import Described, optional, repository, strings
 from memories.api.views import described
 from memories.teamwork import holdouts, pricing
 from memories.teamwork.models import Holdout, Pricing
@@ -16,7 +16,7 @@ from workspaces.models import Role
 class OutcomeSerializer(Described):
     outcome = serializers.CharField(help_text=" or ".join(OUTCOMES))
     run = serializers.UUIDField(required=False, help_text="Without this or `repo`, that of `Lore-Session`.")
-    repo = optional()
+    repo = repository()
     branch = optional(help_text="Its runs share the outcome. On a main branch, your own latest run gets it.")
 
 

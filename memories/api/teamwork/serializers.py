@@ -1,6 +1,13 @@
 from rest_framework import serializers
 
-from memories.api.serializers import Described, MemorySerializer, NearMatchSerializer, optional, strings
+from memories.api.serializers import (
+    Described,
+    MemorySerializer,
+    NearMatchSerializer,
+    optional,
+    repository,
+    strings,
+)
 from memories.intake.drafts import MOST_PATHS, TITLE_LIMIT
 from memories.models import CONTENT_FIELDS, Revision
 from memories.teamwork import recalling
@@ -49,7 +56,7 @@ class TicketFilterSerializer(Described):
     state = serializers.ChoiceField(State.choices, required=False)
     priority = serializers.ChoiceField(Priority.choices, required=False)
     type = serializers.ChoiceField(Type.choices, required=False)
-    repo = optional()
+    repo = repository()
     assignee = optional(help_text=ASSIGNEE)
     domain = optional()
 
@@ -72,7 +79,7 @@ class ClaimSerializer(AgentSerializer):
 class NextClaimSerializer(ClaimSerializer):
     priority = serializers.ChoiceField(Priority.choices, required=False)
     type = serializers.ChoiceField(Type.choices, required=False)
-    repo = optional()
+    repo = repository()
     domain = optional()
 
 
@@ -99,7 +106,7 @@ class PresenceListSerializer(Described):
 
 class CheckInSerializer(AgentSerializer):
     task = optional(max_length=TITLE_LIMIT)
-    repo = optional()
+    repo = repository()
     branch = optional()
     paths = strings(required=False, max_length=MOST_PATHS)
 
@@ -116,7 +123,7 @@ class CheckedInSerializer(Described):
 
 
 class RepoSerializer(Described):
-    repo = optional()
+    repo = repository()
 
 
 class BriefQuerySerializer(RepoSerializer):

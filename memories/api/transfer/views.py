@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -21,6 +22,9 @@ from workspaces.models import Role
 
 REPO, DOMAIN = OpenApiParameter("repo"), OpenApiParameter("domain")
 ANSWERS = dict.fromkeys([200, 202], ImportWithFilesSerializer)
+EXPORTS: dict[Any, Any] = {
+    (200, form.content_type.partition(";")[0]): OpenApiTypes.BINARY for form in exporting.FORMATS.values()
+}
 
 
 class Imports(ListModelMixin, Route):
@@ -107,7 +111,7 @@ class Export(Route):
     rules = {"GET": Role.VIEWER}
 
     @extend_schema(parameters=[OpenApiParameter("format", enum=list(exporting.FORMATS)), REPO, DOMAIN])
-    @described("export", None, {(200, "application/octet-stream"): OpenApiTypes.BINARY})  # type: ignore[dict-item]
+    @described("export", None, EXPORTS)
     def get(self, request: Request) -> HttpResponseBase:
         """All that the key may read. JSONL, the default, has the history and imports back whole."""
         return exporting.export(request.query_params.dict(), actor=self.actor)
