@@ -1,7 +1,8 @@
 """Decides which path of a repository each mention means, or that it means none."""
 
 import re
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -25,6 +26,10 @@ class Resolver:
     settled: dict[str, str] = field(default_factory=dict)
     # Without a full listing, a name that seems unique may only be the one heard of.
     is_complete: bool = True
+    # A repository may have thousands of files of one name, and a memory may give that name as often.
+    _endings: dict[str, list[str]] = field(default_factory=dict)
+    _exacts: dict[str, str | None] = field(default_factory=dict)
+    _by_folder: dict[str, dict[str, list[str]]] = field(default_factory=dict)
 
     def settle(self, meanings: Iterable[tuple[str, str]]) -> None:
         """A name that meant two files, each in its own sentence, is read afresh."""
@@ -60,9 +65,24 @@ class Resolver:
     def _namesakes(self, spelling: str) -> list[str]:
         return self.by_name.get(paths.name_of(spelling), [])
 
+    def _namesakes_in(self, folder: str, spelling: str) -> list[str]:
+        """Those that lie right in a folder of that name, in any case."""
+        name = paths.name_of(spelling)
+        if name not in self._by_folder:
+            self._by_folder[name] = defaultdict(list)
+            for path in self._namesakes(spelling):
+                self._by_folder[name][paths.name_of(paths.parent(path))].append(path)
+        return self._by_folder[name][paths.name_of(folder)]
+
     def _ending_in(self, spelling: str) -> list[str]:
+        if spelling not in self._endings:
+            self._endings[spelling] = sorted(self._find_ending_in(spelling))
+        return self._endings[spelling]
+
+    def _find_ending_in(self, spelling: str) -> list[str]:
         endings = (f"/{spelling}", f"/{spelling}/")
-        namesakes = self._namesakes(spelling)
+        folder = paths.parent(spelling)
+        namesakes = self._namesakes_in(folder, spelling) if folder else self._namesakes(spelling)
         if same_case := [path for path in namesakes if f"/{path}".endswith(endings)]:
             return same_case
         # People write readme.md for README.md, but by Node.js they do not mean node.js.
@@ -72,8 +92,10 @@ class Resolver:
         return [path for path in namesakes if paths.fold(f"/{path}").endswith(folded)]
 
     def _exact(self, spelling: str) -> str | None:
-        depth = spelling.rstrip("/").count("/")
-        return _only(path for path in self._ending_in(spelling) if path.rstrip("/").count("/") == depth)
+        if spelling not in self._exacts:
+            depth, found = spelling.rstrip("/").count("/"), self._ending_in(spelling)
+            self._exacts[spelling] = _only(path for path in found if path.rstrip("/").count("/") == depth)
+        return self._exacts[spelling]
 
     def _relative(self, spelling: str, earlier: dict[Mention, str]) -> str | None:
         candidates = self._ending_in(spelling)
@@ -118,9 +140,10 @@ class Resolver:
             return None
         drawn_in = set(mention.under.split("/")) - {""}
         candidates = self._ending_in(mention.plain)
-        nearby = (path for path in candidates if paths.last_part(paths.parent(path)) in drawn_in)
+        close = {path for folder in drawn_in for path in self._namesakes_in(folder, mention.plain)}
+        nearby = (path for path in close if paths.last_part(paths.parent(path)) in drawn_in)
         # Renaming a folder in the drawing does not settle the deleted file that is drawn in it.
-        return _only(nearby) or _only(path for path in candidates if path in respelled)
+        return _only(_among(nearby, candidates)) or _only(_among(set(respelled), candidates))
 
 
 def _in_context(candidates: list[str], spelling: str, earlier: dict[Mention, str]) -> Iterator[list[str]]:
@@ -129,10 +152,19 @@ def _in_context(candidates: list[str], spelling: str, earlier: dict[Mention, str
     depth = spelling.rstrip("/").count("/")
     for other in named:
         folder = other if paths.is_folder(other) else paths.parent(other)
-        inside = [path for path in candidates if folder and path.startswith(folder)]
+        inside = _inside(folder, candidates) if folder else []
         yield [path for path in inside if path[len(folder) :].rstrip("/").count("/") == depth]
     for folder in filter(paths.is_folder, named):
-        yield [path for path in candidates if path.startswith(folder)]
+        yield _inside(folder, candidates)
+
+
+def _inside(folder: str, ordered: list[str]) -> list[str]:
+    # "0" follows "/" in the order of characters.
+    return ordered[bisect_left(ordered, folder) : bisect_left(ordered, f"{folder[:-1]}0")]
+
+
+def _among(wanted: Iterable[str], ordered: list[str]) -> Iterator[str]:
+    return (path for path in wanted if bisect_left(ordered, path) < bisect_right(ordered, path))
 
 
 def _only(found: Iterable[str]) -> str | None:

@@ -56,7 +56,7 @@ def fill_baselines(repository: Repository, listing: Listing) -> None:
         FROM unnest(%s::text[], %s::text[]) AS sent (blob, sketch)
         WHERE anchor.repository_id = %s AND anchor.sketch = '' AND anchor.blob = sent.blob
     """
-    with scope.database().cursor() as cursor:
+    with scope.writable().cursor() as cursor:
         cursor.execute(statement, [blobs, [listing.sketches[blob] for blob in blobs], repository.pk])
 
 

@@ -90,7 +90,7 @@ class Tree:
         columns = ", ".join(["id", "workspace_id", "repository_id", "path", "name", *State._fields])
         owners = (scope.workspace_id(), self.repository.pk)
         statement = f"COPY {Entry._meta.db_table} ({columns}) FROM STDIN"
-        with scope.database().cursor() as cursor, cursor.copy(statement) as copy:
+        with scope.writable().cursor() as cursor, cursor.copy(statement) as copy:
             for path in changed:
                 copy.write_row((uuid.uuid4(), *owners, path, paths.name_of(path), *self.states[path]))
 
