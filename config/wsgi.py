@@ -17,13 +17,13 @@ django_application = get_wsgi_application()
 
 def warm_up() -> None:
     """Loaded before gunicorn forks, the views and the model are shared by its workers."""
-    from memories.encoding.choice import chosen
+    from memories.encoding.choice import needed
     from memories.encoding.encoder import get_encoder
 
     get_resolver().url_patterns  # noqa: B018
-    # An endpoint's connections must not be shared.
-    if not chosen().provider:
-        get_encoder()
+    # Local models only: an endpoint's connections must not be shared.
+    for choice in needed():
+        get_encoder(choice)
     # A collection writes to every object that it looks at, and so would copy their pages into each worker.
     gc.freeze()
 

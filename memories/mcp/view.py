@@ -14,7 +14,7 @@ from memories.intake.documents import read_json
 from memories.mcp import envelope, methods
 from memories.mcp.envelope import Call, ProtocolError
 from memories.mcp.toolsets import toolset
-from workspaces import bearer, scope
+from workspaces import bearer, scope, trail
 from workspaces.access import declare
 from workspaces.actors import Actor
 from workspaces.errors import Denied, Invalid, Refusal
@@ -87,7 +87,10 @@ def _reply(request: HttpRequest, message: Any, actor: Actor) -> tuple[dict[str, 
         if outage := outages.explain(error):
             return head | {"error": {"code": mcp.INTERNAL_ERROR, "message": str(outage)}}, outage.status
         logger.exception("An MCP call failed.")
-        advice = "Teamlore could not answer. Try again shortly; the same lesson is never stored twice."
+        advice = (
+            f"Teamlore could not answer (request id {trail.current().request_id}). "
+            "Try again shortly; the same lesson is never stored twice."
+        )
         return head | {"error": {"code": mcp.INTERNAL_ERROR, "message": advice}}, 500
 
 

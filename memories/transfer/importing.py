@@ -1,5 +1,6 @@
 """People's acts on imports. The work itself is done in turns, by `working`."""
 
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +16,7 @@ from memories.transfer.uploads import Upload
 from workspaces import background, scope
 from workspaces.actors import Actor
 from workspaces.bodies import MEGABYTE
-from workspaces.errors import Clash, Invalid, Missing
+from workspaces.errors import Clash, Invalid, Missing, Passing
 from workspaces.models import Domain, Role
 
 # Seconds of work done within the request, which is all that a repository's notes usually need.
@@ -137,5 +138,7 @@ def _locked(job: Import) -> Import:
 
 
 def _go_on(job: Import) -> Import:
-    tasks.take_turn(job.pk, AT_ONCE)
+    # It has been accepted, so the worker goes on with it once it can.
+    with suppress(Passing):
+        tasks.take_turn(job.pk, AT_ONCE)
     return Import.objects.filter(pk=job.pk).first() or job

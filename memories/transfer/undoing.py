@@ -10,7 +10,7 @@ from memories.transfer import judging, marks, restoring, tickets
 from memories.transfer.models import Import, Item, Origin, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
-from workspaces.errors import Clash, Refusal
+from workspaces.errors import Clash, Passing, Refusal
 
 BATCH = 25
 
@@ -24,6 +24,8 @@ def undo_some(job: Import, *, actor: Actor) -> bool:
         try:
             with scope.writing(), quota.checking():
                 _undo(item, actor)
+        except Passing:
+            raise
         except Refusal:
             job.not_undone += 1
     job.items.filter(pk__in=[item.pk for item in items]).delete()

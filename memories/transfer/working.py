@@ -15,7 +15,7 @@ from memories.transfer import applying, matching, staging, undoing
 from memories.transfer.models import BUSY, EFFECTS, Import, Outcome
 from workspaces import bearer, scope
 from workspaces.actors import Actor
-from workspaces.errors import Denied, Refusal
+from workspaces.errors import Denied, Passing, Refusal
 from workspaces.models import Key, Role
 
 logger = logging.getLogger(__name__)
@@ -57,10 +57,10 @@ def _step(import_id: UUID, deadline: float) -> bool:
                 _advance(job, deadline)
         except quota.Full:
             _stop(job, f"The rest would take the workspace past its limit of memories; {quota.REMEDY}.")
+        except (Passing, OperationalError, InterfaceError):
+            raise
         except Refusal as refusal:
             _stop(job, str(refusal))
-        except (OperationalError, InterfaceError):
-            raise
         except Exception as error:
             # Its message may quote a file, so only its kind and place are logged.
             logger.error("%s failed.", job, exc_info=(Exception, Exception(type(error)), error.__traceback__))

@@ -15,6 +15,7 @@ from memories.transfer.reading.splitting import parts_of
 
 # A decision is read whole, so it may be longer than other memories.
 LONGEST = 6_000
+MOST_WHY_BLOCKS = 100
 CONTEXT = re.compile(r"(?:context|problem statement|background)(?: and .*)?", re.IGNORECASE)
 DECISION = re.compile(r"(?:the )?decision(?: outcome)?", re.IGNORECASE)
 STATUS = re.compile(r"status", re.IGNORECASE)
@@ -62,7 +63,7 @@ def _why(context: Section | None) -> tuple[str, list[Block]]:
     if context is None:
         return "", []
     blocks, taken = context.inside, 0
-    while taken < len(blocks) and len(joined(blocks[: taken + 1])) <= WHY_LIMIT - 100:
+    while taken < min(len(blocks), MOST_WHY_BLOCKS) and len(joined(blocks[: taken + 1])) <= WHY_LIMIT - 100:
         taken += 1
     return joined(blocks[:taken]), [*context.whole[:1], *blocks[taken:]] if blocks[taken:] else []
 

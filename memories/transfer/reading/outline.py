@@ -5,11 +5,31 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, table
 
 MARKDOWN_LINES = 30_000
 WIDE = re.compile("[\u2e80-\u9fff\uac00-\ud7af]")
 
+
+def _whole_table(state: StateBlock, start: int, end: int, is_only_asked: bool) -> bool:
+    """One token, where markdown-it makes three for each cell, even for those that a row leaves out."""
+    is_table = table(state, start, end, True)
+    if is_table and not is_only_asked:
+        enders = state.md.block.ruler.getRules("blockquote")
+        outside = (
+            line
+            for line in range(start + 2, end)
+            if state.isEmpty(line)
+            or not 0 <= state.sCount[line] - state.blkIndent < 4
+            or any(ender(state, line, end, True) for ender in enders)
+        )
+        state.line = next(outside, end)
+        state.push("table", "table", 0).map = [start, state.line]
+    return is_table
+
+
 _parser = MarkdownIt("commonmark").enable("table").disable("inline")
+_parser.block.ruler.at("table", _whole_table, {"alt": ["paragraph", "reference"]})
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ ONE_THOUGHT = 1_500
 CRUMB = 200
 # Says nothing by itself: a line of a table of contents, an @ import, a comment, or a blank to fill in.
 SIGNPOST = re.compile(
-    r"(?:(?:[-*+]|\d+\.) +)?(?:\[[^\]]*\](?:\(#[^)]*\))?|@\S+|<!--.*-->|\W*(?:TB[CD]|TODO|N/A|None)\W*)?",
+    r"(?:(?:[-*+]|\d+\.) ++)?(?:\[[^\]]*\](?:\(#[^)]*\))?|@\S+|<!--.*-->|\W*(?:TB[CD]|TODO|N/A|None)\W*)?",
     re.IGNORECASE,
 )
 

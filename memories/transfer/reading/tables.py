@@ -7,11 +7,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from memories.transfer.reading import exports, records
-from memories.transfer.reading.notes import Foreign, Note, Problem, Reading, Source
+from memories.transfer.reading.notes import Foreign, Note, Problem, Reading, Source, Unreadable
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 20
 SAMPLE = 64_000
+MOST_CELLS = 20_000_000
+MOST_COLUMNS = 20_000
+# It is repeated in the text of each row.
+LONGEST_NAME = 200
 KNOWN = {name for names in records.NAMES.values() for name in names}
 # The apostrophe that keeps a spreadsheet from taking a cell for a formula.
 GUARDED = re.compile(r"^'(?=\s*[=+\-@']|\t)")
@@ -24,6 +28,8 @@ def read(source: Source) -> Reading:
     if not found:
         raise Foreign("No column is named title or body (or text, content, memory). Add a header row.")
     _, place, separator, names = max(found, key=lambda header: (header[0], -header[1]))
+    if source.text.count(separator) > MOST_CELLS:
+        raise Unreadable(f"It has more than {MOST_CELLS:,} cells. Split it.")
     return Reading(exports.CSV if names == exports.COLUMNS else "CSV", _rows(source.text, separator, place))
 
 
@@ -44,6 +50,8 @@ def _rows(text: str, separator: str, header_place: int) -> Iterator[Note | Probl
     number = header_place
     try:
         header = next(islice(_reader(lines, separator), header_place, None))
+        if len(header) > MOST_COLUMNS:
+            raise Unreadable(f"It has more than {MOST_COLUMNS:,} columns.")
         while not header[-1].strip():
             header.pop()
         names, number = _distinct(header), header_place + 1
@@ -54,14 +62,19 @@ def _rows(text: str, separator: str, header_place: int) -> Iterator[Note | Probl
                 cells = (GUARDED.sub("", cell) if cell.strip() else "" for cell in row)
                 yield from records.read(dict(zip(names, cells, strict=False)), f"Row {number:,}")
     except csv.Error as error:
-        cause = f"A quote is not closed, or is out of place ({error}). No further row is read."
-        yield Problem(f"Row {number + 1:,}", cause)
+        yield Problem(f"Row {number + 1:,}", f"{_cause(error)} No further row is read.")
+
+
+def _cause(error: csv.Error) -> str:
+    if "field limit" in str(error):
+        return f"A cell is over the limit of {records.LONGEST_BODY:,} characters, or a quote is not closed."
+    return f"A quote is not closed, or is out of place ({error})."
 
 
 def _distinct(header: list[str]) -> list[str]:
     """A column without a name, or with another's, must not lose its text."""
     names: dict[str, None] = {}
-    for number, name in enumerate(map(records.tidy, header), 1):
+    for number, name in enumerate((records.tidy(name[:LONGEST_NAME]) for name in header), 1):
         is_fit = number == 1 or (name and name not in names)
         names[name if is_fit else f"{name or 'column'}_{number}"] = None
     return list(names)
