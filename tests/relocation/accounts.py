@@ -32,7 +32,7 @@ OF_NO_WORKSPACE = {
     "It is the installation's.": [
         *("auth.Permission", "auth.Group", "auth.Group_permissions", "contenttypes.ContentType"),
         *("billing.Plan", "oauth.Client", "config.Installation"),
-        *("backups.Installation", "backups.Backup", "backups.Pulse"),
+        *("backups.Origin", "backups.Backup", "backups.Pulse"),
     ],
     "It is deleted once sent, and at the latest before the grace period ends.": ["workspaces.Mail"],
     "Erasing a workspace removes the entries about it.": ["admin.LogEntry"],

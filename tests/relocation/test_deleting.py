@@ -92,7 +92,12 @@ def test_what_is_said_to_be_exported_is_and_then_nothing_is_left_anywhere(full, 
     erase(full)
 
     for alias in ("default", "region", "far"):
-        assert mentions(alias, MARKER, "Acme", "proved.example", *ids, *keys) == []
+        assert mentions(alias, MARKER, "Acme", *ids, *keys) == []
+    # An account is its person's, whoever made it.
+    assert {row.split()[0] for row in mentions("default", "proved.example")} == {
+        "workspaces_user",
+        "account_emailaddress",
+    }
     assert [model._meta.label for model in owned if model.objects.exists()] == ["workspaces.AuditEntry"]
     assert ["workspace.erased" in row for row in mentions("default", "acme")] == [True]
     assert not [row for row in dump("default") if row.startswith(("billing_account", "workspaces_mail"))]
