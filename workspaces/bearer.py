@@ -21,7 +21,8 @@ from workspaces.tokens import digest
 
 # Writing the time of every call would make one key's requests queue on its row.
 LAST_USE_PRECISION = timedelta(minutes=1)
-CLIENT_NAME_KEPT = timedelta(days=30)
+# Less than a deleted workspace's grace period, so that nothing of it outlives the erasing.
+CLIENT_NAME_KEPT = timedelta(days=7)
 KEY = f"""
     SELECT {direct.columns(Key, "key")}, {direct.columns(Workspace, "workspace")},
         {direct.columns(User, "person")}, membership.role

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.template.loader import render_to_string
 
 from workspaces.access import memberships_in_sight
-from workspaces.errors import Unavailable
+from workspaces.errors import Refusal, Unavailable
 from workspaces.pages.errors import PROGRAMS_ROUTES, error_page
 from workspaces.regions import catalogue, destination, outages, relay
 
@@ -26,6 +26,8 @@ def relay_to_region(get_response: Handler) -> Handler:
                 return relay.send(request, region)
         except (Unavailable, outages.DatabaseAway) as error:
             return _unavailable(request, error)
+        except Refusal as refusal:
+            return JsonResponse({"detail": str(refusal)}, status=refusal.status)
         return get_response(request)
 
     return middleware
