@@ -31,6 +31,7 @@ def main(tmp_path, encoder):
 def european(main, tmp_path):
     settings = {
         "TEAMLORE_SECRET_KEY": main.home.secret_key(),
+        "TEAMLORE_URL": main.url,
         "DATABASE_URL": main.home.database_url(),
         "CELERY_BROKER_URL": main.home.broker_url(),
         "TEAMLORE_REGION_EU_DATABASE_URL": main.home.region("eu").database_url(),
