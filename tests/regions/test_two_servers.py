@@ -51,6 +51,11 @@ def use_the_pages(page, workspace):
     expect(page.get_by_role("heading", level=1)).to_contain_text(MARKER)
     page.goto(f"{workspace}/memories/?q={MARKER}+lantern")
     expect(page.locator("#results")).to_contain_text("Typed about")
+    # The load goes here, since new memories in the same domain would rightly change the answers.
+    page.goto(f"{workspace}/settings/domains/new/")
+    page.get_by_label("Name", exact=True).fill("Load")
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"{workspace}/settings/domains/")
 
 
 def use_the_rest(agent):
@@ -65,8 +70,8 @@ def use_the_rest(agent):
 
 
 def answers(agent):
-    found = (agent.api("POST", "search", {"query": query, "limit": 3})["results"] for query in QUERIES)
-    return [[hit["id"] for hit in hits] for hits in found]
+    found = (agent.api("POST", "search", {"query": query, "domain": "engineering"}) for query in QUERIES)
+    return [[hit["id"] for hit in hits["results"]] for hits in found]
 
 
 def move_under_load(main, agent):
@@ -75,7 +80,7 @@ def move_under_load(main, agent):
 
     def write():
         for number in itertools.count():
-            lesson = {"title": f"Load {number}", "body": f"Entry {number}."}
+            lesson = {"title": f"Load {number}", "body": f"Entry {number}.", "domain": "load"}
             url = f"{agent.server.url}/api/v1/memories"
             response = httpx2.post(url, json=lesson, headers=agent.headers, timeout=120)
             if response.is_success:
