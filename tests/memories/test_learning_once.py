@@ -41,3 +41,5 @@ def test_what_is_superseded_is_read_once(team):
 
     assert queries(lambda: team.member.learn("Use pnpm", supersedes=old), by_its_key) == 0
     assert team.memory(old).status == "superseded"
+    with team.scope():
+        assert queries(team.memory(old).refresh_from_db, by_its_key) == 1

@@ -53,7 +53,7 @@ class MemberErasureForm(forms.Form):
     )
     confirmation = forms.RegexField(
         r"(?i)^erase$",
-        label="To confirm, type erase",
+        label="To confirm, type “erase”",
         strip=True,
         error_messages={"invalid": "That is not the word, so nothing was erased."},
         widget=forms.TextInput(TYPED),
