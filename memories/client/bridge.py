@@ -74,7 +74,10 @@ class Bridge:
     def _learn(self, server: Server, message: dict[str, Any], lesson: dict[str, Any]) -> dict[str, Any]:
         try:
             outbox.check_turn(lesson, server)
-            return self._exchange(server, message)
+            reply = self._exchange(server, message)
+            if "teamlore/retryAfter" in _part(_part(reply, "result"), "_meta"):
+                raise Away("The workspace takes no writes just now.")
+            return reply
         except (Away, LoggedOut) as failure:
             here = self.checkout.position_for(str(lesson.get("repo") or self.checkout.repo))
             # The server may have stored it already, and with a repository added it would be another.

@@ -165,3 +165,11 @@ def test_every_lesson_is_sent_with_a_members_rights(machine, recorder):
     machine.answer("learn", "New")
 
     assert [one.json["as_member"] for one in recorder.heard] == [True, True]
+
+
+def test_an_agents_lesson_waits_out_a_move(machine, recorder):
+    closed = {"content": [], "isError": True, "_meta": {"teamlore/retryAfter": 10}}
+    recorder.answer = lambda request: request.reply({"jsonrpc": "2.0", "id": 1, "result": closed})
+
+    assert not learn_by_tool(machine, title="Kept")["isError"]
+    assert [letter["lesson"]["title"] for letter in machine.kept("outbox")] == ["Kept"]
