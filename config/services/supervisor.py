@@ -34,11 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def serve(host: str, port: int, only: Collection[str] | None = None) -> None:
-    if only is None:
-        parser = argparse.ArgumentParser()
-        add_arguments(parser)
-        only = parser.parse_known_args()[0].only
+def serve(host: str, port: int, only: Collection[str] = ()) -> None:
     _stop_on_signals()
     with contextlib.suppress(KeyboardInterrupt), ExitStack() as stack:
         try:
@@ -57,16 +53,14 @@ def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> lis
     stack.enter_context(claim.data_folder(home))
     listener = stack.enter_context(address.reserve(host, port)) if roles.WEB in wanted else None
     environment = _environment(home, host, listener)
+    url = environment["TEAMLORE_URL"]
 
-    say(
-        f"Starting Teamlore's {roles.named(only)}"
-        if only
-        else f"Starting Teamlore with its data in {home.path}"
-    )
+    manner = f"as {roles.named(only)}" if only else f"with its data in {home.path}"
+    say(f"Starting Teamlore {manner}")
     servers = _start_embedded_servers(home, stack)
     prepared = steps.run(home, "join", environment=environment)
     if not only:
-        home.remember_url(environment["TEAMLORE_URL"])
+        home.remember_url(url)
 
     model = ModelFetch(home, environment, prepared["encoder"] and Path(prepared["encoder"]))
     stack.callback(model.stop)
@@ -74,11 +68,7 @@ def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> lis
         model.start()
 
     processes = _start_application(home, environment, listener, wanted, stack)
-    say(
-        _welcome(environment["TEAMLORE_URL"], prepared["first_owner_link"])
-        if listener
-        else "Teamlore is ready."
-    )
+    say(_welcome(url, prepared["first_owner_link"]) if listener else "Teamlore is ready.")
     return [model, *(Restarter(child) for child in (*servers, *processes))]
 
 

@@ -58,8 +58,8 @@ def invite(owner, mailbox, guest, role):
     return guest
 
 
-def do_the_main_job(server, mailbox, new_page, *, others=OTHERS, midway=lambda writer: None):
-    """Returns the owner's page, still signed in."""
+def do_the_main_job(server, mailbox, new_page, *, others=OTHERS, midway=lambda: None):
+    """Returns the owner's page, still signed in, and the owner's agent."""
     owner = new_page()
     owner.goto(re.search(r"http\S+/setup/\S+", server.output())[0])
     for label, text in {"Your name": "The Owner", "E-mail": "owner@example.com", "Workspace": "Shop"}.items():
@@ -76,16 +76,15 @@ def do_the_main_job(server, mailbox, new_page, *, others=OTHERS, midway=lambda w
         why="Thirty refunded orders stayed marked as paid.",
     )
     expect(owner.locator("#key-status")).to_contain_text("Connected")
-    writer.api("POST", "memories/bulk", {"memories": others[:500]})
-    midway(writer)
-    for start in range(500, len(others), 500):
-        writer.api("POST", "memories/bulk", {"memories": others[start : start + 500]})
+    writer.api("POST", "memories/bulk", {"memories": others[::2]})
+    midway()
+    writer.api("POST", "memories/bulk", {"memories": others[1::2]})
 
     owner.goto(f"{server.url}/w/shop/settings/members/")
     reader = make_key(invite(owner, mailbox, new_page(), "Member"), server)
     curator = invite(owner, mailbox, new_page(), "Curator")
     # Slowly, or the asking alone would use up a low rate limit.
-    wait_for(lambda: time.sleep(0.4) or reader.api("GET", "status")["indexing"] == 0, seconds=600)
+    wait_for(lambda: time.sleep(1) or reader.api("GET", "status")["indexing"] == 0, seconds=600)
     assert reader.api("GET", "status") == {"memories": len(others) + 1, "indexing": 0, "search": "hybrid"}
 
     def first_hit():
@@ -109,4 +108,4 @@ def do_the_main_job(server, mailbox, new_page, *, others=OTHERS, midway=lambda w
     assert "Fetch the payment's **present state** on every event." in corrected
     assert "Sleep" not in corrected
     assert "WARNING" not in corrected
-    return owner
+    return owner, writer
