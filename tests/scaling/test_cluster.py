@@ -96,7 +96,7 @@ def test_the_main_job_goes_on_while_a_web_node_and_a_worker_are_killed(cluster, 
     )
 
     # An export reads through a cursor, and a large domain's graph is built under a lock.
-    assert "Curator" in owner.request.get(f"{cluster.url}/w/shop/settings/audit/?format=csv").text()
+    assert "member.added" in owner.request.get(f"{cluster.url}/w/shop/settings/audit/?format=csv").text()
     for start in range(400, graphs.LARGE, 400):
         hosts = [
             {"title": f"Host {number} is spare", "body": "Idle."} for number in range(start, start + 400)
