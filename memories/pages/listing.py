@@ -14,6 +14,7 @@ from memories.intake.characters import make_visible
 from memories.models import Concern, Kind, Memory, Status, with_concerns
 from memories.models.review import DISPUTES, DRIFT
 from memories.pages import markdown
+from memories.pages.paging import page_of
 from memories.review import age
 from memories.search.excerpts import excerpt
 from memories.search.ranking import Match, rank
@@ -55,12 +56,12 @@ def memory_list(request: MemberRequest) -> HttpResponse:
     wanted = chosen | {"status": ""} if chosen["status"] == ANY else chosen
     memories = ListFilter(wanted, Memory.objects.all(), request=request).qs
     query = make_visible(chosen.get("q", "")).strip()
-    rows = (
-        _search(query, memories, chosen.get("sort", ""))
-        if query
-        else _sorted(memories, chosen.get("sort", ""))
-    )
-    page = Paginator(rows, PAGE).get_page(chosen.get("page"))
+    order, number = chosen.get("sort", ""), chosen.get("page")
+    if query:
+        page = Paginator(_search(query, memories, order), PAGE).get_page(number)
+    else:
+        short_ids = _sorted(memories, order).values_list("short_id", flat=True)
+        page = page_of(short_ids, PAGE, number, Memory.objects.all())
     matches = [row if isinstance(row, Match) else Match(row) for row in page]
     words = set(terms(query))
     context = {
@@ -76,7 +77,7 @@ def memory_list(request: MemberRequest) -> HttpResponse:
 
 
 def _sorted(memories: Memories, order: str) -> QuerySet[Memory]:
-    return with_concerns(memories).order_by(ORDERS.get(order, ORDERS["newest"])[1], "-created_at", "pk")
+    return memories.order_by(ORDERS.get(order, ORDERS["newest"])[1], "-created_at", "pk")
 
 
 def _search(query: str, memories: Memories, order: str) -> Any:
@@ -86,7 +87,8 @@ def _search(query: str, memories: Memories, order: str) -> Any:
     if order not in ORDERS:
         return sorted(matches, key=lambda match: match.is_weak)
     # Sorted any other way, weak matches would bury the real ones.
-    return _sorted(memories.filter(pk__in=[one.memory.pk for one in matches if not one.is_weak]), order)
+    strong = memories.filter(pk__in=[one.memory.pk for one in matches if not one.is_weak])
+    return _sorted(with_concerns(strong), order)
 
 
 def _selects(request: MemberRequest, chosen: dict[str, Any]) -> list[dict[str, Any]]:

@@ -1,6 +1,5 @@
 """The first page."""
 
-from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -37,7 +36,7 @@ def overview(request: MemberRequest) -> HttpResponse:
     active = Memory.objects.filter(status=Status.ACTIVE)
     context = {
         **board.figures(HEADLINES),
-        "counts": active.aggregate(all=Count("*")),
+        "has_memories": active.exists(),
         "has_figures": board.report.tallies.is_visible.any(),
         "to_review": with_concerns(queue.items(queue.View.ALL, actor=actor))[:SHOWN],
         "recent": with_concerns(active).order_by("-created_at")[:SHOWN],

@@ -2,13 +2,13 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from memories.actions import repositories
-from memories.models import Memory, Repository, Status
+from memories.models import Anchor, Repository, Status
 from memories.pages.forms import line
 from workspaces.access import MemberRequest, back, requires
 from workspaces.forms import refusals_on
@@ -52,11 +52,7 @@ def forget_repository(request: MemberRequest, repository_id: UUID) -> HttpRespon
 
 
 def _render(request: MemberRequest, form: WebhookForm, **extra: str) -> HttpResponse:
-    # A join passes no manager, so the scope is named here.
-    anchored = Count(
-        "anchors__memory",
-        distinct=True,
-        filter=Q(anchors__memory__in=Memory.objects.filter(status=Status.ACTIVE)),
-    )
-    watched = Repository.objects.annotate(anchored=anchored).order_by("name")
+    anchors = Anchor.objects.filter(memory__status=Status.ACTIVE).order_by()
+    anchored = dict(anchors.values_list("repository").annotate(Count("memory", distinct=True)))
+    watched = [(repository, anchored.get(repository.pk, 0)) for repository in Repository.objects.all()]
     return render(request, "memories/repositories.html", {"form": form, "repositories": watched, **extra})

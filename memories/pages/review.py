@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from memories.actions import lookup, rights
 from memories.actions.curating import next_requests
-from memories.models import Event, Memory, Reason, Status, with_concerns
+from memories.models import Event, Memory, Reason, Status
 from memories.models.review import PAIRS
 from memories.pages.evidence import exhibits
+from memories.pages.paging import page_of
 from memories.pages.walk import Walk
 from memories.review import age, drift, queue
 from memories.search.near import most_alike
@@ -20,6 +20,8 @@ from workspaces.models import Role, User
 
 PAGE = 50
 UNUSED_PAGE = 200
+# Counting them all would take most of the page's time. More come up as these are dealt with.
+MOST_UNUSED = 1_000
 
 
 @requires(Role.VIEWER)
@@ -27,21 +29,21 @@ def review_list(request: MemberRequest) -> HttpResponse:
     walk, actor = Walk(request), request.actor
     context = {
         "walk": walk,
-        "page": Paginator(with_concerns(walk.items()), PAGE).get_page(request.GET.get("page")),
+        "page": page_of(walk.order, PAGE, request.GET.get("page"), walk.items()),
         "reasons": queue.count_by_reason(walk.view, actor=actor),
         "people": _reviewers(actor),
-        **_tabs(actor),
+        **_tabs(actor, age.unused()[: MOST_UNUSED + 1].count()),
     }
     return render(request, "review/list.html", context)
 
 
 @requires(Role.VIEWER)
 def unused(request: MemberRequest) -> HttpResponse:
-    memories = with_concerns(age.unused()).order_by("confirmed_at", "pk")
-    page = Paginator(memories, UNUSED_PAGE).get_page(request.GET.get("page"))
-    return render(
-        request, "review/unused.html", {"page": page, "days": age.UNUSED.days, **_tabs(request.actor)}
-    )
+    longest_unchecked = age.unused().order_by("confirmed_at", "pk").values_list("short_id", flat=True)
+    short_ids = list(longest_unchecked[: MOST_UNUSED + 1])
+    page = page_of(short_ids[:MOST_UNUSED], UNUSED_PAGE, request.GET.get("page"), Memory.objects.all())
+    context = {"page": page, "days": age.UNUSED.days, **_tabs(request.actor, len(short_ids))}
+    return render(request, "review/unused.html", context)
 
 
 @requires(Role.VIEWER)
@@ -79,8 +81,9 @@ def _reviewers(actor: Actor) -> list[User]:
     return sorted((membership.user for membership in memberships), key=str)
 
 
-def _tabs(actor: Actor) -> dict[str, Any]:
+def _tabs(actor: Actor, unused: int) -> dict[str, Any]:
     return {
         "views": [(view, queue.count(view, actor=actor)) for view in queue.View],
-        "unused": age.unused().count(),
+        "unused": min(unused, MOST_UNUSED),
+        "has_more_unused": unused > MOST_UNUSED,
     }
