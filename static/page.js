@@ -33,6 +33,20 @@
     document.execCommand("copy");
   }
 
+  // The question's first sentence is the heading, and the button that was pressed names the answer.
+  function ask(question, answer, goOn) {
+    const dialog = document.getElementById("confirm-template").content.firstElementChild.cloneNode(true);
+    const [, heading, consequence] = question.match(/^(.*?(?:\?|$))\s*(.*)$/s);
+    dialog.querySelector("h2").textContent = heading;
+    Object.assign(dialog.querySelector("p"), { textContent: consequence, hidden: !consequence });
+    dialog.querySelector(".danger").textContent = answer;
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      if (dialog.returnValue) goOn();
+    });
+    document.body.appendChild(dialog).showModal();
+  }
+
   function settle() {
     for (const toast of document.querySelectorAll(".toast:not(.lasting, .error)")) {
       setTimeout(() => toast.remove(), TOAST_SECONDS * 1000);
@@ -80,6 +94,14 @@
     // A swapped page starts where a loaded one would, for keyboards and screen readers.
     const start = document.querySelector("main [autofocus]:not(dialog *)") ?? document.getElementById("main");
     start.focus({ preventScroll: true });
+  });
+
+  on("htmx:confirm", "form[hx-confirm]", (form, event) => {
+    if (event.target !== form) return;
+    event.preventDefault();
+    const { question, triggeringEvent, issueRequest } = event.detail;
+    const button = triggeringEvent.submitter ?? form.querySelector("button");
+    ask(question, button.textContent.trim(), () => issueRequest(true));
   });
 
   document.addEventListener("htmx:sendError", ({ target }) => {

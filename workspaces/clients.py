@@ -9,10 +9,10 @@ PLACEHOLDER = "YOUR_KEY"
 ADD_FOR_USER = ["mcp", "add", "--scope", "user", "--transport", "http"]
 RUN_ONCE = "Run this once. It applies to all your projects."
 IN_A_CHECKOUT = (
-    "Run this in a checkout and commit what it writes: teammates then need only lore login. "
-    "Add --user to do it for all your own work instead."
+    "Run this in a checkout and commit what it writes: teammates then need only `lore login`. "
+    "Add `--user` to do it for all your own work instead."
 )
-IN_CURSOR = "Add this to ~/.cursor/mcp.json."
+IN_CURSOR = "Add this to `~/.cursor/mcp.json`."
 IN_VS_CODE = "Run “MCP: Open User Configuration” from the command palette, and add this."
 
 
@@ -32,7 +32,7 @@ def installations(download: str) -> list[Setup]:
             "It is one file, and needs Python 3.9 or later.",
             f"curl -fsS --create-dirs -o ~/.local/bin/lore {shlex.quote(download)}\n"
             "chmod +x ~/.local/bin/lore",
-            "If lore is then not found, add ~/.local/bin to your PATH.",
+            "If `lore` is then not found, add `~/.local/bin` to your PATH.",
         ),
         Setup(
             "Windows",
@@ -47,11 +47,11 @@ def installations(download: str) -> list[Setup]:
 
 def client_setups() -> list[Setup]:
     checks = {
-        ("Claude Code", "claude"): "Start claude anew, and trust the folder if it asks.",
+        ("Claude Code", "claude"): "Start `claude` anew, and trust the folder if it asks.",
         ("Cursor", "cursor"): "Switch teamlore on in Cursor's MCP settings, and open a new chat.",
-        ("Codex", "codex"): "Start codex anew, trust the folder, and approve the hooks under /hooks.",
+        ("Codex", "codex"): "Start `codex` anew, trust the folder, and approve the hooks under `/hooks`.",
         ("VS Code", "vscode"): "Start teamlore under “MCP: List Servers”, and open a new chat.",
-        ("Gemini CLI", "gemini"): "Start gemini anew, and trust the folder if it asks.",
+        ("Gemini CLI", "gemini"): "Start `gemini` anew, and trust the folder if it asks.",
     }
     return [
         Setup(title, IN_A_CHECKOUT, f"lore connect {name}", check) for (title, name), check in checks.items()
@@ -66,7 +66,7 @@ def setups(url: str, key: str = PLACEHOLDER) -> list[Setup]:
             "Claude Code",
             RUN_ONCE,
             shlex.join(["claude", *ADD_FOR_USER, "teamlore", url, *header]),
-            "Run claude mcp list: it should say Connected.",
+            "Run `claude mcp list`: it should say Connected.",
         ),
         Setup(
             "Cursor",
@@ -82,7 +82,7 @@ def setups(url: str, key: str = PLACEHOLDER) -> list[Setup]:
             + shlex.join(
                 ["codex", "mcp", "add", "teamlore", "--url", url, "--bearer-token-env-var", "LORE_KEY"]
             ),
-            "Start codex and type /mcp.",
+            "Start `codex` and type `/mcp`.",
         ),
         Setup(
             "VS Code",
@@ -94,7 +94,7 @@ def setups(url: str, key: str = PLACEHOLDER) -> list[Setup]:
             "Gemini CLI",
             RUN_ONCE,
             shlex.join(["gemini", *ADD_FOR_USER, *header, "teamlore", url]),
-            "Run gemini mcp list in a trusted folder: it should say Connected.",
+            "Run `gemini mcp list` in a trusted folder: it should say Connected.",
         ),
     ]
 
@@ -106,7 +106,7 @@ def sign_in_setups(url: str) -> list[Setup]:
             "Claude Code",
             RUN_ONCE,
             shlex.join(["claude", *ADD_FOR_USER, "teamlore", url]),
-            "Then run claude mcp login teamlore, or choose it under /mcp in Claude Code.",
+            "Then run `claude mcp login teamlore`, or choose it under `/mcp` in Claude Code.",
         ),
         Setup(
             "Cursor",
@@ -118,7 +118,7 @@ def sign_in_setups(url: str) -> list[Setup]:
             "Codex",
             RUN_ONCE,
             shlex.join(["codex", "mcp", "add", "teamlore", "--url", url]),
-            "If no browser opens, run codex mcp login teamlore.",
+            "If no browser opens, run `codex mcp login teamlore`.",
         ),
         Setup(
             "VS Code",
@@ -130,7 +130,7 @@ def sign_in_setups(url: str) -> list[Setup]:
             "Gemini CLI",
             RUN_ONCE,
             shlex.join(["gemini", *ADD_FOR_USER, "teamlore", url]),
-            "Then start gemini and type /mcp auth teamlore.",
+            "Then start `gemini` and type `/mcp auth teamlore`.",
         ),
     ]
 

@@ -6,6 +6,9 @@ from django.shortcuts import render
 
 from workspaces.models import Membership, User
 
+# Recovery codes alone are none.
+SECOND_FACTORS = ["totp", "webauthn"]
+
 
 def not_deleted(request: HttpRequest, membership: Membership) -> HttpResponse | None:
     is_restoring = (
@@ -23,7 +26,7 @@ def second_factor(request: HttpRequest, membership: Membership) -> HttpResponse 
 
 
 def has_second_factor(user: User) -> bool:
-    return is_mfa_enabled(user, ["totp", "webauthn"])
+    return is_mfa_enabled(user, SECOND_FACTORS)
 
 
 def stand_in(request: HttpRequest, template: str, membership: Membership) -> HttpResponse:

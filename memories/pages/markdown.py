@@ -17,6 +17,8 @@ from pygments.util import ClassNotFound
 
 WORD = re.compile(r"[^\W\d_]{2,}")
 FENCE_LANGUAGE = re.compile(r"(?:```|~~~) ?[\w+#-]{1,20}")
+# A table cannot wrap as text does.
+SCROLLER = '<div class="wide" tabindex="0" role="group" aria-label="Table">'
 # A link's label or an entity's name may drop out; a sentence may not.
 HIDDEN_WORDS_ALLOWED = 2
 ATTRIBUTES = {"a": {"href"}, "span": {"class"}, "ol": {"start"}}
@@ -57,7 +59,7 @@ def render(source: str) -> SafeString:
             '<div class="source" dir="auto">{}</div>',
             source,
         )
-    return mark_safe(html)
+    return mark_safe(html.replace("<table>", f"{SCROLLER}<table>").replace("</table>", "</table></div>"))
 
 
 def plain(source: str) -> str:

@@ -105,8 +105,8 @@ def test_the_official_client_signs_in_calls_tools_steps_up_refreshes_and_is_revo
     assert official.storage.tokens.refresh_token != earlier.refresh_token
 
     page.goto(f"{server.url}/w/oauth/connect/")
-    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("listitem").filter(has_text="Signed in").first.get_by_role("button").click()
+    page.get_by_role("dialog").get_by_role("button", name="Revoke").click()
     expect(page.get_by_text("is revoked")).to_be_visible()
     token = {"Authorization": f"Bearer {official.storage.tokens.access_token}"}
     assert httpx2.post(official.url, headers=token).status_code == 401

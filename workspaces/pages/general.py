@@ -11,6 +11,7 @@ from workspaces.access import MemberRequest, back, requires
 from workspaces.actions import seats, workspaces
 from workspaces.errors import Invalid
 from workspaces.forms import WorkspaceForm
+from workspaces.guards import SECOND_FACTORS
 from workspaces.models import Role
 
 
@@ -36,9 +37,7 @@ def general(request: MemberRequest) -> HttpResponse:
         "form": form,
         "plan": plans.name_for(workspace),
         "seat_form": SeatLimitForm(initial={"limit": workspace.seat_limit}),
-        "unprotected": workspace.memberships.exclude(
-            user__authenticator__type__in=["totp", "webauthn"]
-        ).count(),
+        "unprotected": workspace.memberships.exclude(user__authenticator__type__in=SECOND_FACTORS).count(),
         "grace_days": workspaces.GRACE.days,
     }
     return render(request, "workspaces/general.html", context)

@@ -1,6 +1,7 @@
 """Tags that every page uses; they are built in, so templates need not load them."""
 
 from datetime import date, datetime
+from functools import cache
 from urllib.parse import unquote
 
 from django import template
@@ -26,6 +27,7 @@ def here(context: template.RequestContext, route: str, *args: object) -> str:
 
 
 @register.simple_tag
+@cache
 def icon(name: str, size: int = 16) -> str:
     return lucide(name, size=size, aria_hidden="true", **{"class": "icon"})
 
@@ -46,8 +48,20 @@ def is_at(request: HttpRequest, url: str) -> bool:
 
 
 @register.filter
-def is_under(request: HttpRequest, url: str) -> bool:
-    return request.path.startswith(unquote(url))
+def is_under(request: HttpRequest, urls: str) -> bool:
+    """Under any of them; they are separated by spaces."""
+    return request.path.startswith(tuple(map(unquote, urls.split())))
+
+
+@register.filter
+def initials(name: str) -> str:
+    return "".join(word[0] for word in name.split()[:2]).upper()
+
+
+@register.filter(is_safe=True)
+def sentence_case(words: str) -> str:
+    """For allauth's headings and buttons, Which Are Written Like This."""
+    return words.strip().capitalize()
 
 
 @register.filter
