@@ -1,5 +1,6 @@
 """Fixtures for tests in a real Chromium."""
 
+import contextlib
 import functools
 import os
 import shutil
@@ -11,7 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 NO_BROWSER = "BROWSER TESTS WERE SKIPPED: no Chromium was found or could be installed. Set TEAMLORE_CHROMIUM."
-NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
 PATIENCE_MS = 30_000
 
 
@@ -24,6 +25,17 @@ def find_chromium(playwrights_own):
         [sys.executable, "-m", "playwright", "install", "chromium"], capture_output=True, check=False
     )
     return playwrights_own if Path(playwrights_own).exists() else None
+
+
+@contextlib.contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        program = find_chromium(playwright.chromium.executable_path)
+        if program is None:
+            pytest.skip(NO_BROWSER)
+        browser = playwright.chromium.launch(executable_path=program)
+        yield browser
+        browser.close()
 
 
 @pytest.fixture
@@ -39,13 +51,8 @@ def new_page():
         return page
 
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        chromium = find_chromium(playwright.chromium.executable_path)
-        if chromium is None:
-            pytest.skip(NO_BROWSER)
-        browser = playwright.chromium.launch(executable_path=chromium)
+    with chromium() as browser:
         yield make
-        browser.close()
     assert faults == []
 
 

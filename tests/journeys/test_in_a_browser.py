@@ -62,29 +62,6 @@ def test_a_chart_is_filtered_read_by_keyboard_and_followed_to_its_rows(sample, p
     assert loads == []
 
 
-def test_no_page_is_wider_than_a_phone(sample, new_page):
-    visitor, workspace = sample
-    page = visitor.sign_in(new_page(viewport={"width": 390, "height": 800}, color_scheme="dark"))
-    addresses = [
-        f"{workspace}/{path}" for path in ("", "memories/", "memories/new/", "activity/", "connect/")
-    ]
-    starts = {
-        "settings/": ".tabs a",
-        "review/": "a.item-title",
-        "": "a.item-title, .tabs a, .chart-heading a",
-    }
-    for start, links in starts.items():
-        page.goto(f"{workspace}/{start}")
-        addresses += page.locator(links).evaluate_all("links => links.map(link => link.href)")
-
-    def is_too_wide(address):
-        assert page.goto(address).ok
-        return page.evaluate("document.documentElement.scrollWidth > innerWidth")
-
-    assert len(addresses) > 25
-    assert list(filter(is_too_wide, addresses)) == []
-
-
 def test_a_mixed_queue_is_cleared_by_keyboard_alone_with_no_full_page_load(sample, page):
     visitor, workspace = sample
     visitor.sign_in(page).goto(f"{workspace}/review/")

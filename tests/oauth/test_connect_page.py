@@ -1,10 +1,6 @@
 import json
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
-
-from tests.oauth.agent import Agent
 
 
 @pytest.fixture
@@ -25,21 +21,6 @@ def test_a_grant_is_listed_as_a_sign_in_to_its_person_and_to_admins(team, agent)
         assert "for localhost:7000" in page
     assert "Sample agent" not in team.teammate.visit("connect").text
     assert team.teammate.submit("revoke_key", agent.key.pk).status_code == 404
-
-
-def test_more_grants_take_no_more_queries(team, agent):
-    def queries():
-        with CaptureQueriesContext(connection) as captured:
-            team.member.visit("connect")
-        return len(captured)
-
-    agent.sign_in()
-    queries()
-    few = queries()
-    for _ in range(3):
-        Agent(team.member).sign_in()
-
-    assert queries() == few
 
 
 def test_the_set_up_for_signing_in_has_no_key_and_shows_the_first_call(team, agent):

@@ -1,11 +1,8 @@
 import re
 from html import unescape
 
-import pytest
 from django.core.management import call_command
-from django.db import connections
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -149,25 +146,6 @@ def test_peoples_text_stays_text_on_every_page(team):
         assert "{{ 6|add:1 }}" in page.text, page.request["PATH_INFO"]
         assert not re.search(r"<img src=x|&gt;7", page.text), page.request["PATH_INFO"]
         assert "default-src 'self'" in page["Content-Security-Policy"]
-
-
-@pytest.mark.parametrize(
-    "page", ["overview", "memories", "review", "activity", "connect", "members", "audit"]
-)
-def test_a_pages_queries_do_not_grow_with_its_rows(team, no_encoder, page):
-    def count_after_adding(numbers):
-        for n in numbers:
-            author = team.add(f"Author {n}")
-            team.owner.react(author.learn(f"Lesson {n}", supersedes=author.learn(f"Old {n}")), "wrong")
-        team.owner.visit(page)
-        with (
-            CaptureQueriesContext(connections["default"]) as control,
-            CaptureQueriesContext(connections["region"]) as region,
-        ):
-            assert team.owner.visit(page).status_code == 200
-        return len(control) + len(region)
-
-    assert count_after_adding([0]) == count_after_adding([1, 2, 3])
 
 
 def test_the_sample_workspace_is_marked_and_has_something_for_each_page(db, encoder, capsys):

@@ -1,0 +1,43 @@
+"""A short pass of the tour: the awkward workspace on a phone in the dark, and a few pages at a desk."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.pages import looking
+from tests.remote import Remote
+
+DESK, PHONE = looking.AUDITED
+AT_A_DESK = re.compile(r"awkward-(overview|memory|members|board)$")
+IS_VARIANT = re.compile(r"-\d+$")
+
+
+def test_awkward_content_breaks_no_page(server, page, tmp_path):
+    stops = looking.set_up(server, ["awkward"], tmp_path)["stops"]
+    visitor = looking.Visitor(page, server.url)
+
+    for stop in stops:
+        if not IS_VARIANT.search(stop["name"]):
+            visitor.visit(stop, [PHONE, DESK] if AT_A_DESK.match(stop["name"]) else [PHONE])
+
+    assert len(stops) > 45
+    assert visitor.faults == []
+
+
+def test_a_destructive_button_asks_first_in_a_dialog(server, page):
+    Remote.provision(server, "asking", "asked@example.com").sign_in(page).goto(
+        f"{server.url}/w/asking/connect/"
+    )
+    revoke, dialog = page.locator("main").get_by_role("button", name="Revoke"), page.get_by_role("dialog")
+
+    revoke.click()
+    expect(dialog.get_by_role("heading")).to_have_text("Revoke this key?")
+    # Cancel has the focus.
+    page.keyboard.press("Enter")
+    expect(dialog).to_have_count(0)
+    page.reload()
+    revoke.click()
+    dialog.get_by_role("button", name="Revoke").click()
+
+    expect(page.locator("#toasts")).to_contain_text("is revoked")
+    expect(revoke).to_have_count(0)
