@@ -10,7 +10,7 @@ from django.utils import timezone
 from memories.actions import lookup
 from memories.intake.reader import Reader
 from memories.models import signature
-from memories.transfer import tasks, working
+from memories.transfer import contents, tasks, working
 from memories.transfer.models import BUSY, File, Import, Origin
 from memories.transfer.uploads import Upload
 from workspaces import background, scope
@@ -56,7 +56,7 @@ def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False
     job.steps = len(upload.files)
     with scope.writing():
         job.save()
-        File.objects.bulk_create(_files(job, upload), batch_size=200)
+        contents.create(_files(job, upload))
     if upload.size > AT_ONCE_MEGABYTES * MEGABYTE:
         background.in_region(tasks.go_on, str(job.pk))
         return job

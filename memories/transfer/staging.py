@@ -7,7 +7,7 @@ from memories.actions import lookup
 from memories.intake.drafts import read_draft
 from memories.intake.secrets import redact
 from memories.models import Memory, Status
-from memories.transfer import marks, restoring, shelving
+from memories.transfer import contents, marks, restoring, shelving
 from memories.transfer.models import File, Import, Item
 from memories.transfer.reading import exports, read_file, records
 from memories.transfer.reading.notes import Foreign, Hollow, Note, OutOfUse, Problem, Unreadable
@@ -24,7 +24,7 @@ WITHOUT_HISTORY = (
 
 def read_some(job: Import, deadline: float) -> bool:
     """Returns False once every file has been read."""
-    waiting = job.files.filter(state=File.State.WAITING)
+    waiting = job.files.filter(state=File.State.WAITING).defer("data")
     given = set(job.files.exclude(state=File.State.GONE).values_list("path", flat=True))
     file = None
     for pk in waiting.values_list("pk", flat=True)[:FILES_AT_ONCE]:
@@ -38,7 +38,8 @@ def read_some(job: Import, deadline: float) -> bool:
 def _read(job: Import, file: File, given: set[str]) -> None:
     """One batch of its entries."""
     try:
-        batch = shelving.take_next(file) if file.data is None else _open(job, file, given)
+        data = contents.load(file)
+        batch = shelving.take_next(file) if data is None else _open(job, file, data, given)
         _Stager(job, file).take(batch)
         if not shelving.shelved(file).exists():
             file.state = File.State.READ if file.found or not file.problem_count else File.State.FAILED
@@ -53,8 +54,8 @@ def _read(job: Import, file: File, given: set[str]) -> None:
     file.save()
 
 
-def _open(job: Import, file: File, given: set[str]) -> shelving.Batch:
-    reading = read_file(file.path, bytes(file.data or b""), given)
+def _open(job: Import, file: File, data: bytes, given: set[str]) -> shelving.Batch:
+    reading = read_file(file.path, data, given)
     file.format = reading.format
     first = shelving.keep_first(file, reading.entries)
     job.steps += shelving.shelved(file).count()
