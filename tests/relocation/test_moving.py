@@ -8,11 +8,14 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connections
 
+from memories.encoding.encoder import get_encoder
 from memories.models import Memory
 from memories.search import graphs
 from tests.cast import later
 from tests.relocation.everything import QUESTION
 from tests.relocation.moving import MARKER, audited, fresh, held_in, mentions, move_to, run_until, start
+from tests.search.endpoint import Endpoint
+from tests.server import wait_for
 from workspaces import gate, placement, scope
 from workspaces.errors import Clash, Denied, Invalid
 from workspaces.relocation import copying, erasing, stages, tasks, working
@@ -69,6 +72,22 @@ def test_it_can_move_back(team, far):
     third = team.member.learn("Amounts are cents")
     assert {one["id"] for one in team.member.ok("GET", "memories")["results"]} == {first, second, third}
     assert not held_in("far", team)
+
+
+def test_a_region_that_forbids_the_provider_encodes_it_all_again(team, far, encoder, settings):
+    settings.REGIONS["far"]["OUTSIDE_ENCODER"] = False
+    with Endpoint(encoder) as provider:
+        settings.ENCODER, settings.ENCODER_URL, settings.ENCODER_KEY = "openai:small", provider.url, "sample"
+        wait_for(get_encoder)
+        lesson = team.member.learn("Refund events can arrive before the charge")
+        team.work()
+        move_to(team, "far")
+        asked = len(provider.requests)
+
+        assert team.member.ok("GET", "status")["indexing"] == 1
+        team.work()
+        assert team.member.search("billing webhooks come out of order") == [lesson]
+        assert len(provider.requests) == asked
 
 
 @pytest.mark.parametrize("stage", BEFORE_SWITCH)
