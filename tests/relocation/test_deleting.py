@@ -1,5 +1,7 @@
 """An erased workspace leaves nothing, in any plane."""
 
+import uuid
+
 import pytest
 from django.core.cache import cache
 from django.db import connections
@@ -45,6 +47,8 @@ def furnish(team):
         connection=Connection.objects.create(workspace=team.workspace, protocol="oidc", config={})
     )
     Hold.objects.create(membership=seat)
+    team.workspace.erasures.create(person_id=uuid.uuid4())
+    team.workspace.bars.create(sealed_address="sealed")
     change = reverse("admin:workspaces_workspace_change", args=[team.workspace.pk])
     assert as_operator().post(change, {"seat_limit": 50}).status_code == 302
     Plan.objects.create(name="Free", is_default=True)
