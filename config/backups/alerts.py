@@ -17,7 +17,7 @@ from workspaces import mail
 from workspaces.models import User
 
 MAIL_EVERY = timedelta(days=1)
-CACHE_KEY, CACHE_SECONDS = "overdue backups", 60
+CACHE_KEY, CACHE_SECONDS = "backups:overdue", 60
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def database(name: str) -> Finding:
     finally:
         connection.close()
     return fine(
-        f"{places.subject(name)}: PostgreSQL {version.split()[0]}, pgvector {pgvector}, {size}, migrated."
+        f"{places.subject(name)}: PostgreSQL {version.split()[0]}, pgvector {pgvector or 'absent'}, {size}, migrated."
     )
 
 

@@ -27,7 +27,7 @@ def pgvector(cursor: Any) -> str:
 
 
 def check_pgvector(version: str, name: str) -> None:
-    if tuple(int(part) for part in version.split(".")[:2]) < OLDEST_PGVECTOR:
+    if version and tuple(int(part) for part in version.split(".")[:2]) < OLDEST_PGVECTOR:
         raise CannotRun(
             f"{places.subject(name)} has pgvector {version}; install {'.'.join(map(str, OLDEST_PGVECTOR))} "
             "or later and run `ALTER EXTENSION vector UPDATE` in it."
