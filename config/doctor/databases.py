@@ -40,9 +40,8 @@ def database(name: str) -> Finding:
         return refused(refusal)
     finally:
         connection.close()
-    return fine(
-        f"{places.subject(name)}: PostgreSQL {version.split()[0]}, pgvector {pgvector or 'absent'}, {size}, migrated."
-    )
+    builds = f"PostgreSQL {version.split()[0]}, pgvector {pgvector or 'absent'}"
+    return fine(f"{places.subject(name)}: {builds}, {size}, migrated.")
 
 
 def regions() -> Iterator[Finding]:

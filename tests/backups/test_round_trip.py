@@ -153,8 +153,8 @@ def test_an_upgrade_backs_up_first_and_a_full_folder_is_not_restored_into(origin
     assert "sessions.0001_initial" not in databases["default"]
 
 
-@pytest.mark.parametrize("url", ["http://127.0.0.1:8000", "https://lore.example.com"])
-def test_the_deployment_checks_are_clean(tmp_path, url):
-    server = Server(tmp_path, env={"TEAMLORE_URL": url})
+def test_the_deployment_checks_are_clean_behind_tls(tmp_path):
+    """On loopback `doctor` has run them."""
+    server = Server(tmp_path, env={"TEAMLORE_URL": "https://lore.example.com"})
 
     assert "no issues" in succeeded(server.run("check", "--deploy", "--fail-level", "WARNING"))
