@@ -1,5 +1,6 @@
 """Taking in news of a repository, from `lore sync` or from a forge's webhook."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +16,7 @@ from memories.review.drift import paths, pushing, syncing, updating
 from memories.review.drift.listing import read_listing
 from memories.review.drift.payloads import read_push
 from memories.review.drift.tree import Tree
-from workspaces import scope
+from workspaces import gate, scope
 from workspaces.actors import Actor
 from workspaces.models import Role
 
@@ -114,5 +115,7 @@ def note_delivery(repository: Repository) -> None:
 
 
 def _follow_up(repository: Repository, seconds: float) -> None:
-    drift.catch_up(updating.memories_of(repository), seconds)
+    # The news is stored, so a move that begins now only leaves the rest to the worker.
+    with suppress(gate.Closed):
+        drift.catch_up(updating.memories_of(repository), seconds)
     tasks.nudge()

@@ -18,6 +18,8 @@ from workspaces.actors import Actor
 RECENT = timedelta(hours=1)
 
 
+# While the gate is closed nothing could be forgotten, so the choice is not saved either.
+@scope.writing()
 def set_privacy(*, actor: Actor, **choices: Any) -> None:
     """Forgetting also costs search what it learned from dropped searches, so it needs a cause."""
     before = set(_unwanted())

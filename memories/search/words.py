@@ -44,6 +44,7 @@ def store(row: Terms) -> None:
 
 def move(memory_ids: set[UUID], target: UUID) -> None:
     """Runs in the transaction that moves the memories to another domain."""
+    scope.writable()
     for source in scope.current().domains:
         change = salt(source) ^ salt(target)
         sql.rows(MOVE, {"source": source, "target": target, "change": change, "ids": list(memory_ids)})

@@ -5,8 +5,10 @@ from memories.insights.catalogue import FIGURES
 from memories.models import Occasion, Reaction, Search
 from tests.cast import later
 from tests.insights.working import choose, digest, metrics, sheet, soon, totals
+from tests.relocation.moving import run_until, start
 from workspaces import scope
 from workspaces.actions.domains import create_domain
+from workspaces.relocation.models import Stage
 
 pytestmark = pytest.mark.usefixtures("no_encoder")
 
@@ -163,3 +165,15 @@ def test_an_open_memorys_use_in_a_restricted_repository_belongs_to_that_domain(t
     for figure in ("hits", "reactions"):
         assert totals(team.curator, figure, domain="secret") == (1,)
         assert len(sheet(team.curator, "metric_rows", figure=figure, domain="secret")) == 1
+
+
+@pytest.mark.committed
+def test_text_is_not_turned_off_while_a_move_keeps_it_from_being_erased(team, far):
+    team.member.search("a question")
+    run_until(start(team), Stage.COPYING)
+
+    refused = team.admin.submit("privacy", retention_days=30)
+
+    assert "being moved" in refused.context["form"].non_field_errors()[0]
+    team.workspace.refresh_from_db()
+    assert (team.workspace.keeps_queries, kept(team)) == (True, ["a question"])
