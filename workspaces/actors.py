@@ -54,6 +54,15 @@ class Actor:
         writer = self.user or self.key
         return writer.pk if writer else None
 
+    @property
+    def repo(self) -> str:
+        """Where its run is at work, which stands in wherever a call names no repository."""
+        return self.run.repo if self.run else ""
+
+    @property
+    def is_held_out(self) -> bool:
+        return bool(self.run and self.run.is_held_out)
+
     @cached_property
     def domains(self) -> dict[UUID, Domain]:
         """The domains that this actor may read, oldest first."""

@@ -62,7 +62,7 @@ def introduce(request: HttpRequest, name: str, *, actor: Actor) -> Actor:
 
 def workspace_id_behind(request: HttpRequest) -> UUID | None:
     """Whose key or token it carries. Whether that is in force is for `authenticate` to say."""
-    found = _digest_in(request)
+    found = digest_in(request)
     keys = Key.objects.values_list("workspace_id", flat=True)
     return keys.filter(digest=found).first() or keys.filter(grant__tokens__digest=found).first()
 
@@ -84,13 +84,13 @@ def could_be_granted(role: Role, *, actor: Actor) -> bool:
 
 
 def _find_key(request: HttpRequest, resource: str | None) -> Key:
-    if not (found := _digest_in(request)):
+    if not (found := digest_in(request)):
         ways = "Sign in from your tool, or send" if resource else "Send"
         raise Unauthenticated(f"{ways} a key as 'Authorization: Bearer KEY'. {_advice()}")
     return _key("key.digest = %s", found) or _key_behind_token(found, resource)
 
 
-def _digest_in(request: HttpRequest) -> str:
+def digest_in(request: HttpRequest) -> str:
     scheme, _, secret = request.headers.get("Authorization", "").strip().partition(" ")
     return digest(secret.strip()) if scheme.lower() == "bearer" else ""
 

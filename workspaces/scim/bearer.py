@@ -4,20 +4,18 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from workspaces.actors import Actor
-from workspaces.bearer import LAST_USE_PRECISION
+from workspaces.bearer import LAST_USE_PRECISION, digest_in
 from workspaces.errors import Unauthenticated
 from workspaces.models import Role
 from workspaces.scim.models import Connection
-from workspaces.tokens import digest
 
 ADVICE = "An admin makes one under Settings, Provisioning."
 
 
 def authenticate(request: HttpRequest) -> Actor:
-    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
-    if scheme.lower() != "bearer":
+    if not (digest := digest_in(request)):
         raise Unauthenticated(f"Send a SCIM token as 'Authorization: Bearer TOKEN'. {ADVICE}")
-    holders = Connection.objects.filter(digest=digest(token.strip()))
+    holders = Connection.objects.filter(digest=digest)
     connection = holders.select_related("workspace").first()
     if connection is None:
         raise Unauthenticated(f"This SCIM token is not known, or was replaced or revoked. {ADVICE}")
