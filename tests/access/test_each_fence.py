@@ -1,4 +1,4 @@
-"""Fences stand behind one another, so a door's test passes with one of them down. Here each is tried alone."""
+"""Fences stand behind one another, so a door's test passes with one down. Here each is tried alone."""
 
 import pytest
 
