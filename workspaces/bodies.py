@@ -70,7 +70,7 @@ class _Stated(io.IOBase):
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream = stream
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int) -> bytes:  # type: ignore[override]
         """Django never asks for more than is left of the stated length."""
         if len(data := _read(size, self.stream)) < size:
             raise Invalid(CUT_SHORT)
@@ -82,7 +82,7 @@ class _Chunked(io.IOBase):
         self.start, self.rest = io.BytesIO(start), rest
         self.megabytes, self.left = megabytes, megabytes * MEGABYTE
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int) -> bytes:  # type: ignore[override]
         data = _read(size, self.start, self.rest)
         self.left -= len(data)
         if not self.left and _read(1, self.rest):
