@@ -19,7 +19,7 @@ from workspaces.actors import Actor
 from workspaces.models import Role, User
 
 PAGE = 50
-UNUSED_PAGE = 200
+UNUSED_PAGE = 100
 # Counting them all would take most of the page's time. More come up as these are dealt with.
 MOST_UNUSED = 1_000
 

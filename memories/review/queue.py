@@ -35,7 +35,7 @@ def count(view: View, *, actor: Actor, reason: str = "") -> int:
 
 def count_by_reason(view: View, *, actor: Actor) -> list[tuple[Reason, int]]:
     """Only the reasons that occur."""
-    present = Concern.objects.filter(closed_at=None, memory__in=_members(view, actor, ""))
+    present = Concern.objects.filter(_belongs_in(view, actor, "memory__"), closed_at=None)
     counted = dict(
         _shown_in(view, present, actor).values_list("reason").annotate(Count("memory", distinct=True))
     )
@@ -52,11 +52,14 @@ def _open() -> QuerySet[Concern]:
 
 def _members(view: View, actor: Actor, reason: str) -> QuerySet[Memory]:
     concerns = _open().filter(reason=reason) if reason else _open()
-    queued = Memory.objects.filter(Exists(_shown_in(view, concerns, actor)))
-    is_snoozed = Q(snoozed_until__gt=timezone.now())
+    return Memory.objects.filter(Exists(_shown_in(view, concerns, actor)), _belongs_in(view, actor, ""))
+
+
+def _belongs_in(view: View, actor: Actor, prefix: str) -> Q:
+    is_snoozed = Q(**{f"{prefix}snoozed_until__gt": timezone.now()})
     if view == View.SNOOZED:
-        return queued.filter(is_snoozed)
-    return queued.filter(~is_snoozed, _is_for(actor, "") if view == View.MINE else Q())
+        return is_snoozed
+    return ~is_snoozed & _is_for(actor, prefix) if view == View.MINE else ~is_snoozed
 
 
 def _is_for(actor: Actor, prefix: str) -> Q:

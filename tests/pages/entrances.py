@@ -141,7 +141,7 @@ def _agents(team):
     yield recorded("device-confirm", browser.get(asking))
     yield recorded("device-done", browser.post(asking, {"workspace": team.workspace.slug, "access": "write"}))
     yield recorded(
-        "connect-key", browser.post(team.url("connect"), {"name": LONG, "can_write": "True", "days": ""})
+        "connect-key", browser.post(team.url("connect"), {"name": LONG, "can_write": "write", "days": ""})
     )
 
 
