@@ -71,13 +71,14 @@ def furnish(team, words):
     _add_work(team, author, words)
     notes = {words.path.replace(".py", ".md"): f"# {words.cut(150)}\n\n{words.cut(200)}\n{WIDE}"}
     files.send(author, notes, name=words.cut(80), repo=words.repo)
-    files.send(author, {"notes.md": f"# {words.cut(90)}\n\n{words.cut(200)}"}, preview="true")
+    files.send(team.owner, {"notes.md": f"# {words.cut(90)}\n\n{words.cut(200)}"}, preview="true")
     team.owner.submit("enable_webhook", repo=words.repo)
     team.owner.submit("withdrawals", writer=_add_vandal(team, words).user.pk, since="2020-01-01")
     with team.scope(), scope.writing():
         # So that the old ones count as unused.
         Hit.objects.filter(memory__created_at__lt=timezone.now() - timedelta(days=1)).delete()
-    with later(days=0.01):
+    # Far enough on that all of it is rolled up, wherever in its quarter of an hour the clock stands.
+    with later(days=0.03):
         digest(team)
 
 

@@ -7,13 +7,13 @@ from tests.remote import Remote
 from tests.server import ROOT, Server
 
 FOLDER = ROOT / "docs/images"
-WIDTH = 1200
+WIDTH = 1320
 # Each one's address in the workspace, a link to follow from there, and its height.
 PICTURES = {
-    "overview": ("", None, 760),
-    "search": ("memories/?q=prepared+statement+error+after+deploy", None, 620),
-    "review": ("review/?view=all&reason=conflict", "One at a time", 500),
-    "activity": ("activity/", None, 620),
+    "overview": ("", None, 790),
+    "search": ("memories/?q=prepared+statement+error+after+deploy", None, 570),
+    "review": ("review/?view=all&reason=conflict", "One at a time", 620),
+    "activity": ("activity/", None, 570),
 }
 
 

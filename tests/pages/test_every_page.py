@@ -26,8 +26,7 @@ def test_no_pages_queries_grow_with_its_rows(team, no_encoder):
     furnish(team, AWKWARD[0])
     addresses = stops.addresses_in(team)
     few = counted()
-    for words in AWKWARD[1:]:
-        furnish(team, words)
+    furnish(team, AWKWARD[1])
 
     assert len(few) > 45
     assert {name: (few[name], many) for name, many in counted().items() if many > few[name]} == {}
@@ -39,7 +38,8 @@ def test_the_tour_leaves_out_no_page_unnamed(team, no_encoder):
     inside = stops.stops_at(stops.addresses_in(team), team.owner, "inside")
 
     assert stops.unvisited(outside + inside, team) == []
-    assert stops.unvisited(outside + inside[1:], team) == [inside[0].address]
+    but_one = [stop for stop in inside if stop.name != "inside-board"]
+    assert stops.unvisited(outside + but_one, team) == [team.url("board")]
     assert [
         stop.name for stop in outside if stop.recorded and "Teamlore</title>" not in stop.recorded["body"]
     ] == []

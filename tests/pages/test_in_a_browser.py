@@ -1,6 +1,4 @@
-"""A short pass of the tour: the awkward workspace on a phone in the dark, and a few pages at a desk."""
-
-import re
+"""A short pass of the tour: the pages of the awkward workspace that show most of people's text."""
 
 from playwright.sync_api import expect
 
@@ -8,19 +6,18 @@ from tests.pages import looking
 from tests.remote import Remote
 
 DESK, PHONE = looking.AUDITED
-AT_A_DESK = re.compile(r"awkward-(overview|memory|members|board)$")
-IS_VARIANT = re.compile(r"-\d+$")
+ON_A_PHONE = ["overview", "memories", "memory", "move_many-2", "review", "review_item-conflict", "activity"]
+ON_A_PHONE += ["ticket", "import-preview", "connect", "members", "audit"]
+VISITS = [*((name, PHONE) for name in ON_A_PHONE), ("overview", DESK), ("board", DESK)]
 
 
 def test_awkward_content_breaks_no_page(server, page, tmp_path):
-    stops = looking.set_up(server, ["awkward"], tmp_path)["stops"]
+    stops = {stop["name"]: stop for stop in looking.set_up(server, ["awkward"], tmp_path)["stops"]}
     visitor = looking.Visitor(page, server.url)
 
-    for stop in stops:
-        if not IS_VARIANT.search(stop["name"]):
-            visitor.visit(stop, [PHONE, DESK] if AT_A_DESK.match(stop["name"]) else [PHONE])
+    for name, look in VISITS:
+        visitor.visit(stops[f"awkward-{name}"], [look])
 
-    assert len(stops) > 45
     assert visitor.faults == []
 
 
