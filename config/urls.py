@@ -1,12 +1,14 @@
 from django.urls import include, path
 
 from config import health
+from config.monitoring.scraping import metrics
 from workspaces.access import Rule, declared
 from workspaces.admin import site as operator_site
 
 urlpatterns = [
     path("healthz", health.healthz),
     path("readyz", health.readyz),
+    path("metrics", metrics),
     path("", include("workspaces.urls")),
     path("", include("workspaces.signon.urls")),
     path("", include("workspaces.oauth.urls")),

@@ -1,0 +1,104 @@
+"""What is looked up at each scrape. A part that does not answer is reported as down, and holds up no other."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.db import DatabaseError, connections
+from prometheus_client.core import GaugeMetricFamily, Metric
+from redis import RedisError
+
+from config.backups import records
+from config.backups.models import Pulse
+from config.monitoring.tally import valkey
+from memories.encoding.choice import chosen_in
+from workspaces.regions import catalogue, queues
+
+# Prometheus gives a scrape ten seconds unless told otherwise.
+PATIENCE_SECONDS = 4
+# `memories.tasks.unfinished`, for all of a region's workspaces at once.
+BACKLOG = """
+    SELECT count(*), coalesce(extract(epoch FROM now() - min(written_at)), 0) FROM memories_memory
+    WHERE encoded_with < %(model)s OR encoded_with > %(model)s OR NOT is_judged OR NOT is_anchored
+"""
+
+
+def families() -> Iterator[Metric]:
+    regions = catalogue.here()
+    pool = ThreadPoolExecutor(len(regions) + 1)
+    upkeep = pool.submit(_ask, _upkeep)
+    backlogs = {region.name: pool.submit(_ask, _backlog, region) for region in regions}
+    pool.shutdown(wait=False)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    yield from _of_the_broker()
+    yield from _of_the_control_database(_answer(upkeep, deadline))
+    yield from _of_the_regions({name: _answer(backlog, deadline) for name, backlog in backlogs.items()})
+
+
+def _ask(question: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return question(*arguments)
+    finally:
+        connections.close_all()
+
+
+def _answer(asked: Future[Any], deadline: float) -> Any:
+    try:
+        return asked.result(deadline - time.monotonic())
+    except (DatabaseError, TimeoutError):
+        return None
+
+
+def _backlog(region: catalogue.Region) -> Any:
+    with connections[region.database].cursor() as cursor:
+        cursor.execute(BACKLOG, {"model": chosen_in(region).name})
+        return cursor.fetchone()
+
+
+def _upkeep() -> tuple[dict[str, datetime], Pulse | None]:
+    return records.last_good_of_each(), Pulse.objects.filter(name="scheduler").first()
+
+
+def _of_the_regions(backlogs: Mapping[str, tuple[int, float] | None]) -> Iterator[Metric]:
+    known = {name: backlog for name, backlog in backlogs.items() if backlog}
+    is_up = {name: name in known for name in backlogs}
+    counts = {name: count for name, (count, _) in known.items()}
+    ages = {name: age for name, (_, age) in known.items()}
+    yield _gauge("region_up", "Whether the region's database answers this node.", "region", is_up)
+    yield _gauge("indexing_backlog", "Memories that the worker has yet to finish.", "region", counts)
+    yield _gauge("indexing_backlog_age_seconds", "Since the oldest of those was written.", "region", ages)
+
+
+def _of_the_control_database(upkeep: tuple[dict[str, datetime], Pulse | None] | None) -> Iterator[Metric]:
+    yield GaugeMetricFamily("teamlore_database_up", "Whether the control database answers.", bool(upkeep))
+    if not upkeep:
+        return
+    backups, pulse = upkeep
+    times = {name: backups[name].timestamp() if name in backups else 0 for name in records.databases()}
+    yield _gauge("last_backup_timestamp_seconds", "The last good backup; 0 for none.", "database", times)
+    yield GaugeMetricFamily(
+        "teamlore_last_pulse_timestamp_seconds",
+        "When a worker last ran the scheduler's pulse; 0 for never.",
+        pulse.at.timestamp() if pulse else 0,
+    )
+
+
+def _of_the_broker() -> Iterator[Metric]:
+    if valkey() is None:
+        return
+    lengths = {}
+    with contextlib.suppress(RedisError):
+        lengths = {queue: valkey().llen(queue) for queue in queues.served_with(settings.REGIONS)}
+    yield GaugeMetricFamily("teamlore_broker_up", "Whether Valkey answers.", bool(lengths))
+    yield _gauge("queue_length", "Tasks that wait for a worker.", "queue", lengths)
+
+
+def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
+    family = GaugeMetricFamily(f"teamlore_{name}", meaning, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], float(value))
+    return family
