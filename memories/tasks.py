@@ -15,10 +15,11 @@ from memories.encoding.choice import chosen
 from memories.encoding.encoder import get_encoder
 from memories.models import Memory
 from memories.review import age, conflicts, digest, drift, trust
-from memories.search import census, graphs, vectors, words
+from memories.search import aside, census, graphs, vectors, words
 from workspaces import background, scope
 from workspaces.errors import Unavailable
 from workspaces.models import Workspace
+from workspaces.regions.outages import DatabaseAway
 from workspaces.sweeps import in_each, workspaces_in
 
 logger = logging.getLogger(__name__)
@@ -79,7 +80,8 @@ def _nudge_if_unfinished() -> None:
 def _tend_indexes() -> None:
     words.file_postings()
     census.recount()
-    graphs.tend()
+    if not graphs.are_in_order():
+        aside.run(partial(_attempt, "indexed", graphs.tend), wait=TURN)
 
 
 def _take_turn() -> None:
@@ -127,7 +129,7 @@ def _attempt(what: str, step: Callable[[], int | None]) -> int:
     """How many memories the step got done. Its failure must not keep the other steps from running."""
     try:
         return step() or 0
-    except (EncoderAway, Unavailable):
+    except (EncoderAway, Unavailable, DatabaseAway):
         raise
     except Exception:
         logger.exception("Memories of workspace %s could not be %s.", scope.workspace_id(), what)

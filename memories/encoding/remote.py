@@ -4,7 +4,10 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +20,7 @@ logger = logging.getLogger(__name__)
 # An agent is waiting, and words alone are a fair answer.
 IN_A_REQUEST = {"timeout": 1.5, "max_retries": 0}
 IN_THE_WORKER = {"timeout": 20, "max_retries": 2}
-# Seconds for which a process stops asking after a failure, so that only one request pays for it.
+# Seconds for which a process stops asking from the start of a call that failed.
 REST = 15
 ABOUT_THE_TEXT = (400, 413, 422)
 
@@ -34,25 +37,29 @@ class RemoteEncoder(Encoder):
         # Local servers take no key, but the SDK insists on one.
         self._client = OpenAI(base_url=choice.url or ENDPOINTS[choice.provider], api_key=key or "none")
         self._failed_at = -math.inf
-        self._calibrating = threading.Lock()
+        self._is_answering = False
+        self._probing = threading.Lock()
 
     def is_ready(self) -> bool:
-        if time.monotonic() < self._failed_at + REST:
-            return False
-        # In a thread, since it may take longer than a request can wait.
-        if not hasattr(self, "scale") and self._calibrating.acquire(blocking=False):
-            thread = threading.Thread(target=self._calibrate_once, daemon=True)
-            thread.start()
-            thread.join(IN_A_REQUEST["timeout"])
-        return hasattr(self, "scale")
+        """At first and after a failure, a thread of its own finds out, so that a hang holds up nobody long."""
+        is_due = not self._is_answering and time.monotonic() >= self._failed_at + REST
+        if is_due and self._probing.acquire(blocking=False):
+            with suppress(TimeoutError):
+                _within(IN_A_REQUEST["timeout"], self._probe)
+        return self._is_answering
 
-    def _calibrate_once(self) -> None:
+    def _probe(self) -> None:
+        began = time.monotonic()
         try:
-            self.calibrate()
+            if hasattr(self, "scale"):
+                self.encode(["Are you there?"], is_patient=True)
+            else:
+                self.calibrate()
+            self._is_answering = True
         except EncoderAway:
-            self._failed_at = time.monotonic()
+            self._failed_at = began
         finally:
-            self._calibrating.release()
+            self._probing.release()
 
     def units(self, text: str) -> str:
         return text
@@ -62,18 +69,20 @@ class RemoteEncoder(Encoder):
     ) -> list[Embedding]:
         from openai import APIStatusError, OpenAIError
 
-        client = self._client.with_options(**(IN_THE_WORKER if is_patient else IN_A_REQUEST))
+        manner, began = IN_THE_WORKER if is_patient else IN_A_REQUEST, time.monotonic()
+        client = self._client.with_options(**manner)
         batches = (windows[start : start + self.batch] for start in range(0, len(windows), self.batch))
         try:
-            return [vector for batch in batches for vector in self._ask(client, batch, are_queries)]
-        except (OpenAIError, AttributeError, TypeError, ValueError) as error:
+            asks = (partial(self._ask, client, batch, are_queries) for batch in batches)
+            return [vector for ask in asks for vector in _within(manner["timeout"], ask)]
+        except (OpenAIError, TimeoutError, AttributeError, TypeError, ValueError) as error:
             status = error.status_code if isinstance(error, APIStatusError) else None
             # An endpoint's own message may quote the text.
             cause = f"HTTP {status}" if status else type(error).__name__
             logger.warning("The embedding endpoint failed (%s); search goes by words meanwhile.", cause)
             if status in ABOUT_THE_TEXT:
                 raise TextRefused(f"The embedding endpoint refused a text ({cause}).") from None
-            self._failed_at = time.monotonic()
+            self._failed_at, self._is_answering = began, False
             raise EncoderAway(f"The embedding endpoint failed ({cause}).") from None
 
     def _ask(self, client: Any, texts: Sequence[Window], are_queries: bool) -> list[Embedding]:
@@ -84,3 +93,17 @@ class RemoteEncoder(Encoder):
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
             raise ValueError("Not one vector for each text.")
         return list(unit(vectors))
+
+
+def _within(seconds: float, call: Callable[[], Any]) -> Any:
+    """The SDK's timeout starts anew with each retry and each byte, and does not cover looking up the host."""
+    answer: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            answer.set_result(call())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return answer.result(seconds)

@@ -71,13 +71,21 @@ class Clients:
         return self
 
     def __exit__(self, kind, *_):
-        """Each writer sees its last lesson through, unless the drill has failed."""
-        self._finishing.set()
         try:
             if kind is None:
-                wait_for(lambda: not any(thread.is_alive() for thread in self._threads), 120)
+                self.finish()
         finally:
+            self._finishing.set()
             self._abandoned.set()
+
+    def finish(self):
+        """Each writer sees its last lesson through."""
+        self._finishing.set()
+        wait_for(lambda: self.have_finished, 120)
+
+    @property
+    def have_finished(self):
+        return not any(thread.is_alive() for thread in self._threads)
 
     def wait_for_writes(self, count, since):
         """The first of that many writes that began after that moment and worked."""

@@ -32,7 +32,7 @@ class Result:
     fault: Fault
     attempts: list[Attempt]
     acknowledged: int
-    seconds_to_write: float
+    seconds_to_write: float | None
     seconds_to_index: float
     lost: int
     doubled: int
@@ -57,10 +57,11 @@ class Result:
     def cells(self):
         seen = Counter(one.outcome + " (disk full)" * ("disk is full" in one.detail) for one in self.failures)
         slowest = max(one.ended - one.began for one in self.attempts)
+        times = self.seconds_to_write, self.seconds_to_index, slowest
         return [
             self.fault.title,
             *map(str, (self.acknowledged, self.lost, self.doubled, self.unsearchable)),
-            *(f"{seconds:.1f} s" for seconds in (self.seconds_to_write, self.seconds_to_index, slowest)),
+            *(f"{seconds:.1f} s" if seconds else "–" for seconds in times),
             ", ".join(f"{count} × {outcome}" for outcome, count in sorted(seen.items())) or "none",
         ]
 
@@ -69,10 +70,10 @@ def run(fault, stage, remote, writes_around=WRITES_AROUND):
     with Clients(remote, seed=fault.name) as clients:
         clients.wait_for_writes(writes_around, since=0)
         over_at = fault.strike(stage, clients) or time.monotonic()
-        first = clients.wait_for_writes(writes_around, since=over_at)
+        first = None if clients.have_finished else clients.wait_for_writes(writes_around, since=over_at)
     wait_for(lambda: _is_indexed(remote), 180)
     indexed_at = time.monotonic()
-    times = first.ended - over_at, indexed_at - over_at
+    times = first and first.ended - over_at, indexed_at - over_at
     return Result(fault, clients.attempts, len(clients.acknowledged), *times, **audit(remote, clients.acknowledged))
 
 

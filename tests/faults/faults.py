@@ -53,13 +53,26 @@ def kill_the_supervisor_too(stage, clients):
 
 
 def wipe_the_broker(stage, clients):
-    """The worker is held meanwhile, so that there are tasks to lose."""
+    with _worker_held(stage) as broker:
+        broker.flushall()
+
+
+def wipe_the_broker_at_the_end(stage, clients):
+    """No later write asks for the work again, so only a sweep can find it."""
+    with _worker_held(stage) as broker:
+        clients.finish()
+        broker.flushall()
+
+
+@contextlib.contextmanager
+def _worker_held(stage):
+    """Until tasks wait in the broker."""
     worker = child(stage.server, "worker")
     with redis.Redis(unix_socket_path=str(stage.server.home.broker_socket)) as broker:
         worker.suspend()
         try:
             wait_for(lambda: broker.llen("celery"))
-            broker.flushall()
+            yield broker
         finally:
             worker.resume()
 
@@ -127,6 +140,7 @@ FAULTS = [
     Fault("backend", "`kill -9` of one PostgreSQL backend", kill_a_backend),
     Fault("broker", "`kill -9` of the broker", kill("valkey"), is_unfelt=True),
     Fault("wipe", "The broker wiped", wipe_the_broker, is_unfelt=True),
+    Fault("last-wipe", "The broker wiped after the last write", wipe_the_broker_at_the_end, is_unfelt=True),
     Fault("children", "`kill -9` of all but the supervisor", lambda stage, clients: _kill(descendants(stage.server))),
     Fault("everything", "`kill -9` of everything", kill_the_supervisor_too),
     Fault("disk", "A full disk", fill_the_disk, stages.on_a_small_disk),
