@@ -1,7 +1,11 @@
 """Brings back a child that has died."""
 
+import contextlib
+import logging
+import shutil
 import time
 
+from config.monitoring import choices, lines
 from config.services.child import Child
 from config.services.console import CannotRun, cause, say
 
@@ -9,6 +13,8 @@ FIRST_DELAY_SECONDS = 0.5
 LONGEST_DELAY_SECONDS = 30
 # A child that has lived this long is not failing over and over.
 STEADY_SECONDS = 60
+# Less than one file of PostgreSQL's write-ahead log.
+FULL_BYTES = 16 * 2**20
 
 
 class Restarter:
@@ -39,8 +45,20 @@ class Restarter:
         self._delay = min(max(self._delay * 2, FIRST_DELAY_SECONDS), LONGEST_DELAY_SECONDS)
         self._due_at = time.monotonic() + self._delay
         title = self._child.title[0].upper() + self._child.title[1:]
-        log = f" (see {self._child.log})" if self._child.logs_to_file else ""
-        say(f"{title} {what_happened}{log}; starting it again in {self._delay:g} s.")
+        _report(f"{title} {what_happened}{_hint(self._child)}; starting it again in {self._delay:g} s.")
+
+
+def _hint(child: Child) -> str:
+    # Its log would have no room to say so.
+    with contextlib.suppress(OSError):
+        if shutil.disk_usage(child.home.path).free < FULL_BYTES:
+            return f" (the disk of {child.home.path} is full)"
+    return f" (see {child.log})" if child.logs_to_file else ""
+
+
+def _report(text: str) -> None:
+    record = logging.LogRecord(__name__, logging.WARNING, __file__, 0, text, None, None)
+    say(lines.Json().format(record) if choices.log_format() == "json" else text)
 
 
 def _ending(code: int) -> str:

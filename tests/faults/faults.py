@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import re
 import shutil
 import threading
 import time
@@ -88,7 +89,7 @@ def fill_the_disk_until_a_panic(stage, clients):
         with contextlib.suppress(psycopg.OperationalError):
             for _ in range(stages.DISK_MEGABYTES):
                 sql(stage.server.home.database_url(), "SELECT pg_logical_emit_message(true, '', repeat('x', 2000000))")
-        wait_for(lambda: "PostgreSQL ended" in stage.server.output())
+        wait_for(lambda: re.search("PostgreSQL ended.* is full", stage.server.output()))
         kill("web", "worker", "scheduler", "valkey")(stage, clients)
         time.sleep(5)
 
