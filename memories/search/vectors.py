@@ -1,6 +1,7 @@
 """Keeps the vectors in step with the memories. Encoding is slow, so no lock is held meanwhile."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -9,7 +10,7 @@ from django.db.models import BinaryField, F, Func, Value
 
 from memories.encoding.base import Embedding, Encoder, Window
 from memories.models import Memory, Reaction, Terms, Vector, Verdict
-from workspaces import scope
+from workspaces import gate, scope
 
 # halfvec_send puts two 2-byte numbers before each vector.
 HEADER = 2
@@ -30,7 +31,8 @@ def windows(memory: Memory, encoder: Encoder) -> list[Window]:
 def encode_opening(memory: Memory, encoder: Encoder) -> Embedding:
     """Enough to be found by meaning, and all that a writer should wait for."""
     (opening,) = encoder.encode(windows(memory, encoder)[:1])
-    with scope.writing():
+    # The lesson is stored by now, and the worker adds this vector once a move is over.
+    with suppress(gate.Closed), scope.writing():
         if _unchanged([memory]):
             Vector.objects.bulk_create([_row(Wanted(memory, [], 0), opening, encoder)], ignore_conflicts=True)
     return opening
