@@ -115,7 +115,9 @@ class Clients:
                 self._try(False, _look_up, http, " ".join(chance.sample(WORDS, 3)))
 
     def _connect(self):
-        return httpx2.Client(base_url=self.remote.server.url, headers=self.remote.headers, timeout=TIMEOUT_SECONDS)
+        return httpx2.Client(
+            base_url=self.remote.server.url, headers=self.remote.headers, timeout=TIMEOUT_SECONDS
+        )
 
     def _try(self, is_write, send, http, subject):
         began = time.monotonic()
@@ -135,7 +137,9 @@ def _lessons(seed):
     topic = _word(chance)
     for number in itertools.count(1):
         mark = _word(chance)
-        body = "The {} {} of {} goes with the {} {}.".format(*chance.sample(WORDS, 2), mark, *chance.sample(WORDS, 2))
+        body = "The {} {} of {} goes with the {} {}.".format(
+            *chance.sample(WORDS, 2), mark, *chance.sample(WORDS, 2)
+        )
         yield Lesson(mark, body, "" if number % 4 else topic)
 
 

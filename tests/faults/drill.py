@@ -74,7 +74,9 @@ def run(fault, stage, remote, writes_around=WRITES_AROUND):
     wait_for(lambda: _is_indexed(remote), 180)
     indexed_at = time.monotonic()
     times = first and first.ended - over_at, indexed_at - over_at
-    return Result(fault, clients.attempts, len(clients.acknowledged), *times, **audit(remote, clients.acknowledged))
+    return Result(
+        fault, clients.attempts, len(clients.acknowledged), *times, **audit(remote, clients.acknowledged)
+    )
 
 
 def _is_indexed(remote):

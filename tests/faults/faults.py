@@ -88,7 +88,10 @@ def fill_the_disk_until_a_panic(stage, clients):
         # Uses up the write-ahead log's ready-made files, as more writes would in time.
         with contextlib.suppress(psycopg.OperationalError):
             for _ in range(stages.DISK_MEGABYTES):
-                sql(stage.server.home.database_url(), "SELECT pg_logical_emit_message(true, '', repeat('x', 2000000))")
+                sql(
+                    stage.server.home.database_url(),
+                    "SELECT pg_logical_emit_message(true, '', repeat('x', 2000000))",
+                )
         wait_for(lambda: re.search("PostgreSQL ended.* is full", stage.server.output()))
         kill("web", "worker", "scheduler", "valkey")(stage, clients)
         time.sleep(5)
@@ -142,9 +145,24 @@ FAULTS = [
     Fault("broker", "`kill -9` of the broker", kill("valkey"), is_unfelt=True),
     Fault("wipe", "The broker wiped", wipe_the_broker, is_unfelt=True),
     Fault("last-wipe", "The broker wiped after the last write", wipe_the_broker_at_the_end, is_unfelt=True),
-    Fault("children", "`kill -9` of all but the supervisor", lambda stage, clients: _kill(descendants(stage.server))),
+    Fault(
+        "children",
+        "`kill -9` of all but the supervisor",
+        lambda stage, clients: _kill(descendants(stage.server)),
+    ),
     Fault("everything", "`kill -9` of everything", kill_the_supervisor_too),
     Fault("disk", "A full disk", fill_the_disk, stages.on_a_small_disk),
-    Fault("panic", "A full disk, PostgreSQL panics, the rest is killed", fill_the_disk_until_a_panic, stages.on_a_small_disk),
-    Fault("encoder", f"The remote encoder hangs for {HANG_SECONDS} s", hang_the_encoder, stages.with_a_remote_encoder, is_unfelt=True),
+    Fault(
+        "panic",
+        "A full disk, PostgreSQL panics, the rest is killed",
+        fill_the_disk_until_a_panic,
+        stages.on_a_small_disk,
+    ),
+    Fault(
+        "encoder",
+        f"The remote encoder hangs for {HANG_SECONDS} s",
+        hang_the_encoder,
+        stages.with_a_remote_encoder,
+        is_unfelt=True,
+    ),
 ]

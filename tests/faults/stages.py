@@ -66,7 +66,9 @@ class Spelling:
         return text.lower().split()
 
     def encode(self, texts):
-        counts = [np.bincount([zlib.crc32(word.encode()) % 384 for word in text], minlength=384) for text in texts]
+        counts = [
+            np.bincount([zlib.crc32(word.encode()) % 384 for word in text], minlength=384) for text in texts
+        ]
         return np.array(counts, np.float32)
 
 

@@ -55,7 +55,9 @@ def measure_a_server(server):
 
 
 def measure_the_middleware():
-    os.environ.update(DJANGO_SETTINGS_MODULE="tests.settings", TEAMLORE_LOG_FORMAT="json", TEAMLORE_LOG_LEVEL="info")
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="tests.settings", TEAMLORE_LOG_FORMAT="json", TEAMLORE_LOG_LEVEL="info"
+    )
     django.setup()
     from django.http import HttpRequest, HttpResponse
 

@@ -98,7 +98,9 @@ def test_a_task_that_fails_is_logged_without_its_arguments_or_its_message(db, lo
     assert MARKER not in log.text
 
 
-@given(st.sampled_from(["%s", "%r", "%(value)s", "%d and %s", None]), st.sampled_from([str, ValueError, list]))
+@given(
+    st.sampled_from(["%s", "%r", "%(value)s", "%d and %s", None]), st.sampled_from([str, ValueError, list])
+)
 def test_nothing_that_a_library_was_given_is_written(template, wrap):
     value = wrap([MARKER])
     arguments = ({"value": value},) if template == "%(value)s" else (value,)
@@ -110,7 +112,9 @@ def test_nothing_that_a_library_was_given_is_written(template, wrap):
 
 
 def test_a_librarys_own_words_and_numbers_are_kept():
-    record = logging.LogRecord("gunicorn.error", 40, "", 1, "Worker %s met %r in %s", (7, OSError(), "x"), None)
+    record = logging.LogRecord(
+        "gunicorn.error", 40, "", 1, "Worker %s met %r in %s", (7, OSError(), "x"), None
+    )
 
     assert discretion.message(record) == "Worker 7 met OSError in [withheld]"
 
@@ -122,7 +126,9 @@ def test_what_python_would_print_by_itself_goes_to_the_log_too():
     )
     env = os.environ | {"SECRET": MARKER, "TEAMLORE_LOG_FORMAT": "text"}
 
-    said = subprocess.run([sys.executable, "-c", script], env=env, cwd=ROOT, capture_output=True, text=True).stderr
+    said = subprocess.run(
+        [sys.executable, "-c", script], env=env, cwd=ROOT, capture_output=True, text=True
+    ).stderr
 
     assert "WARNING Python gave a UserWarning.  at=<string>:1" in said
     assert "ERROR Nothing caught an error.\n  ValueError\n" in said
