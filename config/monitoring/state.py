@@ -1,4 +1,4 @@
-"""What is looked up at each scrape. A part that does not answer is reported as down, and holds up no other."""
+"""What is looked up at each scrape. A part that is silent is reported as down, and holds up no other."""
 
 import contextlib
 import time

@@ -41,7 +41,7 @@ class RemoteEncoder(Encoder):
         self._probing = threading.Lock()
 
     def is_ready(self) -> bool:
-        """At first and after a failure, a thread of its own finds out, so that a hang holds up nobody long."""
+        """At first and after a failure, a thread of its own finds out, so that nobody waits long."""
         is_due = not self._is_answering and time.monotonic() >= self._failed_at + REST
         if is_due and self._probing.acquire(blocking=False):
             with suppress(TimeoutError):

@@ -15,7 +15,7 @@ _busy = threading.Lock()
 
 
 def run(step: Callable[[], object], *, wait: float) -> None:
-    """In the same scope, on a connection of its own. While one step runs, others are left for a later sweep."""
+    """In the same scope, on a connection of its own. While one step runs, others wait for a sweep."""
     if scope.database().in_atomic_block:
         step()  # No other connection would see this transaction's rows.
     elif _busy.acquire(blocking=False):

@@ -86,7 +86,8 @@ def _is_indexed(remote):
 
 def _run_all(faults):
     """Yields what is wrong, and prints each row as it comes."""
-    for staging, group in itertools.groupby(faults, lambda fault: fault.stage):
+    for staging, neighbours in itertools.groupby(faults, lambda fault: fault.stage):
+        group = list(neighbours)
         try:
             with staging() as stage:
                 yield from _run_on(stage, group)
