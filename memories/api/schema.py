@@ -23,6 +23,8 @@ RETRY_AFTER = {"description": "Seconds until it is worth trying again.", "schema
 
 
 class RouteSchema(AutoSchema):
+    view: Any
+
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)
         if operation:

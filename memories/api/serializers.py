@@ -128,7 +128,7 @@ class LessonSerializer(ContentSerializer):
     branch = optional(max_length=drafts.NAME_LIMIT)
     commit = optional(max_length=drafts.COMMIT_LIMIT)
     evidence_url = optional(max_length=drafts.LINK_LIMIT, help_text="Starts with https:// or http://.")
-    source = optional(max_length=drafts.PATH_LIMIT, help_text="Where it came from, such as a file.")
+    source = optional(max_length=drafts.PATH_LIMIT, help_text="Where it came from, such as a file.")  # type: ignore[assignment]
 
 
 class OneLessonSerializer(LessonSerializer):
