@@ -11,7 +11,7 @@ from tests.cast import Team
 from tests.server import Server, temporary_postgres
 from workspaces.regions import catalogue
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.browser", "tests.economy"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
