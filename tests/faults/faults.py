@@ -59,7 +59,7 @@ def wipe_the_broker(stage, clients):
 
 
 def wipe_the_broker_at_the_end(stage, clients):
-    """No later write asks for the work again, so only a sweep can find it."""
+    """No later write asks for the work again: a task already taken, or a sweep, must find it."""
     with _worker_held(stage) as broker:
         clients.finish()
         broker.flushall()
