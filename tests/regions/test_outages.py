@@ -11,7 +11,7 @@ from tests.server import free_port
 from workspaces.actions.members import add_member
 from workspaces.actors import Actor
 from workspaces.models import Role
-from workspaces.regions.postgresql import base
+from workspaces.regions import silence
 
 pytestmark = pytest.mark.committed
 
@@ -31,7 +31,7 @@ def cut_off():
     def mend():
         for alias, settings in usual.items():
             connections[alias].settings_dict = settings
-        base._silent_until.clear()
+            silence.forget(alias)
 
     yield point_away
     mend()

@@ -1,13 +1,17 @@
 """This node lacks the far region's database. A plain HTTP server shows what arrives at its address."""
 
+import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from django.test import Client
 
 from tests.server import free_port
-from workspaces.regions import relay
+from workspaces.regions import relay, silence
+from workspaces.regions.catalogue import Region as Place
+from workspaces.regions.reach import RegionAway
 
 # No JSON and no form, so a node that parsed it would refuse it.
 BODY = b"\xff not parsed " * 20_000
@@ -93,3 +97,20 @@ def test_a_region_that_does_not_answer_is_a_clear_503(overseas, region, settings
     for response in (overseas.owner.api("GET", "status"), overseas.owner.visit("overview")):
         assert (response.status_code, response["Retry-After"]) == (503, "5")
         assert "The region Far away" in response.text
+
+
+def test_a_region_that_hangs_holds_only_some_threads(rf, monkeypatch):
+    monkeypatch.setattr(relay, "QUEUE_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as hanging, ThreadPoolExecutor(relay.AT_ONCE) as pool:
+        far = Place("far", "Far away", url=f"http://127.0.0.1:{hanging.getsockname()[1]}")
+        for _ in range(relay.AT_ONCE):
+            pool.submit(relay.send, rf.get("/mcp"), far)
+        held = [hanging.accept()[0] for _ in range(relay.AT_ONCE)]
+
+        with pytest.raises(RegionAway):
+            relay.send(rf.get("/mcp"), far)
+
+        assert not silence.may_try(far.url)
+        for connection in held:
+            connection.close()
+    silence.forget(far.url)

@@ -21,13 +21,17 @@ def compact(value, depth):
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
+def folder_of_this_version():
+    version = tomllib.loads((FOLDER.parents[1] / "pyproject.toml").read_text())["project"]["version"]
+    (FOLDER / version).mkdir(exist_ok=True)
+    return FOLDER / version
+
+
 def record():
     from tests.release.surface import PARTS
 
-    version = tomllib.loads((FOLDER.parents[1] / "pyproject.toml").read_text())["project"]["version"]
-    (FOLDER / version).mkdir(exist_ok=True)
     for part, read in PARTS.items():
-        path = FOLDER / version / f"{part}.json"
+        path = folder_of_this_version() / f"{part}.json"
         path.write_text(compact(read(), DEPTHS[part]) + "\n")
         print(path)
 

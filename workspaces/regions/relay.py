@@ -3,8 +3,9 @@
 A redirect would not do: clients drop their key when the host changes, and browsers their session.
 """
 
+import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from wsgiref.util import is_hop_by_hop
 
@@ -12,6 +13,7 @@ import urllib3
 from django.core import signing
 from django.http import HttpRequest, StreamingHttpResponse
 
+from workspaces.regions import silence
 from workspaces.regions.catalogue import Region
 from workspaces.regions.reach import RegionAway
 
@@ -19,21 +21,15 @@ HEADER = "Teamlore-Relay"
 # Clocks may differ, and an upload may wait in a proxy.
 BELIEVED_SECONDS = 600
 PATIENCE = urllib3.Timeout(connect=3, read=60)
+# Of a web process's eight threads.
+AT_ONCE = 5
+QUEUE_SECONDS = 5
 CHUNK_BYTES = 2**16
 
 
 def send(request: HttpRequest, region: Region) -> StreamingHttpResponse:
-    try:
-        answer = _pool().urlopen(
-            str(request.method),
-            region.url + request.get_full_path(),
-            body=_body(request) if request.headers.get("Content-Length") else None,
-            headers=_headers(request),
-            redirect=False,
-            preload_content=False,
-        )
-    except urllib3.exceptions.HTTPError:
-        raise RegionAway(region) from None
+    with _turn(region):
+        answer = _ask(request, region)
     # The region's own proxy says so when none of its nodes answers.
     if answer.status in (502, 504):
         answer.close()
@@ -58,9 +54,48 @@ def receive(request: HttpRequest) -> bool:
     return True
 
 
+@contextmanager
+def _turn(region: Region) -> Iterator[None]:
+    """Leaves some threads to the other regions, however long this one keeps its requests waiting."""
+    if not silence.may_try(region.url):
+        raise RegionAway(region)
+    places = _places(region.url)
+    if not places.acquire(timeout=QUEUE_SECONDS):
+        silence.note(region.url)
+        raise RegionAway(region)
+    try:
+        yield
+    finally:
+        places.release()
+
+
+def _ask(request: HttpRequest, region: Region) -> urllib3.BaseHTTPResponse:
+    try:
+        answer = _pool().urlopen(
+            str(request.method),
+            region.url + request.get_full_path(),
+            body=_body(request) if request.headers.get("Content-Length") else None,
+            headers=_headers(request),
+            redirect=False,
+            preload_content=False,
+        )
+    except urllib3.exceptions.HTTPError as error:
+        # A refused connection costs no time, though urllib3 counts it among the timeouts.
+        if type(error) is urllib3.exceptions.ConnectTimeoutError:
+            silence.note(region.url)
+        raise RegionAway(region) from None
+    silence.forget(region.url)
+    return answer
+
+
+@cache
+def _places(url: str) -> threading.Semaphore:
+    return threading.Semaphore(AT_ONCE)
+
+
 @cache
 def _pool() -> urllib3.PoolManager:
-    return urllib3.PoolManager(maxsize=8, retries=False, timeout=PATIENCE)
+    return urllib3.PoolManager(maxsize=AT_ONCE, retries=False, timeout=PATIENCE)
 
 
 def _headers(request: HttpRequest) -> dict[str, str]:
