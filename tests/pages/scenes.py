@@ -10,7 +10,6 @@ from django.core import mail
 from django.core.management import call_command
 from django.test import override_settings
 
-from memories.review import digest
 from tests.cast import Person, Team
 from tests.pages import stops
 from tests.pages.content import AWKWARD, furnish
@@ -60,8 +59,5 @@ def set_up(names, file):
         found = [stop for name, scene in SCENES.items() if name in names for stop in scene()]
         is_whole = set(names) == set(SCENES)
         missed = stops.unvisited(found, Team("Passing by")) if is_whole else []
-        if is_whole:
-            with override_settings(SENDS_MAIL=True):
-                digest.send_due()
     letters = [f"To: {one.to[0]}\nSubject: {one.subject}\n\n{one.body}" for one in mail.outbox]
     Path(file).write_text(json.dumps({"stops": list(map(asdict, found)), "mail": letters, "missed": missed}))
