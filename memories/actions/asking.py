@@ -51,21 +51,17 @@ class Answer:
         return agent_text.hits(self.matches, self.query, whole=self.is_lookup) if self.matches else ""
 
 
-def is_held_out(actor: Actor) -> bool:
-    return bool(actor.run and actor.run.is_held_out)
-
-
 def ask(arguments: Any, *, actor: Actor, most: int = MOST_HITS) -> Answer:
     started = time.monotonic()
     reader = Reader(arguments)
     query = reader.text("query", required=True).strip()
-    repo = lookup.known_repo(reader.repo()) or (actor.run.repo if actor.run else "")
+    repo = lookup.known_repo(reader.repo()) or actor.repo
     limit = min(reader.count("limit") or DEFAULT_LIMIT, most)
     asker = Whereabouts(repo, read_paths(reader))
     domain = reader.line("domain", NAME_LIMIT)
     domains = [actor.domain(domain).pk] if domain else list(actor.domains)
 
-    if is_held_out(actor):
+    if actor.is_held_out:
         return Answer(query, [], False, [HELD_OUT])
     answer = _look_up(query, domains)
     if answer is None:
@@ -90,7 +86,7 @@ def offer(
     query = Reader({"text": text}).text("text").strip()
     found = (
         rank_current(query, LOOKED_AT, asker=Whereabouts(repo, paths))
-        if query and not is_held_out(actor)
+        if query and not actor.is_held_out
         else []
     )
     # Judged before what it knows already is taken out, so that asking again does not bring the second best.
@@ -131,7 +127,7 @@ def record(
 ) -> None:
     """Notes what an agent was told. `started` is from `time.monotonic()`."""
     # What was withheld is neither an answer nor a gap.
-    if is_held_out(actor):
+    if actor.is_held_out:
         return
     search = Search(
         occasion=occasion.value,

@@ -107,7 +107,7 @@ def domain_of(draft: Draft, target: Memory | None, actor: Actor) -> Domain:
     if draft.domain:
         return actor.domain(draft.domain)
     # What is learned in a restricted repository stays in its domain, even if the agent does not name it.
-    repo = draft.content.get("repo") or (actor.run.repo if actor.run else "")
+    repo = draft.content.get("repo") or actor.repo
     return target.domain if target else actor.domain_for(repo)
 
 

@@ -11,7 +11,6 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memories.actions.asking import is_held_out
 from memories.api import withholding
 from memories.api.schema import RouteSchema
 from memories.intake.documents import read_json
@@ -100,10 +99,10 @@ class Route(GenericAPIView[Memory]):
         if request.method not in self.rules:
             self.http_method_not_allowed(request)
         self.actor.require(self.rules[str(request.method)])
-        if is_held_out(self.actor):
+        if self.actor.is_held_out:
             withholding.admit(request)
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
-        if hasattr(self, "actor") and is_held_out(self.actor):
+        if hasattr(self, "actor") and self.actor.is_held_out:
             withholding.trim(request, response.data)
         return super().finalize_response(request, response, *args, **kwargs)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from memories.actions import lookup
-from memories.actions.asking import HELD_OUT, is_held_out
+from memories.actions.asking import HELD_OUT
 from memories.intake.reader import Reader
 from memories.mcp.tool import NUMBER, TEXT, TEXTS, Tool
 from memories.teamwork import presence, reports, tables, wording
@@ -45,7 +45,7 @@ def _presence(arguments: dict[str, Any], actor: Actor) -> list[str]:
 
 def _report(arguments: dict[str, Any], actor: Actor) -> list[str]:
     report = reports.report(arguments, actor=actor)
-    if report.name == "queue" and is_held_out(actor):
+    if report.name == "queue" and actor.is_held_out:
         return [HELD_OUT]
     more = report.total - len(report.rows)
     return [tables.table(report.name, report.fields, report.rows), f"{more} more." if more > 0 else ""]

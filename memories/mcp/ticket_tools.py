@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from memories.actions.asking import is_held_out
 from memories.intake.drafts import NAME_LIMIT
 from memories.intake.reader import Reader
 from memories.mcp.tool import TEXT, TEXTS, Tool
@@ -33,7 +32,7 @@ def _ticket(arguments: dict[str, Any], actor: Actor) -> list[str]:
         return [f"{ticket} is yours.", wording.whole_ticket(ticket, actor=actor)]
     changed = actions.change_ticket(_named(reader), given, actor=actor)
     said = ["Closed." if changed.was_closed else "Updated."]
-    if changed.was_closed and not is_held_out(actor):
+    if changed.was_closed and not actor.is_held_out:
         said.append(LESSON_WANTED.format(ticket=changed.ticket))
     return [" ".join([str(changed.ticket), *said, *changed.notices])]
 

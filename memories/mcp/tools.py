@@ -4,7 +4,7 @@ from typing import Any
 
 from memories import agent_text
 from memories.actions import lookup
-from memories.actions.asking import HELD_OUT, ask, is_held_out
+from memories.actions.asking import HELD_OUT, ask
 from memories.actions.learning import Outcome, learn
 from memories.actions.reacting import react
 from memories.intake.reader import Reader
@@ -37,7 +37,7 @@ def _search(arguments: dict[str, Any], actor: Actor) -> list[str]:
     answer = ask(arguments, actor=actor, most=MOST_HITS)
     if answer.matches:
         return [answer.text, *answer.notices]
-    if answer.is_lookup or is_held_out(actor):
+    if answer.is_lookup or actor.is_held_out:
         return answer.notices
     return [f"{NOTHING_FOUND} {INVITATION}" if actor.may["member"] else NOTHING_FOUND, *answer.notices]
 
@@ -45,7 +45,7 @@ def _search(arguments: dict[str, Any], actor: Actor) -> list[str]:
 def _learn(arguments: dict[str, Any], actor: Actor) -> list[str]:
     learned = learn(arguments, actor=actor)
     paragraphs = [" ".join([f"{learned.memory} {OUTCOMES[learned.outcome]}", *learned.notices])]
-    if learned.near and not is_held_out(actor):
+    if learned.near and not actor.is_held_out:
         advice = (
             "Near matches. If yours replaces one, send the same lesson again with supersedes set to its id:"
         )
@@ -54,7 +54,7 @@ def _learn(arguments: dict[str, Any], actor: Actor) -> list[str]:
 
 
 def _react(arguments: dict[str, Any], actor: Actor) -> list[str]:
-    if is_held_out(actor):
+    if actor.is_held_out:
         return ["Nothing was recorded.", HELD_OUT]
     memory = lookup.find(Reader(arguments).line("id", 200, required=True))
     reacted = react(memory, arguments, actor=actor)

@@ -91,7 +91,7 @@ def check_in(arguments: Any, *, actor: Actor) -> CheckedIn:
         "repo": lookup.known_repo(reader.repo()),
         "branch": reader.line("branch", NAME_LIMIT),
     }
-    if actor.is_shut_out_of(said["repo"] or (actor.run.repo if actor.run else "")):
+    if actor.is_shut_out_of(said["repo"] or actor.repo):
         raise Denied("Presence is not shown for this repository. Carry on without it.")
     presence = be_present(paths, agent=agent, actor=actor, **said)
     return CheckedIn(

@@ -38,7 +38,7 @@ def recall(arguments: Any, *, actor: Actor) -> Recalled:
     references, number = reader.lines("ids", MOST_AT_ONCE, NAME_LIMIT), reader.count("revision")
     if not references:
         raise Invalid("ids is required: one or more ids or topics.", field="ids")
-    if asking.is_held_out(actor):
+    if actor.is_held_out:
         return Recalled(notices=[asking.HELD_OUT])
     recalled = Recalled()
     found = [memory for reference in references for memory in _named(reference, recalled.notices)]
@@ -48,7 +48,7 @@ def recall(arguments: Any, *, actor: Actor) -> Recalled:
     # A reaction is about the text that was served, and an earlier one is not up for that.
     if not recalled.revision:
         matches = [Match(memory) for memory in recalled.memories]
-        query, repo = " ".join(references), actor.run.repo if actor.run else ""
+        query, repo = " ".join(references), actor.repo
         asking.record(
             Occasion.RECALL, matches, recalled.text, query=query, repo=repo, started=started, actor=actor
         )

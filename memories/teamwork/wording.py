@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from memories import agent_text
-from memories.actions.asking import is_held_out
 from memories.agent_text import lately, one_line, quoted
 from memories.teamwork import tables
 from memories.teamwork.models import Entry, Presence, Ticket
@@ -64,7 +63,7 @@ def overlap_notice(overlaps: Sequence[Overlap]) -> str:
 
 def whole_ticket(ticket: Ticket, *, actor: Actor) -> str:
     lines = [CAUTION, ticket_table([ticket]), quoted(ticket.body)]
-    if not is_held_out(actor) and (memories := list(ticket.memories)):
+    if not actor.is_held_out and (memories := list(ticket.memories)):
         lines += ["Linked memories (lore_recall gives them whole):", *map(agent_text.heading, memories)]
     latest = ticket.entries.order_by("-created_at")[:ENTRIES_SHOWN]
     lines += map(_entry, reversed(list(latest)))

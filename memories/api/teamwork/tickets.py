@@ -6,7 +6,6 @@ from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memories.actions.asking import is_held_out
 from memories.api.base import AsOrdered, Route
 from memories.api.teamwork import serializers
 from memories.api.teamwork.serializers import WholeTicketSerializer
@@ -86,7 +85,7 @@ class TicketLink(Route):
 
 
 def _whole(changed: actions.Changed, status: int = 200) -> Response:
-    has_memory = not is_held_out(scope.current())
+    has_memory = not scope.current().is_held_out
     vars(changed.ticket)["notices"] = changed.notices + [LESSON_WANTED] * (changed.was_closed and has_memory)
     whole = WholeTicketSerializer(changed.ticket).data
     return Response(whole if has_memory else {**whole, "memories": []}, status=status)

@@ -54,7 +54,7 @@ def ask_for_brief(arguments: Any, *, actor: Actor) -> Brief:
     budget = reader.count("budget") or BUDGET
     if budget < LEAST_BUDGET:
         raise Invalid(f"budget must be at least {LEAST_BUDGET} tokens.", field="budget")
-    repo = lookup.known_repo(reader.repo()) or (actor.run.repo if actor.run else "")
+    repo = lookup.known_repo(reader.repo()) or actor.repo
     brief = give_brief(repo, min(budget, MOST_BUDGET), actor=actor)
     if actor.run and brief.memories:
         contexts.note_told(Run.objects.get(pk=actor.run.id), brief.memories)
@@ -69,7 +69,7 @@ def give_brief(
     actor: Actor,
 ) -> Brief:
     started = time.monotonic()
-    is_held_out = asking.is_held_out(actor)
+    is_held_out = actor.is_held_out
     things: dict[str, list[Any]] = {
         **(NO_MEMORIES if is_held_out else choose(repo, unwanted)),
         "tickets": list(finding.waiting_for(actor, repo)[:MOST_ROWS]),

@@ -64,7 +64,8 @@ def _brief(event: HookEvent, run: Run, actor: Actor) -> Reply:
 
 
 def _offer(event: HookEvent, run: Run, actor: Actor) -> Reply:
-    if not event.text.strip() or run.is_held_out:
+    # `offer` would give a run in the holdout nothing; this spares it the lock on its context.
+    if not event.text.strip() or actor.is_held_out:
         return Reply(run)
     edited = presence.live().filter(worker=presence.worker(actor)).first()
     with contexts.holding(run, event.agent) as context:

@@ -35,7 +35,7 @@ class Changed:
 def file_ticket(arguments: Any, *, actor: Actor) -> Changed:
     actor.require(Role.MEMBER)
     draft = read_draft(arguments, is_new=True, actor=actor)
-    repo = draft.values.setdefault("repo", actor.run.repo if actor.run else "")
+    repo = draft.values.setdefault("repo", actor.repo)
     domain = draft.domain or actor.domain_for(repo)
     with scope.changing():
         numbering = Numbering.objects.first() or Numbering()
