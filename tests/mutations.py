@@ -85,7 +85,7 @@ BREAKS = [
     Break(
         "A superseded memory leads to its successor",
         "memories/search/ranking.py",
-        "(current := current_form(one))",
+        "(current := one.current_form())",
         "(current := one)",
         "memories/test_learning.py",
     ),

@@ -16,10 +16,10 @@ from memories import agent_text
 from memories.actions import lookup
 from memories.intake.drafts import NAME_LIMIT, read_paths
 from memories.intake.reader import Reader
-from memories.models import Hit, Kind, Memory, Occasion, Reaction, Search, Standing, signature
+from memories.models import Hit, Kind, Memory, Occasion, Reaction, Search, Standing, Status, signature
 from memories.review import age
 from memories.search import sql, teaching
-from memories.search.ranking import Match, Whereabouts, current_form, rank_current
+from memories.search.ranking import Match, Whereabouts, rank_current
 from memories.search.relevance import Confidence
 from workspaces import direct, gate, scope
 from workspaces.actors import Actor
@@ -30,7 +30,7 @@ MOST_OFFERED = 3
 LOOKED_AT = 8
 CLOSE_SECOND = 0.12
 QUERY_KEPT = 2_000
-TOPIC = "topic = %s AND topic != '' AND status = 'active'"
+TOPIC = f"topic = %s AND topic != '' AND status = '{Status.ACTIVE}'"
 HELD_OUT = (
     "This session is in your team's holdout, which measures how work goes without shared memory. No memory "
     "is given to it, so do not search again: carry on with the task."
@@ -106,7 +106,7 @@ def _look_up(query: str, domains: list[UUID]) -> Answer | None:
     if len(query) > NAME_LIMIT:
         return None
     if named := lookup.by_id(query):
-        current = current_form(named)
+        current = named.current_form()
         if current is None:
             return Answer(query, [], True, [f"That memory is {named.status}, so it is not served."])
         notices = [] if current == named else [f"{named.short_id} was superseded; this is its successor."]

@@ -16,7 +16,6 @@ from memories.models.memory import LIVE, new_short_id
 from memories.review import concerns
 from memories.search import words
 from memories.search.near import near_matches
-from memories.search.ranking import current_form
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
@@ -202,7 +201,7 @@ def _under_topic(holder: Memory, draft: Draft, actor: Actor) -> Learned:
 
 def _supersede(target: Memory, learned: Learned, actor: Actor) -> None:
     memory = learned.memory
-    if memory in (target, successor := current_form(target)):
+    if memory in (target, successor := target.current_form()):
         return
     if not target.is_live:
         now = f"replaced by {successor}; if that is wrong too, supersede it" if successor else "out of use"

@@ -1,6 +1,6 @@
 """Who may do what to one memory. Pages ask the same questions to choose their buttons."""
 
-from memories.models import Memory
+from memories.models import Memory, Status
 from workspaces.actors import Actor
 from workspaces.errors import Denied
 from workspaces.models import Role
@@ -35,7 +35,7 @@ def may_erase(memory: Memory, actor: Actor) -> bool:
 
 def may_approve(memory: Memory, actor: Actor) -> bool:
     """An author may take a suggestion, unless the memory or its domain is under curators' guard."""
-    is_guarded = memory.is_protected or memory.domain.holds_writes or memory.status != "active"
+    is_guarded = memory.is_protected or memory.domain.holds_writes or memory.status != Status.ACTIVE
     return actor.is_at_least(Role.CURATOR) or (is_steward(memory, actor) and not is_guarded)
 
 

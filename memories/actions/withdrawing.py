@@ -13,7 +13,6 @@ from memories.actions.undoing import WITHDRAWAL, undo, undoable
 from memories.models import Concern, Decision, Event, Memory, Reaction, Reason, Revision, Status
 from memories.models.memory import LIVE
 from memories.review import concerns, trust
-from memories.search.ranking import current_form
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash
@@ -154,5 +153,5 @@ def _should_return(memory: Memory, writer: Writer) -> bool:
         and not memory.events.filter(action=Event.Action.APPROVED).exists()
     )
     # Someone else has since replaced the replacement, and theirs stands.
-    is_outrun = Memory.objects.filter(writer.wrote, predecessors=memory).exists() and current_form(memory)
+    is_outrun = Memory.objects.filter(writer.wrote, predecessors=memory).exists() and memory.current_form()
     return had_last_word and not was_never_approved and not is_outrun

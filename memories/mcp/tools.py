@@ -11,7 +11,6 @@ from memories.intake.reader import Reader
 from memories.mcp.tool import NUMBER, REPO, TEXT, TEXTS, Tool
 from memories.models import Kind, Status, Verdict
 from memories.models.usage import FLAGS
-from memories.search.ranking import current_form
 from workspaces.actors import Actor
 from workspaces.models import Role
 
@@ -63,7 +62,7 @@ def _react(arguments: dict[str, Any], actor: Actor) -> list[str]:
         said.append("It now carries a warning and awaits review. If you know what holds instead,")
         said.append(f'call lore_learn with supersedes "{memory.short_id}".')
     elif memory.status != Status.ACTIVE:
-        successor = current_form(memory)
+        successor = memory.current_form()
         said.append(f"It was superseded by {successor.short_id}." if successor else f"It is {memory.status}.")
     elif reacted.reaction.verdict in FLAGS:
         said.append("A person has already checked this same report and kept the memory; say what is new.")

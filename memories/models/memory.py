@@ -164,6 +164,16 @@ class Memory(scope.InDomain, Content, Signed):
     def domain(self) -> Domain:
         return scope.current().domains[self.domain_id]
 
+    def current_form(self) -> "Memory | None":
+        """Itself while it is active, else the active end of its line of successors."""
+        memory = self
+        while memory.status == Status.SUPERSEDED and memory.successor:
+            memory = memory.successor
+        return memory if memory.status == Status.ACTIVE else None
+
+    def prevails_over(self, other: "Memory") -> bool:
+        return (self.is_protected, self.written_at) > (other.is_protected, other.written_at)
+
     @property
     def is_live(self) -> bool:
         return self.status in LIVE

@@ -20,9 +20,10 @@ DOUBTED = 0.05
 RESERVE = 4
 WIDER = 300
 
-WITHIN_REACH = """
+WITHIN_REACH = f"""
     id = ANY(%s::uuid[]) AND (
-        id = ANY(%s::uuid[]) OR trust > 0.5 OR status != 'active' OR repo = %s OR (%s AND paths != '{}')
+        id = ANY(%s::uuid[]) OR trust > 0.5 OR status != '{Status.ACTIVE}'
+        OR repo = %s OR (%s AND paths != '{{}}')
     )
 """
 CONCERNED = "SELECT memory_id FROM memories_concern WHERE memory_id = ANY(%s::uuid[]) AND closed_at IS NULL"
@@ -70,17 +71,6 @@ def rank_current(
     return _settle_conflicts(matches)[:limit]
 
 
-def current_form(memory: Memory) -> Memory | None:
-    """The memory itself while it is active, else the active end of its line of successors."""
-    while memory.status == Status.SUPERSEDED and memory.successor:
-        memory = memory.successor
-    return memory if memory.status == Status.ACTIVE else None
-
-
-def prevails(memory: Memory, other: Memory) -> bool:
-    return (memory.is_protected, memory.written_at) > (other.is_protected, other.written_at)
-
-
 def _within_reach(found: dict[UUID, Fit], limit: int, asker: Whereabouts) -> list[Memory]:
     """Loading memories takes time, so beyond the first few only those come that something may lift."""
     ids = list(found)
@@ -92,7 +82,7 @@ def _within_reach(found: dict[UUID, Fit], limit: int, asker: Whereabouts) -> lis
 
 
 def _current(memories: list[Memory], found: dict[UUID, Fit], asker: Whereabouts, limit: int) -> list[Match]:
-    led_to = [(current, found[one.pk]) for one in memories if (current := current_form(one))]
+    led_to = [(current, found[one.pk]) for one in memories if (current := one.current_form())]
     best_fits = dict(sorted(led_to, key=lambda pair: pair[1].score))
     return _copies_back(_in_order(_weigh(*pair, asker) for pair in best_fits.items()), best_fits, limit)
 
@@ -160,7 +150,7 @@ def _settle_conflicts(matches: list[Match]) -> list[Match]:
             one.other for one in match.memory.open_concerns if one.reason == Reason.CONFLICT and one.other
         ]
         for rival in rivals:
-            if rival not in ordered and rival.status == Status.ACTIVE and prevails(rival, match.memory):
+            if rival not in ordered and rival.status == Status.ACTIVE and rival.prevails_over(match.memory):
                 place(replace(match, memory=known.get(rival, rival)))
         ordered.setdefault(match.memory, match)
 

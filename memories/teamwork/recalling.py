@@ -9,7 +9,7 @@ from memories.actions import asking, lookup
 from memories.intake.drafts import NAME_LIMIT
 from memories.intake.reader import Reader
 from memories.models import Memory, Occasion, Revision, Status, with_concerns
-from memories.search.ranking import Match, current_form
+from memories.search.ranking import Match
 from workspaces.actors import Actor
 from workspaces.errors import Invalid, Missing
 
@@ -58,7 +58,7 @@ def recall(arguments: Any, *, actor: Actor) -> Recalled:
 def _named(reference: str, notices: list[str]) -> list[Memory]:
     """`project/*` names every topic of a project."""
     if memory := lookup.by_id(reference):
-        current = current_form(memory)
+        current = memory.current_form()
         if current != memory:
             notices.append(
                 f"{memory.short_id} is {memory.status}"

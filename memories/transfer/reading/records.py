@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
-from memories.models import Kind
+from memories.models import Kind, Status
 from memories.transfer.reading import titles
 from memories.transfer.reading.notes import Note, OutOfUse, Overlong, Problem
 from memories.transfer.reading.outline import MARKDOWN_LINES, blocks_of
@@ -43,7 +43,7 @@ BOOKKEEPING = re.compile(
     r"\w+_(?:id|at)|hash|score|timestamp|embedding|vector|version|author|revised_by|source|client|branch|commit"
     r"|trust|standing|pinned|people_helped|warnings|supersedes|superseded_by|immutable|structured_attributes|"
 )
-OUT_OF_USE = ("retired", "superseded", "pending")
+OUT_OF_USE = (Status.RETIRED, Status.SUPERSEDED, Status.PENDING)
 LONGEST_BODY = 1_000_000
 
 
@@ -69,7 +69,7 @@ def read(record: dict[str, Any], where: str) -> Iterator[Note | Problem]:
     elif isinstance(title, dict | list) or isinstance(body, dict | list) or not str(body).strip():
         yield Problem(where, "It has no text under a name such as title, body, text or memory.")
     else:
-        rest |= _misfits(lesson) | ({"status": status} if status.lower() not in ("", "active") else {})
+        rest |= _misfits(lesson) | ({"status": status} if status.lower() not in ("", Status.ACTIVE) else {})
         body = "\n\n".join(filter(None, [str(body), _listed(rest)]))
         yield note(key, lesson | {"title": str(title), "body": body}, where)
 
