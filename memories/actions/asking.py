@@ -1,27 +1,21 @@
-"""An agent's search, and the record of what it was told."""
+"""An agent's search, and what a hook offers it unasked."""
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import Any
 from uuid import UUID
 
-from django.db import IntegrityError
-from django.db.models import Q
-
 from memories import agent_text
 from memories.actions import lookup
+from memories.actions.recording import record
 from memories.intake.drafts import NAME_LIMIT, read_paths
 from memories.intake.reader import Reader
-from memories.models import Hit, Kind, Memory, Occasion, Reaction, Search, Standing, Status, signature
-from memories.review import age
-from memories.search import sql, teaching
+from memories.models import Kind, Memory, Occasion, Standing, Status
+from memories.search import sql
 from memories.search.ranking import Match, Whereabouts, rank_current
 from memories.search.relevance import Confidence
-from workspaces import direct, gate, scope
 from workspaces.actors import Actor
 
 DEFAULT_LIMIT = 5
@@ -29,7 +23,6 @@ MOST_HITS = 100
 MOST_OFFERED = 3
 LOOKED_AT = 8
 CLOSE_SECOND = 0.12
-QUERY_KEPT = 2_000
 TOPIC = f"topic = %s AND topic != '' AND status = '{Status.ACTIVE}'"
 HELD_OUT = (
     "This session is in your team's holdout, which measures how work goes without shared memory. No memory "
@@ -113,76 +106,3 @@ def _look_up(query: str, domains: list[UUID]) -> Answer | None:
         return Answer(query, [Match(current)], True, notices)
     holders = [one for one in sql.fetch(Memory, TOPIC, query.lower()) if one.domain_id in domains]
     return Answer(query, [Match(holder) for holder in holders], True, []) if holders else None
-
-
-def record(
-    occasion: Occasion,
-    matches: list[Match],
-    text: str,
-    *,
-    query: str = "",
-    repo: str = "",
-    started: float,
-    actor: Actor,
-) -> None:
-    """Notes what an agent was told. `started` is from `time.monotonic()`."""
-    # What was withheld is neither an answer nor a gap.
-    if actor.is_held_out:
-        return
-    search = Search(
-        occasion=occasion.value,
-        query=_kept(query, occasion, actor),
-        repo=repo,
-        found=len(matches),
-        is_answered=any(not match.is_weak for match in matches),
-        tokens=agent_text.tokens(text),
-        milliseconds=round((time.monotonic() - started) * 1000),
-        **signature(actor),
-    )
-    hits = [
-        Hit(
-            search_id=search.pk,
-            memory_id=match.memory.pk,
-            domain_id=match.memory.domain_id,
-            version=match.memory.version,
-            place=place,
-            was_weak=match.is_weak,
-            had_warning=bool(match.memory.warnings),
-        )
-        for place, match in enumerate(matches, 1)
-    ]
-    # While the workspace is being moved, answers go unrecorded.
-    with suppress(gate.Closed):
-        _store(search, hits)
-        if overdue := [match.memory.pk for match in matches if match.memory.overdue]:
-            age.queue_overdue(Memory.objects.filter(pk__in=overdue))
-
-
-def _store(search: Search, hits: list[Hit]) -> None:
-    statements, values = zip(*(direct.insertion(rows) for rows in ([search], hits) if rows), strict=True)
-    # The asker need not wait for the disk: a crash could only lose the last moment's statistics.
-    haste = "" if scope.database().in_atomic_block else "SET LOCAL synchronous_commit = off;"
-    # A hit on a memory that was erased this instant cannot be recorded, and the asker still gets an answer.
-    with suppress(IntegrityError), scope.writing():
-        sql.rows(haste + "".join(statements), [*chain(*values)])
-
-
-def forget_queries(occasions: Sequence[Occasion]) -> None:
-    """For a workspace that no longer wants this text kept. What search learned from it goes too."""
-    with scope.changing():
-        Search.objects.filter(occasion__in=occasions).exclude(query="").update(query="")
-        # A search that was dropped, or that only read the memory whole, does not tell whence the query came.
-        is_from = Q(search__occasion__in=[*occasions, Occasion.RECALL, Occasion.BRIEF]) | Q(search=None)
-        taught = Reaction.objects.filter(is_from).exclude(query="")
-        memories = list(Memory.objects.filter(pk__in=taught.values("memory")))
-        taught.update(query="")
-        for memory in memories:
-            teaching.reconsider(memory)
-
-
-def _kept(query: str, occasion: Occasion, actor: Actor) -> str:
-    was_asked = occasion in (Occasion.SEARCH, Occasion.RECALL)
-    if not (actor.workspace.keeps_queries and (was_asked or actor.workspace.keeps_prompts)):
-        return ""
-    half = QUERY_KEPT // 2
-    return query if len(query) <= QUERY_KEPT else f"{query[:half]}\n…\n{query[-half:]}"

@@ -13,6 +13,7 @@ from memories.insights import events
 from memories.insights.models import Measure
 from memories.insights.periods import Span, quarter_of
 from memories.models import Hit, Search, Verdict
+from memories.models.usage import ASKED
 from workspaces import scope
 from workspaces.actors import Actor
 
@@ -72,7 +73,7 @@ def _searches(span: Span) -> Iterator[Fact]:
     hits, guards = _hits(span), cache(_guards)
     for pk, moment, occasion, is_answered, tokens, milliseconds, repo, *signed in rows:
         origin = Origin(_joined(*guards(repo), *(domain for domain, _ in hits[pk])), repo, *signed)
-        if occasion in events.ASKED:
+        if occasion in ASKED:
             yield Fact(Measure.SEARCHES, moment, origin, MILLISECOND * milliseconds + YES * is_answered)
         else:
             yield Fact(Measure.UNASKED, moment, origin, YES * is_answered)

@@ -8,9 +8,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, NullIf
 
 from memories.insights.periods import Span
-from memories.models import Concern, Event, Occasion, Reaction
+from memories.models import Concern, Event, Reaction
 
-ASKED = (Occasion.SEARCH, Occasion.RECALL)
 DECIDING = [
     Event.Action[name]
     for name in [

@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memories.actions import asking
-from memories.insights.events import ASKED
+from memories.actions import recording
 from memories.insights.models import Gap
 from memories.insights.rollup import advancing
 from memories.models import Occasion, Search
+from memories.models.usage import ASKED
 from workspaces import scope
 from workspaces.actions import privacy
 from workspaces.actors import Actor
@@ -48,6 +48,6 @@ def _unwanted() -> list[Occasion]:
 def _forget() -> None:
     unwanted = _unwanted()
     with advancing():
-        asking.forget_queries(unwanted)
+        recording.forget_queries(unwanted)
         if Occasion.SEARCH in unwanted:
             Gap.objects.all().delete()

@@ -12,11 +12,12 @@ from memories.insights.periods import Span
 from memories.insights.report import Report
 from memories.insights.retention import kept_since
 from memories.models import Hit, Search, Verdict
+from memories.models.usage import ASKED
 from workspaces.models import Domain
 
 Rows = QuerySet[Any]
 
-WAS_ASKED = Q(occasion__in=events.ASKED)
+WAS_ASKED = Q(occasion__in=ASKED)
 HELPED = Q(verdict=Verdict.HELPED)
 
 

@@ -9,13 +9,16 @@ from workspaces import scope
 
 
 class Occasion(models.TextChoices):
-    """Why memories were served. Only the first two were asked for."""
+    """Why memories were served."""
 
     SEARCH = "search"
     RECALL = "recall"
     PROMPT = "prompt"
     FAILURE = "failure", "Failed command"
     BRIEF = "brief"
+
+
+ASKED = (Occasion.SEARCH, Occasion.RECALL)
 
 
 class Search(scope.Regional, Signed):

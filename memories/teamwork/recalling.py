@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memories import agent_text
-from memories.actions import asking, lookup
+from memories.actions import asking, lookup, recording
 from memories.intake.drafts import NAME_LIMIT
 from memories.intake.reader import Reader
 from memories.models import Memory, Occasion, Revision, Status, with_concerns
@@ -49,7 +49,7 @@ def recall(arguments: Any, *, actor: Actor) -> Recalled:
     if not recalled.revision:
         matches = [Match(memory) for memory in recalled.memories]
         query, repo = " ".join(references), actor.repo
-        asking.record(
+        recording.record(
             Occasion.RECALL, matches, recalled.text, query=query, repo=repo, started=started, actor=actor
         )
     return recalled

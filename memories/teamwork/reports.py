@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from memories.intake.reader import Reader
 from memories.models import Event, Hit, Occasion, Reaction, Search, Verdict, with_concerns
+from memories.models.usage import ASKED
 from memories.review import queue
 from memories.teamwork import runs
 from memories.teamwork.models.runs import LIVE_FOR
@@ -63,7 +64,7 @@ def _live_runs(since: datetime, actor: Actor) -> Report:
 
 def _usage(since: datetime, actor: Actor) -> Report:
     """By client. `offers` are the prompts and failures on which a hook gave something."""
-    is_asked = Q(occasion__in=[Occasion.SEARCH, Occasion.RECALL])
+    is_asked = Q(occasion__in=ASKED)
     is_offer = Q(occasion__in=[Occasion.PROMPT, Occasion.FAILURE], found__gt=0)
     counts = (
         runs.in_sight(actor).filter(started_at__gte=since).values("client").annotate(runs=Count("pk")),

@@ -7,7 +7,7 @@ import uuid
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from memories.actions import asking, curating
+from memories.actions import asking, curating, recording
 from memories.actions.learning import learn
 from memories.actions.reacting import react
 from memories.models import Occasion, Search
@@ -67,7 +67,9 @@ class Traffic:
         """A hook or a brief, which gives the latest lesson or stays silent."""
         answer = asking.Answer("", [Match(list(self.lessons)[-1])] * self.chance.randint(0, 1), False, [])
         occasion = self.chance.choice([Occasion.PROMPT, Occasion.FAILURE, Occasion.BRIEF])
-        asking.record(occasion, answer.matches, answer.text, repo=repo, started=time.monotonic(), actor=agent)
+        recording.record(
+            occasion, answer.matches, answer.text, repo=repo, started=time.monotonic(), actor=agent
+        )
         self._served("offer", at, agent, repo, answer)
 
     def react(self, at, agent, repo):

@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from memories.actions import asking
+from memories.actions import recording
 from memories.actions.withdrawing import Writer, restore, withdraw
 from memories.models import Occasion, Reaction, Vector
 from memories.search import teaching
@@ -105,7 +105,7 @@ def test_a_workspace_that_stops_keeping_queries_forgets_what_they_taught(team, l
     react_after(team, ASKED, lessons[1], "helped")
 
     with scope.enter(team.owner.actor):
-        asking.forget_queries(list(Occasion))
+        recording.forget_queries(list(Occasion))
         assert not Reaction.objects.exclude(query="").exists()
         assert not Vector.objects.exclude(reaction=None).exists()
     assert team.viewer.search(SIMILAR) == list(lessons)

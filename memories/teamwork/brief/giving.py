@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from memories import agent_text
-from memories.actions import asking, lookup
+from memories.actions import asking, lookup, recording
 from memories.intake.reader import Reader
 from memories.models import Memory, Occasion
 from memories.search.ranking import Match
@@ -81,7 +81,7 @@ def give_brief(
     shown = {name: [things[name][place] for place in sorted(one.shown)] for name, one in sections.items()}
     brief = Brief(repo, text, **shown)
     matches = [Match(memory) for memory in brief.memories]
-    asking.record(Occasion.BRIEF, matches, text, repo=repo, started=started, actor=actor)
+    recording.record(Occasion.BRIEF, matches, text, repo=repo, started=started, actor=actor)
     return brief
 
 

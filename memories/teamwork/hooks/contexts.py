@@ -10,7 +10,8 @@ from django.db.models import OuterRef, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from memories.models import Event, Hit, Memory, Occasion
+from memories.models import Event, Hit, Memory
+from memories.models.usage import ASKED
 from memories.teamwork.hooks.events import HookEvent
 from memories.teamwork.models import Announcement, Context, Run
 from workspaces import gate, scope
@@ -68,8 +69,7 @@ def note_told(run: Run, memories: list[Memory]) -> None:
 
 def _from_own_calls(context: Context) -> list[UUID]:
     """Read from the records that those calls leave anyway, which spares each of them a write."""
-    asked = (Occasion.SEARCH, Occasion.RECALL)
-    hits = Hit.objects.filter(search__run_id=context.run_id, search__occasion__in=asked)
+    hits = Hit.objects.filter(search__run_id=context.run_id, search__occasion__in=ASKED)
     lessons = Event.objects.filter(run_id=context.run_id, action__in=WRITING).order_by()
     return list(_in_context(hits, context).union(_in_context(lessons, context)))
 
