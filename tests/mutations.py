@@ -126,7 +126,7 @@ BREAKS = [
     ),
     Break(
         "No cell of a spreadsheet is a formula",
-        "memories/pages/insights/sheets.py",
+        "memories/pages/sheets.py",
         '''f"'{value}"''',
         "value",
         "insights/test_pages.py::test_users_text_stays_text_in_pages_and_spreadsheets",

@@ -1,6 +1,5 @@
 """The audit trail. Each plane keeps its own, and this page shows either in the same columns."""
 
-import csv
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +12,12 @@ from django.utils import timezone
 
 from memories.models import Event
 from memories.pages.forms import DateInput, line
+from memories.pages.sheets import as_csv
 from workspaces.access import MemberRequest, requires
 from workspaces.models import Role
 
 PAGE = 100
 HEADINGS = ("when", "who", "key", "action", "subject")
-# A spreadsheet runs a cell that starts with one of these, also behind blanks and in full width.
-FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
 @dataclass(frozen=True)
@@ -65,21 +63,6 @@ def audit(request: MemberRequest) -> HttpResponse:
     form = AuditFilter(request.GET, actions=trail.actions())
     rows = trail.filtered(form.cleaned_data) if form.is_valid() else trail.rows.none()
     if request.GET.get("format") == "csv" and form.is_valid():
-        return _as_csv(rows)
+        return as_csv(f"audit-{timezone.localdate()}", HEADINGS, rows.iterator())
     page = Paginator(rows, PAGE).get_page(request.GET.get("page"))
     return render(request, "memories/audit.html", {"form": form, "page": page, "is_curating": is_curating})
-
-
-def _as_csv(rows: QuerySet[Any]) -> HttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="audit-{timezone.localdate()}.csv"'}
-    # Without the byte order mark Excel takes the file for a legacy encoding.
-    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=headers)
-    writer = csv.writer(response, quoting=csv.QUOTE_ALL)
-    writer.writerow(HEADINGS)
-    for moment, *cells in rows.iterator():
-        writer.writerow([timezone.localtime(moment).isoformat(timespec="seconds"), *map(_as_text, cells)])
-    return response
-
-
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if cell.lstrip().startswith(FORMULA_SIGNS) else cell

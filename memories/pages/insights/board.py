@@ -15,7 +15,8 @@ from memories.insights.figures import Figure, Number, Unit
 from memories.insights.periods import Span
 from memories.insights.report import Report
 from memories.insights.selection import read_selection
-from memories.pages.insights import charts, controls, formats, sheets, tiles
+from memories.pages import sheets
+from memories.pages.insights import charts, controls, formats, tiles
 from workspaces.access import MemberRequest
 
 CARRIED = ("period", "since", "until", "domain", "repo", "client", "member")

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from memories.insights import catalogue
 from memories.insights.gaps import grouping, meaning
 from memories.insights.gaps.listing import Described
-from memories.pages.insights import sheets
+from memories.pages import sheets
 from memories.pages.insights.board import Board
 from workspaces.access import MemberRequest, requires
 from workspaces.models import Role

@@ -11,7 +11,8 @@ from memories.insights.catalogue import FIGURES, SECTIONS
 from memories.insights.retention import kept_since
 from memories.intake.reader import Reader
 from memories.models import Hit, Memory, Search
-from memories.pages.insights import columns, formats, sheets
+from memories.pages import sheets
+from memories.pages.insights import columns, formats
 from memories.pages.insights.board import Board
 from workspaces.access import MemberRequest, requires
 from workspaces.models import Role

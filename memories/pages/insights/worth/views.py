@@ -11,7 +11,8 @@ from memories.insights.worth import comparing, listing
 from memories.insights.worth.cautions import cautions
 from memories.insights.worth.study import REASONS
 from memories.intake.reader import Reader
-from memories.pages.insights import formats, sheets
+from memories.pages import sheets
+from memories.pages.insights import formats
 from memories.pages.insights.worth import plot
 from memories.pages.insights.worth.board import StudyBoard
 from memories.teamwork.models import Arm, Source

@@ -7,7 +7,8 @@ from datetime import datetime
 from django.http import HttpResponse
 from django.utils import timezone
 
-from memories.pages.audit import FORMULA_SIGNS
+# A spreadsheet runs a cell that starts with one of these, also behind blanks and in full width.
+FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
 def as_csv(name: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
