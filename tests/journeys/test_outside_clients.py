@@ -13,7 +13,7 @@ import httpx2
 import pytest
 
 from tests.remote import Remote
-from workspaces.clients import setups
+from workspaces.pages.setups import key_setups
 
 SCENARIOS = {
     "2025-11-25": ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"],
@@ -106,7 +106,7 @@ def test_the_connect_pages_command_connects_the_real_client(run, member, tmp_pat
     (tmp_path / ".gemini/settings.json").write_text(
         json.dumps({"privacy": {"usageStatisticsEnabled": False}})
     )
-    [setup] = [one for one in setups(f"{member.server.url}/mcp", member.key) if one.client == client]
+    [setup] = [one for one in key_setups(f"{member.server.url}/mcp", member.key) if one.client == client]
     command = shlex.split(setup.text)
 
     run(*command)

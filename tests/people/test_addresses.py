@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workspaces.addresses import read_csv, read_pasted
 from workspaces.errors import Invalid
+from workspaces.pages.guest_lists import read_csv, read_pasted
 
 SHEET = """Name,Email,Manager email,Role
 "Équipe, One",One@example.com,boss@example.com,Curator

@@ -12,12 +12,12 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from workspaces import clients
 from workspaces.access import MemberRequest, back, requires
 from workspaces.actions import keys
 from workspaces.actors import Actor
 from workspaces.models import Domain, Key, Login, Role
 from workspaces.oauth import addresses
+from workspaces.pages import setups
 
 
 class KeyForm(forms.Form):
@@ -84,9 +84,9 @@ def _with_lore(request: MemberRequest) -> dict[str, Any]:
     actor = request.actor
     return {
         "key": _live_keys(actor).filter(user=actor.user, name__startswith=Login.KEY_NAME).first(),
-        "installations": clients.installations(settings.SITE_URL + reverse("client_download")),
+        "installations": setups.installations(settings.SITE_URL + reverse("client_download")),
         "login": f"lore login {settings.SITE_URL} --workspace {actor.workspace.slug}",
-        "setups": clients.client_setups(),
+        "setups": setups.client_setups(),
     }
 
 
@@ -96,13 +96,13 @@ def _with_a_key(request: MemberRequest) -> dict[str, Any]:
     key, secret = _live_keys(actor).filter(user=actor.user, grant=None).first(), ""
     if form.is_valid():
         key, secret = keys.create_key(actor=actor, **form.cleaned_data)
-    setups = clients.setups(addresses.resource(), secret or clients.PLACEHOLDER)
-    return {"form": form, "key": key, "secret": secret, "setups": setups}
+    ready = setups.key_setups(addresses.resource(), secret or setups.PLACEHOLDER)
+    return {"form": form, "key": key, "secret": secret, "setups": ready}
 
 
 def _by_signing_in(request: MemberRequest) -> dict[str, Any]:
     key = _live_keys(request.actor).filter(user=request.actor.user, grant__isnull=False).first()
-    return {"key": key, "setups": clients.sign_in_setups(addresses.resource())}
+    return {"key": key, "setups": setups.sign_in_setups(addresses.resource())}
 
 
 def _live_keys(actor: Actor) -> QuerySet[Key]:

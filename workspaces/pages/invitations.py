@@ -10,13 +10,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
-from workspaces import addresses
 from workspaces.access import MemberRequest, back, requires
 from workspaces.actions import invitations, seats
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
 from workspaces.models import Invitation, Mail, Role
+from workspaces.pages import guest_lists
 
 
 class InvitationForm(forms.Form):
@@ -38,10 +38,10 @@ class InvitationForm(forms.Form):
         offered = [(role.value, role.label) for role in Role if actor.is_at_least(role)]
         self.fields["role"] = forms.TypedChoiceField(choices=offered, coerce=Role, initial=Role.MEMBER)
 
-    def guests(self) -> list[addresses.Guests]:
+    def guests(self) -> list[guest_lists.Guests]:
         upload = self.cleaned_data["file"]
-        read = [addresses.read_pasted(self.cleaned_data["pasted"])]
-        read += [addresses.read_csv(upload.read())] if upload else []
+        read = [guest_lists.read_pasted(self.cleaned_data["pasted"])]
+        read += [guest_lists.read_csv(upload.read())] if upload else []
         if not any(guests.roles for guests in read):
             raise Invalid("There is no e-mail address in that.")
         return read
@@ -102,7 +102,7 @@ def revoke(request: MemberRequest, invitation_id: UUID) -> HttpResponseBase:
     return back(request)
 
 
-def _report(invited: int, listed: int, read: list[addresses.Guests]) -> str:
+def _report(invited: int, listed: int, read: list[guest_lists.Guests]) -> str:
     said = [f"Invited {invited} {pluralize(invited, 'person,people')}."]
     if invited:
         said.append(

@@ -58,7 +58,7 @@ def client_setups() -> list[Setup]:
     ]
 
 
-def setups(url: str, key: str = PLACEHOLDER) -> list[Setup]:
+def key_setups(url: str, key: str = PLACEHOLDER) -> list[Setup]:
     header = ["--header", f"Authorization: Bearer {key}"]
     server = {"url": url, "headers": {"Authorization": f"Bearer {key}"}}
     return [
