@@ -79,9 +79,14 @@ def writable() -> BaseDatabaseWrapper:
 def changing() -> Iterator[None]:
     """`writing` for changes to what exists. They are short and rare, so a workspace takes them in turn."""
     with writing():
-        with database().cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [str(workspace_id())])
+        take_turn(str(workspace_id()))
         yield
+
+
+def take_turn(name: str) -> None:
+    """Waits for the writers that took a turn of this name before. It lasts until the commit."""
+    with writable().cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
 
 
 class FromScope(models.Expression):

@@ -32,7 +32,9 @@ def check(has_added: bool) -> list[str]:
     limit = scope.current().workspace.memory_limit
     if not (has_added and limit):
         return []
-    used = _count_in_turn()
+    # So that each writer counts what all those before it added.
+    scope.take_turn(f"quota {scope.workspace_id()}")
+    used = count()
     if used > limit:
         raise Full(limit)
     if used < limit * NEARLY_FULL:
@@ -51,11 +53,3 @@ def checking() -> Iterator[None]:
     before = count()
     yield
     check(count() > before)
-
-
-def _count_in_turn() -> int:
-    """The lock lasts until the commit, so each writer counts what all those before it added."""
-    with scope.database().cursor() as cursor:
-        name = f"quota {scope.workspace_id()}"
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
-    return count()

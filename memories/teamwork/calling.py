@@ -8,7 +8,8 @@ from typing import Any
 from django.core.cache import cache
 from django.db.models import Max
 
-from memories.models import Memory, Repository
+from memories.actions import lookup
+from memories.models import Repository
 from memories.teamwork import runs
 from memories.teamwork.digests import digest_of
 from memories.teamwork.hooks.events import CLIENTS
@@ -57,10 +58,9 @@ def who_calls(actor: Actor) -> list[Calling]:
 
 def hook_status(actor: Actor) -> dict[str, Any]:
     """What `lore` needs to stay silent in unknown repositories, and to say what is wrong."""
-    named = Memory.objects.exclude(repo="").values_list("repo", flat=True).distinct()
     heard: dict[str, datetime] = dict(runs.own(actor).values_list("client").annotate(Max("seen_at")))
     return {
-        "repositories": sorted({*named, *Repository.objects.values_list("name", flat=True)}),
+        "repositories": sorted({*lookup.repos(), *Repository.objects.values_list("name", flat=True)}),
         "workspace": actor.workspace.slug,
         "person": actor.name,
         "role": actor.role,
