@@ -77,9 +77,9 @@ def _nudge_if_unfinished() -> None:
         nudge()
 
 
-def _tend_indexes() -> None:
+def _tend_indexes(news: int | None = None) -> None:
     words.file_postings()
-    census.recount()
+    census.recount(news)
     if not graphs.are_in_order():
         aside.run(partial(_attempt, "indexed", graphs.tend), wait=TURN)
 
@@ -89,7 +89,7 @@ def _take_turn() -> None:
     with suppress(EncoderAway):
         if encoder := get_encoder():
             done += _encode_some(encoder)
-            _attempt("indexed", _tend_indexes)
+            _attempt("indexed", partial(_tend_indexes, done))
             done += _judge_some(encoder, TURN * (WHILE_ENCODING if unencoded().exists() else 1))
     if done:
         _nudge_if_unfinished()

@@ -16,6 +16,8 @@ SAMPLE = 512
 # A smaller domain is quick to measure at each search, and a new memory changes it too much to wait.
 WORTH_COUNTING = 50
 DRIFT = 0.1
+# Counting takes as long as the domain is large, so news under this share of it waits for the next sweep.
+SLIGHT = 0.001
 FREQUENCY = np.dtype("<i4")
 
 # PostgreSQL does this once a tenth of a table has changed, which a small workspace beside a huge one is not.
@@ -31,12 +33,17 @@ COMMON_TERMS = """
 """
 
 
-def recount() -> None:
-    """Counts again each domain that has grown or shrunk by a tenth, or whose vectors have."""
+def recount(news: int | None = None) -> None:
+    """Counts again each domain that has grown or shrunk by a tenth, or whose vectors have.
+
+    `news` is how many memories the caller has just worked on, if that is why it asks.
+    """
     known = {one.domain_id: one for one in Census.objects.defer("terms", "frequencies", "sample")}
     for domain_id in scope.current().domains:
-        documents = Terms.objects.filter(domain_id=domain_id).count()
         last = known.get(domain_id)
+        if last and news is not None and _can_wait(last, news):
+            continue
+        documents = Terms.objects.filter(domain_id=domain_id).count()
         if documents < WORTH_COUNTING:
             if last:
                 _replace(domain_id, None, last)
@@ -59,6 +66,11 @@ def outdate(domain_ids: list[UUID]) -> None:
 
 def _openings(domain_id: UUID, model: str) -> QuerySet[Vector]:
     return Vector.objects.filter(domain_id=domain_id, model=model, chunk=0)
+
+
+def _can_wait(last: Census, news: int) -> bool:
+    is_settled = not last.removals and last.model == chosen().name and last.encoded >= last.documents
+    return is_settled and max(news, 1) < SLIGHT * last.documents
 
 
 def _has_drifted(last: Census, documents: int) -> bool:

@@ -8,7 +8,7 @@ from memories.actions import asking
 from memories.actions.moving import move
 from memories.models import Census, Memory, Occasion
 from memories.review import conflicts
-from memories.search import among, graphs, relevance, sql
+from memories.search import among, census, graphs, relevance, sql
 from workspaces import scope
 from workspaces.actions.domains import create_domain
 from workspaces.actions.workspaces import erase_workspace
@@ -197,3 +197,21 @@ def test_a_curator_is_shown_why(team):
         True,
     )
     assert "Why here" not in team.member.visit("memories", q="gateway token").text
+
+
+def test_one_lesson_leaves_counting_a_large_domain_to_the_sweep(team, monkeypatch):
+    def counted():
+        with team.scope():
+            return Census.objects.get().documents
+
+    monkeypatch.setattr(census, "WORTH_COUNTING", 2)
+    monkeypatch.setattr(census, "SLIGHT", 1)
+    for title in ("Use pnpm", "Deploy on Tuesdays"):
+        team.member.learn(title)
+    team.work()
+    team.member.learn("Invoices round half to even")
+
+    team.work()
+    assert counted() == 2
+    tasks.catch_up()
+    assert counted() == 3
