@@ -21,7 +21,12 @@ def workspaces_in(region: str = "") -> QuerySet[Workspace]:
 
 
 def in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], object]) -> None:
-    """One that is being moved, or whose region is down, waits for the next sweep and holds up no other."""
+    """No workspace holds up another.
+
+    One that is being moved, or whose region is down, waits for the next sweep. Of other failures, the first
+    is raised once all have had their turn, and the rest are logged.
+    """
+    failure = None
     for workspace in workspaces:
         try:
             with scope.enter(Actor.system(workspace)):
@@ -29,3 +34,9 @@ def in_each(workspaces: QuerySet[Workspace], *steps: Callable[[], object]) -> No
                     step()
         except (Unavailable, DatabaseAway):
             logger.info("Workspace %s is left for the next sweep.", workspace.pk)
+        except Exception as error:
+            if failure:
+                logger.exception("The sweep also failed in workspace %s.", workspace.pk)
+            failure = failure or error
+    if failure:
+        raise failure

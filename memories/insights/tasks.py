@@ -9,6 +9,7 @@ from memories.insights.gaps import closing, grouping
 from workspaces import scope
 from workspaces.errors import Unavailable
 from workspaces.models import Workspace
+from workspaces.regions.outages import DatabaseAway
 from workspaces.sweeps import in_each, workspaces_in
 
 logger = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ def _take_turn() -> None:
         try:
             while job() and time.monotonic() < deadline:
                 pass
-        except Unavailable:
+        except (Unavailable, DatabaseAway):
             raise
         except Exception:
             logger.exception("%s failed in workspace %s.", job.__name__, scope.workspace_id())
