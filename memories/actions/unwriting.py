@@ -36,6 +36,9 @@ def _erase_their_part(memory: Memory, writer: withdrawing.Writer) -> None:
     if memory.current_revision in theirs:
         withdrawing.revert(memory, writer)
     if memory.current_revision in theirs:
+        # If another memory has taken the earlier text or topic, this one is out of use now and cannot clash.
+        withdrawing.revert(memory, writer)
+    if memory.current_revision in theirs:
         lifecycle.erase(memory, actor=scope.current())
         return
     memory.revisions.filter(pk__in=[one.pk for one in theirs]).update(**BLANK, paths=[], tags=[])

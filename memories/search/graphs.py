@@ -32,12 +32,16 @@ def are_in_order() -> bool:
     return dict(sql.rows(EXISTING, [_prefix()])) == dict.fromkeys(_wanted(), True)
 
 
+def is_backup_running() -> bool:
+    """A concurrent build or drop waits for it, and would keep the worker until it ends."""
+    return bool(sql.rows(BACKUP_RUNNING))
+
+
 def tend(*, wait: bool = False) -> None:
     """Builds the workspace's missing graphs, and drops those of a former model or a former domain."""
     if are_in_order():
         return
-    # A concurrent build waits for every older snapshot, and would keep the worker until the backup ends.
-    if not wait and sql.rows(BACKUP_RUNNING):
+    if not wait and is_backup_running():
         return
     # To another worker, a graph that is being built would look like one left broken. The lock is the whole
     # database's, since two concurrent builds on one table deadlock.

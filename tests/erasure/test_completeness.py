@@ -72,6 +72,20 @@ def test_what_they_wrote_can_go_too_and_others_writing_stays(team, rivals, perso
     assert set(files.listed(rivals.owner)) == titles
 
 
+def test_a_memory_that_they_rewrote_stays_though_its_topic_was_taken(team):
+    short_id = team.member.learn("Deploy on Tuesdays", topic="ops/deploys")
+    join(team).ok("PATCH", f"memories/{short_id}", {"title": WRITING, "body": WRITING, "topic": "ops/days"})
+    holder = team.member.learn("Ship from main", topic="ops/deploys")
+
+    erase("--with-writing")
+    finish()
+
+    kept = team.viewer.read(short_id)
+    assert (kept["title"], kept["status"]) == ("Deploy on Tuesdays", "retired")
+    assert team.viewer.read(holder)["status"] == "active"
+    assert where(WRITING) == set()
+
+
 def test_an_admin_erases_what_one_workspace_holds(team, person):
     team.owner.submit("erase_member", email=EMAIL, confirmation="erase")
     finish()

@@ -179,7 +179,9 @@ def test_a_control_database_from_before_a_move_cannot_erase_the_only_copy(team, 
     team.workspace.region = "default"
     team.workspace.save()
 
-    assert "different backups" in run_until(start(team)).cause
+    # The second attempt has a higher epoch than the gates.
+    for _ in range(2):
+        assert "different backups" in run_until(start(team)).cause
     assert held_in("far", team) == rows
 
 

@@ -4,13 +4,14 @@ from datetime import timedelta
 from functools import partial
 from uuid import UUID
 
+from django.db import IntegrityError
 from django.utils import timezone
 
 from workspaces import gate
 from workspaces.errors import Unavailable
 from workspaces.models import Workspace
 from workspaces.regions import catalogue, reach
-from workspaces.relocation import tables
+from workspaces.relocation import copying, tables
 from workspaces.relocation.gates.models import Gate
 from workspaces.relocation.sides import Batch, Pass, Side
 
@@ -24,7 +25,15 @@ TOMBSTONE_KEPT = timedelta(hours=1)
 
 def erase_some(side: Side) -> tuple[int, bool]:
     """Returns the rows erased so far, and whether nothing is left."""
-    rows, is_done = side.step(_passes(side))
+    # The passes are counted along the list of tables, which an upgrade may have changed on the way.
+    try:
+        rows, is_done = side.step(_passes(side))
+    except IntegrityError:
+        side.start_over()
+        raise
+    if is_done and copying.count(side):
+        side.start_over()
+        return rows, False
     if is_done:
         side.tend_indexes()
     return rows, is_done

@@ -82,7 +82,7 @@ class Move(Identified):
     @property
     def needs(self) -> list[str]:
         """The regions whose databases the present stage works on. Writes reopen with the other one down."""
-        if self.is_before_switch:
+        if self.is_before_switch or self.stage == Stage.ERASING:
             return [self.source, self.target]
         return [self.target if self.stage in (Stage.OPENING, Stage.UNDOING) else self.source]
 

@@ -70,8 +70,22 @@ class Side:
         self.confirm()
 
     def confirm(self) -> None:
-        if not self._gate().exists():
+        if not self.is_set():
             raise Overtaken
+
+    def is_set(self) -> bool:
+        return self._gate().exists()
+
+    def found_gate(self) -> Gate | None:
+        """As it is, whichever stage set it."""
+        return Gate._base_manager.using(self.database.alias).filter(workspace_id=self.workspace.pk).first()
+
+    def has_done(self, rows: int) -> bool:
+        """Whether the gate is as this stage set it, and that many rows have been done since."""
+        return self._gate().filter(rows_done__gte=rows).exists()
+
+    def start_over(self) -> None:
+        self._gate().update(passes_done=0, last_id=None)
 
     def is_clear(self, seconds: float) -> bool:
         """Whether the writes that passed before the gate closed end within this time."""

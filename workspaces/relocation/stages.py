@@ -13,6 +13,7 @@ from workspaces.actors import Actor
 from workspaces.gate import State
 from workspaces.models import Workspace
 from workspaces.relocation import copying, erasing
+from workspaces.relocation.errors import BackupRunning, Impossible
 from workspaces.relocation.models import Move, Stage
 from workspaces.relocation.sides import Overtaken, Side
 
@@ -22,9 +23,15 @@ WRITES_AWAITED_SECONDS = 1
 # Each move has three epochs for the gates on its two sides.
 BEFORE, DURING, AFTER = EPOCHS = range(3)
 
-
-class Impossible(Exception):
-    pass
+LEFT_ALREADY = (
+    "The workspace's content is not in {move.source_region}, where the control database has it. Were the "
+    "databases restored from different backups? Restore them from one."
+)
+COPY_LOST = (
+    "{move.target_region} no longer has the whole copy, so nothing more is erased from {move.source_region}. "
+    "Restore {move.target_region} from a backup that holds it, or take the workspace back with "
+    "`teamlore move --workspace {move.workspace.slug} --cancel`."
+)
 
 
 def is_due(move: Move) -> bool:
@@ -32,6 +39,28 @@ def is_due(move: Move) -> bool:
         move.stage == Stage.ERASING and move.opened_at and timezone.now() < move.opened_at + SOURCE_KEPT
     )
     return not (move.has_ended or is_early)
+
+
+def has_arrived(move: Move) -> bool:
+    """A region that was restored may have none of the copy, or half of it."""
+    # Each row counts once as copied and once as compared.
+    return _target(move).has_done(2 * move.rows) or _target(move, State.OPEN, AFTER).is_set()
+
+
+def reclaim_source(move: Move) -> bool:
+    """Opening and erasing it share an epoch, so only the first of the two happens."""
+    if _is_hollow(_source(move)):
+        return False
+    try:
+        _source(move, State.OPEN, AFTER).set_gate()
+    except Overtaken:
+        return False
+    return True
+
+
+def _is_hollow(side: Side) -> bool:
+    gate = side.found_gate()
+    return gate is not None and gate.state in (State.GONE, State.ARRIVING)
 
 
 def _source(move: Move, state: State = State.LEAVING, epoch: int = DURING) -> Side:
@@ -45,6 +74,9 @@ def _target(move: Move, state: State = State.ARRIVING, epoch: int = DURING) -> S
 def _begin(move: Move) -> None:
     if _source(move).is_one_with(_target(move)):
         raise Impossible("The two regions have the same database.")
+    # The target may well hold the only copy, which preparing would erase.
+    if _is_hollow(_source(move)):
+        raise Impossible(LEFT_ALREADY.format(move=move))
     move.advance(stage=Stage.PREPARING, rows=copying.count(_source(move)))
 
 
@@ -73,13 +105,19 @@ def _check(move: Move) -> None:
     source, target = _source(move), _target(move)
     # The target counts its passes and rows on from those of the copying.
     rows, is_done = target.step(copying.copies(source, target) + copying.comparisons(source, target))
-    move.advance(**{"stage": Stage.INDEXING} if is_done else {"rows_done": rows - move.rows})
+    move.advance(
+        **{"stage": Stage.INDEXING, "rows": rows // 2} if is_done else {"rows_done": rows - move.rows}
+    )
 
 
 def _index_and_switch(move: Move) -> None:
     _target(move).confirm()
     copying.analyse(_target(move))
-    _target(move).tend_indexes()
+    # Writers should not wait for a backup. The sweep builds the graphs after it.
+    with suppress(BackupRunning):
+        _target(move).tend_indexes()
+    if not has_arrived(move):
+        raise Impossible(f"{move.target_region} lost a part of the copy after it was checked.")
     _source(move).confirm()
     with transaction.atomic():
         # In the order in which deleting a workspace takes its locks.
@@ -91,11 +129,24 @@ def _index_and_switch(move: Move) -> None:
 
 
 def _open(move: Move) -> None:
-    _target(move, State.OPEN, AFTER).set_gate()
+    _open_target(move)
     move.advance(stage=Stage.ERASING, opened_at=timezone.now())
 
 
+def _open_target(move: Move) -> None:
+    """Also before each batch that is erased: the source is given up only while the copy is there."""
+    erase_after = move.workspace.erase_after
+    if has_arrived(move):
+        _target(move, State.OPEN, AFTER).set_gate()
+    elif not (erase_after and erase_after <= timezone.now()):
+        # What was written there now would be lost by either way out.
+        with suppress(Overtaken):
+            _target(move, State.GONE, BEFORE).set_gate()
+        raise Impossible(COPY_LOST.format(move=move))
+
+
 def _erase(move: Move) -> None:
+    _open_target(move)
     source = _source(move, State.GONE, AFTER)
     source.set_gate()
     rows, is_done = erasing.erase_some(source)

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from workspaces import background
 from workspaces.regions import catalogue
-from workspaces.relocation import actions, erasing, stages, working
+from workspaces.relocation import actions, erasing, mending, stages, working
 from workspaces.relocation.models import Move
 
 
@@ -25,6 +25,8 @@ def resume(region: str) -> None:
         working.give_up_if_stuck(move)
         if stages.is_due(move):
             actions.nudge(move)
+    with suppress(*actions.AWAY):
+        mending.reopen_deserted(catalogue.get(region))
 
 
 @shared_task

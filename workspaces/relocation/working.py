@@ -14,6 +14,7 @@ from workspaces.models import Workspace
 from workspaces.regions import catalogue
 from workspaces.relocation import actions, stages
 from workspaces.relocation.copying import Differs
+from workspaces.relocation.errors import BackupRunning, Impossible
 from workspaces.relocation.models import Move, Stage
 from workspaces.relocation.sides import Overtaken
 
@@ -47,11 +48,13 @@ def step(move: Move) -> bool:
     """Returns False if it has to be tried again later."""
     try:
         stages.STEPS[move.stage](move)
+    except BackupRunning as error:
+        return _hold_up(move, str(error))
     except actions.AWAY as error:
         logger.warning("Move %s waits: %s at the stage %s.", move.pk, type(error).__name__, move.stage)
         regions = " or ".join(str(catalogue.get(name)) for name in move.needs)
         return _hold_up(move, f"The database of {regions} does not answer, or is out of room.")
-    except (Differs, stages.Impossible) as error:
+    except (Differs, Impossible) as error:
         return _fail(move, str(error))
     except Overtaken:
         return _fail(move, OVERTAKEN)
@@ -90,7 +93,7 @@ def _due(move_id: UUID) -> Move | None:
 
 
 def _fail(move: Move, cause: str) -> bool:
-    """After the switch there is no way back, so it is tried again and again."""
+    """After the switch only the operator can take it back, so it is tried again and again."""
     return actions.roll_back(move, cause, actor=Actor.system(move.workspace)) or _hold_up(move, cause)
 
 

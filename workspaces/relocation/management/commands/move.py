@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandError
 from workspaces.actors import Actor
 from workspaces.errors import Refusal
 from workspaces.models import Workspace
-from workspaces.relocation import actions, working
+from workspaces.relocation import actions, mending, working
 from workspaces.relocation.models import Move, Stage
 from workspaces.relocation.progress import Progress
 
@@ -23,7 +23,11 @@ class Command(BaseCommand):
         what.add_argument(
             "--region", metavar="NAME", help="where to; a move there that is under way is joined"
         )
-        what.add_argument("--cancel", action="store_true", help="roll back a move that has not switched yet")
+        what.add_argument(
+            "--cancel",
+            action="store_true",
+            help="roll back a move that has not switched yet, or whose copy was lost",
+        )
 
     def handle(self, *args: Any, workspace: str, region: str | None, **options: Any) -> None:
         if (found := Workspace.objects.filter(slug=workspace).first()) is None:
@@ -31,8 +35,7 @@ class Command(BaseCommand):
         operator = Actor.system(found, "The operator")
         try:
             if region is None:
-                actions.cancel_move(actor=operator)
-                self.stdout.write(f"The move is cancelled, and {workspace} stays where it is.")
+                self.cancel(operator)
                 return
             joined = found.moves.under_way().filter(target=region, cause="").first()
             self.follow(joined or actions.start_move(region, actor=operator))
@@ -40,6 +43,14 @@ class Command(BaseCommand):
             raise CommandError(refusal) from None
         except KeyboardInterrupt:
             raise CommandError("The workers go on with the move. --cancel rolls it back.") from None
+
+    def cancel(self, operator: Actor) -> None:
+        slug = operator.workspace.slug
+        if mending.take_back_if_lost(actor=operator):
+            self.stdout.write(f"{slug} is back in its old region, without any write since the switch.")
+        else:
+            actions.cancel_move(actor=operator)
+            self.stdout.write(f"The move is cancelled, and {slug} stays where it is.")
 
     def follow(self, move: Move) -> None:
         """It lends a hand where it has the databases, so no worker needs to have both."""
