@@ -7,8 +7,7 @@ from datetime import datetime
 from django.http import HttpResponse
 from django.utils import timezone
 
-# A spreadsheet runs a cell that starts with one of these, also behind blanks and in full width.
-FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+from memories.transfer.reading.exports import FORMULA_SIGNS
 
 
 def as_csv(name: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
@@ -24,6 +23,6 @@ def as_csv(name: str, headings: Sequence[str], rows: Iterable[Sequence[object]])
 def _cell(value: object) -> object:
     if isinstance(value, datetime):
         return timezone.localtime(value).isoformat(timespec="seconds")
-    if isinstance(value, str) and value.lstrip().startswith(FORMULA_SIGNS):
+    if isinstance(value, str) and value.lstrip().startswith(tuple(FORMULA_SIGNS)):
         return f"'{value}"
     return round(value, 4) if isinstance(value, float) else value

@@ -16,7 +16,7 @@ from workspaces.actions.domains import create_domain
 
 MARKER = "zanzibar"
 AWKWARD = [
-    {"title": "=1+1", "body": "- one\n- two", "why": "@home", "tags": ["a,b", "+c"], "topic": "shop/sum"},
+    {"title": "=1+1", "body": "- one\n- two", "why": "＠home", "tags": ["a,b", "+c"], "topic": "shop/sum"},
     {"title": 'CON: <a>/b\\c?*"|.', "body": "    code\n\n---\n# Not a title", "repo": "nul", "kind": "fix"},
     {
         "title": "数据库" * 60,
@@ -151,7 +151,7 @@ def test_no_cell_is_a_formula_and_no_file_name_upsets_windows(team):
     for lesson in AWKWARD:
         team.member.learn(**lesson)
     rows = list(csv.reader(io.StringIO(export(team.member, format="csv").decode("utf-8-sig"))))
-    assert rows[1][1:4] == ["'=1+1", "'- one\n- two", "'@home"]
+    assert rows[1][1:4] == ["'=1+1", "'- one\n- two", "'＠home"]
     names = zipfile.ZipFile(io.BytesIO(export(team.member, format="markdown"))).namelist()
     assert names[1].startswith("engineering/nul_/con-a-b-c-")
     assert all(re.fullmatch(r"[\w/-]+\.md", name) and len(name.encode()) < 120 for name in names)

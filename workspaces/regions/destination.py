@@ -20,9 +20,11 @@ def region_of(request: HttpRequest) -> catalogue.Region | None:
 
 def _workspace_of(request: HttpRequest) -> Q | None:
     try:
-        parts = resolve(request.path_info).kwargs
+        # Kept on the request, so that one that is passed on is logged under its route.
+        request.resolver_match = resolve(request.path_info)
     except Resolver404:
         return None
+    parts = request.resolver_match.kwargs
     if "workspace" in parts:
         return Q(slug=parts["workspace"])
     if "workspace_id" in parts:

@@ -11,10 +11,9 @@ from typing import Any
 from memories.models import Memory
 from memories.transfer.formats.batches import oldest_first
 from memories.transfer.formats.selection import Selection
-from memories.transfer.reading.exports import COLUMNS
+from memories.transfer.reading.exports import COLUMNS, NEEDS_GUARD
 
-# The reader takes the apostrophe off again, so a cell that starts with one gets another.
-LIKE_A_FORMULA = re.compile(r"\s*[=+\-@']|\t")
+LIKE_A_FORMULA = re.compile(NEEDS_GUARD)
 
 
 def write(selection: Selection) -> Iterator[bytes]:

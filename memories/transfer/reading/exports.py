@@ -1,5 +1,6 @@
 """Teamlore's own JSONL export."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,6 +10,10 @@ from memories.transfer.reading.notes import Note, Problem, Unreadable
 FORMAT = "Teamlore export"
 MARKDOWN = "Teamlore's Markdown"
 CSV = "Teamlore's CSV"
+# A spreadsheet runs a cell that starts with one of these, also behind blanks and in full width.
+FORMULA_SIGNS = "=+-@＝＋－＠"
+# Such a cell gets an apostrophe, which reading takes off again; so does one that starts with an apostrophe.
+NEEDS_GUARD = rf"\s*[{re.escape(FORMULA_SIGNS)}']|\t"
 COLUMNS = ("id", *CONTENT_FIELDS, "domain", "evidence_url", "source", "author", "created_at", "verified_at")
 NAME = "teamlore"
 VERSION = 1

@@ -17,8 +17,7 @@ MOST_COLUMNS = 20_000
 # It is repeated in the text of each row.
 LONGEST_NAME = 200
 KNOWN = {name for names in records.NAMES.values() for name in names}
-# The apostrophe that keeps a spreadsheet from taking a cell for a formula.
-GUARDED = re.compile(r"^'(?=\s*[=+\-@']|\t)")
+GUARDED = re.compile(f"^'(?={exports.NEEDS_GUARD})")
 
 csv.field_size_limit(records.LONGEST_BODY)
 
