@@ -15,7 +15,7 @@ from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
 from config import regions, secret_key
-from config.backups import archive, drafts, records, snapshots, tools
+from config.backups import archive, drafts, earlier, records, snapshots, tools
 from config.backups.manifest import SECRET_KEY, Manifest, member_for
 from config.backups.snapshots import Failed, Moment
 from config.regions import DEFAULT
@@ -61,8 +61,9 @@ def make(files: Mapping[str, Path], reason: str, *, for_the_sake_of: Collection[
     while True:
         try:
             with snapshots.held(list(left)) as moment:
-                _write(left, moment, reason)
-                return Made(moment.at, left, failed, Counter(moment.workspaces.values()))
+                placed = earlier.spare(left, moment, failed)
+                _write(placed, moment, reason)
+                return Made(moment.at, placed, failed, Counter(moment.workspaces.values()))
         except Failed as failure:
             failed[failure.database] = str(failure)
             left.pop(failure.database, None)

@@ -43,12 +43,13 @@ class Command(BaseCommand):
             raise CannotRun(f"Nothing was backed up: {made.failed[DEFAULT]}")
         alerts.forget()
         self.stdout.write("\n".join(made.describe()))
-        self.stdout.write(f"Keep {file} private: it also holds the secret key.")
+        self.stdout.write(f"Keep {made.files[DEFAULT]} private: it also holds the secret key.")
         for remark in _remarks(made, without):
             self.stderr.write(remark)
         missing = [f"It lacks {places.title(name)}: {reason}" for name, reason in made.failed.items()]
         if stranded := places.stranded(made.workspaces_by_region):
             missing.append(" ".join(stranded))
+        missing += _spared(files, made)
         if missing:
             raise CannotRun("\n".join(f"THE BACKUP IS INCOMPLETE. {line}" for line in missing))
 
@@ -72,6 +73,15 @@ def _check(path: Path) -> None:
         raise CannotRun(f"The folder {path.parent} does not exist.")
     if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or archive.manifest_of(path))):
         raise CannotRun(f"{path} exists and is not a Teamlore backup; name another file.")
+
+
+def _spared(asked: dict[str, Path], made: making.Made) -> list[str]:
+    others = {asked[name]: path for name, path in made.files.items() if path != asked[name]}
+    return [
+        f"It went to {path}, because {kept} holds a region that it lacks, and so is kept. "
+        "Rename that file to have its name used again."
+        for kept, path in others.items()
+    ]
 
 
 def _remarks(made: making.Made, without: list[str]) -> Iterator[str]:
