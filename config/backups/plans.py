@@ -21,6 +21,8 @@ class Plan:
     sources: dict[str, Reader]
     # What the data folder must be given. None if the environment has it, or only regions are restored.
     secret_key: str | None
+    # The regions of this node that the installation is to go on without.
+    given_up: Sequence[str] = ()
 
     @property
     def newest(self) -> Manifest:
@@ -48,7 +50,8 @@ def plan(files: Sequence[Reader], *, without: Collection[str], regions_only: boo
             f"or go on with {' '.join(f'--without {name}' for name in missing)}."
         )
     _check_regions(in_use | set(sources), control.manifest)
-    return Plan(sources | {DEFAULT: control}, _secret_key(control))
+    given_up = [name for name in places.here() if name in without and name != DEFAULT]
+    return Plan(sources | {DEFAULT: control}, _secret_key(control), given_up)
 
 
 def check_files(files: Sequence[Reader]) -> None:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import psycopg
 from django.db import DatabaseError
 
-from config.backups import direct, embedded, records, targets, tools
+from config.backups import direct, embedded, records, strays, targets, tools
 from config.backups.manifest import member_for
 from config.backups.plans import Plan
 from config.home import Home
 from config.regions import DEFAULT
 from config.services import claim
 from config.services.console import CannotRun, cause, say
-from config.upgrades import places, versions
+from config.upgrades import emptiness, places, versions
 
 
 def restore(plan: Plan) -> list[str]:
@@ -30,10 +30,12 @@ def restore(plan: Plan) -> list[str]:
                 say(f"Restoring {places.title(name)} from {source.path} ...")
                 tools.load(name, source.pieces(member_for(name)))
                 claimed[name].analyse()
+            for name in plan.given_up:
+                _accept_if_empty(name)
             for name in plan.sources:
                 claimed[name].finish()
             _record(plan)
-            return list(_moved_since(plan))
+            return [*_moved_since(plan), *_strays(claimed)]
     except psycopg.Error as error:
         raise CannotRun(f"The restore failed ({cause(error)}); see to that and run it again.") from error
 
@@ -63,6 +65,14 @@ def _check_installation(plan: Plan) -> None:
         raise CannotRun("This control database is not that of the backup's installation; restore it first.")
 
 
+def _accept_if_empty(name: str) -> None:
+    """One that is down is passed over. If it comes back empty, the start says what to do."""
+    with contextlib.suppress(CannotRun, psycopg.Error), contextlib.ExitStack() as stack:
+        if places.is_embedded(name):
+            stack.enter_context(embedded.running(name))
+        emptiness.accept(stack.enter_context(contextlib.closing(direct.connect(name))).cursor())
+
+
 def _record(plan: Plan) -> None:
     """A backup does not hold its own record. Until an older one is migrated, there may be no place for it."""
     with contextlib.suppress(DatabaseError):
@@ -79,6 +89,13 @@ def _moved_since(plan: Plan) -> Iterator[str]:
                 f"WARNING: the workspace {slug} belongs in the region {region}, but was in {then} when "
                 f"{source.path} was taken, so its content was NOT restored. Use the files of one backup."
             )
+
+
+def _strays(claimed: dict[str, targets.Target]) -> Iterator[str]:
+    with contextlib.closing(direct.connect(DEFAULT)) as control:
+        for name, target in claimed.items():
+            for stray in strays.compare(name, target.connection.cursor(), control.cursor()):
+                yield f"WARNING: {stray.text} {stray.remedy}"
 
 
 def _from_control(table: str, columns: str) -> list[tuple[str, ...]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from config.backups import direct
 from config.services.console import CannotRun
-from config.upgrades import fitness, places, versions
+from config.upgrades import emptiness, fitness, places, versions
 
 # Those that an extension brought along do not count.
 TABLES = """
@@ -29,7 +29,7 @@ class Target:
             raise CannotRun(
                 f"{places.subject(self.name)} is being restored or migrated; wait until that ends."
             )
-        tables = self._tables()
+        tables = set(self._tables()) - {emptiness.ACCEPTED}
         if tables and versions.RESTORING not in tables:
             remedy = (
                 "set TEAMLORE_HOME to a new folder"

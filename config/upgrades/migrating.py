@@ -7,17 +7,17 @@ from collections.abc import Callable
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connections
 
-from config.backups import embedded, folders, making
+from config.backups import embedded
 from config.backups.models import Origin
 from config.regions import DEFAULT
 from config.services.console import CannotRun, cause, say, warn
-from config.upgrades import fitness, gate, places, versions
+from config.upgrades import emptiness, fitness, gate, places, versions, way_back
 from workspaces import pooling
 from workspaces.models import Workspace
 
 
 def upgrade() -> None:
-    """A named region that is down, or half restored, is left for `catch_up`."""
+    """A named region that is down, half restored or has lost its content is left for `catch_up`."""
     with gate.lifted():
         _reach(DEFAULT)
         with pooling.alone(connections["default"], versions.LOCK):
@@ -67,6 +67,7 @@ def _survey(report: Callable[[str], None]) -> dict[str, versions.State]:
             _reach(name)
             if (state := _state(name)).is_half_restored:
                 raise versions.half_restored(name)
+            emptiness.check(name, state)
         except CannotRun as refusal:
             if name == DEFAULT:
                 raise
@@ -83,41 +84,22 @@ def _migrate(states: dict[str, versions.State]) -> None:
     for name in states:
         with connections[aliases[name]].cursor() as cursor:
             fitness.check(cursor, name)
-    backup = _back_up_first(states)
+    backup = way_back.secure(states)
     for name in (name for name, state in states.items() if state.pending):
         warn(f"Migrating {places.title(name)} ...")
         try:
             call_command("migrate", database=aliases[name], interactive=False, verbosity=0, skip_checks=True)
         except DatabaseError as error:
-            way_back = ", or restore the backup named above with the former version" if backup else ""
+            or_else = ", or restore the backup named above with the former version" if backup else ""
             raise CannotRun(
                 f"{places.subject(name)} could not be migrated ({cause(error)}); "
-                f"start again to go on{way_back}."
+                f"start again to go on{or_else}."
             ) from error
+        with connections[aliases[name]].cursor() as cursor:
+            emptiness.forget(cursor)
+    way_back.forget()
     if backup:
         backup.record()
-
-
-def _back_up_first(states: dict[str, versions.State]) -> making.Made | None:
-    """A server of the operator's own has the operator's own backups."""
-    ours = [name for name, state in states.items() if state.applied and places.is_embedded(name)]
-    changing = [name for name in ours if states[name].pending]
-    if not (changing and _has_data()):
-        return None
-    warn("Backing up before the upgrade ...")
-    made = making.make(folders.new_files(ours, folders.UPGRADE), folders.UPGRADE)
-    for name, reason in made.failed.items():
-        raise CannotRun(
-            f"Nothing was migrated, because the backup failed: {reason} "
-            f"See to that, or set {folders.variable(name)} to another folder, and start again."
-        )
-    warn("\n".join(made.describe()))
-    return made
-
-
-def _has_data() -> bool:
-    with connections["default"].cursor() as cursor:
-        return any(versions.rows(cursor, f"workspaces_{table}", "1") for table in ("workspace", "user"))
 
 
 def _reach(name: str) -> None:

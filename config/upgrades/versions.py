@@ -42,15 +42,20 @@ class State:
 
 def read(cursor: Any) -> State:
     applied = frozenset(f"{app}.{name}" for app, name in rows(cursor, "django_migrations", "app, name"))
-    return State(applied, _exists(cursor, RESTORING))
+    return State(applied, exists(cursor, RESTORING))
 
 
 def rows(cursor: Any, table: str, columns: str) -> list[tuple[Any, ...]]:
     """There are none in a table that has not been made yet."""
-    if not _exists(cursor, table):
+    if not exists(cursor, table):
         return []
     cursor.execute(f"SELECT {columns} FROM {table}")
     return list(cursor.fetchall())
+
+
+def exists(cursor: Any, table: str) -> bool:
+    cursor.execute("SELECT to_regclass(%s) IS NOT NULL", [table])
+    return bool(cursor.fetchone()[0])
 
 
 def known() -> set[str]:
@@ -69,8 +74,3 @@ def _migrations() -> tuple[set[str], set[str]]:
     loader = MigrationLoader(None)
     replaced = (key for migration in loader.disk_migrations.values() for key in migration.replaces)
     return {".".join(key) for key in loader.graph.nodes}, {".".join(key) for key in replaced}
-
-
-def _exists(cursor: Any, table: str) -> bool:
-    cursor.execute("SELECT to_regclass(%s) IS NOT NULL", [table])
-    return bool(cursor.fetchone()[0])

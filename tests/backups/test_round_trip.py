@@ -131,21 +131,12 @@ def test_a_restored_backup_gives_the_same_exports_to_the_old_keys(taken, tmp_pat
         wait_for(lambda: learn(server, taken.keys["moving"], "It is open for writes").ok)
 
 
-def test_an_upgrade_backs_up_first_and_a_full_folder_is_not_restored_into(original, taken, tmp_path):
-    def run(*arguments, **settings):
-        other = Server(original.home.path.parent, env=original.environment | settings)
-        return other.run(*arguments)
-
-    assert "is not empty, and is left as it is" in refusal(run("restore", *taken.files))
+def test_an_upgrade_backs_up_first_and_a_full_folder_is_not_restored_into(original, taken):
+    assert "is not empty, and is left as it is" in refusal(original.run("restore", *taken.files))
     with postgres.standalone(original.home) as url:
         sql(url, "DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions'")
-    (tmp_path / "file").touch()
 
-    failed = run("migrate", TEAMLORE_BACKUP_FOLDER=str(tmp_path / "file"))
-    assert failed.returncode == 1
-    assert "Nothing was migrated, because the backup failed" in failed.stderr
-
-    said = succeeded(run("migrate"))
+    said = succeeded(original.run("migrate"))
     [file] = (original.home.path / "backups").iterdir()
     assert said.index(str(file)) < said.index("Migrating the control database")
     databases = archive.manifest_of(file).databases

@@ -1,0 +1,42 @@
+from typing import Any
+from uuid import UUID
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from config.backups import strays
+from config.services.console import CannotRun
+from config.upgrades import places
+from workspaces.errors import Refusal
+from workspaces.regions import catalogue
+
+
+class Command(BaseCommand):
+    help = "Lists, or erases, what a restore brought back of workspaces that had moved or been erased."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--region", metavar="NAME", help="only that one of this node's regions")
+        parser.add_argument(
+            "--erase", metavar="ID", type=UUID, help="erase that workspace's content from --region for good"
+        )
+
+    def handle(self, *args: Any, region: str | None, erase: UUID | None, **options: Any) -> None:
+        names = [one.name for one in catalogue.here()]
+        if region and region not in names:
+            raise CannotRun(f"This node has no region {region}; it has {', '.join(names)}.")
+        if not erase:
+            self._list([region] if region else names)
+        elif region:
+            self._erase(region, erase)
+        else:
+            raise CannotRun("--erase needs --region.")
+
+    def _list(self, names: list[str]) -> None:
+        found = [f"{stray.text} {stray.remedy}" for name in names for stray in strays.find(name)]
+        self.stdout.write("\n".join(found) or "There are no strays.")
+
+    def _erase(self, region: str, pk: UUID) -> None:
+        try:
+            strays.erase(region, pk)
+        except Refusal as refusal:
+            raise CannotRun(str(refusal)) from refusal
+        self.stdout.write(f"It is erased from {places.title(region)}.")
