@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from config.home import NO_SECRET_KEY, Home
-from config.services import claim, supervisor
+from config.services import beside, claim, supervisor
 from config.services.console import CannotRun, cause
 from config.version import version
 
@@ -15,6 +15,7 @@ ANY_VERSION = {
     *("backup", "restore", "doctor", "fetch_model", "help", "check", "dbshell", "diffsettings"),
     *("makemigrations", "showmigrations", "sqlmigrate", "spectacular", "sendtestemail"),
 }
+HELP = {"-h", "--help"}
 
 
 def main() -> None:
@@ -43,6 +44,9 @@ def _manage(arguments: list[str]) -> None:
     from django.db import OperationalError
 
     home = Home.from_environment()
+    # A restore is on its way to other databases than those that were served.
+    if arguments[:1] not in ([], ["help"], ["restore"]) and not HELP & set(arguments):
+        os.environ.update(beside.recall(home))
     is_embedded = not os.environ.get("DATABASE_URL")
     claim.check_socket_folder(home)
     if is_embedded and arguments[:1] == ["dbshell"]:
@@ -73,10 +77,14 @@ def _execute(arguments: list[str]) -> None:
 
     load_settings()
 
+    from config.overview import overview
     from config.upgrades import gate, migrating
 
-    command = arguments[0] if arguments else "help"
-    if command in get_commands() and command not in ANY_VERSION and not {"-h", "--help"} & set(arguments):
+    if set(arguments) <= {"help", *HELP}:
+        print(overview())
+        return
+    command = arguments[0]
+    if command in get_commands() and command not in ANY_VERSION and not HELP & set(arguments):
         migrating.refuse_other_versions(may_be_behind=command == "migrate")
     if command != "migrate":
         execute_from_command_line(["teamlore", *arguments])

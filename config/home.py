@@ -5,6 +5,7 @@ The settings import this, so it stays light and knows nothing of Django.
 
 import fcntl
 import hashlib
+import json
 import os
 import secrets
 import tempfile
@@ -72,6 +73,16 @@ class Home:
 
     def remember_url(self, url: str) -> None:
         self._write(self.path / "url", url)
+
+    def layout(self) -> dict[str, str | None]:
+        """The regions and servers of the last `serve` on this folder, by their variables."""
+        try:
+            return dict(json.loads((self.path / "layout.json").read_text()))
+        except (OSError, ValueError):
+            return {}
+
+    def remember_layout(self, layout: dict[str, str | None]) -> None:
+        self._write(self.path / "layout.json", json.dumps(layout))
 
     @property
     def sockets(self) -> Path:

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from config.home import Home, cache_folder
-from config.services import address, application, claim, postgres, roles, steps, valkey
+from config.services import address, application, beside, claim, postgres, roles, steps, valkey
 from config.services.child import Child
 from config.services.console import say
 from config.services.model_fetch import ModelFetch
@@ -61,6 +61,7 @@ def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> lis
     prepared = steps.run(home, "join", environment=environment)
     if not only:
         home.remember_url(url)
+        beside.remember(home, environment)
 
     model = ModelFetch(home, environment, prepared["encoder"] and Path(prepared["encoder"]))
     stack.callback(model.stop)

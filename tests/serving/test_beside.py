@@ -1,0 +1,44 @@
+import os
+
+import pytest
+
+from config.home import Home
+from config.services import beside
+from config.services.console import CannotRun
+
+REGIONS = {"TEAMLORE_REGIONS": "default,eu", "TEAMLORE_REGION_EU_OUTSIDE_ENCODER": "forbid"}
+OWN = "postgresql://lore:sample-password@db.example.com/lore"
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("TEAMLORE_REGION") or name in beside.SERVERS:
+            monkeypatch.delenv(name)
+    return Home(tmp_path)
+
+
+def test_a_command_takes_the_regions_of_the_server_and_nothing_else(home):
+    assert beside.recall(home) == {}
+
+    beside.remember(home, REGIONS | {"TEAMLORE_SECRET_KEY": "sample"})
+
+    assert beside.recall(home) == REGIONS
+
+
+def test_a_shell_that_names_regions_keeps_its_own(home, monkeypatch):
+    beside.remember(home, REGIONS | {"TEAMLORE_REGION_EU_DATABASE_URL": OWN})
+    monkeypatch.setenv("TEAMLORE_REGIONS", "default")
+
+    assert beside.recall(home) == {}
+
+
+@pytest.mark.parametrize("name", ["DATABASE_URL", "CELERY_BROKER_URL", "TEAMLORE_REGION_EU_DATABASE_URL"])
+def test_a_servers_address_is_asked_for_and_never_stored(home, monkeypatch, name):
+    beside.remember(home, REGIONS | {name: OWN})
+
+    assert "sample-password" not in (home.path / "layout.json").read_text()
+    with pytest.raises(CannotRun, match=f"started with {name};"):
+        beside.recall(home)
+    monkeypatch.setenv(name, OWN)
+    assert beside.recall(home) == REGIONS
