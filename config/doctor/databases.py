@@ -10,7 +10,9 @@ from django.utils.timesince import timesince
 from config import secret_key
 from config.backups import alerts, folders, records
 from config.doctor.findings import Finding, fine, problem, refused, warning
+from config.home import Home
 from config.regions import DEFAULT
+from config.services import claim
 from config.services.console import CannotRun, cause
 from config.upgrades import fitness, gate, places, versions
 from workspaces.models import Workspace
@@ -33,9 +35,7 @@ def database(name: str) -> Finding:
             return problem(f"{places.subject(name)} lacks {len(state.pending)} of the migrations.", MIGRATE)
         fitness.check_pgvector(pgvector, name)
     except DatabaseError as error:
-        start = "Start Teamlore, and run this beside it with the same TEAMLORE_HOME and TEAMLORE_REGIONS."
-        remedy = start if places.is_embedded(name) else f"Check its server and {places.variable(name)}."
-        return problem(f"{places.subject(name)} cannot be reached ({cause(error)}).", remedy)
+        return problem(f"{places.subject(name)} cannot be reached ({cause(error)}).", _how_to_reach(name))
     except CannotRun as refusal:
         return refused(refusal)
     finally:
@@ -79,6 +79,16 @@ def backups() -> Iterator[Finding]:
         yield warning(f"No backup of {places.titles(bare)} is scheduled.", alerts.how_to_schedule(bare[0]))
     else:
         yield fine(f"There is none yet. {_schedule()}")
+
+
+def _how_to_reach(name: str) -> str:
+    if not places.is_embedded(name):
+        return f"Check its server and {places.variable(name)}."
+    home = Home.from_environment()
+    if not claim.is_listening(home.broker_socket) and not claim.is_listening(home.database_socket):
+        return f"Teamlore is not running on {home.path}. Start it, or set TEAMLORE_HOME to the server's."
+    folder = home if name == DEFAULT else home.region(name)
+    return f"See {folder.path / 'logs/postgres.log'}, and start Teamlore again if it does not come back."
 
 
 def _schedule() -> str:

@@ -21,7 +21,7 @@ CHECKS: dict[str, tuple[Check, list[str]]] = {
     "broker": (background.broker, []),
     "workers": (background.workers, ["database", "broker"]),
     "scheduler": (background.scheduler, ["database", "broker", "workers"]),
-    "backlog": (background.backlog, ["database"]),
+    "backlog": (background.backlog, ["database", "regions"]),
     "models": (machine.models, []),
     "disk": (machine.disks, []),
     "mail": (machine.mail, ["database"]),

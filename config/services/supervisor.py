@@ -17,7 +17,7 @@ from config.services.console import say
 from config.services.model_fetch import ModelFetch
 from config.services.restarts import Restarter
 
-DESCRIPTION = "Run Teamlore: its database, broker, web server, worker and scheduler."
+DESCRIPTION = "Runs Teamlore: its database, broker, web server, worker and scheduler."
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
