@@ -61,6 +61,8 @@ def _back_up(due_now: list[str]) -> None:
         return
     made.record()
     alerts.forget()
+    for line in made.describe():
+        logger.info("A scheduled backup was made: %s", line)
     for reason in made.failed.values():
         logger.error("A scheduled backup failed: %s", reason)
     for folder in {path.parent for path in made.files.values()}:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from django.conf import settings
 from django.db.migrations.loader import MigrationLoader
 
+from config.regions import DEFAULT
 from config.services.console import CannotRun
 from config.upgrades import places
 
@@ -35,7 +37,7 @@ class State:
         if self.unknown:
             return CannotRun(
                 f"{places.subject(name)} was migrated by a newer Teamlore ({min(self.unknown)}); run that "
-                "version, or restore the backup from before the upgrade with `teamlore restore`."
+                f"version, or lose what was written since the upgrade and {_how_to_go_back()}."
             )
         return None
 
@@ -65,6 +67,16 @@ def known() -> set[str]:
 def half_restored(name: str) -> CannotRun:
     return CannotRun(
         f"{places.subject(name)} holds an unfinished restore; run the same `teamlore restore` again."
+    )
+
+
+def _how_to_go_back() -> str:
+    if not places.is_embedded(DEFAULT):
+        return "restore your backup from before it into new databases with `teamlore restore FILE`"
+    regions = "" if list(settings.REGIONS) == [DEFAULT] else f" TEAMLORE_REGIONS={','.join(settings.REGIONS)}"
+    return (
+        f"go back with `TEAMLORE_HOME=NEW_FOLDER{regions} teamlore restore FILE`, "
+        f"where FILE is the latest *-upgrade.zip in {settings.BACKUP_FOLDERS[DEFAULT]}"
     )
 
 

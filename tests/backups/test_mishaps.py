@@ -212,6 +212,15 @@ def test_a_stray_that_may_be_the_only_or_the_newer_copy_is_not_erased(team, far,
     assert has_rows("far", moved.workspace)
 
 
+def test_older_code_names_the_way_back(behind, far, tmp_path):
+    run("default", "INSERT INTO django_migrations (app, name, applied) VALUES ('memories', '0099', now())")
+
+    with pytest.raises(CannotRun) as raised:
+        migrating.upgrade()
+    assert "NEW_FOLDER TEAMLORE_REGIONS=default,far teamlore restore FILE" in str(raised.value)
+    assert f"*-upgrade.zip in {tmp_path}/backups" in str(raised.value)
+
+
 def test_nothing_is_migrated_if_the_backup_fails(behind, migrated, tmp_path):
     (tmp_path / "backups").touch()
 
