@@ -161,6 +161,7 @@ def test_a_restore_accepts_the_region_it_goes_without_and_later_names_its_strays
     file = str(sample(tmp_path / "a.zip", "default", "far"))
 
     call_command("restore", file, "--without", "far")
+    assert "Keep DATABASE_URL and TEAMLORE_REGION_FAR_DATABASE_URL as now" in capsys.readouterr().out
     with direct.connect("far") as connection:
         assert versions.exists(connection.cursor(), emptiness.ACCEPTED)
 
@@ -196,6 +197,13 @@ def test_strays_are_listed_and_erased_one_by_one(team, far, capsys):
     assert has_rows("region", moved.workspace)
     # A later move can bring it back.
     assert Gate._base_manager.using("far").get(workspace_id=moved.workspace.pk).epoch == 5
+
+
+def test_a_region_that_cannot_be_read_hides_no_others_strays(team, far, capsys):
+    run("region", "ALTER TABLE memories_memory RENAME workspace_id TO other")
+
+    assert "could not be read" in refusal("strays")
+    assert capsys.readouterr().out == "The region far has no strays.\n"
 
 
 def test_a_stray_that_may_be_the_only_or_the_newer_copy_is_not_erased(team, far, settings):

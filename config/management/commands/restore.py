@@ -62,6 +62,9 @@ class Command(BaseCommand):
                 "teamlore serve",
             ]
         )
+        # Only by name, since an address may hold a password.
+        if own := [places.variable(name) for name in places.here() if not places.is_embedded(name)]:
+            self.stdout.write(f"Keep {' and '.join(own)} as now, or the server will not find this data.")
         self.stdout.write(f"Start it with your other settings, such as TEAMLORE_URL, and:\n  {command}")
         if not plan.secret_key:
             self.stdout.write("Keep TEAMLORE_SECRET_KEY as it is now.")

@@ -2,9 +2,10 @@ from typing import Any
 from uuid import UUID
 
 from django.core.management.base import BaseCommand, CommandParser
+from django.db import DatabaseError
 
 from config.backups import strays
-from config.services.console import CannotRun
+from config.services.console import CannotRun, cause
 from config.upgrades import places
 from workspaces.errors import Refusal
 from workspaces.regions import catalogue
@@ -31,8 +32,16 @@ class Command(BaseCommand):
             raise CannotRun("--erase needs --region.")
 
     def _list(self, names: list[str]) -> None:
-        found = [f"{stray.text} {stray.remedy}" for name in names for stray in strays.find(name)]
-        self.stdout.write("\n".join(found) or "There are no strays.")
+        failures = []
+        for name in names:
+            try:
+                found = [f"{stray.text} {stray.remedy}" for stray in strays.find(name)]
+            except DatabaseError as error:
+                failures.append(f"{places.subject(name)} could not be read ({cause(error)}).")
+            else:
+                self.stdout.write("\n".join(found) or f"The region {name} has no strays.")
+        if failures:
+            raise CannotRun("\n".join(failures))
 
     def _erase(self, region: str, pk: UUID) -> None:
         try:
