@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 
 from config.home import Home
-from config.services.console import CannotRun
+from config.services.console import CannotRun, warn
 
 REGIONS = "TEAMLORE_REGIONS"
 SERVERS = ("DATABASE_URL", "CELERY_BROKER_URL")
@@ -19,6 +19,13 @@ def remember(home: Home, environment: Mapping[str, str]) -> None:
             if value and (name in (REGIONS, *SERVERS) or name.startswith("TEAMLORE_REGION_"))
         }
     )
+
+
+def warn_of_dropped_databases(home: Home) -> None:
+    """An embedded database would stand in unnoticed, and look as if everything were lost."""
+    for name in home.layout():
+        if name.endswith("DATABASE_URL") and "DIRECT" not in name and not os.environ.get(name):
+            warn(f"The last start had {name} and this one has not, so that database is not used.")
 
 
 def recall(home: Home) -> dict[str, str]:

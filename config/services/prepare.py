@@ -1,5 +1,6 @@
 """The step that checks the settings and the servers, and migrates the databases."""
 
+import os
 from typing import Any
 
 import django
@@ -62,7 +63,8 @@ def check_broker() -> None:
             broker.ensure_connection(max_retries=0)
     except Exception as error:
         # Each transport raises errors of its own.
-        raise CannotRun(f"The broker cannot be reached ({cause(error)}); check CELERY_BROKER_URL.") from error
+        remedy = "check CELERY_BROKER_URL" if os.environ.get("CELERY_BROKER_URL") else "start Teamlore again"
+        raise CannotRun(f"The broker cannot be reached ({cause(error)}); {remedy}.") from error
 
 
 if __name__ == "__main__":

@@ -57,6 +57,7 @@ def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> lis
 
     manner = f"as {roles.named(only)}" if only else f"with its data in {home.path}"
     say(f"Starting Teamlore {manner}")
+    beside.warn_of_dropped_databases(home)
     servers = _start_embedded_servers(home, stack)
     prepared = steps.run(home, "join", environment=environment)
     if not only:

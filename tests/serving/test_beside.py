@@ -42,3 +42,13 @@ def test_a_servers_address_is_asked_for_and_never_stored(home, monkeypatch, name
         beside.recall(home)
     monkeypatch.setenv(name, OWN)
     assert beside.recall(home) == REGIONS
+
+
+def test_a_start_that_has_lost_its_database_says_so(home, monkeypatch, capsys):
+    beside.remember(home, {"DATABASE_URL": OWN, "TEAMLORE_REGION_EU_DATABASE_URL": f"{OWN}-eu"})
+    monkeypatch.setenv("TEAMLORE_REGION_EU_DATABASE_URL", f"{OWN}-eu")
+
+    beside.warn_of_dropped_databases(home)
+
+    [line] = capsys.readouterr().err.splitlines()
+    assert "had DATABASE_URL and" in line
