@@ -8,13 +8,13 @@ from django.db import DatabaseError, connections
 from django.utils.timesince import timesince
 
 from config import secret_key
-from config.backups import alerts, folders, records
-from config.doctor.findings import Finding, fine, problem, refused, warning
+from config.backups import alerts, folders, records, strays
+from config.doctor.findings import Finding, Status, fine, problem, refused, warning
 from config.home import Home
 from config.regions import DEFAULT
 from config.services import claim
 from config.services.console import CannotRun, cause
-from config.upgrades import fitness, gate, places, versions
+from config.upgrades import emptiness, fitness, gate, places, versions
 from workspaces.models import Workspace
 from workspaces.regions import catalogue
 
@@ -31,6 +31,8 @@ def database(name: str) -> Finding:
             version, size = cursor.fetchone()
         if refusal := state.refusal(name):
             raise refusal
+        with gate.lifted():
+            emptiness.check(name, state)
         if state.pending:
             return problem(f"{places.subject(name)} lacks {len(state.pending)} of the migrations.", MIGRATE)
         fitness.check_pgvector(pgvector, name)
@@ -45,7 +47,8 @@ def database(name: str) -> Finding:
 
 
 def regions() -> Iterator[Finding]:
-    yield from (database(name) for name in places.here() if name != DEFAULT)
+    for one in catalogue.here():
+        yield from _region(one.name)
     if stranded := places.stranded(Counter(Workspace.objects.values_list("region", flat=True))):
         yield problem(*stranded)
         return
@@ -79,6 +82,15 @@ def backups() -> Iterator[Finding]:
         yield warning(f"No backup of {places.titles(bare)} is scheduled.", alerts.how_to_schedule(bare[0]))
     else:
         yield fine(f"There is none yet. {_schedule()}")
+
+
+def _region(name: str) -> Iterator[Finding]:
+    # The control database has had its own check.
+    if name != DEFAULT:
+        yield (found := database(name))
+        if found.status != Status.OK:
+            return
+    yield from (warning(stray.text, stray.remedy) for stray in strays.find(name))
 
 
 def _how_to_reach(name: str) -> str:
