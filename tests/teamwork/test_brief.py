@@ -46,6 +46,24 @@ def test_it_holds_what_bears_on_this_repository_and_this_person(team, agent):
     assert agent.start() == given["text"]
 
 
+def test_a_long_import_buries_neither_what_was_decided_here_nor_another_file(team):
+    decided = team.member.learn("Events use an outbox", kind="decision", repo=REPO)
+    record = team.member.learn("One zone for each stack", kind="decision", repo=REPO, source="adr/1.md")
+    rules = [
+        {
+            "title": f"Rule {number}",
+            "body": "Mind it",
+            "kind": "convention",
+            "repo": REPO,
+            "source": "rust.mdc",
+        }
+        for number in range(30)
+    ]
+    first, second, *_ = team.member.ok("POST", "memories/bulk", {"memories": rules})["ids"]
+
+    assert ids(brief(team.member)["decisions"])[:4] == [decided, first, record, second]
+
+
 def test_old_news_drops_out_and_warnings_are_shown(team):
     rule(team, "Never force-push")
     team.teammate.learn("The feed is Latin-1", repo=REPO)
