@@ -37,6 +37,7 @@ COMMANDS = {
     "mcp": "bridge",
 }
 FAILED = 1
+WRONG_USAGE = 2
 INTERRUPTED = 130
 
 
@@ -44,7 +45,10 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         _module("hook").answer(arguments[1:])
-    options = _parser(arguments[0] if arguments else "").parse_args(arguments)
+    if not arguments:
+        _parser("").print_help(sys.stderr)
+        return WRONG_USAGE
+    options = _parser(arguments[0]).parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to fail after the work is done.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -104,4 +104,8 @@ def _next_steps(options: argparse.Namespace) -> list[str]:
         steps.insert(0, "`lore` is not on the PATH, where agents look for it. Put it there.")
     if options.user:
         return [*steps, "Hooks stay silent in repositories that the workspace does not know."]
-    return [*steps, "Commit these files. They hold no key; teammates then need only `lore login`."]
+    return [
+        *steps,
+        "Commit these files. They hold no key; teammates then need only `lore login`.",
+        "`lore import .` brings in this checkout's notes, and `lore sync` watches the files that they name.",
+    ]

@@ -92,7 +92,7 @@ def _repository(checkout: Checkout, known: dict[str, Any]) -> Finding:
         return Finding("repository", WARNING, "This folder has no git origin, so lessons name no repository.")
     if checkout.repo in known["repositories"]:
         return Finding("repository", OK, f"The workspace knows {checkout.repo}.")
-    advice = "Hooks set up with --user stay silent here until `lore sync` or a lesson names it."
+    advice = "Run `lore sync`. Until then, hooks set up with --user stay silent here."
     return Finding("repository", WARNING, f"The workspace does not know {checkout.repo}. {advice}")
 
 

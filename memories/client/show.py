@@ -16,12 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
     server = Server.configured(timeout=BRIEFLY)
-    if "/" not in options.id:
-        return server.get(listing.route(options.id))
-    for memory in server.post("search", {"query": options.id, "limit": 1})["results"]:
-        if (memory["topic"] or "").casefold() == options.id.casefold():
+    return by_topic(server, options.id) if "/" in options.id else server.get(listing.route(options.id))
+
+
+def by_topic(server: Server, topic: str) -> dict[str, Any]:
+    for memory in server.post("search", {"query": topic, "limit": 1})["results"]:
+        if (memory["topic"] or "").casefold() == topic.casefold():
             return memory
-    raise Failure(f"No memory has the topic {options.id}.")
+    raise Failure(f"No memory has the topic {topic}.")
 
 
 def describe(answer: dict[str, Any]) -> str:

@@ -103,6 +103,7 @@ def test_learning_finding_showing_and_reacting(laptop):
     assert laptop.lore("show", stored["id"]).count("More.") == 20
     laptop.lore("react", f"[{stored['id']}]", "Outdated", "--note", "Now per invoice")
     assert "WARNING flagged" in laptop.lore("show", stored["id"])
+    assert laptop.answer("react", topic, "helped")["id"] == stored["id"]
     assert laptop.answer("show", "nothing?", code=1)["error"]
     laptop.lore("react", stored["id"], "liked", code=2)
 
