@@ -1,14 +1,12 @@
 """Measures the judge: `python -m tests.judge.measure FILE`, for labelled pairs or a BEIR corpus.jsonl."""
 
 import json
-import os
 import sys
 import time
 from collections import Counter
 from functools import cache
 from pathlib import Path
 
-import django
 import numpy as np
 from django.core.management import call_command
 
@@ -99,8 +97,6 @@ def report_corpus(notes):
 
 
 def prepare():
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
-    django.setup()
     call_command("fetch_model")
 
 
