@@ -164,3 +164,8 @@ def test_without_a_login_it_says_how_to_get_one(machine):
 
     assert "lore login" in machine.lore("connect", "claude", code=1)
     assert files(machine.checkout) == {}
+
+
+def test_lore_alone_lists_its_commands(capsys):
+    assert cli.main([]) == 2
+    assert "connect" in capsys.readouterr().err

@@ -56,7 +56,7 @@ def _candidates(among: QuerySet[Memory], most: int, *, in_turns: bool) -> list[U
 
 
 def _in_turns(newest_first: QuerySet[Memory]) -> list[UUID]:
-    """What was written here, then a section of each imported file in turn, so that no file fills the brief."""
+    """What was written here, then a section of each imported file in turn, so that none fills the brief."""
     rows = list(newest_first.values_list("pk", "source")[:TAKING_TURNS])
     sections = Counter(source for _, source in rows if source)
     turns = {}
