@@ -51,9 +51,12 @@ def overview(request: MemberRequest) -> HttpResponse:
 def _indexing() -> dict[str, object]:
     left = tasks.unfinished().count()
     total = Memory.objects.count() if left else 0
+    unencoded = tasks.unencoded().count() if left else 0
     return {
         "indexing": left,
-        "indexed": total - left,
-        "total": total,
+        "unencoded": unencoded,
+        # Each memory takes two steps, and the second hardly begins until all have taken the first.
+        "steps_taken": 2 * total - left - unencoded,
+        "steps": 2 * total,
         "has_encoder": get_encoder() is not None,
     }
