@@ -27,10 +27,17 @@ MOST_UNUSED = 1_000
 @requires(Role.VIEWER)
 def review_list(request: MemberRequest) -> HttpResponse:
     walk, actor = Walk(request), request.actor
+    reasons = queue.count_by_reason(walk.view, actor=actor, repo=walk.repo)
+    repos = queue.count_by_repo(walk.view, actor=actor, reason=walk.reason)
+    if walk.repo:
+        # It stays on offer once its last item is decided.
+        repos.setdefault(walk.repo, 0)
     context = {
         "walk": walk,
         "page": page_of(walk.order, PAGE, request.GET.get("page"), walk.items()),
-        "reasons": queue.count_by_reason(walk.view, actor=actor),
+        "reasons": reasons,
+        "repos": list(repos.items()),
+        "has_moved": Reason.PATH_MOVED in dict(reasons) and walk.reason in ("", Reason.PATH_MOVED),
         "people": _reviewers(actor),
         **_tabs(actor, age.unused()[: MOST_UNUSED + 1].count()),
     }

@@ -16,7 +16,9 @@ class Walk:
         view, reason = request.GET.get("view"), request.GET.get("reason", "")
         self.view = queue.View(view) if view in queue.View.values else queue.usual_view(self.actor)
         self.reason = reason if reason in Reason.values else ""
-        self.query = urlencode({"view": self.view} | ({"reason": self.reason} if self.reason else {}))
+        self.repo = request.GET.get("repo", "").replace("\0", "")
+        chosen = {"view": self.view, "reason": self.reason, "repo": self.repo}
+        self.query = urlencode({name: value for name, value in chosen.items() if value})
         # Taken before any decision, since that may remove the place from which to go on.
         self.order = self._ids()
 
@@ -25,7 +27,7 @@ class Walk:
         return cls(request) if "view" in request.GET else None
 
     def items(self) -> QuerySet[Memory]:
-        return queue.items(self.view, actor=self.actor, reason=self.reason)
+        return queue.items(self.view, actor=self.actor, reason=self.reason, repo=self.repo)
 
     def url(self, memory: Memory | str | None = None) -> str:
         """An item's address, or with none the list's."""

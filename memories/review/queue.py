@@ -1,4 +1,4 @@
-"""The review queue: memories with open concerns, the most served first."""
+"""The review queue: memories with open concerns, the most served first, and of equals the least trusted."""
 
 from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subquery, TextChoices
 from django.utils import timezone
@@ -25,21 +25,29 @@ def under_review() -> QuerySet[Memory]:
     return _most_served_first(Memory.objects.filter(Exists(_open())))
 
 
-def items(view: View, *, actor: Actor, reason: str = "") -> QuerySet[Memory]:
-    return _most_served_first(_members(view, actor, reason))
+def items(view: View, *, actor: Actor, reason: str = "", repo: str = "") -> QuerySet[Memory]:
+    members = _members(view, actor, reason)
+    return _most_served_first(members.filter(repo=repo) if repo else members)
 
 
 def count(view: View, *, actor: Actor, reason: str = "") -> int:
     return _members(view, actor, reason).count()
 
 
-def count_by_reason(view: View, *, actor: Actor) -> list[tuple[Reason, int]]:
+def count_by_reason(view: View, *, actor: Actor, repo: str = "") -> list[tuple[Reason, int]]:
     """Only the reasons that occur."""
     present = Concern.objects.filter(_belongs_in(view, actor, "memory__"), closed_at=None)
+    if repo:
+        present = present.filter(memory__repo=repo)
     counted = dict(
         _shown_in(view, present, actor).values_list("reason").annotate(Count("memory", distinct=True))
     )
     return [(reason, counted[reason]) for reason in Reason if reason in counted]
+
+
+def count_by_repo(view: View, *, actor: Actor, reason: str = "") -> dict[str, int]:
+    named = _members(view, actor, reason).exclude(repo="")
+    return dict(named.values_list("repo").annotate(Count("pk")).order_by("repo"))
 
 
 def times_served(memory: Memory) -> int:
@@ -82,5 +90,5 @@ def _most_served_first(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     served = served_within(STILL_SERVED).annotate(count=Func(F("pk"), function="COUNT")).values("count")
     since = _open().order_by("raised_at").values("raised_at")[:1]
     return memories.annotate(served=Subquery(served), since=Subquery(since)).order_by(
-        "-served", "since", "pk"
+        "-served", "trust", "since", "pk"
     )

@@ -107,3 +107,15 @@ def test_a_fix_that_would_break_a_limit_is_not_offered(team, shop):
     shop.sync(move={TAX: "src/billing/value_added_tax.py"})
     with team.scope():
         assert drift.fixed_content(team.memory(memory)) == {}
+
+
+def test_the_queue_fixes_many_at_once(team, shop):
+    memories = [learn(team.member, f"{verb} {TAX}") for verb in ("Read", "Never import")]
+    assert "Fix paths" not in team.curator.visit("review").text
+    shop.sync(move={TAX: VAT})
+    assert "Fix paths" in team.curator.visit("review").text
+
+    team.curator.submit("decide_many", choice="fix", chosen=memories)
+
+    assert [team.member.read(one)["body"] for one in memories] == [f"Read {VAT}", f"Never import {VAT}"]
+    assert team.curator.queue() == []

@@ -39,6 +39,28 @@ def test_the_most_served_comes_first_and_says_why_it_is_there(team):
     assert "Not any more" in page
 
 
+def test_of_those_served_alike_the_least_trusted_comes_first(team):
+    outdated, wrong = flagged(team, "Use pnpm"), team.member.learn("Invoices round half to even")
+    team.admin.react(wrong, "wrong")
+
+    assert order(team.curator) == [wrong, outdated]
+
+
+def test_a_walk_keeps_to_the_chosen_repository_and_says_when_only_that_is_clear(team):
+    shop, blog = team.member.learn("Use pnpm", repo="a/shop"), team.member.learn("No tabs", repo="a/blog")
+    team.admin.react(shop, "wrong")
+    team.admin.react(blog, "wrong")
+
+    page = team.curator.visit("review", repo="a/blog")
+    assert page.context["walk"].order == [blog]
+    assert page.context["reasons"] == [("flagged", 1)]
+    assert page.context["repos"] == [("a/blog", 1), ("a/shop", 1)]
+    assert f"/{blog}/?view=all&amp;repo=a%2Fblog" in page.text
+    team.curator.decide(blog, "keep")
+    assert "None of these is left" in team.curator.visit("review", repo="a/blog").text
+    assert order(team.curator, repo="a/\0none") == []
+
+
 def test_an_item_is_its_authors_until_it_is_assigned(team):
     lesson = flagged(team, "Use pnpm")
     assert (order(team.member), order(team.teammate)) == ([lesson], [])
