@@ -87,4 +87,6 @@ def test_a_silent_region_is_waited_for_once(overseas, cut_off):
 
 def test_a_region_that_the_settings_no_longer_define_is_away(overseas, settings):
     settings.REGIONS = {"default": settings.REGIONS["default"]}
-    assert overseas.owner.api("GET", "status").status_code == 503
+    response = overseas.owner.api("GET", "status")
+    assert response.status_code == 503
+    assert "define it again" in response.text

@@ -12,7 +12,9 @@ RETRY_SECONDS = 5
 class RegionAway(Unavailable):
     def __init__(self, region: Region) -> None:
         message = f"The region {region}, where this workspace's content lives, cannot be reached just now."
-        super().__init__(f"{message} Try again shortly.", wait=RETRY_SECONDS)
+        is_known = region.database or region.url
+        advice = "Try again shortly." if is_known else "Ask whoever runs Teamlore to define it again."
+        super().__init__(f"{message} {advice}", wait=RETRY_SECONDS)
 
 
 def connection(region: Region) -> BaseDatabaseWrapper:
