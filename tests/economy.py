@@ -7,6 +7,8 @@ import pytest
 
 from memories.encoding import runtime
 
+LONG = {"backups", "journeys", "monitoring", "oauth", "pages", "regions", "release", "scaling", "serving"}
+
 
 @pytest.fixture(scope="session", autouse=True)
 def models_answer_once():
@@ -40,6 +42,12 @@ def tables_are_emptied_by_deleting():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("django.db.backends.postgresql.operations.DatabaseOperations.sql_flush", sql_flush)
         yield
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The files that start servers go first, or one core would sit idle while the other finishes them."""
+    items.sort(key=lambda item: item.path.parent.name not in LONG)
 
 
 def pytest_collection_finish():

@@ -39,9 +39,8 @@ def test_a_restricted_domain_shows_in_no_search_near_match_conflict_count_or_que
 
     assert hidden not in [written["id"], *(near["id"] for near in written["near_matches"])]
     assert (outsider.warnings(written["id"]), outsider.queue()) == ([], [])
-    assert (
-        outsider.ok("GET", "status")["memories"] == team.owner.visit("overview").context["counts"]["all"] == 2
-    )
+    tiles = {tile.label: tile.text for tile in team.owner.visit("overview").context["tiles"]}
+    assert (outsider.ok("GET", "status")["memories"], tiles["Memories"]) == (2, "2")
     assert hidden not in team.owner.visit("audit", trail="memories", format="csv").text
     assert (
         outsider.api("POST", "memories", {"title": "a", "body": "b", "supersedes": hidden}).status_code == 400

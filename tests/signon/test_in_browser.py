@@ -79,7 +79,7 @@ def test_from_a_dns_record_to_required_openid_connect(visit, site, team, zone, o
     colleague = visit("connect", NEWCOMER)
     authorize(colleague, "sub", NEWCOMER)
     expect(colleague.get_by_role("heading", name="Connect an agent")).to_be_visible()
-    colleague.get_by_label("Your account").click()
+    colleague.locator("summary", has_text="Member").click()
     colleague.get_by_role("link", name="Profile").click()
     colleague.get_by_role("link", name="Password").click()
     expect(colleague.get_by_role("heading", name="This needs your own password")).to_be_visible()
