@@ -4,6 +4,7 @@ from typing import Any
 from celery import Celery
 from celery.signals import celeryd_after_setup
 
+from config import collecting
 from workspaces.regions import catalogue, queues
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
@@ -18,3 +19,8 @@ app.set_default()
 @celeryd_after_setup.connect
 def take_only_what_it_can_do(**kwargs: Any) -> None:
     app.amqp.queues.select(queues.served_with([region.name for region in catalogue.here()]))
+
+
+@celeryd_after_setup.connect
+def collect_as_usual(**kwargs: Any) -> None:
+    collecting.as_usual()

@@ -7,6 +7,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
+from config import collecting
 from workspaces import bodies
 from workspaces.errors import Invalid
 
@@ -26,6 +27,7 @@ def warm_up() -> None:
         get_encoder(choice)
     # A collection writes to every object that it looks at, and so would copy their pages into each worker.
     gc.freeze()
+    collecting.as_usual()
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

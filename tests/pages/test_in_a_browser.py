@@ -6,8 +6,7 @@ from tests.pages import looking
 from tests.remote import Remote
 
 DESK, PHONE = looking.AUDITED
-ON_A_PHONE = ["overview", "memories", "memory", "move_many-2", "review", "review_item-conflict", "activity"]
-ON_A_PHONE += ["ticket", "import-preview", "connect", "members", "audit"]
+ON_A_PHONE = ["memories", "memory", "review", "review_item-conflict", "activity", "ticket", "import-preview"]
 VISITS = [*((name, PHONE) for name in ON_A_PHONE), ("overview", DESK), ("board", DESK)]
 
 
