@@ -1,6 +1,7 @@
 """The servers that faults happen to. Each is the drill's own, in a temporary folder."""
 
 import contextlib
+import functools
 import subprocess
 import tempfile
 import zlib
@@ -66,10 +67,13 @@ class Spelling:
         return text.lower().split()
 
     def encode(self, texts):
-        counts = [
-            np.bincount([zlib.crc32(word.encode()) % 384 for word in text], minlength=384) for text in texts
-        ]
-        return np.array(counts, np.float32)
+        return np.array([sum(map(_direction, text)) for text in texts], np.float32)
+
+
+@functools.cache
+def _direction(word):
+    """Not one axis for each word: words that shared an axis would be taken for synonyms."""
+    return np.random.default_rng(zlib.crc32(word.encode())).standard_normal(384)
 
 
 @contextlib.contextmanager
