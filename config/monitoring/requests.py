@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 from config.monitoring import measures
 from workspaces import trail
 from workspaces.middleware import Handler
-from workspaces.pages.errors import PROGRAMS_ROUTES
+from workspaces.pages.errors import wants_json
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def observe(get_response: Handler) -> Handler:
 def server_error(request: HttpRequest) -> HttpResponse:
     request_id = trail.current().request_id
     detail = f"The fault is in the server's log, under the request id {request_id}. Try again."
-    if request.path.startswith(PROGRAMS_ROUTES) or "HX-Request" in request.headers:
+    if wants_json(request):
         return JsonResponse({"detail": detail, "request_id": request_id}, status=500)
     # Without the request, whose session and user may be what failed.
     page = render_to_string("error.html", {"title": "Something went wrong", "detail": detail})

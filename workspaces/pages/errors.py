@@ -4,9 +4,13 @@ from django.shortcuts import render
 PROGRAMS_ROUTES = ("/api/", "/mcp", "/scim/")
 
 
+def wants_json(request: HttpRequest) -> bool:
+    """Also for htmx: the pages' script shows an error's `detail` as a message."""
+    return request.path.startswith(PROGRAMS_ROUTES) or "HX-Request" in request.headers
+
+
 def error_page(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
-    # The pages' script shows `detail` as a message when htmx gets an error.
-    if request.path.startswith(PROGRAMS_ROUTES) or "HX-Request" in request.headers:
+    if wants_json(request):
         return JsonResponse({"detail": detail}, status=status)
     return render(request, "error.html", {"title": title, "detail": detail}, status=status)
 

@@ -1,6 +1,5 @@
 """Requests for content that this node cannot reach: passed on if others can, else answered with a 503."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
@@ -8,10 +7,9 @@ from django.template.loader import render_to_string
 
 from workspaces.access import memberships_in_sight
 from workspaces.errors import Refusal, Unavailable
-from workspaces.pages.errors import PROGRAMS_ROUTES, error_page
+from workspaces.middleware import Handler
+from workspaces.pages.errors import error_page, wants_json
 from workspaces.regions import catalogue, destination, outages, relay
-
-Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
 def relay_to_region(get_response: Handler) -> Handler:
@@ -52,7 +50,7 @@ class OutageMiddleware:
 def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
     refusal = outages.explain(error)
     assert refusal
-    if request.path.startswith(PROGRAMS_ROUTES) or "HX-Request" in request.headers:
+    if wants_json(request):
         response = error_page(request, refusal.status, "", str(refusal))
     else:
         response = HttpResponse(_page(request, refusal), status=refusal.status)
