@@ -3,14 +3,25 @@
 import contextlib
 import os
 import pwd
+import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from config.services.console import CannotRun
+from config.services.console import CannotRun, warn
 
-UNPRIVILEGED_NAMES = ("teamlore", "nobody")
+# Whatever runs as this account can reach the database, so it must not be a shared one such as `nobody`.
+NAME = "teamlore"
+ADD_ACCOUNT = (
+    "useradd",
+    "--system",
+    "--user-group",
+    "--no-create-home",
+    "--shell",
+    "/usr/sbin/nologin",
+    NAME,
+)
 
 
 @dataclass(frozen=True)
@@ -22,12 +33,13 @@ class Account:
     def for_services(cls) -> "Account":
         if os.geteuid() != 0:
             return cls(os.geteuid(), os.getegid())
-        if sys.platform == "linux":
-            for name in UNPRIVILEGED_NAMES:
-                with contextlib.suppress(KeyError):
-                    entry = pwd.getpwnam(name)
-                    return cls(entry.pw_uid, entry.pw_gid)
-        raise CannotRun("PostgreSQL will not run as root on this machine, so start Teamlore as another user.")
+        entry = _find_account() or _add_account()
+        if entry is None:
+            raise CannotRun(
+                f"PostgreSQL will not run as root, and the account {NAME} could not be added for it; "
+                "add it, or start Teamlore as another user."
+            )
+        return cls(entry.pw_uid, entry.pw_gid)
 
     @property
     def is_another(self) -> bool:
@@ -52,3 +64,17 @@ class Account:
         finally:
             os.seteuid(uid)
             os.setegid(gid)
+
+
+def _find_account() -> pwd.struct_passwd | None:
+    with contextlib.suppress(KeyError):
+        return pwd.getpwnam(NAME) if sys.platform == "linux" else None
+    return None
+
+
+def _add_account() -> pwd.struct_passwd | None:
+    # A failure is no verdict: another Teamlore may have added it at the same moment.
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        subprocess.run(ADD_ACCOUNT, env={"PATH": "/usr/sbin:/sbin:/usr/bin"}, capture_output=True, check=True)
+        warn(f"Added the system account {NAME}, since PostgreSQL will not run as root.")
+    return _find_account()

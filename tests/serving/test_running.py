@@ -1,5 +1,7 @@
 """One server, on as awkward a data folder and locale as a user might have."""
 
+import os
+import pwd
 import socket
 import stat
 from urllib.parse import urlsplit
@@ -41,6 +43,13 @@ def test_nothing_that_it_keeps_is_open_to_other_users(server):
 
     assert server.home.path / "secret-key" in paths
     assert [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
+
+
+def test_started_as_root_its_servers_run_as_an_account_that_nothing_else_shares(server):
+    expected = "teamlore" if os.geteuid() == 0 else pwd.getpwuid(os.geteuid()).pw_name
+
+    assert {one.username() for one in descendants(server) if one.name() == "postgres"} == {expected}
+    assert server.home.sockets.owner() == expected
 
 
 def test_the_database_is_unicode_whatever_the_locale(server):
