@@ -3,17 +3,15 @@
 import json
 import os
 
-import pytest
+from tests import tools
 
 LESSON = {"title": "Refund totals are rounded once", "body": "Round after summing, or cents go missing."}
 
 
 class Agent:
     def __init__(self, machine, model_url="http://127.0.0.1"):
-        if not (tools := os.environ.get("TEAMLORE_NODE_TOOLS")):
-            pytest.skip("The outside clients are not installed; .ci/run shows how.")
         self.machine = machine
-        path = [machine.environment["PATH"], f"{tools}/node/bin", f"{tools}/node_modules/.bin"]
+        path = [machine.environment["PATH"], tools.node_path()]
         machine.environment |= {"PATH": os.pathsep.join(path), "NO_COLOR": "1", "SHELL": "/bin/bash"}
         self.prepare(model_url)
 

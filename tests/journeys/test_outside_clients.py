@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from tests import tools
 from tests.remote import Remote
 from workspaces.pages.setups import key_setups
 
@@ -33,9 +34,7 @@ def member(server):
 @pytest.fixture
 def run(tmp_path):
     """With an empty home, a clean environment and no account."""
-    if not (tools := os.environ.get("TEAMLORE_NODE_TOOLS")):
-        pytest.skip("The outside clients are not installed; .ci/run shows how.")
-    path = [f"{tools}/node/bin", f"{tools}/node_modules/.bin", os.defpath]
+    path = [tools.node_path(), os.defpath]
     environment = {"HOME": str(tmp_path), "PATH": os.pathsep.join(path), **NO_TELEMETRY}
 
     def run(*command):

@@ -1,8 +1,9 @@
 """Looks at a page in a browser, in each theme and at each width, and says what is wrong with it."""
 
 import json
-import os
 from pathlib import Path
+
+from tests import tools
 
 LOOKS = [("light", 1440), ("dark", 390), ("dark", 1440), ("light", 390)]
 # Contrast goes by the theme and the rest by the width, so the first two looks show axe everything.
@@ -38,10 +39,8 @@ class Visitor:
     def __init__(self, page, site, pictures=None):
         self.page, self.site, self.pictures = page, site, pictures
         self.faults, self.remarks, self.stop = [], [], None
-        tools = os.environ.get("TEAMLORE_NODE_TOOLS")
-        assert tools, "Set TEAMLORE_NODE_TOOLS to a folder in which npm has installed axe-core."
         # As a script of the browser's own it needs no hole in the content security policy.
-        page.add_init_script(path=Path(tools, "node_modules/axe-core/axe.min.js"))
+        page.add_init_script(path=tools.node_modules() / "axe-core/axe.min.js")
         page.on("pageerror", lambda error: self._fault(f"script: {error}"))
         page.on("console", self._heard)
 

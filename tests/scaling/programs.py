@@ -2,14 +2,12 @@
 
 import contextlib
 import os
-import shutil
 import socket
 import subprocess
 
-import pytest
-
 from config.services.account import Account
 from tests.server import ROOT, free_port, wait_for
+from tests.tools import program
 
 NGINX = """
 daemon off; master_process off; pid nginx.pid; user {user};
@@ -37,11 +35,6 @@ server_round_robin = 1
 POOL_SIZE = 8
 
 
-def find(name):
-    found = shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-    return found or pytest.skip(f"{name} is not installed.")
-
-
 @contextlib.contextmanager
 def pgbouncer(home):
     """Yields the URL of the database `lore` in that folder's PostgreSQL."""
@@ -49,7 +42,7 @@ def pgbouncer(home):
     settings.write_text(PGBOUNCER.format(sockets=home.sockets, port=port, size=POOL_SIZE))
     settings.chmod(0o644)
     as_whom = {"user": account.uid, "group": account.gid} if account.is_another else {}
-    with _listening([find("pgbouncer"), "--quiet", settings], port, **as_whom):
+    with _listening([program("pgbouncer"), "--quiet", settings], port, **as_whom):
         yield f"postgresql://lore@127.0.0.1:{port}/lore"
 
 
@@ -70,14 +63,14 @@ def nginx(folder, port, node_ports):
     (folder / "nginx.conf").write_text(
         NGINX.format(site=site, user="root" if os.geteuid() == 0 else "nobody")
     )
-    with _listening([find("nginx"), "-e", "stderr", "-p", folder, "-c", "nginx.conf"], port):
+    with _listening([program("nginx"), "-e", "stderr", "-p", folder, "-c", "nginx.conf"], port):
         yield folder / "authority.pem"
 
 
 def _certify(folder):
     def issue(options):
         command = f"req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 {options}"
-        subprocess.run([find("openssl"), *command.split()], cwd=folder, check=True, capture_output=True)
+        subprocess.run([program("openssl"), *command.split()], cwd=folder, check=True, capture_output=True)
 
     issue("-subj /CN=Sample -keyout authority.key -out authority.pem -addext keyUsage=critical,keyCertSign")
     issue(

@@ -1,13 +1,9 @@
-import shutil
-
 import oidc_provider_mock
 import pytest
 
 from tests.signon import loopback
 from tests.signon.company import Company
 from tests.signon.providers import OidcProvider, SamlProvider
-
-NO_XMLSEC = "SAML TESTS WERE SKIPPED: their identity provider signs with the program xmlsec1. Install it."
 
 
 @pytest.fixture(scope="session")
@@ -19,8 +15,6 @@ def oidc_provider():
 
 @pytest.fixture(scope="session")
 def saml_provider(tmp_path_factory):
-    if not shutil.which("xmlsec1"):
-        pytest.skip(NO_XMLSEC)
     provider = SamlProvider(tmp_path_factory.mktemp("saml"))
     with loopback.web_server(provider.app, loopback.OTHER_SITE) as provider.url:
         yield provider
@@ -50,8 +44,3 @@ def acme(company, oidc_provider):
     """The company, with OpenID Connect set up by its owner."""
     company.connect(oidc_provider)
     return company
-
-
-def pytest_terminal_summary(terminalreporter):
-    if any(NO_XMLSEC in str(report.longrepr) for report in terminalreporter.stats.get("skipped", [])):
-        terminalreporter.write_sep("!", NO_XMLSEC, red=True, bold=True)

@@ -11,6 +11,7 @@ from saml2.metadata import entity_descriptor
 from saml2.saml import AUTHN_PASSWORD, NAMEID_FORMAT_EMAILADDRESS, NameID
 from saml2.server import Server
 
+from tests import tools
 from tests.signon.certificates import self_signed
 
 ASK = '<form method="post"><input name="email" aria-label="Address"><button>Authorize</button></form>'
@@ -46,6 +47,7 @@ class SamlProvider:
 
     def __init__(self, folder):
         self.certificate, self.key = self_signed(folder)
+        self.xmlsec = tools.program("xmlsec1")
         self.app = flask.Flask("provider")
         self.app.add_url_rule("/metadata", view_func=self.metadata)
         self.app.add_url_rule("/sso", view_func=self._sign_in_page, methods=["GET", "POST"])
@@ -86,4 +88,5 @@ class SamlProvider:
     def _config(self, **more):
         endpoints = {"single_sign_on_service": [(f"{self.url}/sso", BINDING_HTTP_REDIRECT)]}
         terms = {"entityid": f"{self.url}/metadata", "cert_file": self.certificate, "key_file": self.key}
+        terms["xmlsec_binary"] = self.xmlsec
         return IdPConfig().load(terms | {"service": {"idp": {"endpoints": endpoints}}} | more)
