@@ -11,14 +11,14 @@ from billing import gateway
 from billing.actions import operating, syncing
 from billing.models import Account, Plan
 from billing.money import money
-from workspaces.admin import ReadOnly, operator_in, site
+from workspaces.admin import Editable, EditModelForm, operator_in, site
 from workspaces.errors import Clash, Invalid
 from workspaces.models import User
 
 NO_DEFAULT = "No plan is the default, so a workspace that pays nothing has no limits."
 
 
-class PlanForm(forms.ModelForm[Plan]):
+class PlanForm(EditModelForm):
     def clean_price_id(self) -> str:
         price_id = self.cleaned_data["price_id"]
         if "price_id" not in self.changed_data:
@@ -48,7 +48,7 @@ class PlanForm(forms.ModelForm[Plan]):
 
 
 @admin.register(Plan, site=site)
-class PlanAdmin(ReadOnly):
+class PlanAdmin(Editable):
     form = PlanForm
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
@@ -77,7 +77,7 @@ class PlanAdmin(ReadOnly):
 
 
 @admin.register(Account, site=site)
-class AccountAdmin(ReadOnly):
+class AccountAdmin(Editable):
     list_select_related = ["workspace", "granted_plan"]
     search_fields = ["workspace__name", "workspace__slug", "customer_id"]
     ordering = ["workspace__name"]

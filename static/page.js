@@ -59,7 +59,7 @@
   on("click", "[data-open]", (button) => document.getElementById(button.dataset.open).showModal());
   on("click", "[data-close]", (button) => button.closest("dialog").close());
   on("click", "[data-dismiss]", (button) => button.closest(".toast").remove());
-  on("change", "[data-reveals]", (select) => (select.form.querySelector("button").hidden = false));
+  on("change", "[data-reveals]", (select) => (select.nextElementSibling.hidden = false));
 
   on("click", "[data-copy]", async (button) => {
     await copy(button.previousElementSibling.textContent);

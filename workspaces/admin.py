@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, cast
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.views import redirect_to_login
 from django.db.models import Count, QuerySet
@@ -17,6 +18,7 @@ from workspaces.actors import Actor
 from workspaces.errors import Refusal
 from workspaces.models import AuditEntry, Membership, User, Workspace
 from workspaces.pages.errors import error_page
+from workspaces.seen import EditForm
 
 
 class OperatorSite(admin.AdminSite):
@@ -61,8 +63,20 @@ class ReadOnly(admin.ModelAdmin[Any]):
         return False
 
 
+class EditModelForm(EditForm, forms.ModelForm[Any]):
+    pass
+
+
+class Editable(ReadOnly):
+    form = EditModelForm
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        hidden = ["seen"] if self.has_change_permission(request, obj) else []
+        return [(None, {"fields": [*self.get_fields(request, obj), *hidden]})]
+
+
 @admin.register(Workspace, site=site)
-class WorkspaceAdmin(ReadOnly):
+class WorkspaceAdmin(Editable):
     list_display = ["name", "slug", "seats_used", "seat_limit", "region", "created_at", "erase_after"]
     readonly_fields = ["name", "slug", "region", "created_at", "erase_after"]
     fields = [*readonly_fields, "seat_limit"]

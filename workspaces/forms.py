@@ -10,6 +10,7 @@ from workspaces.errors import Clash, Invalid, Passing
 from workspaces.middleware import TIME_ZONES
 from workspaces.models import Membership, User, Workspace
 from workspaces.regions import catalogue
+from workspaces.seen import EditForm
 
 
 class Renderer(TemplatesSetting):
@@ -65,7 +66,7 @@ class NewWorkspaceForm(RegionForm, WorkspaceForm):
     pass
 
 
-class ProfileForm(forms.ModelForm[User]):
+class ProfileForm(EditForm, forms.ModelForm[User]):
     time_zone = forms.ChoiceField(
         required=False,
         choices=[("", "My browser's"), *((zone, zone.replace("_", " ")) for zone in sorted(TIME_ZONES))],

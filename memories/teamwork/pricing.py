@@ -44,6 +44,15 @@ def set_prices(arguments: Any, *, actor: Actor) -> Pricing:
     return pricing
 
 
+@scope.changing()
+def change_prices(changes: dict[str, Any], models: dict[str, Any], *, actor: Actor) -> Pricing:
+    """Leaves what is not given as it is. A model that maps to None loses its prices."""
+    now = current()
+    kept = {name: prices for name, prices in (now.by_model | models).items() if prices}
+    whole = {"currency": now.currency, "per_memory": now.per_memory} | changes | {"models": kept}
+    return set_prices(whole, actor=actor)
+
+
 def _by_model(models: Any) -> dict[str, dict[str, float]]:
     if not isinstance(models, dict) or not all(isinstance(prices, dict) for prices in models.values()):
         raise Invalid(f"models must map each name to its prices for: {', '.join(KINDS)}.", field="models")

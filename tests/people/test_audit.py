@@ -30,7 +30,7 @@ def test_administrative_and_curating_acts_are_recorded_with_who_and_through_whic
 
     assert (promotion["who"], promotion["subject"]) == (
         team.admin.user.email,
-        f"{team.member.user.email} to curator",
+        f"{team.member.user.email} from member to curator",
     )
     assert (pinning["action"], pinning["key"], pinning["subject"]) == ("pinned", "Laptop", lesson)
     assert exported(team.owner, since=timezone.localdate() + timedelta(days=1)) == []

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from workspaces.actions import seats
 from workspaces.actions.audit import record, record_each
@@ -11,6 +12,7 @@ from workspaces.actions.members import settle_roles
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
 from workspaces.models import Group, Membership, Role
+from workspaces.seen import require, token
 
 
 def create_group(name: str, *, actor: Actor, is_provisioned: bool = False) -> Group:
@@ -35,10 +37,12 @@ def set_group_role(group: Group, role: str, *, actor: Actor) -> None:
     seats.lock(actor.workspace)
     if role == Role.OWNER:
         raise Invalid("A group cannot make owners.", field="role")
-    if Group.objects.filter(pk=group.pk).exclude(role=role).update(role=role):
+    group.refresh_from_db(fields=["role"])
+    if group.role != role:
+        record("group.role_changed", f"{group} from {group.role or 'none'} to {role or 'none'}", actor=actor)
         group.role = role
-        settle_roles(group.members.all())
-        record("group.role_changed", f"{group} to {role or 'none'}", actor=actor)
+        group.save(update_fields=["role"])
+        _settle(group.members.all(), group, actor)
 
 
 @transaction.atomic
@@ -52,17 +56,35 @@ def set_group_members(group: Group, members: Iterable[Membership], *, actor: Act
     changed = actor.workspace.memberships.filter(pk__in=before ^ after)
     group.members.remove(*changed.filter(pk__in=before - after))
     group.members.add(*changed.filter(pk__in=after - before))
-    settle_roles(changed)
     for action, ids in (("group.joined", after - before), ("group.left", before - after)):
         emails = changed.filter(pk__in=ids).values_list("user__email", flat=True)
         record_each(action, [f"{email}: {group}" for email in emails], actor=actor)
+    _settle(changed, group, actor)
+
+
+def seen_token(group: Group) -> str:
+    ids = (sorted(related.values_list("pk", flat=True)) for related in (group.members, group.domains))
+    return token(group.name, group.role, *ids)
 
 
 @transaction.atomic
-def delete_group(group: Group, *, actor: Actor) -> None:
+def delete_group(group: Group, *, actor: Actor, seen: str = "") -> None:
+    seats.lock(actor.workspace)
+    require(seen, seen_token(group), f"{group} was changed while you were looking.")
     set_group_members(group, [], actor=actor)
     record("group.deleted", group, actor=actor)
     group.delete()
+
+
+def _settle(memberships: QuerySet[Membership], group: Group, actor: Actor) -> None:
+    before = dict(memberships.values_list("user__email", "role"))
+    settle_roles(memberships)
+    changes = [
+        f"{email} from {before[email]} to {role}, through the group {group}"
+        for email, role in memberships.values_list("user__email", "role")
+        if role != before[email]
+    ]
+    record_each("member.role_changed", changes, actor=actor)
 
 
 @contextmanager

@@ -1,5 +1,10 @@
 """Who is in a workspace, and in which role."""
 
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from uuid import UUID
+
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -10,6 +15,8 @@ from workspaces.actions.people import end_sign_ins
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid
 from workspaces.models import Invitation, Membership, Role, User, Workspace
+from workspaces.scim.actions import connection as provisioning
+from workspaces.seen import require, token
 
 
 def require_power_over(role: str, *, actor: Actor) -> None:
@@ -34,18 +41,20 @@ def add_member(user: User, role: Role, *, actor: Actor) -> Membership:
 
 
 @transaction.atomic
-def change_role(membership: Membership, role: Role, *, actor: Actor) -> None:
+def change_role(membership: Membership, role: Role, *, actor: Actor, seen: str = "") -> None:
     _lock(membership)
     require_power_over(membership.role, actor=actor)
     require_power_over(role, actor=actor)
     if role == membership.own_role:
         return
+    earlier = membership.own_role
+    require(seen, token(earlier), f"{membership.user} was made {earlier} while you were looking.")
     _keep_an_owner(membership)
     membership.own_role = role
     membership.save(update_fields=["own_role"])
     settle_roles(Membership.objects.filter(pk=membership.pk))
     membership.refresh_from_db(fields=["role"])
-    record("member.role_changed", f"{membership.user.email} to {role}", actor=actor)
+    record("member.role_changed", f"{membership.user.email} from {earlier} to {role}", actor=actor)
 
 
 def settle_roles(memberships: QuerySet[Membership]) -> None:
@@ -70,8 +79,27 @@ def transfer_ownership(membership: Membership, *, actor: Actor) -> None:
     record("workspace.transferred", membership.user.email, actor=actor)
 
 
+@dataclass(frozen=True)
+class Removal:
+    """What would end with a membership, besides its keys."""
+
+    role: str
+    invitations: int
+    has_scim_token: bool
+
+    @property
+    def seen(self) -> str:
+        return token(self.role, self.invitations, self.has_scim_token)
+
+
+def removals(workspace: Workspace, memberships: Iterable[Membership]) -> dict[UUID, Removal]:
+    invited = Counter(seats.open_invitations(workspace).values_list("inviter_id", flat=True))
+    issuer = provisioning.issuer_of_token(workspace)
+    return {one.pk: Removal(one.role, invited[one.user_id], one.user_id == issuer) for one in memberships}
+
+
 @transaction.atomic
-def remove_member(membership: Membership, *, actor: Actor) -> None:
+def remove_member(membership: Membership, *, actor: Actor, seen: str = "") -> None:
     """Anyone may leave. Their memories stay, in their name; their keys, groups and domains go."""
     _lock(membership)
     is_leaving = membership.user == actor.user
@@ -79,6 +107,11 @@ def remove_member(membership: Membership, *, actor: Actor) -> None:
         require_power_over(membership.role, actor=actor)
         end_sign_ins(membership.user)
     _keep_an_owner(membership)
+    removal = removals(actor.workspace, [membership])[membership.pk]
+    require(seen, removal.seen, f"what goes with {membership.user} has changed. Look again.")
+    # They may have kept a copy. A provider that removes them must not cut off its own next request.
+    if removal.has_scim_token and actor.user:
+        provisioning.revoke_token(actor=Actor.system(actor.workspace))
     # Revoked as well as orphaned, so that they stay dead if the person comes back.
     actor.workspace.keys.filter(user=membership.user, revoked_at=None).update(revoked_at=timezone.now())
     _revoke_invitations_beyond(membership, Role.VIEWER)

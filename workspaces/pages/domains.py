@@ -3,17 +3,19 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from workspaces.access import MemberRequest, requires
-from workspaces.actions import domains
+from workspaces.actions import domains, seats
 from workspaces.forms import MembersField, refusals_on
 from workspaces.models import Domain, Role, Workspace
+from workspaces.seen import EditForm
 
 
-class DomainForm(forms.ModelForm[Domain]):
+class DomainForm(EditForm, forms.ModelForm[Domain]):
     class Meta:
         model = Domain
         fields = ["name", "description", "repo_patterns", "recheck_days", "holds_writes"]
@@ -43,14 +45,18 @@ def domain_list(request: MemberRequest) -> HttpResponse:
 
 
 @requires(Role.ADMIN)
+@transaction.atomic
 def edit_domain(request: MemberRequest, domain_id: UUID | None = None) -> HttpResponse:
     actor = request.actor
+    if request.POST:
+        # The list of readers must not change between merging it and saving it.
+        seats.lock(actor.workspace)
     domain = get_object_or_404(actor.workspace.domains, pk=domain_id) if domain_id else None
     form = DomainForm(request.POST or None, instance=domain, workspace=actor.workspace)
     if form.is_valid():
         with refusals_on(form):
             if domain:
-                domains.change_domain(domain, actor=actor, **form.cleaned_data)
+                domains.change_domain(domain, actor=actor, **form.changes)
             else:
                 domains.create_domain(actor=actor, **form.cleaned_data)
             messages.success(request, "The domain is saved.")

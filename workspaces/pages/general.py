@@ -13,9 +13,14 @@ from workspaces.errors import Invalid
 from workspaces.forms import WorkspaceForm
 from workspaces.guards import SECOND_FACTORS
 from workspaces.models import Role
+from workspaces.seen import EditForm
 
 
-class SeatLimitForm(forms.Form):
+class RenameForm(EditForm, WorkspaceForm):
+    pass
+
+
+class SeatLimitForm(EditForm):
     limit = forms.IntegerField(
         label="Seat limit",
         required=False,
@@ -28,10 +33,11 @@ class SeatLimitForm(forms.Form):
 @requires(Role.ADMIN)
 def general(request: MemberRequest) -> HttpResponse:
     workspace = request.actor.workspace
-    form = WorkspaceForm(request.POST or None, initial={"name": workspace.name})
+    form = RenameForm(request.POST or None, initial={"name": workspace.name})
     if form.is_valid():
-        workspaces.rename_workspace(form.cleaned_data["name"], actor=request.actor)
-        messages.success(request, "The workspace is renamed.")
+        if form.changes:
+            workspaces.rename_workspace(form.changes["name"], actor=request.actor)
+        messages.success(request, "The workspace is renamed." if form.changes else "Nothing was changed.")
         return redirect("general", workspace.slug)
     context = {
         "form": form,
@@ -55,7 +61,8 @@ def second_factor(request: MemberRequest) -> HttpResponseBase:
 @requires(Role.OWNER)
 @require_POST
 def seat_limit(request: MemberRequest) -> HttpResponseBase:
-    form = SeatLimitForm(request.POST)
+    form = SeatLimitForm(request.POST, initial={"limit": request.actor.workspace.seat_limit})
+    form.require_no_clash()
     if not form.is_valid():
         raise Invalid("Give a whole number of seats, or leave it empty for no limit.")
     seats.set_seat_limit(form.cleaned_data["limit"], actor=request.actor)

@@ -10,17 +10,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from workspaces.access import MemberRequest, requires
-from workspaces.actions import groups
+from workspaces.actions import groups, seats
 from workspaces.errors import Clash
 from workspaces.forms import MembersField, refusals_on
 from workspaces.models import Group, Role
+from workspaces.seen import EditForm
 
 
 class NameForm(forms.Form):
     name = forms.CharField(label="New group", max_length=200)
 
 
-class GroupForm(forms.Form):
+class GroupForm(EditForm):
     name = forms.CharField(max_length=200)
     role = forms.ChoiceField(
         required=False,
@@ -51,8 +52,12 @@ def group_list(request: MemberRequest) -> HttpResponse:
 
 
 @requires(Role.ADMIN)
+@transaction.atomic
 def edit_group(request: MemberRequest, group_id: UUID) -> HttpResponse:
     actor = request.actor
+    if request.POST:
+        # The list of members must not change between merging it and saving it.
+        seats.lock(actor.workspace)
     group = get_object_or_404(actor.workspace.groups, pk=group_id)
     form = GroupForm(request.POST or None, group=group)
     if form.is_valid():
@@ -64,7 +69,8 @@ def edit_group(request: MemberRequest, group_id: UUID) -> HttpResponse:
             messages.success(request, "The group is saved.")
             return redirect("groups", actor.workspace.slug)
     members = group.members.select_related("user").order_by("user__email")
-    return render(request, "workspaces/group.html", {"form": form, "group": group, "members": members})
+    context = {"form": form, "group": group, "members": members, "seen": groups.seen_token(group)}
+    return render(request, "workspaces/group.html", context)
 
 
 @requires(Role.ADMIN)
@@ -73,6 +79,6 @@ def delete_group(request: MemberRequest, group_id: UUID) -> HttpResponse:
     group = get_object_or_404(request.actor.workspace.groups, pk=group_id)
     if group.is_provisioned:
         raise Clash("This group comes from your identity provider. Delete it there.")
-    groups.delete_group(group, actor=request.actor)
+    groups.delete_group(group, actor=request.actor, seen=request.POST.get("seen", ""))
     messages.success(request, f"{group} is deleted. Its people are still members.")
     return redirect("groups", request.actor.workspace.slug)

@@ -36,8 +36,11 @@ def member_list(request: MemberRequest) -> HttpResponse:
     shown = shown.annotate(is_idle=Exists(idle.filter(pk=OuterRef("pk")))).order_by(
         "user__name", "user__email"
     )
-    page = Paginator(shown.select_related("user").prefetch_related("groups"), PAGE)
-    context: dict[str, object] = {"page": page.get_page(request.GET.get("page")), "wanted": wanted}
+    shown = shown.select_related("user").prefetch_related("groups")
+    page = Paginator(shown, PAGE).get_page(request.GET.get("page"))
+    removals = members.removals(workspace, page)
+    rows = [(membership, removals[membership.pk]) for membership in page]
+    context: dict[str, object] = {"page": page, "rows": rows, "wanted": wanted}
     if actor.may["admin"]:
         still_out = seats.turned_away(workspace, TURNED_AWAY_SHOWN).exclude(
             subject__in=workspace.memberships.values("user__email")
@@ -57,9 +60,13 @@ def change_role(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
     membership = get_object_or_404(request.actor.workspace.memberships, pk=member_id)
     if (role := request.POST.get("role")) not in Role.values:
         raise Invalid("Choose one of the five roles.")
-    members.change_role(membership, Role(role), actor=request.actor)
+    invitations = seats.open_invitations(request.actor.workspace).filter(inviter_id=membership.user_id)
+    invited = invitations.count()
+    members.change_role(membership, Role(role), actor=request.actor, seen=request.POST.get("seen", ""))
+    revoked = invited - invitations.count()
+    also = f" {revoked} of their open invitations ended with that." if revoked else ""
     because = "" if membership.role == role else ", because a group gives them that"
-    messages.success(request, f"The role of {membership.user} is {membership.role}{because}.")
+    messages.success(request, f"The role of {membership.user} is {membership.role}{because}.{also}")
     return back(request)
 
 
@@ -76,7 +83,7 @@ def transfer(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
 @require_POST
 def remove_member(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
     membership = get_object_or_404(request.actor.workspace.memberships, pk=member_id)
-    members.remove_member(membership, actor=request.actor)
+    members.remove_member(membership, actor=request.actor, seen=request.POST.get("seen", ""))
     messages.success(request, f"{membership.user} was removed. Their memories stay.")
     return redirect("home") if membership.user == request.user else back(request)
 
@@ -85,6 +92,7 @@ def remove_member(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
 @require_POST
 def leave(request: MemberRequest) -> HttpResponse:
     workspace = request.actor.workspace
-    members.remove_member(workspace.memberships.get(user=request.user), actor=request.actor)
+    membership = workspace.memberships.get(user=request.user)
+    members.remove_member(membership, actor=request.actor, seen=request.POST.get("seen", ""))
     messages.success(request, f"You have left {workspace}.")
     return redirect("home")

@@ -19,7 +19,7 @@ def profile(request: UserRequest) -> HttpResponse:
     user = request.user
     form = ProfileForm(request.POST or None, instance=user)
     if form.is_valid():
-        user.save(update_fields=form.Meta.fields)
+        user.save(update_fields=list(form.changes))
         messages.success(request, "Your profile is saved.")
         return redirect("profile")
     context = {

@@ -2,9 +2,10 @@ from django import forms
 
 from workspaces.models import Role
 from workspaces.scim.models import STARTING_ROLES
+from workspaces.seen import EditForm
 
 
-class StartingRoleForm(forms.Form):
+class StartingRoleForm(EditForm):
     role = forms.TypedChoiceField(
         label="Role for new people",
         choices=STARTING_ROLES,

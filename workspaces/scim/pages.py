@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
+from workspaces import seen
 from workspaces.access import MemberRequest, requires
 from workspaces.errors import Invalid
 from workspaces.models import Role
@@ -21,12 +22,16 @@ PAGE_SIZE = 25
 @requires(Role.ADMIN)
 def provisioning(request: MemberRequest) -> HttpResponse:
     # The form posts to the page itself, so that reloading it afterwards neither fails nor shows the secret.
-    return _render(request, connection.issue_token(actor=request.actor) if request.method == "POST" else "")
+    if request.method != "POST":
+        return _render(request, "")
+    _require_same_token(request)
+    return _render(request, connection.issue_token(actor=request.actor))
 
 
 @requires(Role.ADMIN)
 @require_POST
 def revoke_token(request: MemberRequest) -> HttpResponse:
+    _require_same_token(request)
     connection.revoke_token(actor=request.actor)
     messages.success(request, "The token no longer works. People and groups stay as they are.")
     return redirect("scim", request.actor.workspace.slug)
@@ -35,7 +40,8 @@ def revoke_token(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def set_role(request: MemberRequest) -> HttpResponse:
-    form = StartingRoleForm(request.POST)
+    form = StartingRoleForm(request.POST, initial=vars(connection.connection_of(request.actor.workspace)))
+    form.require_no_clash()
     if not form.is_valid():
         raise Invalid("Choose viewer, member or curator. A group can make admins.")
     role = form.cleaned_data["role"]
@@ -59,6 +65,11 @@ def retry(request: MemberRequest) -> HttpResponse:
     return redirect("scim", request.actor.workspace.slug)
 
 
+def _require_same_token(request: MemberRequest) -> None:
+    now = seen.token(connection.connection_of(request.actor.workspace).issued_at)
+    seen.require(request.POST.get("seen", ""), now, "a new token was made while you were looking.")
+
+
 def _render(request: MemberRequest, secret: str) -> HttpResponse:
     workspace = request.actor.workspace
     current = connection.connection_of(workspace)
@@ -68,6 +79,7 @@ def _render(request: MemberRequest, secret: str) -> HttpResponse:
     counts = roster.counts(workspace)
     context = {
         "connection": current,
+        "seen": seen.token(current.issued_at),
         "secret": secret,
         "base_url": base_url(),
         "role_form": StartingRoleForm(initial={"role": current.role}),

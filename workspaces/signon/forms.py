@@ -1,5 +1,6 @@
 from django import forms
 
+from workspaces import seen
 from workspaces.signon.models import JOINING_ROLES, Requirement
 
 
@@ -9,7 +10,13 @@ class EmailDomainForm(forms.Form):
     )
 
 
-class OidcForm(forms.Form):
+class ProviderForm(forms.Form):
+    """Not an `EditForm`: one admin's secret must never be joined to another's issuer."""
+
+    seen = seen.field()
+
+
+class OidcForm(ProviderForm):
     issuer = forms.CharField(max_length=2000, widget=forms.URLInput({"placeholder": "https://"}))
     client_id = forms.CharField(label="Client ID", max_length=500)
     secret = forms.CharField(
@@ -21,7 +28,7 @@ class OidcForm(forms.Form):
     )
 
 
-class SamlForm(forms.Form):
+class SamlForm(ProviderForm):
     metadata_url = forms.CharField(
         label="Metadata URL",
         max_length=2000,
@@ -35,6 +42,6 @@ class SamlForm(forms.Form):
     )
 
 
-class PolicyForm(forms.Form):
+class PolicyForm(seen.EditForm):
     required_of = forms.ChoiceField(label="Required of", choices=Requirement.choices)
     role = forms.ChoiceField(label="Newcomers' role", choices=JOINING_ROLES)

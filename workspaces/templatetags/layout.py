@@ -13,11 +13,13 @@ from django.utils import timezone
 from django.utils.html import format_html
 from lucide.templatetags.lucide import lucide
 
-from workspaces import setup
+from workspaces import seen, setup
 from workspaces.access import memberships_in_sight
 from workspaces.models import Workspace
 
 register = template.Library()
+
+register.simple_tag(seen.token, name="seen_token")
 
 
 @register.simple_tag(takes_context=True)

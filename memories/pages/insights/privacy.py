@@ -10,9 +10,10 @@ from workspaces.access import MemberRequest, requires
 from workspaces.actions.privacy import LONGEST_RETENTION
 from workspaces.forms import refusals_on
 from workspaces.models import Role
+from workspaces.seen import EditForm
 
 
-class PrivacyForm(forms.Form):
+class PrivacyForm(EditForm):
     keeps_queries = forms.BooleanField(
         label="Keep the text of searches",
         required=False,
@@ -42,11 +43,11 @@ class PrivacyForm(forms.Form):
 @requires(Role.ADMIN)
 def privacy(request: MemberRequest) -> HttpResponse:
     workspace = request.actor.workspace
-    initial = {field: getattr(workspace, field) for field in PrivacyForm.base_fields}
+    initial = vars(workspace).copy()
     form = PrivacyForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         with refusals_on(form):
-            set_privacy(**form.cleaned_data, actor=request.actor)
+            set_privacy(**form.changes, actor=request.actor)
             messages.success(request, "The privacy settings are saved.")
             return redirect("privacy", workspace.slug)
     return render(request, "insights/privacy.html", {"form": form})

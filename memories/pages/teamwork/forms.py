@@ -3,13 +3,15 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 
 from memories.intake.drafts import TITLE_LIMIT
 from memories.models import Kind
 from memories.pages.forms import area, line
-from memories.teamwork.models import Priority, Type
+from memories.teamwork.models import Priority, State, Ticket, Type
 from memories.teamwork.tickets import people
 from workspaces.actors import Actor
+from workspaces.seen import EditForm
 
 
 def assignee_choices(actor: Actor) -> list[tuple[str, str]]:
@@ -29,6 +31,10 @@ class TicketForm(forms.Form):
     repo = forms.CharField(label="Repository", required=False, widget=line("owner/name"))
 
 
+class EditTicketForm(EditForm, TicketForm):
+    pass
+
+
 class NewTicketForm(TicketForm):
     priority = forms.ChoiceField(choices=Priority.choices, initial=Priority.MEDIUM)
 
@@ -42,8 +48,37 @@ class NewTicketForm(TicketForm):
             )
 
 
-class CommentForm(forms.Form):
-    comment = forms.CharField(strip=False, widget=area(3, "For whoever works on it next"))
+class ProgressForm(EditForm):
+    """All that can be changed on a ticket's page, so that one press saves it all."""
+
+    state = forms.ChoiceField(choices=State.choices)
+    priority = forms.ChoiceField(choices=Priority.choices)
+    comment = forms.CharField(required=False, strip=False, widget=area(3, "For whoever works on it next"))
+    memories = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, *, ticket: Ticket, actor: Actor) -> None:
+        choices = assignee_choices(actor)
+        holder = actor.workspace.memberships.filter(Q(user_id=ticket.assignee_id)).first()
+        assignee = holder.user.email if holder else people.NOBODY
+        if ticket.assignee_id and assignee not in dict(choices[1:]):
+            # A service key, or someone who has since left.
+            assignee = str(ticket.assignee_id)
+            choices.insert(0, (assignee, ticket.assignee_name))
+        super().__init__(
+            data, initial={"state": ticket.state, "priority": ticket.priority, "assignee": assignee}
+        )
+        self.fields["assignee"] = forms.ChoiceField(choices=choices)
+        for menu in self.menus:
+            menu.field.widget.attrs |= {
+                "form": "progress",
+                "class": "small grow",
+                "aria-label": menu.label,
+                "data-reveals": True,
+            }
+
+    @property
+    def menus(self) -> list[forms.BoundField]:
+        return [self["state"], self["priority"], self["assignee"]]
 
 
 class TicketLessonForm(forms.Form):

@@ -1,7 +1,9 @@
 """One ticket: reading, filing, changing and closing it."""
 
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -9,8 +11,9 @@ from django.views.decorators.http import require_POST
 from memories.models import with_concerns
 from memories.pages.teamwork import forms
 from memories.pages.writing import OUTCOMES
-from memories.teamwork.models import Priority, State, Ticket
+from memories.teamwork.models import State, Ticket
 from memories.teamwork.tickets import actions, finding
+from workspaces import scope, seen
 from workspaces.access import MemberRequest, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -18,7 +21,8 @@ from workspaces.models import Role
 
 @requires(Role.VIEWER)
 def ticket_page(request: MemberRequest, ticket_id: str) -> HttpResponse:
-    return _show(request, finding.find(ticket_id), forms.CommentForm())
+    ticket = finding.find(ticket_id)
+    return _show(request, ticket, forms.ProgressForm(None, ticket=ticket, actor=request.actor))
 
 
 @requires(Role.MEMBER)
@@ -32,28 +36,26 @@ def new_ticket(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def edit_ticket(request: MemberRequest, ticket_id: str) -> HttpResponse:
-    ticket = finding.find(ticket_id)
-    form = forms.TicketForm(request.POST or None, initial=vars(ticket).copy())
-    if form.is_valid():
-        with refusals_on(form):
-            return _done(request, actions.change_ticket(ticket, form.cleaned_data, actor=request.actor))
+    with _in_turn(request):
+        ticket = finding.find(ticket_id)
+        form = forms.EditTicketForm(request.POST or None, initial=vars(ticket).copy())
+        if form.is_valid():
+            with refusals_on(form):
+                return _save(request, ticket, form.changes)
     return render(request, "teamwork/ticket_form.html", {"form": form, "ticket": ticket})
 
 
 @requires(Role.MEMBER)
-def comment(request: MemberRequest, ticket_id: str) -> HttpResponse:
-    ticket, form = finding.find(ticket_id), forms.CommentForm(request.POST or None)
-    if form.is_valid():
-        with refusals_on(form):
-            changed = actions.change_ticket(ticket, form.cleaned_data, actor=request.actor)
-            return _done(request, changed, "has your comment")
-    return _show(request, ticket, form)
-
-
-@requires(Role.MEMBER)
-@require_POST
 def change(request: MemberRequest, ticket_id: str) -> HttpResponse:
-    return _done(request, actions.change_ticket(finding.find(ticket_id), request.POST, actor=request.actor))
+    sent = request.POST.dict() | ({"state": State.DONE} if "close" in request.POST else {})
+    with _in_turn(request):
+        ticket = finding.find(ticket_id)
+        form = forms.ProgressForm(sent or None, ticket=ticket, actor=request.actor)
+        if form.is_valid():
+            linked = {"memories": link} if (link := form.cleaned_data["memories"]) else {}
+            with refusals_on(form):
+                return _save(request, ticket, form.changes | linked)
+    return _show(request, finding.find(ticket_id), form)
 
 
 @requires(Role.MEMBER)
@@ -85,6 +87,7 @@ def unlink(request: MemberRequest, ticket_id: str, short_id: str) -> HttpRespons
 @require_POST
 def erase(request: MemberRequest, ticket_id: str) -> HttpResponse:
     ticket = finding.find(ticket_id)
+    seen.require(request.POST.get("seen", ""), _seen(ticket), f"{ticket} was changed while you were looking.")
     actions.erase_ticket(ticket, actor=request.actor)
     messages.success(request, f"{ticket} is erased.")
     return redirect("board", request.actor.workspace.slug)
@@ -97,22 +100,29 @@ def _done(request: MemberRequest, changed: actions.Changed, news: str = "is save
     return redirect(changed.ticket)
 
 
-def _show(request: MemberRequest, ticket: Ticket, form: forms.CommentForm) -> HttpResponse:
-    assignees = forms.assignee_choices(request.actor)
-    holder = request.actor.workspace.memberships.filter(Q(user_id=ticket.assignee_id)).first()
-    assignee = holder.user.email if holder else "nobody"
-    if ticket.assignee_id and assignee not in dict(assignees[1:]):
-        # A service key, or someone who has since left.
-        assignee, assignees = "", [("", ticket.assignee_name), *assignees]
+def _in_turn(request: MemberRequest) -> AbstractContextManager[None]:
+    """No agent may write between merging the form with the ticket and saving it."""
+    return scope.changing() if request.POST else nullcontext()
+
+
+def _save(request: MemberRequest, ticket: Ticket, changes: dict[str, Any]) -> HttpResponse:
+    if not changes:
+        messages.info(request, "Nothing was changed.")
+        return redirect(ticket)
+    news = "has your comment" if list(changes) == ["comment"] else "is saved"
+    return _done(request, actions.change_ticket(ticket, changes, actor=request.actor), news)
+
+
+def _seen(ticket: Ticket) -> str:
+    return seen.token(ticket.updated_at)
+
+
+def _show(request: MemberRequest, ticket: Ticket, form: forms.ProgressForm) -> HttpResponse:
     context = {
         "ticket": ticket,
         "form": form,
+        "seen": _seen(ticket),
         "memories": with_concerns(ticket.memories),
-        "selects": [
-            ("state", State.choices, ticket.state, ticket.get_state_display()),
-            ("priority", Priority.choices, ticket.priority, ticket.get_priority_display()),
-            ("assignee", assignees, assignee, ticket.holder or "Nobody"),
-        ],
         "may_claim": ticket.state == State.OPEN and ticket.assignee_id in (None, request.actor.id),
         "may_erase": actions.may_erase(ticket, request.actor),
     }

@@ -1,5 +1,7 @@
 """The token that an identity provider sends, and the role that its people start with."""
 
+from uuid import UUID
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -15,6 +17,14 @@ TOKEN_PREFIX = "lore_scim_"
 def connection_of(workspace: Workspace) -> Connection:
     """Unsaved, with the defaults, until an admin has set something."""
     return Connection.objects.filter(workspace=workspace).first() or Connection(workspace=workspace)
+
+
+def issuer_of_token(workspace: Workspace) -> UUID | None:
+    """The person who made the token that works now."""
+    if not connection_of(workspace).digest:
+        return None
+    issues = workspace.audit.filter(action__in=["scim.token_made", "scim.token_rotated"])
+    return issues.values_list("actor_id", flat=True).first()
 
 
 @transaction.atomic

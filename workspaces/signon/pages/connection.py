@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from workspaces import seen
 from workspaces.access import MemberRequest, requires
 from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
@@ -16,7 +17,7 @@ from workspaces.signon.actions import connections
 from workspaces.signon.forms import OidcForm, PolicyForm, SamlForm
 from workspaces.signon.models import Connection, Protocol
 from workspaces.signon.pages import trips
-from workspaces.signon.pages.settings import to_overview
+from workspaces.signon.pages.settings import seen_token, to_overview
 from workspaces.signon.providers import Addresses
 
 
@@ -39,7 +40,8 @@ def run_test(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def set_policy(request: MemberRequest) -> HttpResponse:
-    form = PolicyForm(request.POST)
+    form = PolicyForm(request.POST, initial=vars(connections.connection_of(request.actor)))
+    form.require_no_clash()
     if not form.is_valid():
         raise Invalid("Choose whom sign-on is required of, and a role for newcomers.")
     connections.set_policy(actor=request.actor, **form.cleaned_data)
@@ -49,6 +51,7 @@ def set_policy(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def disconnect(request: MemberRequest) -> HttpResponse:
+    _require_same_provider(request, connections.connection_of(request.actor))
     connections.disconnect(actor=request.actor)
     return to_overview(request, "Single sign-on is removed.")
 
@@ -69,9 +72,15 @@ def _set_up(
 ) -> HttpResponse:
     connection = Connection.objects.filter(workspace=request.actor.workspace).first()
     current = connection if connection and connection.protocol == protocol else None
-    form = form_class(request.POST or None, initial=current.config if current else None)
+    # Shown again, the form stands for the provider that it then names.
+    now = {"seen": seen_token(connection)}
+    form = form_class(
+        request.POST.dict() | now if request.POST else None, initial=now | (current.config if current else {})
+    )
     if form.is_valid():
         with refusals_on(form):
+            _require_same_provider(request, connection)
+            del form.cleaned_data["seen"]
             saved = connect(actor=request.actor, **form.cleaned_data)
             return to_overview(
                 request, "Nothing has changed." if saved.tested_at else "Saved. Now run the test."
@@ -79,3 +88,9 @@ def _set_up(
     own = Addresses.of(request.actor.workspace)
     context = {"form": form, "protocol": protocol, "connection": connection, "current": current, "own": own}
     return render(request, f"signon/{protocol}.html", context)
+
+
+def _require_same_provider(request: MemberRequest, connection: Connection | None) -> None:
+    now = f"It is now {connection.config.get('issuer', connection)}." if connection else "It was removed."
+    news = f"someone changed the provider while you had this open. {now}"
+    seen.require(request.POST.get("seen", ""), seen_token(connection), news)

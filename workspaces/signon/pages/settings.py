@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
+from workspaces import seen
 from workspaces.access import MemberRequest, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -36,6 +37,7 @@ def overview(request: MemberRequest) -> HttpResponse:
         "outsiders": sum(domain_of(email) not in proved for email in emails),
         "roles": JOINING_ROLES,
         "connection": connection,
+        "seen": seen_token(connection),
         "claims": sorted(connection.test_claims.items()) if connection else [],
         "policy_form": connection and PolicyForm(initial=vars(connection)),
         "own": Addresses.of(workspace),
@@ -55,6 +57,8 @@ def prove_domain(request: MemberRequest, email_domain_id: UUID) -> HttpResponse:
 @require_POST
 def auto_join(request: MemberRequest, email_domain_id: UUID) -> HttpResponse:
     domain, role = _domain(request, email_domain_id), request.POST.get("role", "")
+    news = f"auto-join for {domain} was changed while you were looking."
+    seen.require(request.POST.get("seen", ""), seen.token(domain.auto_join_role), news)
     joined = domains.set_auto_join(domain, role, actor=request.actor)
     told = f"Verified addresses at {domain} join as {role}s." if role else f"Auto-join is off for {domain}."
     return to_overview(
@@ -68,6 +72,10 @@ def remove_domain(request: MemberRequest, email_domain_id: UUID) -> HttpResponse
     domain = _domain(request, email_domain_id)
     domains.remove_domain(domain, actor=request.actor)
     return to_overview(request, f"{domain} is removed.")
+
+
+def seen_token(connection: Connection | None) -> str:
+    return seen.token(connection.pk, connection.revision) if connection else seen.token()
 
 
 def to_overview(request: MemberRequest, message: str) -> HttpResponse:
