@@ -34,6 +34,8 @@ class Actor:
     # What the audit trail calls an actor that is neither a person nor a key.
     label: str = "Teamlore"
     run: Running | None = None
+    # What an import does is nobody's lesson, and nobody's decision.
+    is_importing: bool = False
 
     @classmethod
     def member(cls, membership: Membership) -> "Actor":
