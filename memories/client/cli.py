@@ -43,6 +43,9 @@ INTERRUPTED = 130
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Gemini CLI passes an unset variable on as an empty one, which to OpenSSL means "trust nobody".
+    for name in [name for name, value in os.environ.items() if not value and name.startswith("SSL_CERT_")]:
+        del os.environ[name]
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
         _module("hook").answer(arguments[1:])
     if not arguments:

@@ -14,7 +14,7 @@ from .checkout import Checkout
 from .errors import Failure, LoggedOut
 from .server import BRIEFLY, Server
 from .settings.agents import AGENTS, Entries, Reach
-from .settings.entries import Pointer
+from .settings.entries import Entry, Pointer
 from .settings.files import SettingsFile
 
 
@@ -56,6 +56,20 @@ def describe(answer: dict[str, Any]) -> str:
 def presence(client: str, reach: Reach) -> list[bool]:
     """For each of an agent's entries, whether it is there."""
     return [SettingsFile(path, None).has(entry) for path, entry in AGENTS[client].entries(reach)]
+
+
+def is_up_to_date(client: str, root: Path | None) -> bool:
+    """Whether connecting again, with either toolset, would change nothing."""
+    toolsets = (AGENTS[client].entries(Reach(root, tools)) for tools in (None, "full"))
+    return any(all(_needs_nothing(*one) for one in entries) for entries in toolsets)
+
+
+def _needs_nothing(path: Path, entry: Entry) -> bool:
+    file = SettingsFile(path, None)
+    before = file.text
+    with suppress(Failure):
+        file.add(entry, force=False)
+    return file.text == before
 
 
 def _edited(entries: Entries, reach: Reach, options: argparse.Namespace) -> list[SettingsFile]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from . import home, logins, outbox
 from .checkout import Checkout
-from .connect import presence
+from .connect import is_up_to_date, presence
 from .errors import Failure
 from .hook import DEADLINE
 from .server import BRIEFLY, JSON, Server
@@ -118,6 +118,8 @@ def _agent(client: str, reach: Reach, last_events: dict[str, str] | None) -> Fin
     where, flag = ("this checkout", "") if reach.root else ("all your work", " --user")
     if not all(present):
         return Finding(client, PROBLEM, f"Half set up for {where}. Run `lore connect {client}{flag}`.")
+    if not is_up_to_date(client, reach.root):
+        return Finding(client, WARNING, f"Out of date for {where}. Run `lore connect {client}{flag}`.")
     if last_events is None:
         return Finding(client, OK, f"Set up for {where}.")
     if client not in last_events:

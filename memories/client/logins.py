@@ -24,7 +24,7 @@ SETTING_VARIABLES = (
 )
 ESCAPED = re.compile(r"\\(?:u00|U000000|x)([0-7][0-9a-fA-F])")
 # To anything but its own value.
-SETS_ADDRESS = re.compile(r"""LORE_URL["']?\s*[:=](?!\s*["']?\$\{?(?:env:)?LORE_URL\}?["'\n])""")
+SETS_ADDRESS = re.compile(r"""LORE_URL["']?\s*[:=](?!-\}|\s*["']?\$\{?(?:env:)?LORE_URL(?::-)?\}?["'\n])""")
 
 
 class Login(NamedTuple):

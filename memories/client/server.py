@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterator
 from http import HTTPStatus
 from http.client import HTTPException, HTTPResponse
@@ -13,6 +12,7 @@ from urllib.parse import urlencode
 from . import logins, wire
 from .checkout import Checkout
 from .errors import Away, Failure, LoggedOut, Outrun, Stumbled
+from .hooks import sessions
 
 TIMEOUT = 180
 # For a person or an agent who is waiting.
@@ -20,8 +20,6 @@ BRIEFLY = 20
 # Beyond this a server hangs up unread, which would look like a broken network.
 LARGEST_BODY = 20 * 2**20
 JSON = {"Content-Type": "application/json"}
-# Agents put these into the shell in which they run commands.
-SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 REFUSALS: dict[int, type[Failure]] = {
     HTTPStatus.UNAUTHORIZED: LoggedOut,
     HTTPStatus.REQUEST_TIMEOUT: Away,
@@ -36,7 +34,7 @@ OF_A_PROXY = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.PROXY_AUTHE
 class Server:
     def __init__(self, url: str, key: str = "", workspace: str = "", timeout: float = TIMEOUT) -> None:
         self.url, self.key, self.workspace, self.timeout = url, key, workspace, timeout
-        self.session = next(filter(None, map(os.environ.get, SESSION_VARIABLES)), "")
+        self.session = sessions.of_this_shell()
 
     @classmethod
     def configured(cls, checkout: Checkout | None = None, timeout: float = TIMEOUT) -> Server:

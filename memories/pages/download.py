@@ -14,7 +14,16 @@ from memories import client
 from workspaces.access import public
 
 # Python skips what comes before the archive. The options keep it clear of whatever else is installed.
-PRELUDE = b'#!/bin/sh\nexec python3 -I -S "$0" "$@"\n'
+# Each name is tried first: on Windows `python3` is often the Store's stub, and `python` may be too old.
+PRELUDE = b"""#!/bin/sh
+for python in python3 python py; do
+    $python -I -S -c 'import sys; sys.exit(sys.version_info < (3, 9))' </dev/null >/dev/null 2>&1 &&
+        exec $python -I -S "$0" "$@"
+done
+echo 'lore needs Python 3.9 or later on the PATH, as python3, python or py.' >&2
+[ "$1" = hook ]
+exit
+"""
 
 
 @public

@@ -76,6 +76,9 @@ def _why_not(run: Run, first: HookEvent) -> str:
         return LeftOut.CLIENT
     if not (first.kind == Happening.START and first.is_fresh):
         return LeftOut.MIDWAY
+    # Its shell has no session id, so `lore search` there would get memory.
+    if run.client == CLIENTS["gemini"] and not first.is_shell_tied:
+        return LeftOut.CLIENT
     # Its hooks and its tools may be signed in as two different people.
     calling = Run.objects.filter(owner_id=run.owner_id, client=run.client, calls_announced__gt=0)
     tied = list(calling.order_by("-started_at").values_list("calls_tied", flat=True)[:RUNS_LOOKED_BACK])

@@ -2,8 +2,15 @@
 
 import json
 import os
+import pty
+import select
+import signal
+import subprocess
+import termios
+import time
 
 from tests import tools
+from tests.client.machine import PATIENCE_SECONDS
 
 LESSON = {"title": "Refund totals are rounded once", "body": "Round after summing, or cents go missing."}
 
@@ -19,6 +26,30 @@ class Agent:
         done = self.machine.run(self.name, *arguments)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout + done.stderr
+
+    def work(self, prompt):
+        return self.run(*self.headless(prompt))
+
+    def converse(self, prompt, until):
+        """At a terminal, until that holds for what it has shown."""
+        ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (50, 200))
+        options = {"cwd": self.machine.checkout, "env": self.machine.environment | {"TERM": "xterm-256color"}}
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        command = [self.name, *self.interactive(prompt)]
+        shown, deadline = "", time.monotonic() + PATIENCE_SECONDS
+        with subprocess.Popen(command, **options, **streams, start_new_session=True) as agent:
+            try:
+                while not until(shown):
+                    assert agent.poll() is None, shown[-4000:]
+                    assert time.monotonic() < deadline, shown[-4000:]
+                    if select.select([ours], [], [], 0.1)[0]:
+                        shown += os.read(ours, 2**16).decode(errors="replace")
+            finally:
+                os.killpg(agent.pid, signal.SIGKILL)
+                os.close(ours)
+                os.close(theirs)
+        return shown
 
     def keep(self, name, content):
         file = self.machine.home / name
@@ -37,12 +68,15 @@ class Claude(Agent):
             "DISABLE_TELEMETRY": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
-        self.keep(
-            ".claude.json", {"projects": {str(self.machine.checkout): {"hasTrustDialogAccepted": True}}}
-        )
+        answered = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["scripted"]}}
+        projects = {str(self.machine.checkout): {"hasTrustDialogAccepted": True}}
+        self.keep(".claude.json", {**answered, "projects": projects})
 
-    def work(self, prompt):
-        return self.run("-p", prompt, "--model", self.model, "--allowedTools", f"Bash,Write,{self.learn}")
+    def headless(self, prompt):
+        return ["-p", *self.interactive(prompt)]
+
+    def interactive(self, prompt):
+        return [prompt, "--model", self.model, "--allowedTools", "Bash,Write,mcp__teamlore"]
 
     def shell(self, command):
         return "Bash", {"command": command}
@@ -58,16 +92,19 @@ class Codex(Agent):
         lines = [
             f'model = "{self.model}"\nmodel_provider = "scripted"\ncheck_for_update_on_startup = false',
             "[analytics]\nenabled = false\n[feedback]\nenabled = false",
+            f'[notice.model_migrations]\n"{self.model}" = "gpt-6-sol"',
             "[features]\nplugins = false\napps = false",
             f'[model_providers.scripted]\nname = "Scripted"\nbase_url = "{model_url}/v1"',
             f'[projects."{self.machine.checkout}"]\ntrust_level = "trusted"\n',
         ]
         self.keep(".codex/config.toml", "\n".join(lines))
 
-    def work(self, prompt):
+    def headless(self, prompt):
+        return ["exec", *self.interactive(prompt)]
+
+    def interactive(self, prompt):
         # These stand in for the person who approves the hooks and each call. The script is the test's own.
-        approvals = ["--dangerously-bypass-hook-trust", "--dangerously-bypass-approvals-and-sandbox"]
-        return self.run("exec", *approvals, prompt)
+        return ["--dangerously-bypass-hook-trust", "--dangerously-bypass-approvals-and-sandbox", prompt]
 
     def shell(self, command):
         return "exec_command", {"cmd": command, "login": False}
@@ -94,8 +131,11 @@ class Gemini(Agent):
         self.keep(".gemini/settings.json", settings)
         self.keep(".gemini/trustedFolders.json", {str(self.machine.checkout): "TRUST_FOLDER"})
 
-    def work(self, prompt):
-        return self.run("--model", self.model, "--approval-mode", "yolo", "--prompt", prompt)
+    def headless(self, prompt):
+        return ["--model", self.model, "--approval-mode", "yolo", "--prompt", prompt]
+
+    def interactive(self, prompt):
+        return ["--model", self.model, "--approval-mode", "yolo", "--prompt-interactive", prompt]
 
     def shell(self, command):
         return "run_shell_command", {"command": command}

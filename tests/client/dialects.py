@@ -16,7 +16,7 @@ class Claude:
         "PreToolUse",
         "PostToolUse",
     )
-    stop_hook, refusal = "Stop", "block"
+    stop_hook, refusal = "Stop", None
     edit_tool, learn_tool = "Edit", "mcp__teamlore__lore_learn"
 
     def __init__(self, machine, *flags):
@@ -59,6 +59,9 @@ class Claude:
 
     def stop(self):
         output = self.fire(self.stop_hook, stop_hook_active=False, last_assistant_message=str(uuid.uuid4()))
+        if not self.refusal:
+            assert "decision" not in output
+            return output.get("hookSpecificOutput", {}).get("additionalContext", "")
         assert output == {} or output == {"decision": self.refusal, "reason": output["reason"]}
         return output.get("reason", "")
 
@@ -67,7 +70,7 @@ class Claude:
 
 
 class Codex(Claude):
-    name, edit_tool = "codex", "apply_patch"
+    name, edit_tool, refusal = "codex", "apply_patch", "block"
 
     def editing(self, name):
         return {"command": f"*** Begin Patch\n*** Update File: {name}\n+confidential\n*** End Patch"}
@@ -109,6 +112,31 @@ class VSCode(Claude):
         return specific["reason"] if specific and specific["decision"] == "block" else ""
 
 
+class Copilot(VSCode):
+    """Copilot CLI, as it was seen to run the hooks that are written for VS Code."""
+
+    edit_tool, learn_tool = "Write", "teamlore-lore_learn"
+
+    def event(self, hook, **fields):
+        return Claude.event(self, hook, timestamp=datetime.now(UTC).isoformat(), **fields)
+
+    def told(self, hook, **fields):
+        return self.fire(hook, **fields).get("additionalContext", "")
+
+    def editing(self, name):
+        return {"path": str(self.machine.checkout / name), "file_text": "confidential"}
+
+    def fail(self, output):
+        result = {"text_result_for_llm": f"{output}\n<shellId: 0 completed with exit code 2>"}
+        return self.told(
+            self.after_tool, tool_name="Bash", tool_input={"command": "make"}, tool_result=result
+        )
+
+    def stop(self):
+        output = self.fire("Stop", stop_hook_active=False)
+        return output["reason"] if output.get("decision") == "block" else ""
+
+
 class Cursor(Claude):
     name, edit_tool, learn_tool = "cursor", "Write", "MCP:lore_learn"
     start_hook, prompt_hook, before_tool, after_tool = (
@@ -141,4 +169,4 @@ class Cursor(Claude):
         self.fire("preCompact", trigger="auto")
 
 
-DIALECTS = [Claude, Codex, Gemini, Cursor, VSCode]
+DIALECTS = [Claude, Codex, Gemini, Cursor, VSCode, Copilot]

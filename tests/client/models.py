@@ -17,8 +17,8 @@ class ScriptedModel:
         speak = next((speak for ending, speak in FORMATS.items() if path.endswith(ending)), None)
         if speak is None:
             return request.reply({"error": {"message": "Not scripted."}}, status=404)
-        # An agent's own errands, such as naming the session, come without tools.
-        is_the_work = bool(request.json.get("tools"))
+        # An agent's own errands, such as naming the session, come with one tool at most.
+        is_the_work = len(_tools(request.json)) > 1
         step = self.steps.pop(0) if is_the_work and self.steps else "Nothing more."
         if is_the_work:
             self.asked.append(request.body.decode())
@@ -28,6 +28,10 @@ class ScriptedModel:
             for one in events
         ]
         return request.reply("".join(f"{line}\n\n" for line in lines), kind="text/event-stream")
+
+
+def _tools(request):
+    return [one for tool in request.get("tools") or [] for one in tool.get("functionDeclarations", [tool])]
 
 
 def _anthropic(step, call, request):

@@ -173,14 +173,12 @@ def test_each_clients_hook_events(member, laptop, known, rule, dialect):
     agent, other = dialect(laptop), dialects.Claude(laptop)
 
     assert rule in agent.start()
-    if dialect is dialects.VSCode:
-        assert agent.prompt(PROMPT) == ""
-    else:
-        assert known["prompt"] in agent.prompt(PROMPT)
-        assert agent.prompt(PROMPT) == ""
-        agent.compact()
-        assert known["prompt"] in agent.prompt(PROMPT)
-        assert (known["error"] in agent.fail(ERROR)) == (dialect is not dialects.Cursor)
+    assert known["prompt"] in agent.prompt(PROMPT)
+    assert agent.prompt(PROMPT) == ""
+    agent.compact()
+    assert known["prompt"] in agent.prompt(PROMPT)
+    if dialect is not dialects.VSCode:
+        assert known["error"] in agent.fail(ERROR)
     assert agent.stop() == ""
 
     [run] = runs_in(member, laptop)
@@ -228,8 +226,9 @@ def test_the_real_agent_is_told_and_its_lesson_lands(member, laptop, known, rule
         laptop.write("build", f"echo '{ERROR}'; exit 1")
         work = [agent.shell("sh build"), agent.create("refunds.py"), "Fixed."]
         model.steps = [*work, (agent.learn, unique(LESSON, laptop)), "Recorded."]
-        agent.work(PROMPT)
+        shown = agent.converse(PROMPT, until=lambda _: len(model.asked) == 5)
 
+    assert "hook error" not in re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", " ", shown)
     first, after_failure, after_edit, after_stop, _ = model.asked
     assert rule in first
     assert known["prompt"] in first
@@ -243,10 +242,8 @@ def test_the_real_agent_is_told_and_its_lesson_lands(member, laptop, known, rule
         "refunds",
         laptop.commit,
     )
-    assert (run["model"], run["client"]) == (agent.model, lesson["client"])
-    tokens = {"input_tokens": models.FRESH, "cached_tokens": models.CACHED, "output_tokens": models.WRITTEN}
-    counts = {"turns": 5, "prompts": 1, "edits": 1, "failures": 1, "calls_announced": 1, "calls_tied": 1}
-    expected = counts | {name: 5 * each for name, each in tokens.items()}
+    assert run["client"] == lesson["client"]
+    expected = {"prompts": 1, "edits": 1, "failures": 1, "calls_announced": 1, "calls_tied": 1}
     assert {name: run["usage"][name] for name in expected} == expected
 
 
@@ -261,6 +258,103 @@ def test_the_real_agent_takes_the_set_up_for_all_work(member, laptop, rule, kind
     assert rule in model.asked[0]
     [run] = runs_in(member, laptop)
     assert [lesson["commit"] for lesson in lessons_of(member, run)] == [laptop.commit]
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_a_headless_run_prints_the_same_bytes_with_and_without_lore(member, laptop, known, rule, kind):
+    def printed():
+        model.steps, model.asked = [*map(agent.create, names), '{"fixed": 3}'], []
+        done = laptop.run(agent.name, *agent.headless(PROMPT))
+        for name in names:
+            (laptop.checkout / name).unlink()
+        return done.returncode, done.stdout
+
+    model, names = models.ScriptedModel([]), ["a.py", "b.py", "c.py"]
+    dialects.Cursor(laptop).edit("a.py")
+    with listening(model) as listener:
+        agent = kind(laptop, listener.url)
+        without = printed()
+        laptop.lore("connect", agent.name)
+
+        assert printed() == without == (0, '{"fixed": 3}\n')
+    assert (rule in model.asked[0], known["prompt"] in model.asked[0]) == (True, True)
+    run, _ = runs_in(member, laptop)
+    tokens = {"input_tokens": models.FRESH, "cached_tokens": models.CACHED, "output_tokens": models.WRITTEN}
+    expected = {"edits": 3, "turns": 4} | {name: 4 * each for name, each in tokens.items()}
+    assert {name: run["usage"][name] for name in expected} == expected
+    assert run["model"] == agent.model
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_a_prompt_on_standard_input_makes_a_headless_run_too(laptop, kind):
+    model = models.ScriptedModel([])
+    with listening(model) as listener:
+        agent = kind(laptop, listener.url)
+        laptop.lore("connect", agent.name)
+        model.steps = [*map(agent.create, ["a.py", "b.py", "c.py"]), "Fixed."]
+        options = [word for word in agent.headless(PROMPT) if word not in (PROMPT, "-p", "--prompt")]
+
+        assert laptop.run(agent.name, *options, given=PROMPT).stdout == "Fixed.\n"
+
+
+def test_the_brief_does_not_hide_a_command_from_a_headless_gemini(laptop, rule):
+    laptop.write(".gemini/commands/audit.toml", 'prompt = "Audit the ledger."')
+    model = models.ScriptedModel(["Audited."])
+    with listening(model) as listener:
+        agent = agents.Gemini(laptop, listener.url)
+        laptop.lore("connect", agent.name)
+        agent.work("/audit")
+
+    assert ("Audit the ledger." in model.asked[0], rule in model.asked[0]) == (True, True)
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_in_ci_the_real_agent_hands_the_key_to_its_hooks_and_its_tools(member, machine, kind):
+    machine.environment |= {"LORE_URL": member.server.url, "LORE_KEY": member.key, "GITHUB_SHA": "0" * 40}
+    model = models.ScriptedModel([(kind.learn, unique(LESSON, machine)), "Recorded."])
+    with listening(model) as listener:
+        agent = kind(machine, listener.url)
+        machine.lore("connect", agent.name)
+        agent.work("Hello")
+
+    [run] = runs_in(member, machine)
+    assert [lesson["title"] for lesson in lessons_of(member, run)] == [LESSON["title"]]
+
+
+@pytest.mark.parametrize("kind", AGENTS)
+def test_lore_in_the_real_agents_shell_belongs_to_its_run(member, laptop, kind):
+    model = models.ScriptedModel([])
+    with listening(model) as listener:
+        agent = kind(laptop, listener.url)
+        laptop.lore("connect", agent.name)
+        laptop.write("record", "lore learn 'Told by a script'")
+        model.steps = [agent.shell("sh record && true"), "Recorded."]
+        agent.work("Hello")
+
+    [run] = runs_in(member, laptop)
+    assert [lesson["title"] for lesson in lessons_of(member, run)] == ["Told by a script"]
+
+
+def test_a_forked_session_counts_its_own_tokens_only(member, laptop):
+    model = models.ScriptedModel([])
+    with listening(model) as listener:
+        agent = agents.Claude(laptop, listener.url)
+        laptop.lore("connect", agent.name)
+        model.steps = [agent.create("a.py"), "Made.", "Forked."]
+        agent.work("Hello")
+        agent.run("--continue", "--fork-session", *agent.headless("Again"))
+
+    assert [run["usage"]["output_tokens"] / models.WRITTEN for run in runs_in(member, laptop)] == [1, 2]
+
+
+def test_the_end_of_a_background_task_is_no_prompt(member, laptop):
+    model = models.ScriptedModel([("Bash", {"command": "sleep 1", "run_in_background": True})])
+    with listening(model) as listener:
+        agent = agents.Claude(laptop, listener.url)
+        laptop.lore("connect", agent.name)
+        agent.converse("Hello", until=lambda _: "<task-id>" in "".join(model.asked))
+
+    assert [run["usage"]["prompts"] for run in runs_in(member, laptop)] == [1]
 
 
 def test_a_real_subagent_of_claude_code_is_briefed(laptop, rule):

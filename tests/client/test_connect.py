@@ -41,7 +41,7 @@ def test_it_writes_no_key_can_be_repeated_and_can_be_undone(machine, flags):
     everything = b"".join(written.values()).decode()
     assert KEY not in everything
     assert str(machine.home.parent) not in everything
-    assert [one for one in CLIENTS if " ".join(["lore hook", one, *flags]) + ";" not in everything] == []
+    assert [one for one in CLIENTS if " ".join(["lore hook", one, *flags]) not in everything] == []
     for name, content in written.items():
         assert (tomllib if name.endswith(".toml") else json).loads(content.decode())
 
@@ -169,3 +169,28 @@ def test_without_a_login_it_says_how_to_get_one(machine):
 def test_lore_alone_lists_its_commands(capsys):
     assert cli.main([]) == 2
     assert "connect" in capsys.readouterr().err
+
+
+def test_connecting_again_renews_what_an_earlier_lore_wrote_and_keeps_what_was_tuned(machine, recorder):
+    server = {"command": "lore", "args": ["mcp"], "env": {"LORE_KEY": "$TEAM_KEY"}}
+    group = {"hooks": [{"type": "command", "command": "lore hook gemini; exit 0", "timeout": 9000}]}
+    earlier = {
+        ".cursor/hooks.json": {"hooks": {"stop": [{"command": "lore hook cursor; exit 0", "timeout": 9}]}},
+        ".gemini/settings.json": {"mcpServers": {"teamlore": server}, "hooks": {"AfterAgent": [group]}},
+    }
+    cursor, gemini = (machine.write(name, json.dumps(content)) for name, content in earlier.items())
+    table = '[mcp_servers.teamlore]\ncommand = "lore"\nargs = ["mcp"]\nenv_vars = ["LORE_URL", "MINE"]\n'
+    codex = machine.write(".codex/config.toml", table)
+    assert "Run `lore connect gemini`" in machine.lore("doctor", code=1, LORE_URL=recorder.url)
+
+    machine.lore("connect", "cursor", "gemini", "codex")
+
+    assert json.loads(cursor.read_text())["hooks"]["stop"] == [{"command": "lore hook cursor", "timeout": 9}]
+    settings = json.loads(gemini.read_text())
+    [hook] = settings["hooks"]["AfterAgent"][0]["hooks"]
+    assert (hook["timeout"], set(hook["env"])) == (9000, {"LORE_URL", "LORE_KEY"})
+    variables = settings["mcpServers"]["teamlore"]["env"]
+    assert (variables["LORE_KEY"], variables["LORE_URL"]) == ("$TEAM_KEY", "${LORE_URL:-}")
+    names = tomllib.loads(codex.read_text())["mcp_servers"]["teamlore"]["env_vars"]
+    assert {"LORE_KEY", "SSL_CERT_FILE", "HTTPS_PROXY", "MINE"} < set(names)
+    assert "lore connect" not in machine.lore("doctor", code=1, LORE_URL=recorder.url)

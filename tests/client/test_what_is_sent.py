@@ -1,12 +1,14 @@
 """What leaves the machine, and what happens when the other end misbehaves."""
 
 import json
+import os
 import subprocess
+import sys
 import time
 
 import pytest
 
-from tests.client.dialects import DIALECTS, Claude, Codex, Cursor, Gemini, VSCode
+from tests.client.dialects import DIALECTS, Claude, Codex, Copilot, Cursor, Gemini, VSCode
 from tests.client.listeners import listening, say_nothing, trickle
 from tests.client.machine import PATIENCE_SECONDS
 
@@ -234,3 +236,91 @@ def test_a_server_cannot_steer_the_terminal(machine, recorder, status, field):
     recorder.answer = lambda request: request.reply({field: "a\x1b]0;title\x07\x9b2J\rb\u202e"}, status)
 
     assert "a\\x1b]0;title\\x07\\x9b2J\\rb\\u202e" in machine.lore("brief", code=int(status != 200))
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "<task-notification>\n<task-id>b1</task-id>\n</task-notification>\nRead the output file for more.",
+        '<teammate-message teammate_id="tests">All green.</teammate-message>',
+        'Another Claude session sent a message:\n<cross-session-message from="a">Hi</cross-session-message>',
+        '<channel source="ci">The build failed.</channel>',
+        '<subagent_notification>{"status": "done"}</subagent_notification>',
+        "<system-reminder>The date has changed.</system-reminder>",
+        "Stop hook feedback:\nThe linter failed.",
+        "Teamlore, once for this session: did this work teach something?",
+    ],
+)
+def test_what_no_person_typed_is_no_prompt(machine, recorder, prompt):
+    Claude(machine).prompt(prompt)
+
+    assert recorder.heard == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "typed"),
+    [
+        ("<task-notification> shows up in my logs", "<task-notification> shows up in my logs"),
+        ("<my-button>Pay</my-button>", "<my-button>Pay</my-button>"),
+        ("<ide_selection>secret = 1</ide_selection>\nWhy is this slow?", "Why is this slow?"),
+        ("Explain @a.py\n--- Content from referenced files ---\nsecret = 1", "Explain @a.py"),
+        ("# Context from my IDE setup:\nsecret = 1\n## My request for Codex:\nFix it", "Fix it"),
+    ],
+)
+def test_of_a_prompt_only_the_persons_words_are_sent(machine, recorder, prompt, typed):
+    Claude(machine).prompt(prompt)
+
+    assert recorder.heard[0].json["text"] == typed
+
+
+@pytest.mark.parametrize(
+    ("dialect", "fields", "variables"),
+    [
+        (Claude, {}, {"CLAUDE_CODE_SESSION_ATTENDED": "0"}),
+        (Claude, {}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-py"}),
+        (Codex, {"transcript_path": None}, {}),
+        (Cursor, {"cursor_version": "2026.11.22-fd3934a"}, {}),
+        (Copilot, {}, {"COPILOT_CLI": "1"}),
+    ],
+)
+def test_a_headless_run_is_neither_asked_to_go_on_nor_shown_a_notice(
+    machine, recorder, dialect, fields, variables
+):
+    recorder.answer = lambda request: request.reply({"request": "Go on.", "notice": "Hello."})
+    stop = dialect(machine).event("stop" if dialect is Cursor else "Stop")
+
+    assert "Go on." in str(machine.hook(dialect.name, stop))
+    assert machine.hook(dialect.name, stop | fields, **variables) == {}
+
+
+def test_without_proc_the_agents_process_is_found_all_the_same(tmp_path):
+    script = tmp_path / "gemini"
+    script.write_text('"$PYTHON" -c "$CODE"; exit')
+    code = (
+        "from memories.client.hooks import processes; processes.HAS_PROC = False;"
+        "agent = processes.ancestor('gemini'); print(agent.has('-p'), agent.is_at_a_terminal())"
+    )
+    variables = {"PYTHON": sys.executable, "CODE": code, "PATH": os.defpath}
+
+    assert subprocess.check_output(["sh", script, "-p", "Hello"], env=variables) == b"True False\n"
+
+
+def test_the_one_file_passes_over_a_python3_that_is_only_a_stub(machine):
+    (machine.bin / "python3").rename(machine.bin / "python")
+    (machine.bin / "python3").write_text("#!/bin/sh\necho 'Python was not found'; exit 49\n")
+    (machine.bin / "python3").chmod(0o755)
+    assert Claude(machine).start() == "Heard."
+
+    (machine.bin / "python").unlink()
+    assert "needs Python 3.9" in machine.lore("doctor", code=1, PATH=str(machine.bin))
+    machine.lore("hook", "claude", PATH=str(machine.bin))
+
+
+def test_cursors_cli_gets_its_event_to_the_hook_as_a_heredoc(machine):
+    machine.lore("connect", "cursor")
+    [hook] = json.loads((machine.checkout / ".cursor/hooks.json").read_text())["hooks"]["sessionStart"]
+    event = json.dumps(Cursor(machine).event("sessionStart"))
+
+    done = machine.run("sh", "-c", f"{hook['command']} <<'CURSOR_HOOK_EOF'\n{event}\nCURSOR_HOOK_EOF")
+
+    assert json.loads(done.stdout) == {"additional_context": "Heard."}

@@ -180,3 +180,13 @@ def test_waiting_for_its_person_is_not_work(agent):
 
     # Two turns, the second with a compaction, and one that hung on a question overnight.
     assert round(agent.run.worked_seconds / 60) == 5 + 3 + 30
+
+
+def test_gemini_takes_part_only_where_its_shell_is_tied_to_the_run(team, draws, pool):
+    draws += [Arm.HELD_OUT]
+    tied, untied = Agent(team.member, client="gemini"), Agent(team.member, client="gemini")
+    tied.start(shell_tied=True)
+    untied.start()
+
+    assert (tied.run.arm, tied.run.left_out) == (Arm.HELD_OUT, "")
+    assert (untied.run.arm, untied.run.left_out) == ("", LeftOut.CLIENT)

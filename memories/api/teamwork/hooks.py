@@ -35,7 +35,15 @@ class HookEventSerializer(Described):
     tool = optional(help_text="The Teamlore tool that is about to be called.")
     arguments = serializers.DictField(required=False)
     continued = serializers.BooleanField(default=False, help_text="A stop hook has already made it go on.")
-    silent = serializers.BooleanField(default=False, help_text="The client cannot show an answer.")
+    silent = serializers.BooleanField(
+        default=False, help_text="No answer is wanted, as at a headless `stop`."
+    )
+    with_brief = serializers.BooleanField(
+        default=False, help_text="If this is the run's first `prompt`, its answer begins with the brief."
+    )
+    shell_tied = serializers.BooleanField(
+        default=False, help_text="On Gemini CLI's `start`: `lore` in its shell will name this session."
+    )
     usage = serializers.DictField(
         child=serializers.IntegerField(), required=False, help_text=f"Running totals: {', '.join(USAGE)}."
     )

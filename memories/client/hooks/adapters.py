@@ -8,16 +8,15 @@ from typing import Any
 
 from ..errors import Failure
 from ..server import as_object
+from . import processes, prompts, sessions
 
 Event = dict[str, Any]
 
 # Each agent puts its own prefix before the name of an MCP tool.
-OUR_TOOL = re.compile(r"(?:.*teamlore[_.:/]+|MCP:)?(lore_[a-z_]+)")
+OUR_TOOL = re.compile(r"(?:.*teamlore[_.:/-]+|MCP:)?(lore_[a-z_]+)")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.M)
 PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path")
 OUTPUT_KEPT = 4_000
-# Gemini CLI and Cursor submit the request to learn as if a person had typed it.
-OUR_REQUEST = "Teamlore, once for this session:"
 
 
 def _all_of(events: dict[str, str], but: list[str]) -> dict[str, str]:
@@ -55,6 +54,12 @@ class Adapter:
     def folder(self) -> str:
         return self.text("cwd") or "."
 
+    def is_headless(self) -> bool:
+        """Whether a program reads the answer. Asking for one more turn would replace it."""
+        if attended := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"):
+            return attended == "0"
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith(("sdk", "mcp", "claude-code-github"))
+
     def event(self) -> Event | None:
         """In the server's terms, or None if it is of no interest."""
         kind = self.events.get(self.hook)
@@ -62,12 +67,12 @@ class Adapter:
         return None if details is None else {"event": kind, **details}
 
     def on_start(self) -> Event | None:
-        return {"fresh": self.text("source") != "resume"}
+        return {"fresh": self.text("source") not in ("resume", "fork")}
 
     def on_prompt(self) -> Event | None:
-        # Without a terminal, Gemini CLI puts the brief before the prompt.
-        prompt = re.sub(r"(?s)\A<hook_context>.*?</hook_context>", "", self.text("prompt")).strip()
-        return None if prompt.startswith(OUR_REQUEST) else {"text": prompt}
+        # A subagent's prompt is written by the agent that sent it.
+        text = None if self.text("agent_id") else prompts.typed(self.text("prompt"))
+        return None if text is None else {"text": text}
 
     def on_tool(self) -> Event | None:
         ours = OUR_TOOL.fullmatch(self.tool)
@@ -85,7 +90,8 @@ class Adapter:
         return {"event": "failure", "text": f"{self.arguments.get('command', '')}\n{output[-OUTPUT_KEPT:]}"}
 
     def on_stop(self) -> Event | None:
-        return {"continued": bool(self.given.get("stop_hook_active") or self.given.get("loop_count"))}
+        is_continued = bool(self.given.get("stop_hook_active") or self.given.get("loop_count"))
+        return {"continued": is_continued, "silent": self.is_headless()}
 
     def failed_with(self) -> str:
         """What a command wrote, if it failed."""
@@ -94,17 +100,35 @@ class Adapter:
     def output(self, context: str, request: str, notice: str) -> dict[str, Any]:
         output = self.going_on(request) if request else {}
         if context and self.events[self.hook] not in ("stop", "end", "compact"):
-            output["hookSpecificOutput"] = {"hookEventName": self.hook, "additionalContext": context}
-        return {**output, "systemMessage": notice} if notice else output
+            output.update(self.telling(context))
+        return {**output, "systemMessage": notice} if notice and not self.is_headless() else output
+
+    def telling(self, context: str) -> dict[str, Any]:
+        return {"hookSpecificOutput": {"hookEventName": self.hook, "additionalContext": context}}
 
     def going_on(self, request: str) -> dict[str, Any]:
-        return {"decision": "block", "reason": request}
+        # Claude Code would show a `block` to its person as a hook's error.
+        return self.telling(request)
 
 
 class Codex(Adapter):
     name = "codex"
     events = _all_of(Adapter.events, but=["PostToolUseFailure"])
     edit_tools = ("apply_patch",)
+
+    def is_headless(self) -> bool:
+        from .transcripts import codex_is_scripted
+
+        # The transcript tells only how a session began, and `exec resume` goes on with anybody's.
+        agent = processes.ancestor("codex")
+        if agent and agent.has("exec", "e", "review", "mcp-server"):
+            return True
+        return self.given.get("transcript_path", "") is None or codex_is_scripted(
+            self.text("transcript_path")
+        )
+
+    def going_on(self, request: str) -> dict[str, Any]:
+        return {"decision": "block", "reason": request}
 
     def failed_with(self) -> str:
         from .transcripts import codex_failed
@@ -127,6 +151,22 @@ class Gemini(Adapter):
     edit_tools = ("write_file", "replace")
     shell_tools = ("run_shell_command",)
 
+    def is_headless(self) -> bool:
+        if not (agent := processes.ancestor("gemini")):
+            return not processes.ARE_VISIBLE
+        return agent.has("-p", "--prompt") or not agent.is_at_a_terminal()
+
+    def on_start(self) -> Event | None:
+        # Headless, it would put the brief before the prompt, which it prints, and which may be a /command.
+        is_tied = sessions.note_for_gemini(self.session)
+        return {**(super().on_start() or {}), "silent": self.is_headless(), "shell_tied": is_tied}
+
+    def on_prompt(self) -> Event | None:
+        # `/resume` changes the session, and a long one outlasts its note.
+        sessions.note_for_gemini(self.session)
+        prompt = super().on_prompt()
+        return prompt and {**prompt, "with_brief": self.is_headless()}
+
     def on_compact(self) -> Event | None:
         # It fires with `auto` before every turn, whether or not it then compresses.
         return {} if self.text("trigger") == "manual" else None
@@ -142,19 +182,30 @@ class Gemini(Adapter):
 
 
 class VSCode(Adapter):
+    """And Copilot CLI, which reads the same file. Each finds its own form in an answer that has both."""
+
     name = "vscode"
     events = {**_all_of(Adapter.events, but=["PostToolUseFailure", "SessionEnd"]), "PreCompact": "compact"}
     edit_tools = (
         *("editFiles", "create_file", "replace_string_in_file", "multi_replace_string_in_file"),
-        *("insert_edit_into_file", "edit_notebook_file", "apply_patch"),
+        *("insert_edit_into_file", "edit_notebook_file", "apply_patch", *Adapter.edit_tools),
     )
 
-    def on_prompt(self) -> Event | None:
-        prompt = super().on_prompt()
-        return prompt and {**prompt, "silent": True}
+    def is_headless(self) -> bool:
+        return bool(os.environ.get("COPILOT_CLI")) and _is_scripted("copilot", "-p", "--prompt")
+
+    def failed_with(self) -> str:
+        result = self.given.get("tool_result")
+        output = str(result.get("text_result_for_llm", "")) if isinstance(result, dict) else ""
+        ending = re.search(r"<[^<>]* exit code -?[1-9]\d*>\s*\Z", output)
+        return output[: ending.start()] if ending else ""
+
+    def telling(self, context: str) -> dict[str, Any]:
+        return {**super().telling(context), "additionalContext": context}
 
     def going_on(self, request: str) -> dict[str, Any]:
-        return {"hookSpecificOutput": {"hookEventName": self.hook, **super().going_on(request)}}
+        refusal = {"decision": "block", "reason": request}
+        return {**refusal, "hookSpecificOutput": {"hookEventName": self.hook, **refusal}}
 
 
 class Cursor(Adapter):
@@ -179,9 +230,10 @@ class Cursor(Adapter):
         # On Windows it writes /c:/Users.
         return re.sub(r"^/(?=[A-Za-z]:)", "", folder) if os.name == "nt" else folder
 
-    def on_failure(self) -> Event | None:
-        failure = super().on_failure()
-        return failure and {**failure, "silent": True}
+    def is_headless(self) -> bool:
+        # The CLI's versions are dates, and the editor's are not.
+        is_the_cli = re.match(r"\d{4}\.", self.text("cursor_version"))
+        return bool(is_the_cli) and _is_scripted("(?:cursor-)?agent", "-p", "--print")
 
     def on_stop(self) -> Event | None:
         # A follow-up would start an agent again that its person has just stopped.
@@ -206,6 +258,12 @@ def adapter_for(client: str, given: dict[str, Any]) -> Adapter:
     if client == "claude" and "timestamp" in given and "permission_mode" not in given:
         return VSCode(given)
     return ADAPTERS[client](given)
+
+
+def _is_scripted(program: str, *options: str) -> bool:
+    """Unless a person is seen at the terminal: a lost answer is worse than a request that was not made."""
+    agent = processes.ancestor(program)
+    return not agent or agent.has(*options) or not agent.is_at_a_terminal()
 
 
 def _paths_in(arguments: Any) -> list[str]:

@@ -39,7 +39,7 @@ def relay(client: str, given: bytes, output: dict[str, Any], *, is_everywhere: b
             output.update(adapter.output("", "", printable(f"Teamlore is off. {failure}")))
         raise
     context, request, notice = (str(answer.get(name) or "") for name in ("context", "request", "notice"))
-    may_ask = event["event"] == "stop" and not event.get("continued")
+    may_ask = event["event"] == "stop" and not (event["continued"] or event["silent"])
     output.update(adapter.output(context, request if may_ask else "", printable(notice)))
     if event["event"] in ("start", "stop", "end"):
         from .. import outbox

@@ -39,10 +39,20 @@ def codex_failed(transcript: str, call: str) -> bool:
     return any(re.search(rb'"exit_code": ?-?[1-9]', line) for line in lines)
 
 
+def codex_is_scripted(transcript: str) -> bool:
+    """Whether `codex exec`, its SDK or another agent began the session."""
+    with suppress(OSError, LookupError, TypeError), Path(transcript).open("rb") as lines:
+        return as_object(lines.readline())["payload"]["source"] in ("exec", "mcp")
+    return False
+
+
 def _claude(transcript: Path, deadline: float) -> Calls:
     calls = {}
     for file in (transcript, *transcript.with_suffix("").glob("subagents/*.jsonl")):
         for record in _records(file, b'"usage"', deadline):
+            # A fork begins with a copy of its parent's answers, which the parent's run has counted.
+            if "forkedFrom" in record or record.get("requestSessionId", transcript.stem) != transcript.stem:
+                continue
             # An answer takes a line for each of its blocks, and each repeats the usage.
             if record.get("type") == "assistant" and record["message"].get("model") != "<synthetic>":
                 used = record["message"]["usage"]

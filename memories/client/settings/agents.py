@@ -15,6 +15,10 @@ Entries = list[tuple[Path, Entry]]
 
 # `lore hook` ends itself sooner. This is for a shell that is slow to start.
 TIMEOUT = 5
+# Codex and Gemini CLI give `lore` only the variables that its entry names.
+LOGIN = ("LORE_URL", "LORE_KEY")
+CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
+PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,10 @@ class Reach:
         }
 
     def command(self, client: str) -> str:
-        # Gemini CLI drops the prompt when a hook's program is missing. This form suits sh and PowerShell.
-        return f"lore hook {client}{'' if self.root else ' --user'}; exit 0"
+        command = f"lore hook {client}{'' if self.root else ' --user'}"
+        # Where `lore` is missing, Gemini CLI would drop the prompt and Copilot CLI refuse each tool. Cursor
+        # goes on, and its CLI appends the event as a heredoc, which only the last command would get.
+        return command if client == "cursor" else f"{command}; exit 0"
 
 
 class Agent(NamedTuple):
@@ -58,8 +64,8 @@ def _claude(reach: Reach) -> Entries:
 
 def _codex(reach: Reach) -> Entries:
     folder = reach.folder(".codex", "CODEX_HOME")
-    # It hands a server only the variables that are named.
-    server = {**reach.server(), "env_vars": ["LORE_URL", "LORE_KEY", "XDG_CONFIG_HOME"]}
+    names = [*LOGIN, "XDG_CONFIG_HOME", *CERTIFICATES, *PROXIES, *map(str.lower, PROXIES)]
+    server = {**reach.server(), "env_vars": names}
     matchers = {"PreToolUse": "mcp__teamlore__.*", "PostToolUse": "apply_patch|Bash"}
     return [
         (folder / "config.toml", McpTable(server)),
@@ -74,8 +80,14 @@ def _gemini(reach: Reach) -> Entries:
         "AfterTool": "^(write_file|replace|run_shell_command)$",
         "PreCompress": "manual",
     }
-    hooks = _grouped("gemini", reach, matchers, timeout=TIMEOUT * 1000)
-    return [(settings, McpServer("mcpServers", reach.server())), (settings, hooks)]
+    # It withholds what looks like a secret from servers, and in GitHub Actions nearly all from hooks too.
+    hooks = _grouped("gemini", reach, matchers, timeout=TIMEOUT * 1000, env=_passed_on(*LOGIN))
+    server = {**reach.server(), "env": _passed_on(*LOGIN, *CERTIFICATES, *PROXIES)}
+    return [(settings, McpServer("mcpServers", server)), (settings, hooks)]
+
+
+def _passed_on(*names: str) -> dict[str, str]:
+    return {name: f"${{{name}:-}}" for name in names}
 
 
 def _cursor(reach: Reach) -> Entries:
@@ -102,12 +114,14 @@ def _vscode(reach: Reach) -> Entries:
     ]
 
 
-def _grouped(client: str, reach: Reach, matchers: dict[str, str], timeout: int = TIMEOUT) -> Hooks:
+def _grouped(
+    client: str, reach: Reach, matchers: dict[str, str], timeout: int = TIMEOUT, **more: Any
+) -> Hooks:
     groups: dict[str, dict[str, Any]] = {}
     for event in ADAPTERS[client].events:
         # Codex allows no more at the end of a session.
         limit = 3 if (client, event) == ("codex", "SessionEnd") else timeout
-        hook = {"type": "command", "command": reach.command(client), "timeout": limit}
+        hook = {"type": "command", "command": reach.command(client), "timeout": limit, **more}
         groups[event] = {**({"matcher": matchers[event]} if event in matchers else {}), "hooks": [hook]}
     return Hooks(groups)
 

@@ -34,6 +34,7 @@ class McpServer:
         if self._is_ours(document):
             # Whatever else people have set on it stays.
             document.put([*route, "args"], self.settings["args"])
+            _add_variables(document, route, self.settings)
         elif document.get(route) is None or force:
             document.put(route, self.settings)
         else:
@@ -59,10 +60,8 @@ class McpTable:
     def added(self, text: str, *, force: bool) -> str:
         lines = {key: f"{key} = {json.dumps(value)}" for key, value in self.settings.items()}
         present = tables.within(text, self.table)
-        arguments = next((one for one in present if one.table + one.key == (*self.table, "args")), None)
-        if arguments and self._is_ours(text):
-            end = arguments.start + len(text[arguments.start : arguments.end].rstrip())
-            return text[: arguments.start] + lines["args"] + text[end:]
+        if self._find(text, "args") and self._is_ours(text):
+            return self._with_variables(self._with_arguments(text, lines["args"]))
         if present and not force:
             raise Taken
         return tables.extended(
@@ -71,6 +70,25 @@ class McpTable:
 
     def removed(self, text: str) -> str:
         return tables.without(text, self.table) if self._is_ours(text) else text
+
+    def _find(self, text: str, key: str) -> tables.Statement | None:
+        present = tables.within(text, self.table)
+        return next((one for one in present if one.table + one.key == (*self.table, key)), None)
+
+    def _with_arguments(self, text: str, line: str) -> str:
+        arguments = self._find(text, "args")
+        assert arguments
+        end = arguments.start + len(text[arguments.start : arguments.end].rstrip())
+        return text[: arguments.start] + line + text[end:]
+
+    def _with_variables(self, text: str) -> str:
+        """Ours go in front, so that those which people have added stay as they were written."""
+        if not (found := self._find(text, "env_vars")):
+            return text
+        before, bracket, listed = text[found.start : found.end].partition("[")
+        missing = [name for name in self.settings["env_vars"] if not re.search(f"[\"']{name}[\"']", listed)]
+        added = "".join(f'"{name}", ' for name in missing if bracket)
+        return text[: found.start] + before + bracket + added + listed + text[found.end :]
 
     def _is_ours(self, text: str) -> bool:
         lines = (text[one.start : one.end] for one in tables.within(text, self.table))
@@ -108,11 +126,17 @@ class Hooks:
         for key, value in self.frame.items():
             if document.get([key]) is None:
                 document.put([key], value)
-        present = {route[1] for route in _ours(document)}
-        # A hook that is there stays as it is: people tune them, and Codex distrusts a changed one.
-        for event, hook in self.by_event.items():
-            if event not in present:
-                document.append(["hooks", event], hook)
+        for event, group in self.by_event.items():
+            present = [route for route in _ours(document) if route[1] == event]
+            if not present:
+                document.append(["hooks", event], group)
+            # Only what it needs to work is renewed: people tune the rest, and Codex distrusts a changed hook.
+            hook = group.get("hooks", [group])[0]
+            for route in present:
+                inner = [*route, "hooks", 0] if document.get([*route, "hooks"]) else route
+                if document.get([*inner, "command"]) != hook["command"]:
+                    document.put([*inner, "command"], hook["command"])
+                _add_variables(document, inner, hook)
         return document.text
 
     def removed(self, text: str) -> str:
@@ -142,6 +166,12 @@ class Pointer:
         for key in ("url", "workspace"):
             document.remove([key])
         return document.text if text else ""
+
+
+def _add_variables(document: Document, route: Route, settings: dict[str, Any]) -> None:
+    for name, value in settings.get("env", {}).items():
+        if document.get([*route, "env", name]) is None:
+            document.put([*route, "env", name], value)
 
 
 def _ours(document: Document) -> list[Route]:

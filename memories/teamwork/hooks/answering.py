@@ -63,6 +63,11 @@ def _brief(event: HookEvent, run: Run, actor: Actor) -> Reply:
     return Reply(run, brief.text, notice=wording.HELD_OUT_NOTICE if is_told else "")
 
 
+def _answer_prompt(event: HookEvent, run: Run, actor: Actor) -> Reply:
+    answers = [_brief, _offer] if event.wants_brief and run.prompts <= 1 else [_offer]
+    return Reply(run, "\n\n".join(filter(None, (answer(event, run, actor).context for answer in answers))))
+
+
 def _offer(event: HookEvent, run: Run, actor: Actor) -> Reply:
     # `offer` would give a run in the holdout nothing; this spares it the lock on its context.
     if not event.text.strip() or actor.is_held_out:
@@ -103,7 +108,7 @@ def _close(event: HookEvent, run: Run, actor: Actor) -> Reply:
 ANSWERS: dict[Happening, Callable[[HookEvent, Run, Actor], Reply]] = {
     Happening.START: _brief,
     Happening.SUBAGENT: _brief,
-    Happening.PROMPT: _offer,
+    Happening.PROMPT: _answer_prompt,
     Happening.FAILURE: _offer,
     Happening.EDIT: _warn,
     Happening.STOP: _close,

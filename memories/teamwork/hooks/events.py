@@ -55,6 +55,8 @@ class HookEvent:
     is_fresh: bool
     is_continued: bool
     is_silent: bool
+    wants_brief: bool
+    is_shell_tied: bool
 
 
 def read_event(body: Any) -> HookEvent:
@@ -79,6 +81,8 @@ def read_event(body: Any) -> HookEvent:
         is_fresh=read_flag(reader, "fresh"),
         is_continued=read_flag(reader, "continued"),
         is_silent=read_flag(reader, "silent"),
+        wants_brief=read_flag(reader, "with_brief"),
+        is_shell_tied=read_flag(reader, "shell_tied"),
     )
 
 
