@@ -54,6 +54,13 @@ class MemorySerializer(serializers.ModelSerializer[Memory]):
         return latest.short_id if latest else None
 
 
+class OneMemorySerializer(MemorySerializer):
+    sources = strings(help_text="All the imported files that say it.")
+
+    class Meta(MemorySerializer.Meta):
+        fields = [*MemorySerializer.Meta.fields, "sources"]
+
+
 class HitSerializer(MemorySerializer):
     score = serializers.FloatField(help_text="Comparable within one answer only.")
     weak = serializers.BooleanField(help_text="It may have little to do with the query.")

@@ -91,9 +91,9 @@ class Bulk(Route):
 class OneMemory(Route):
     rules = {"GET": Role.VIEWER, "PATCH": Role.MEMBER, "DELETE": Role.MEMBER}
 
-    @described("read_memory", None, {200: serializers.MemorySerializer})
+    @described("read_memory", None, {200: serializers.OneMemorySerializer})
     def get(self, request: Request, short_id: str) -> Response:
-        return Response(serializers.MemorySerializer(lookup.find(short_id)).data)
+        return Response(serializers.OneMemorySerializer(lookup.find(short_id)).data)
 
     @described(
         "correct", serializers.CorrectionSerializer, dict.fromkeys([200, 202], serializers.WrittenSerializer)

@@ -1,9 +1,8 @@
 """A retrieval set in the BEIR layout: corpus.jsonl, queries.jsonl and qrels.tsv."""
 
-import codecs
-import csv
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT
+from workspaces import text_files
 from workspaces.errors import Invalid
 
 QRELS = ("qrels.tsv", "qrels/test.tsv", "qrels/dev.tsv")
+SCORE = re.compile(r"-?\d{1,2}(?:\.\d+)?")
 HALVES = ("tuning", "reported")
 
 
@@ -57,16 +58,17 @@ def read(folder: Path) -> RetrievalSet:
     place_of = {}
     for row in _records(folder / "corpus.jsonl"):
         document = Document(str(row.get("title") or "").strip(), str(row["text"] or ""))
-        if document.whole:
-            place_of[str(row["_id"])] = places.setdefault(document, len(places))
+        place_of[str(row["_id"]).strip()] = (
+            places.setdefault(document, len(places)) if document.whole else None
+        )
     answers = defaultdict(set)
     for query, document_id in _relevant(folder):
-        if document_id in place_of:
-            answers[query].add(place_of[document_id])
+        if (place := place_of.get(document_id)) is not None:
+            answers[query].add(place)
     queries = [
         Query(row["text"], frozenset(answers[name]), _half(name))
         for row in _records(folder / "queries.jsonl", is_needed=False)
-        if (name := str(row["_id"])) in answers and str(row["text"]).strip()
+        if (name := str(row["_id"]).strip()) in answers and str(row["text"]).strip()
     ]
     return RetrievalSet(folder.resolve().name, list(places), queries)
 
@@ -89,18 +91,24 @@ def _records(file: Path, *, is_needed: bool = True) -> Iterator[dict[str, Any]]:
 
 def _relevant(folder: Path) -> Iterator[tuple[str, str]]:
     file = next((folder / name for name in QRELS if (folder / name).exists()), None)
-    for row in csv.reader(_lines(file) if file else [], delimiter="\t"):
-        # The heading has no number for a score.
-        if len(row) >= 3 and row[-1].strip().replace(".", "", 1).isdecimal() and float(row[-1]) > 0:
-            yield row[0].strip(), row[-2].strip()
+    for number, line in enumerate(_lines(file) if file else [], 1):
+        row = [cell.strip('" ') for cell in line.rstrip().split("\t" if "\t" in line else None)]
+        if not any(row) or (number == 1 and len(row) in (3, 4) and row[-1].isalpha()):
+            continue
+        # TREC's files have a second column that is always 0.
+        is_judgement = len(row) == 3 or (len(row) == 4 and row[1] in ("0", "Q0"))
+        if not (is_judgement and SCORE.fullmatch(row[-1])):
+            raise Invalid(
+                f"Line {number} of {file} is not a query-id, a corpus-id and a score, between tabs."
+            )
+        if float(row[-1]) > 0:
+            yield row[0], row[-2]
 
 
 def _lines(file: Path) -> list[str]:
     try:
-        data = file.read_bytes()
-        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return data.decode("utf-16" if is_wide else "utf-8-sig").replace("\r\n", "\n").split("\n")
+        return re.split(r"\r\n?|\n", text_files.decode(file.read_bytes()))
     except OSError as error:
         raise Invalid(f"{file} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise Invalid(f"{file} is neither UTF-8 nor UTF-16.") from None
+    except text_files.NotText as error:
+        raise Invalid(f"{file}: {error}") from None

@@ -11,7 +11,7 @@ import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from . import note_files
+from . import note_files, note_moves
 from .errors import Failure
 from .git import Git
 from .note_files import IMPORT_MEGABYTES, MOST_FILES
@@ -32,6 +32,9 @@ class Bundle:
     unread: dict[str, str] = field(default_factory=dict)
     tracked: set[str] = field(default_factory=set)
     gone: list[str] = field(default_factory=list)
+    moved: dict[str, str] = field(default_factory=dict)
+    # Only for this machine's report, since nobody chose to send their names.
+    left_out: list[str] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.files or self.unread or self.gone)
@@ -50,7 +53,7 @@ class Bundle:
         manifest = {"folder": self.folder, "tracked": tracked, "gone": self.gone, "unread": self.unread}
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(note_files.MANIFEST, json.dumps(manifest))
+            archive.writestr(note_files.MANIFEST, json.dumps(manifest | {"moved": self.moved}))
             for path, data in self.files.items():
                 archive.writestr(path.encode(errors="replace").decode(), data)
         return buffer.getvalue()
@@ -65,7 +68,7 @@ def of_input(repo: str) -> Bundle:
 
 
 def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
-    """As the commit has them, whatever is checked out. A symbolic link is no file of its own."""
+    """As the commit has them, whatever is checked out."""
     blobs, links, everything = {}, {}, set()
     for line in git.run("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")[:-1]:
         about, _, path = line.partition("\t")
@@ -75,26 +78,51 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
             links[path] = blob
         elif kind == "blob":
             blobs[path] = blob
-    earlier = server.get("imports/sources", repo=repo, checkout="true")["paths"]
-    bundle = Bundle(f"Notes at {commit[:7]}", repo, tracked=set(blobs))
-    bundle.gone = [path for path in earlier if path not in everything]
+    earlier = imported_before(server, repo=repo, checkout="true")
+    bundle = Bundle(f"Notes at {commit[:7]}", repo)
+    leads_to = dict(git.contents(set(links.values()), LARGEST))
+    targets = {path: _target(path, leads_to.get(blob, b"")) for path, blob in links.items()}
+    # As where .claude/rules leads to a folder that other tools share.
+    targets |= note_files.behind_links(targets, blobs)
+    missing = {path: made for path, made in earlier.items() if path not in everything and path not in targets}
+
+    def content(path: str) -> bytes | None:
+        blob = blobs.get(targets.get(path, path))
+        return dict(git.contents([blob], LARGEST)).get(blob) if blob else None
+
+    bundle.moved = note_moves.find(missing, set(blobs) - set(earlier), content, git, commit)
+    chosen = {*note_files.choose([*blobs, *targets], is_project=True), *earlier, *bundle.moved.values()}
+    # As where CLAUDE.md has become a link to AGENTS.md.
+    aliases = {path for path, target in targets.items() if target in chosen and target in blobs}
+    bundle.gone = [path for path in earlier if path in missing or path in aliases]
 
     def read(path: str) -> bytes | None:
-        if path not in blobs:
+        target = targets.get(path, path)
+        if path in aliases or (path not in everything and path not in targets):
             return None
-        data = dict(git.contents([blobs[path]], LARGEST)).get(blobs[path])
-        if data is None:
+        if path in targets and not (target in blobs and note_files.may_be_linked(target)):
+            bundle.left_out.append(path)
+            return None
+        if (data := content(path)) is None:
             bundle.unread[path] = "This clone does not have its contents, or it is too large."
         return data
 
-    bundle.take(sorted({*note_files.choose(blobs, is_project=True), *earlier}), read)
-    # As where CLAUDE.md has become a link to AGENTS.md.
-    bundle.gone += [
-        path for path in earlier if path in links and _target(git, path, links[path]) in bundle.files
+    bundle.take(sorted(chosen), read)
+    bundle.tracked = set(bundle.files)
+    dealt_with = {*bundle.files, *bundle.unread, *(targets.get(path, "") for path in bundle.files)}
+    bundle.left_out += note_files.left_out(blobs, dealt_with) + [
+        path
+        for path in links
+        if note_files.format_of(f"{path}/0.md") and not any(one.startswith(f"{path}/") for one in targets)
     ]
     return bundle
 
 
-def _target(git: Git, link: str, blob: str) -> str:
-    target = dict(git.contents([blob], LARGEST)).get(blob) or b""
+def imported_before(server: Server, **query: str) -> dict[str, str]:
+    """From each file's path to its sketch, if it has one."""
+    answer = server.get("imports/sources", **query)
+    return {path: answer.get("sketches", {}).get(path, "") for path in answer["paths"]}
+
+
+def _target(link: str, target: bytes) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(link), target.decode(errors="replace")))

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from .errors import Failure
 from .git import Git, without_credentials
-from .note_files import BEGIN, GENERATED
+from .note_text import BEGIN, OUR_SECTION
 from .server import Server
 
 FORMATS = ("jsonl", "markdown", "csv", "agents")
+LONGEST_END = 2**17
 BY_SUFFIX = {".csv": "csv", ".md": "agents", ".zip": "markdown"}
 
 
@@ -35,6 +37,7 @@ def run(options: argparse.Namespace) -> dict[str, Any] | int:
         raise Failure("Markdown is a folder of files. Name it with --output.")
     repo = without_credentials(options.repo) or (_origin(output) if form == "agents" else "")
     pieces = Server.configured().download("export", format=form, repo=repo, domain=options.domain)
+    pieces = _naming_what_it_lacks(pieces) if form == "jsonl" else pieces
     try:
         if output is None:
             return _print(pieces)
@@ -51,6 +54,16 @@ def run(options: argparse.Namespace) -> dict[str, Any] | int:
 
 def describe(answer: dict[str, Any]) -> str:
     return f"Wrote {'the house rules into ' if answer['format'] == 'agents' else ''}{answer['output']}."
+
+
+def _naming_what_it_lacks(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    tail = b""
+    for piece in pieces:
+        tail = (tail + piece)[-LONGEST_END:]
+        yield piece
+    end = tail.rstrip().rpartition(b"\n")[2]
+    if end.startswith(b'{"type": "end"') and (domains := json.loads(end).get("domains_left_out")):
+        print(f"The export lacks these domains: {', '.join(domains)}.", file=sys.stderr)
 
 
 def _origin(output: Path | None) -> str:
@@ -96,7 +109,7 @@ def _with_section(path: Path, section: str) -> bytes:
     mark, text = ("\ufeff", text[1:]) if text.startswith("\ufeff") else ("", text)
     end = "\r\n" if "\r\n" in text else "\n"
     section = section.rstrip("\n").replace("\n", end)
-    if found := GENERATED.search(text):
+    if found := OUR_SECTION.search(text):
         text = text[: found.start()] + section + text[found.end() :]
     elif f"\n{BEGIN}" in f"\n{text}":
         raise Failure(f"{path} has the start of Teamlore's section and not its end. Remove that part.")

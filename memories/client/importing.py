@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from . import bundles, note_finding
+from . import bundles, note_files, note_finding
 from .errors import Failure
 from .git import without_credentials
 from .server import Server
@@ -29,6 +29,10 @@ OUTCOMES = {
     "unchanged": "unchanged",
     "refused": "refused",
     "tickets": "tickets",
+}
+KEPT = {
+    "not_undone": "Left as they are, since someone has worked on them",
+    "still_imported": "Kept, since another import says the same",
 }
 FILES_LISTED = 100
 
@@ -57,12 +61,15 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     jobs = [_upload(server, _zipped(path), name=path.name, repo=repo, **query) for path in zips]
     if "-" in options.paths:
         jobs += filter(None, [send(server, bundles.of_input(repo), **query)])
+    left_out = []
     for bundle in note_finding.of_paths(server, [path for path in paths if path not in zips], repo):
+        left_out += bundle.left_out
         jobs += filter(None, [send(server, bundle, **query)])
     if missing and not jobs:
         raise Failure(f"There is no such file or folder: {', '.join(missing)}.")
     if not jobs:
-        raise Failure("No notes were found there. To import a file of any name, name the file itself.")
+        remedy = note_files.say_left_out(left_out) or "To import a file of any name, name the file itself."
+        raise Failure(f"No notes were found there. {remedy}")
     for job in jobs if options.dry_run else []:
         server.post(f"imports/{job['id']}/discard", {})
     return {"imports": jobs, "missing": missing}
@@ -78,7 +85,10 @@ def exit_code(answer: dict[str, Any]) -> int:
 
 
 def send(server: Server, bundle: bundles.Bundle, **query: str) -> Job | None:
-    return _upload(server, bundle.packed(), name=bundle.name, repo=bundle.repo, **query) if bundle else None
+    if not bundle:
+        return None
+    job = _upload(server, bundle.packed(), name=bundle.name, repo=bundle.repo, **query)
+    return job | {"left_out": bundle.left_out, "left_out_count": len(bundle.left_out)}
 
 
 def has_faults(job: Job) -> bool:
@@ -88,10 +98,12 @@ def has_faults(job: Job) -> bool:
 
 def report(job: Job) -> str:
     if job["state"] == "undone":
-        kept = f" Left as they are, since someone has worked on them: {job['not_undone']:,}."
-        return f"Undid the import of {job['name']}.{kept if job['not_undone'] else ''}"
+        kept = (f" {words}: {job[name]:,}." for name, words in KEPT.items() if job.get(name))
+        return f"Undid the import of {job['name']}.{''.join(kept)}"
     is_short = len(job["files"]) <= FILES_LISTED
     lines = [line for file in job["files"] for line in _about(file, is_short)]
+    if job.get("left_out"):
+        lines.append(note_files.say_left_out(job["left_out"], job["left_out_count"]))
     counts = {name: count for name, count in job["counts"].items() if count}
     tally = ", ".join(f"{count:,} {OUTCOMES.get(name, name)}" for name, count in counts.items()) or "none"
     lines.append(f"Memories{' of ' + job['repo'] if job['repo'] else ''}: {tally}.")
@@ -110,6 +122,10 @@ def _about(file: dict[str, Any], is_short: bool) -> list[str]:
     details = [*file["problems"], *file["notices"]]
     if file["problem_count"] > len(file["problems"]):
         details.append(f"In all, {file['problem_count']:,} entries were left out.")
+    if file.get("notice_count", 0) > len(file["notices"]):
+        details.append(f"These are the first of {file['notice_count']:,} such remarks.")
+    if file.get("moved_to"):
+        return [f"moved    {file['path']} to {file['moved_to']}"]
     if file["state"] == "read" and not (is_short or details):
         return []
     head = f"{file['state']:<8} {file['path']}" + ("" if file["state"] == "gone" else f": {said}")

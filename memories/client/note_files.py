@@ -5,26 +5,29 @@ from __future__ import annotations
 import json
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+from . import note_text
 
 IMPORT_MEGABYTES = 100
 MOST_FILES = 10_000
 # In a zip, it says what the client knows beyond the files themselves.
 MANIFEST = ".teamlore-import.json"
-BEGIN, END = "<!-- teamlore:begin -->", "<!-- teamlore:end -->"
-GENERATED = re.compile(rf"^{BEGIN}(?:(?!^{BEGIN}).)*?^{END}", re.DOTALL | re.MULTILINE)
 
-AGENTS = "Agent instructions"
+AGENTS, DECISION = "Agent instructions", "Decision record"
 PLACES = {
-    AGENTS: r"(?:AGENTS?|CLAUDE|GEMINI)(?:\.override)?\.md",
+    AGENTS: r"(?:AGENTS?|CLAUDE|GEMINI|QWEN|WARP)(?:\.override)?\.md",
     "Claude Code rules": r"\.claude/rules/.+\.md",
     "Claude Code memory": r"\.claude/(?:.+/)?(?:agent-)?memory/.+\.md",
     "Cursor rules": r"\.cursorrules|[^/]+\.(?i:mdc)|\.cursor/rules/.+\.md",
     "Copilot instructions": r"copilot-instructions\.md|[^/]+\.instructions\.md",
     "Windsurf rules": r"\.windsurfrules|\.windsurf/rules/.+\.md|global_rules\.md",
     "Cline rules": r"\.clinerules(?:/.+\.md)?",
+    "Agent rules": r"\.(?:roo|continue|amazonq|augment|trae|agents?|kilocode)/rules(?:-[\w-]+)?/.+\.md"
+    r"|\.kiro/steering/.+\.md|\.junie/guidelines\.md|\.roorules|\.goosehints",
+    "Serena memory": r"\.serena/memories/.+\.md",
     "Cline memory bank": r"memory-bank/.+\.md",
-    "Decision record": r"(?i:(?:adrs?|decision(?:-record)?s)/(?:.+/)?(?:adr.?)?\d[^/]*(?<!template)\.md)",
+    DECISION: r"(?i:(?:adrs?|decision(?:-record)?s)/(?:.+/)?(?:adr.?)?\d[^/]*(?<!template)\.md)",
     "MCP memory graph": r"memory\.jsonl|\.[^/]+/memory\.json|\.aim/[^/]+\.jsonl",
 }
 ANY_NOTES = re.compile(r"\.(?:md|markdown|csv|tsv|json|jsonl|ndjson)$", re.IGNORECASE)
@@ -34,8 +37,18 @@ PAPERWORK = re.compile(
     re.IGNORECASE,
 )
 OTHERS_FOLDERS = {".git", "node_modules", ".venv", "venv", "site-packages", "vendor", "__MACOSX", ".obsidian"}
-PROJECT_SIGNS = {".git", ".gitignore", "package.json", "pyproject.toml", "go.mod", "Cargo.toml", "pom.xml"}
-CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)
+PROJECT_SIGNS = {
+    *("package.json", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml", "pom.xml", "build.gradle"),
+    *("build.gradle.kts", "Gemfile", "composer.json", "mix.exs", "CMakeLists.txt", "Package.swift"),
+}
+SOURCE_CODE = re.compile(
+    r"\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|php|cs|swift|dart|exs?|c|cc|cpp|h|lua|tf)$"
+)
+# JSON among a project's files is nearly always settings or data.
+DOCUMENTS = re.compile(
+    r"\.(?:md|mdx|markdown|txt|rst|adoc|org|csv|tsv|jsonl|ndjson|pdf|docx?|xlsx?|od[ts]|zip|gz)$", re.I
+)
+MOST_NAMED = 10
 IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
 # A mention of source code or of a key file is not a note, and must not leave the machine.
 IMPORTABLE = re.compile(r"\.(?:md|mdc|markdown|txt)$|(?:^|/)(?:README|\.\w+rules)$", re.IGNORECASE)
@@ -49,14 +62,54 @@ def format_of(path: str) -> str:
     return next((name for name, place in PLACES.items() if re.search(rf"(?:^|/)(?:{place})$", path)), "")
 
 
+def is_rules(label: str) -> bool:
+    return label.endswith(("rules", "instructions"))
+
+
+def own(paths: Iterable[str]) -> list[str]:
+    return sorted(path for path in paths if OTHERS_FOLDERS.isdisjoint(path.split("/")))
+
+
+def is_project(paths: Collection[str]) -> bool:
+    """Whether a folder with these files is code. Runbooks may be kept in git too, and have a script."""
+    files = own(paths)
+    code, notes = (sum(bool(kind.search(path)) for path in files) for kind in (SOURCE_CODE, ANY_NOTES))
+    return not PROJECT_SIGNS.isdisjoint(files) or (code > notes and ".gitignore" in files)
+
+
+def left_out(paths: Iterable[str], read: Collection[str]) -> list[str]:
+    return [path for path in own(paths) if path not in read and (DOCUMENTS.search(path) or format_of(path))]
+
+
+def say_left_out(paths: list[str], count: int = 0) -> str:
+    more = max(count, len(paths)) - MOST_NAMED
+    names = ", ".join(paths[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    return f"Not read: {names}. To import one of them, give it by itself." if paths else ""
+
+
 def choose(paths: Iterable[str], *, is_project: bool) -> list[str]:
     """Among a project's files only the known ones are notes. In any other folder, all that could be."""
-    own = sorted(path for path in paths if OTHERS_FOLDERS.isdisjoint(path.split("/")))
     return [
         path
-        for path in own
+        for path in own(paths)
         if format_of(path) or (not is_project and ANY_NOTES.search(path) and not PAPERWORK.search(path))
     ]
+
+
+def behind_links(targets: dict[str, str], paths: Iterable[str]) -> dict[str, str]:
+    """The files that a tool finds in a linked folder, from their names there to their own."""
+    files = list(paths)
+    found = (
+        (link + path[len(target) :], path)
+        for link, target in targets.items()
+        for path in files
+        if path.startswith(f"{target}/")
+    )
+    return {alias: path for alias, path in found if format_of(alias)}
+
+
+def may_be_linked(path: str) -> bool:
+    return bool(IMPORTABLE.search(path) or format_of(path))
 
 
 def with_imports(paths: list[str], read: Callable[[str], bytes | None]) -> Iterator[tuple[str, bytes]]:
@@ -73,11 +126,21 @@ def with_imports(paths: list[str], read: Callable[[str], bytes | None]) -> Itera
         seen.update(paths)
 
 
+def imported_names(text: str) -> list[str]:
+    """What a file's `@` mentions name, outside its code, comments and generated blocks."""
+    names = IMPORT.findall(note_text.without_code(note_text.written_part(text)[0]))
+    return [name.replace("\\ ", " ").replace("\\", "/").rstrip(".,;:)") for name in names]
+
+
+def target_of(path: str, name: str) -> str:
+    """Nothing for an import that is not followed."""
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+    is_outside = re.match(r"[~/]|\w+:", name) or target.startswith("../")
+    return target if IMPORTABLE.search(name) and not is_outside else ""
+
+
 def _imports(path: str, data: bytes) -> list[str]:
     if not IMPORTABLE.search(path):
         return []
-    text = CODE.sub("", data[:SEARCHED].decode(json.detect_encoding(data), "replace"))
-    names = (name.replace("\\ ", " ").replace("\\", "/").rstrip(".,;:)") for name in IMPORT.findall(text))
-    inside = (name for name in names if IMPORTABLE.search(name) and not re.match(r"[~/]|\w+:", name))
-    targets = (posixpath.normpath(posixpath.join(posixpath.dirname(path), name)) for name in inside)
-    return [target for target in targets if not target.startswith("../")]
+    text = data[:SEARCHED].decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+    return [target for name in imported_names(text) if (target := target_of(path, name))]

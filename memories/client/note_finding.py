@@ -1,4 +1,4 @@
-"""Finds the notes in files and folders, and never leaves a folder that it was given."""
+"""Finds the notes in files and folders. It leaves a given folder only to follow an imported file."""
 
 from __future__ import annotations
 
@@ -7,14 +7,18 @@ import json
 import os
 import socket
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from . import note_files
-from .bundles import LARGEST, TOO_LARGE, Bundle
+from . import note_files, note_moves
+from .bundles import LARGEST, TOO_LARGE, Bundle, imported_before
 from .errors import Failure
 from .git import Git
 from .server import Server
+from .sketch import LARGEST_FILE
+
+LEADS_OUT = "It is a link out of the folder, and is not followed."
 
 
 def of_paths(server: Server, paths: list[Path], repo: str) -> Iterator[Bundle]:
@@ -45,6 +49,8 @@ class _Finder:
         self.sparse = {line[2:] for line in listed if line[0] == "S"}
         # Links to files that are read under their own names.
         self.aliases: set[str] = set()
+        # Files that are read under a link's name.
+        self.linked: set[str] = set()
 
     def find(self, server: Server, given: list[Path]) -> None:
         query = {
@@ -52,21 +58,66 @@ class _Finder:
             "folder": self.bundle.folder,
             "checkout": json.dumps(bool(self.git)),
         }
-        earlier = server.get("imports/sources", **query)["paths"]
+        earlier = imported_before(server, **query)
+        names = {path: path.relative_to(self.root).as_posix() for path in given}
+        inside = {path: self._files_in(path) if path.is_dir() else [names[path]] for path in given}
+        offered = {name for some in inside.values() for name in some}
+        self._follow_moves(earlier, offered, [_prefix(names[path]) for path in given if path.is_dir()])
         for path in given:
-            name = path.relative_to(self.root).as_posix()
-            chosen = self._in_folder(path, earlier) if path.is_dir() else [name]
+            chosen = self._in_folder(path, inside[path], earlier) if path.is_dir() else inside[path]
             self.bundle.take(chosen, partial(self._read, given=path, chosen=set(chosen)))
+        followed = sorted(set(self.bundle.moved.values()) - set(self.bundle.files))
+        self.bundle.take(followed, partial(self._read, given=self.root, chosen=set(followed)))
         self.bundle.gone += [
             path for path in earlier if path in self.aliases and path not in self.bundle.files
         ]
+        dealt_with = {*self.bundle.files, *self.bundle.unread, *self.aliases, *self.linked, *self.bundle.gone}
+        self.bundle.left_out = note_files.left_out(offered - self.sparse, {*dealt_with, *self.bundle.moved})
 
-    def _in_folder(self, folder: Path, earlier: list[str]) -> list[str]:
-        start = "" if folder == self.root else f"{folder.relative_to(self.root).as_posix()}/"
+    def _follow_moves(self, earlier: dict[str, str], offered: set[str], folders: list[str]) -> None:
+        """Into what was given, or out of it to elsewhere in the checkout."""
+        missing = {
+            path: made
+            for path, made in earlier.items()
+            if path not in self.sparse and _is_missing(self.root / path)
+        }
+        if not missing:
+            return
+        listed = {*offered, *(self._listing(self.root) if self.git else [])}
+        others = {path for path in listed - set(earlier) if _is_plain_file(self.root / path)}
+        commit = self.git.commit("HEAD") if self.git else ""
+        moved = note_moves.find(missing, others, self._peek, self.git, commit)
+        self.bundle.moved = {
+            old: new for old, new in moved.items() if new in offered or old.startswith(tuple(folders))
+        }
+
+    def _peek(self, path: str) -> bytes | None:
+        with suppress(OSError), (self.root / path).open("rb") as file:
+            return file.read(LARGEST_FILE)
+        return None
+
+    def _files_in(self, folder: Path) -> list[str]:
+        start = _prefix(folder.relative_to(self.root).as_posix())
         inside = [path for path in self._listing(folder) if path.startswith(start)]
+        # As where .claude/rules leads to a folder that other tools share.
+        targets = {}
+        for path in inside:
+            if (self.root / path).is_symlink() and (self.root / path).is_dir():
+                real = Path(os.path.realpath(self.root / path))
+                if real.is_relative_to(folder):
+                    targets[path] = real.relative_to(self.root).as_posix()
+                elif note_files.format_of(f"{path}/0.md") or not self.git:
+                    self.bundle.unread[path] = LEADS_OUT
+        behind = note_files.behind_links(targets, inside)
+        self.linked.update(behind.values())
+        self.bundle.tracked |= {alias for alias, path in behind.items() if path in self.bundle.tracked}
+        return [*inside, *behind]
+
+    def _in_folder(self, folder: Path, inside: list[str], earlier: dict[str, str]) -> list[str]:
+        start = _prefix(folder.relative_to(self.root).as_posix())
         known = note_files.choose(inside, is_project=True)
-        is_project = any((folder / sign).exists() for sign in note_files.PROJECT_SIGNS)
-        if not (is_project or (self.git and known)):
+        is_project = note_files.is_project([path[len(start) :] for path in inside])
+        if not (is_project or (self.git and (known or folder == self.root))):
             known = note_files.choose(inside, is_project=False)
         again = [path for path in earlier if path.startswith(start) and path not in self.sparse]
         self.bundle.gone += [path for path in again if _is_missing(self.root / path)]
@@ -81,7 +132,8 @@ class _Finder:
         found = []
         for parent, folders, names in os.walk(folder, onerror=self._note_unlisted):
             folders[:] = [name for name in folders if name not in note_files.OTHERS_FOLDERS]
-            found += [Path(parent, name).relative_to(self.root).as_posix() for name in names]
+            links = [name for name in folders if Path(parent, name).is_symlink()]
+            found += [Path(parent, name).relative_to(self.root).as_posix() for name in names + links]
         return found
 
     def _note_unlisted(self, error: OSError) -> None:
@@ -94,15 +146,16 @@ class _Finder:
             real = Path(os.path.realpath(file))
             if file != given and not real.is_relative_to(_folder_of(given)):
                 if path in chosen:
-                    self.bundle.unread[path] = "It is a link out of the folder, and is not followed."
+                    self.bundle.unread[path] = LEADS_OUT
                 return None
             if real != file and file != given:
-                is_notes = note_files.IMPORTABLE.search(real.name) or note_files.format_of(real.name)
+                is_notes = note_files.may_be_linked(real.name)
                 # As where CLAUDE.md links to AGENTS.md.
                 if real.relative_to(self.root).as_posix() in chosen:
                     self.aliases.add(path)
                 if path in self.aliases or not is_notes:
                     return None
+                self.linked.add(real.relative_to(self.root).as_posix())
             if _is_missing(real) or not real.is_file():
                 return None
             if real.stat().st_size <= LARGEST:
@@ -120,6 +173,16 @@ def _is_missing(path: Path) -> bool:
     except OSError as error:
         return isinstance(error, (FileNotFoundError, NotADirectoryError))
     return False
+
+
+def _is_plain_file(path: Path) -> bool:
+    with suppress(OSError):
+        return path.is_file() and not path.is_symlink()
+    return False
+
+
+def _prefix(folder: str) -> str:
+    return "" if folder == "." else f"{folder}/"
 
 
 def _folder_of(path: Path) -> Path:

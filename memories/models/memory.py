@@ -164,6 +164,12 @@ class Memory(scope.InDomain, Content, Signed):
     def domain(self) -> Domain:
         return scope.current().domains[self.domain_id]
 
+    @property
+    def sources(self) -> list[str]:
+        """All the imported files that say it."""
+        others = self.origins.filter(is_gone=False).values_list("path", flat=True)
+        return sorted({self.source, *others} - {""})
+
     def current_form(self) -> "Memory | None":
         """Itself while it is active, else the active end of its line of successors."""
         memory = self

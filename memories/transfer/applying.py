@@ -1,12 +1,12 @@
 """Does what an import's items say, through the same actions as any other writer."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from memories.actions import quota
-from memories.transfer import endings, matching, notes, restoring, tickets
+from memories.transfer import endings, matching, notes, restoring, sources, tickets
 from memories.transfer.models import SILENT, File, Import, Item, Origin, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
@@ -27,7 +27,6 @@ ONE_BY_ONE: dict[int, Callable[[Item, Actor], None]] = {
 }
 
 
-@scope.changing()
 def apply_some(job: Import, *, actor: Actor) -> bool:
     """Returns False once nothing is left."""
     items = _next(job)
@@ -41,6 +40,7 @@ def apply_some(job: Import, *, actor: Actor) -> bool:
         # From here on, its place is the order in which undoing goes back.
         item.is_done, item.payload, item.place = True, None, job.steps_done
     matching.save(items)
+    sources.update_named_source(_left_behind(items))
     _tie_waiting_copies(job, items)
     outcomes = counted(job).filter(pk__in=[item.pk for item in items]).values_list("outcome", flat=True)
     job.counts = dict(Counter(job.counts) + Counter(outcomes))
@@ -55,6 +55,8 @@ def note_places(job: Import) -> None:
         origins.exclude(folder=job.folder).update(folder=job.folder)
     tracked = read.filter(is_tracked=True).values("path")
     origins.filter(path__in=tracked, is_tracked=False).update(is_tracked=True)
+    sketch = Subquery(read.filter(path=OuterRef("path")).values("sketch")[:1])
+    origins.exclude(sketch=sketch).update(sketch=sketch)
 
 
 def counted(job: Import) -> QuerySet[Item]:
@@ -63,10 +65,15 @@ def counted(job: Import) -> QuerySet[Item]:
     return job.items.exclude(idle)
 
 
+def _left_behind(items: list[Item]) -> Iterator[str]:
+    """The memories that these items' sections were before."""
+    return (before["memory_id"] for item in items if (before := item.undo.get("origin")))
+
+
 def _next(job: Import) -> list[Item]:
     """Items of one task, and among notes either all new or all known."""
     waiting = job.items.filter(is_done=False).select_related("file", "origin").defer("file__data")
-    items = list(waiting.order_by("task", "place")[:NEW_AT_ONCE])
+    items = list(waiting.order_by("task", "place", "file__path")[:NEW_AT_ONCE])
     for item in items:
         item.job = job
     return [item for item in items if (item.task, _is_new(item)) == (items[0].task, _is_new(items[0]))]
@@ -81,6 +88,9 @@ def _try_together(items: list[Item], actor: Actor) -> bool:
         with scope.writing():
             notes.add(items, actor)
     except Invalid:
+        # The origins that were made on the way have been rolled back.
+        for item in items:
+            item.origin = None
         return False
     return True
 

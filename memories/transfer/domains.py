@@ -7,7 +7,7 @@ from django.db import transaction
 from memories.models import Memory
 from memories.transfer import marks
 from memories.transfer.history import Checker, Record, filled
-from memories.transfer.models import Item, Outcome
+from memories.transfer.models import Import, Item, Outcome
 from workspaces import scope
 from workspaces.actions.domains import change_domain, create_domain
 from workspaces.actors import Actor
@@ -16,6 +16,7 @@ from workspaces.models import Domain, Role
 
 POLICY = ("description", "recheck_days", "holds_writes", "repo_patterns", "is_restricted")
 LONGEST_INTERVAL = 3_650
+WOULD_BE_OPENED = "Its domain was restricted, and is open here. Import it into a restricted domain."
 
 
 def record_of(domain: Domain) -> Record:
@@ -57,6 +58,17 @@ def restore(record: Record, *, actor: Actor) -> None:
     elif policy["is_restricted"] and not domain.is_restricted:
         raise Clash(f"The domain {domain.slug} was restricted, and is open here. Restrict it first.")
     vars(scope.current()).pop("domains", None)
+
+
+def require_restricted(job: Import, slug: str, actor: Actor) -> None:
+    """For a line from a restricted domain. One that is missing or empty here will be restricted."""
+    domain = next((one for one in actor.domains.values() if one.slug == slug), None)
+    if job.is_domain_chosen:
+        domain = actor.domains[job.domain_id]
+    elif domain is None or not Memory.objects.filter(domain_id=domain.pk).exists():
+        return
+    if not domain.is_restricted:
+        raise Invalid(WOULD_BE_OPENED)
 
 
 def target(item: Item, actor: Actor) -> Domain:

@@ -11,11 +11,14 @@ from django.utils.http import content_disposition_header
 
 from memories.actions import lookup
 from memories.intake.reader import Reader
+from memories.models import Memory
+from memories.teamwork.models.tickets import Ticket
 from memories.transfer.formats import folder, house_rules, jsonl, table
 from memories.transfer.formats.selection import Selection
 from workspaces import scope
 from workspaces.actions import audit
 from workspaces.actors import Actor
+from workspaces.errors import Invalid
 from workspaces.models import Role
 
 # An export up to this size is sent with its length, or else as an error that can still be explained.
@@ -43,6 +46,9 @@ def export(arguments: Any, *, actor: Actor) -> HttpResponseBase:
     name = reader.choice("format", list(FORMATS)) or "jsonl"
     domain = reader.line("domain", 200)
     selection = Selection(lookup.known_repo(reader.repo()), actor.domain(domain) if domain else None)
+    rows = (Memory.objects.all(), Ticket.objects.all())
+    if selection.repo and name != "agents" and not any(selection.of(some).exists() for some in rows):
+        raise Invalid(f"Nothing here is about a repository named {selection.repo}.", field="repo")
     audit.record("memories.exported", name, actor=actor)
     file_name = f"{actor.workspace.slug}-{timezone.localdate()}{FORMATS[name].suffix}"
     headers = {

@@ -5,12 +5,12 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from memories.actions import lookup
+from memories.client import note_files
 from memories.intake.reader import Reader
 from memories.models import signature
-from memories.transfer import contents, tasks, working
+from memories.transfer import contents, tasks, versions, working
 from memories.transfer.models import BUSY, File, Import, Origin
 from memories.transfer.uploads import Upload
 from workspaces import background, scope
@@ -24,6 +24,7 @@ AT_ONCE = 4
 # Parsing a file is one step, and a larger one would outlast that.
 AT_ONCE_MEGABYTES = 5
 MOST_OPEN = 20
+MOST_NAMED = 1_000
 State = Import.State
 
 
@@ -47,13 +48,16 @@ def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False
     reader = Reader(arguments)
     repo, chosen = lookup.known_repo(reader.repo()), reader.line("domain", 200)
     if not (upload.files or upload.unread or upload.gone):
-        raise Invalid("There are no notes in it. Send Markdown, rule files, CSV or JSON.", field="files")
+        remedy = note_files.say_left_out(upload.left_out) or "Send Markdown, rule files, CSV or JSON."
+        raise Invalid(f"There are no notes in it. {remedy}", field="files")
     if Import.objects.filter(author_id=actor.id, state__in=[*BUSY, State.PREVIEW]).count() >= MOST_OPEN:
         raise Clash(f"You have {MOST_OPEN} unfinished imports. Wait for them, or discard the previews.")
     job = Import(name=upload.name or "Notes", repo=repo, folder=upload.folder, **signature(actor))
     job.wants_preview, job.is_domain_chosen = preview, bool(chosen)
     job.domain_id = (actor.domain(chosen) if chosen else _usual_domain(job, actor)).pk
-    job.steps = len(upload.files)
+    job.steps, job.left_out_count = len(upload.files), len(upload.left_out)
+    job.left_out = upload.left_out[:MOST_NAMED]
+    versions.recognise(job, upload)
     with scope.writing():
         job.save()
         contents.create(_files(job, upload))
@@ -63,16 +67,17 @@ def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False
     return _go_on(job)
 
 
-def start(job: Import, *, actor: Actor) -> Import:
-    """The go-ahead for a preview."""
+def start(job: Import, *, actor: Actor, plan: str = "") -> Import:
+    """The go-ahead for a preview. If it would now do other than was shown, it becomes a preview again."""
     actor.require(Role.MEMBER)
-    with scope.writing():
+    with scope.changing():
         job = _locked(job)
         if job.state != State.PREVIEW:
             raise Clash("This import is not waiting to be started.")
         # Whoever starts it answers for it, through whichever door.
-        vars(job).update(signature(actor), started_at=timezone.now())
-        working.enter(job, State.IMPORTING)
+        vars(job).update(signature(actor))
+        job.state, job.plan, job.wants_preview, job.is_stale = State.READING, plan or job.plan, False, True
+        job.save()
     return _go_on(job)
 
 
@@ -88,7 +93,7 @@ def discard(job: Import, *, actor: Actor) -> None:
 def undo(job: Import, *, actor: Actor) -> Import:
     """Takes back all that it did, except where someone has worked on a memory since."""
     actor.require(Role.MEMBER)
-    with scope.writing():
+    with scope.changing():
         job = _locked(job)
         if not job.can_be_undone:
             raise Clash("This import has changed nothing, or has been undone already.")
@@ -98,8 +103,8 @@ def undo(job: Import, *, actor: Actor) -> Import:
     return _go_on(job)
 
 
-def sources(arguments: Any, *, actor: Actor) -> list[str]:
-    """The files that a client should send again, or report as gone: its folder's, and the repository's."""
+def sources(arguments: Any, *, actor: Actor) -> dict[str, str]:
+    """The files that a client should send again or report as gone, each with its sketch."""
     actor.require(Role.MEMBER)
     reader = Reader(arguments)
     job = Import(repo=lookup.known_repo(reader.repo()), folder=reader.line("folder", 64), author_id=actor.id)
@@ -107,7 +112,7 @@ def sources(arguments: Any, *, actor: Actor) -> list[str]:
     if reader.choice("checkout", ["true", "false"]) == "true":
         theirs |= Q(is_tracked=True)
     origins = Origin.objects.filter(theirs, shelf=job.shelf, is_gone=False)
-    return list(origins.order_by("path").values_list("path", flat=True).distinct())
+    return dict(origins.order_by("path", "sketch").values_list("path", "sketch").distinct())
 
 
 def _usual_domain(job: Import, actor: Actor) -> Domain:
@@ -122,6 +127,10 @@ def _usual_domain(job: Import, actor: Actor) -> Domain:
 def _files(job: Import, upload: Upload) -> list[File]:
     states: dict[str, dict[str, Any]] = {
         **{path: {"state": File.State.GONE, "is_whole": True} for path in upload.gone},
+        **{
+            path: {"state": File.State.GONE, "is_whole": True, "moved_to": new}
+            for path, new in upload.moved.items()
+        },
         **{path: {"state": File.State.FAILED, "reason": cause} for path, cause in upload.unread.items()},
         **{path: {"data": data} for path, data in upload.files.items()},
     }

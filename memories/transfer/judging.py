@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, Max, OuterRef, Q
 
 from memories.actions import lifecycle, rights
 from memories.models import Event, Memory, Status
@@ -14,10 +14,7 @@ from workspaces.models import Domain
 Verdict = tuple[str, str]
 CORRECTED = "Someone has corrected it here."
 GUARDED = "It is pinned or verified."
-
-
-def lesson_of(item: Item) -> dict[str, Any]:
-    return (item.payload or {})["lesson"]
+ERASED = "It was erased or moved away here."
 
 
 def attach_memories(items: list[Item]) -> None:
@@ -33,8 +30,7 @@ def of_note(item: Item) -> Verdict:
     if origin is None:
         return (Outcome.UNCHANGED, "") if memory else _new(item)
     if memory is None:
-        is_same_text = origin.gist == marks.gist_of(lesson_of(item))
-        return (Outcome.LEFT, "It was erased or moved away here.") if is_same_text else _new(item)
+        return (Outcome.LEFT, ERASED) if origin.gist == item.gist else _new(item)
     if not memory.is_live:
         if not was_ended_by_import(memory):
             return Outcome.LEFT, f"Someone has {memory.status} it here."
@@ -47,6 +43,14 @@ def of_note(item: Item) -> Verdict:
     if reason := _guard(item, origin, memory):
         return Outcome.PROPOSED, reason
     return Outcome.CHANGED, ""
+
+
+def why_kept_out(origin: Origin) -> str:
+    """What a person took out of use does not come back under another file's name."""
+    memory = Memory.objects.filter(pk=origin.memory_id).first() if origin.memory_id else None
+    if memory is None:
+        return ERASED
+    return "" if was_ended_by_import(memory) else f"Someone has {memory.status} it here."
 
 
 def of_removal(item: Item) -> Verdict:
@@ -68,7 +72,7 @@ def changes(item: Item) -> dict[str, Any]:
     """The fields that have changed in the file, and that the memory does not have so already."""
     assert item.origin
     assert item.memory
-    lesson = lesson_of(item)
+    lesson = item.lesson
     here = marks.marks_of(item.memory.content)
     return {
         name: lesson[name]
@@ -78,7 +82,7 @@ def changes(item: Item) -> dict[str, Any]:
 
 
 def _new(item: Item) -> Verdict:
-    is_held = _holds(scope.current().domain(lesson_of(item)["domain"]))
+    is_held = _holds(scope.current().domain(item.lesson["domain"]))
     return Outcome.HELD if is_held else Outcome.ADDED, ""
 
 
@@ -90,7 +94,7 @@ def _guard(item: Item, origin: Origin, memory: Memory) -> str:
     """Otherwise any member may give it a new text, as learning under a topic does."""
     if memory.is_protected:
         return GUARDED
-    if _differs(origin, memory, [*marks.TEXT_FIELDS, *changes(item)], lesson_of(item)):
+    if _differs(origin, memory, [*marks.TEXT_FIELDS, *changes(item)], item.lesson):
         return CORRECTED
     if _holds(memory.domain) and memory.status == Status.ACTIVE:
         return "Its domain holds what keys write."
@@ -100,12 +104,16 @@ def _guard(item: Item, origin: Origin, memory: Memory) -> str:
 def _differs(origin: Origin, memory: Memory, fields: Any, lesson: dict[str, Any] | None = None) -> bool:
     """Whether it has something in these fields that the file neither had nor has."""
     here, there = marks.marks_of(memory.content), marks.marks_of(lesson) if lesson else origin.marks
-    return any(here[name] not in (origin.marks[name], there[name]) for name in fields)
+    own = (name for name in fields if name != "title" or marks.COPY not in origin.marks)
+    return any(here[name] not in (origin.marks[name], there[name]) for name in own)
 
 
 def _is_shared(item: Item) -> bool:
-    """Another section, which stays, says the same."""
-    leaving = Item.objects.filter(job=item.job_id, task=Item.Task.REMOVE, origin=OuterRef("pk"))
+    """Another section says the same, and neither goes nor changes as this one does."""
+    follows = Q(task=Item.Task.REMOVE)
+    if item.task == Item.Task.NOTE and item.origin and item.gist != item.origin.gist:
+        follows |= Q(task=Item.Task.NOTE, gist=item.gist)
+    leaving = Item.objects.filter(follows, job=item.job_id, origin=OuterRef("pk"))
     others = Origin.objects.filter(memory=item.memory, is_gone=False).exclude(
         pk__in=[item.origin.pk] if item.origin else []
     )

@@ -8,6 +8,8 @@ from typing import Any
 from memories.models import CONTENT_FIELDS, Kind
 
 TEXT_FIELDS = ("title", "body", "why")
+# Among the marks of a section whose memory has its title from another file.
+COPY = "is_copy"
 EMPTY: dict[str, Any] = dict.fromkeys(CONTENT_FIELDS, "") | {
     "kind": Kind.FACT.value,
     "paths": [],

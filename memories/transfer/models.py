@@ -1,5 +1,7 @@
 """Imports, and where each imported memory came from. Text stays here only until it has been applied."""
 
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 
@@ -46,6 +48,15 @@ class Import(scope.InDomain, Signed):
     # Some of it is meant for other domains, so only its author may see it.
     is_mixed = models.BooleanField(default=False)
     wants_preview = models.BooleanField(default=False)
+    # A hash of what its preview showed, which is all that it may do.
+    plan = models.CharField(max_length=32, blank=True)
+    # It was told to go ahead, found that it would do something else, and shows that instead.
+    has_moved_on = models.BooleanField(default=False)
+    # Its items are to be matched afresh, since what they were matched with may have changed.
+    is_stale = models.BooleanField(default=False)
+    # The first of the files in a zip that could hold notes and were not read.
+    left_out = models.JSONField(default=list)
+    left_out_count = models.PositiveIntegerField(default=0)
 
     # By outcome: foreseen in a preview, and counted afresh once it starts.
     counts = models.JSONField(default=dict)
@@ -57,6 +68,8 @@ class Import(scope.InDomain, Signed):
     # The signature of whoever undoes it, and how many memories had changed too much for that.
     undoer = models.JSONField(null=True)
     not_undone = models.PositiveIntegerField(default=0)
+    # How many undoing left, because another import says the same.
+    still_imported = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"import {self.pk}"
@@ -91,6 +104,17 @@ class Import(scope.InDomain, Signed):
         """Within it, a path names one file. Two people's CLAUDE.md of no repository are two files."""
         return self.repo or f"{self.author_id} {self.folder}"
 
+    @property
+    def origins(self) -> "models.QuerySet[Origin]":
+        """All that its files could have been before."""
+        return Origin.objects.filter(shelf=self.shelf, domain_id=self.domain_id)
+
+    @property
+    def siblings(self) -> "models.QuerySet[Import]":
+        """The other imports that work on the same origins."""
+        others = Import.objects.filter(repo=self.repo, domain_id=self.domain_id).exclude(pk=self.pk)
+        return others if self.repo else others.filter(author_id=self.author_id, folder=self.folder)
+
 
 BUSY = (Import.State.READING, Import.State.IMPORTING, Import.State.UNDOING)
 EFFECTS = [one for one in Outcome if one not in (Outcome.LEFT, Outcome.UNCHANGED, Outcome.REFUSED)]
@@ -107,7 +131,10 @@ class File(scope.Regional):
     job = models.ForeignKey(Import, models.CASCADE, related_name="files")
     path = models.TextField()
     is_tracked = models.BooleanField(default=False)
+    # Of a file that is gone, the path that it has now.
+    moved_to = models.TextField(blank=True)
     data = models.BinaryField(null=True)
+    sketch = models.TextField(blank=True)
     # How many entries have been read.
     position = models.PositiveIntegerField(default=0)
 
@@ -119,10 +146,12 @@ class File(scope.Regional):
     problems = models.JSONField(default=list)
     problem_count = models.PositiveIntegerField(default=0)
     notices = models.JSONField(default=list)
+    notice_count = models.PositiveIntegerField(default=0)
     # All that it says is known, so whatever else came from it has been removed.
     is_whole = models.BooleanField(default=False)
 
     MOST_PROBLEMS = 20
+    MOST_NOTICES = 100
 
     class Meta:
         ordering = ["path"]
@@ -134,6 +163,11 @@ class File(scope.Regional):
         self.problems = [*self.problems, f"{where}: {cause}" if where else cause][: self.MOST_PROBLEMS]
         self.problem_count += 1
 
+    def remark(self, *notices: str) -> None:
+        new = [notice for notice in dict.fromkeys(notices) if notice not in self.notices]
+        self.notices = [*self.notices, *new][: self.MOST_NOTICES]
+        self.notice_count += len(new)
+
 
 class Origin(scope.InDomain):
     """Ties a section or a row to its memory from one import to the next. It holds hashes, and no text."""
@@ -142,8 +176,10 @@ class Origin(scope.InDomain):
     path = models.TextField()
     folder = models.CharField(max_length=64, blank=True)
     is_tracked = models.BooleanField(default=False)
+    # Of the whole file, by which a client finds it again under another name.
+    sketch = models.TextField(blank=True)
     # It outlives an erased memory, so that the next import does not bring that back.
-    memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
+    memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="origins")
 
     # As the file last had them: its headings or id, all of it, its body, and each field.
     key = models.CharField(max_length=32, db_index=True)
@@ -156,7 +192,7 @@ class Origin(scope.InDomain):
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(name="origin_by_file", fields=["workspace_id", "shelf", "path"])]
+        indexes = [models.Index(name="origin_by_path", fields=["workspace_id", "path", "shelf"])]
 
     def __str__(self) -> str:
         return f"origin {self.pk}"
@@ -177,14 +213,18 @@ class Item(scope.Regional):
         END = 5
         REMOVE = 6
         TICKET = 7
+        # A row that says that it no longer holds. What it became before is to be removed.
+        OUT_OF_USE = 8
 
     job = models.ForeignKey(Import, models.CASCADE, related_name="items", db_index=False)
     file = models.ForeignKey(File, models.CASCADE, related_name="items")
     task = models.PositiveSmallIntegerField(choices=Task)
-    place = models.PositiveIntegerField(default=0)
+    # Below zero for one that it took over from an earlier import, when that was undone.
+    place = models.IntegerField(default=0)
     where = models.TextField(blank=True)
     key = models.CharField(max_length=32, blank=True, db_index=True)
     digest = models.CharField(max_length=32, blank=True)
+    gist = models.CharField(max_length=32, blank=True, db_index=True)
     fingerprint = models.CharField(max_length=64, blank=True, db_index=True)
     # Emptied once it is done. Until then, erasing the memory that it matches takes it along.
     payload = models.JSONField(null=True)
@@ -205,3 +245,7 @@ class Item(scope.Regional):
 
     def __str__(self) -> str:
         return f"item {self.pk}"
+
+    @property
+    def lesson(self) -> dict[str, Any]:
+        return (self.payload or {})["lesson"]

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from memories.actions import bulk, learning, lifecycle, revisions
 from memories.models import Event, Memory, Revision
-from memories.transfer import judging, marks
+from memories.transfer import judging, marks, sources
 from memories.transfer.models import Item, Origin, Outcome
 from workspaces.actors import Actor
 
@@ -23,12 +23,23 @@ REMEMBERED = ("path", "memory_id", "key", "digest", "gist", "marks", "is_gone", 
 
 
 def add(items: list[Item], actor: Actor) -> None:
-    began = timezone.now()
-    results = bulk.learn_many([judging.lesson_of(item) for item in items], actor=actor)
-    for item, learned in zip(items, results, strict=True):
+    """A copy waits for its original to be stored, and then becomes one more source of that."""
+    repeats = {item.pk for item in sources.repeats(items)}
+    for turn in ([one for one in items if (one.pk in repeats) == is_repeat] for is_repeat in (False, True)):
+        if turn:
+            _add(turn, actor)
+
+
+def _add(items: list[Item], actor: Actor) -> None:
+    began, copies = timezone.now(), sources.find_copies(items[0].job, items)
+    results = iter(bulk.learn_many([item.lesson for item in items if item.pk not in copies], actor=actor))
+    for item in items:
+        copy = copies.get(item.pk)
+        learned = learning.Learned(copy, learning.Outcome.KNOWN) if copy else next(results)
         item.memory, item.outcome, item.reason = learned.memory, OUTCOMES[learned.outcome], ""
         item.undo = {"origin": remembered(item.origin), **_as_left(learned.memory)}
-        if item.outcome != Outcome.UNCHANGED and judging.lesson_of(item)["topic"]:
+        item.undo["is_copy"] = learned.memory.title != item.lesson["title"] and copy is not None
+        if item.outcome != Outcome.UNCHANGED and item.lesson["topic"]:
             _note_holder(item, learned.memory, began)
     _record(items)
 
@@ -94,10 +105,13 @@ def _change(item: Item, memory: Memory, outcome: str, actor: Actor) -> None:
 
 def _revise(item: Item, memory: Memory, revision: Revision, actor: Actor) -> None:
     others = Memory.objects.filter(domain_id=memory.domain_id, status=memory.status).exclude(pk=memory.pk)
-    if twin := others.filter(fingerprint=revision.make_fingerprint()).first():
+    twin = others.filter(fingerprint=revision.make_fingerprint()).first()
+    copy = sources.find_copies(item.job, [item]).get(item.pk)
+    if twin := twin or (others.filter(pk=copy.pk).first() if copy else None):
         # Two files said the same, and both were edited alike.
         revisions.replace(memory, twin, actor=actor)
         item.outcome, item.undo["twin"] = Outcome.SUPERSEDED, str(twin.pk)
+        item.undo["is_copy"] = twin.title != item.lesson["title"]
         return
     # Under a new heading it is still the same lesson, and keeps its trust.
     is_same = (revision.body, revision.why) == (memory.body, memory.why)
@@ -109,10 +123,13 @@ def _record(items: list[Item]) -> None:
     """Notes in each origin what the file says now."""
     origins, endings = [], []
     for item in items:
-        job, lesson = item.job, judging.lesson_of(item)
+        job, lesson = item.job, item.lesson
         origin = item.origin = item.origin or Origin(shelf=job.shelf, domain_id=job.domain_id)
         origin.path, origin.key, origin.digest = item.file.path, item.key, item.digest
-        origin.gist, origin.marks, origin.is_gone = marks.gist_of(lesson), marks.marks_of(lesson), False
+        was_copy = str(origin.memory_id) == str(item.memory_id) and marks.COPY in origin.marks
+        origin.gist, origin.marks, origin.is_gone = item.gist, marks.marks_of(lesson), False
+        if was_copy or item.undo.get("is_copy"):
+            origin.marks[marks.COPY] = True
         origin.memory_id = item.undo.get("twin") or item.memory_id or origin.memory_id
         origins.append(origin)
         successor = (item.payload or {})["successor"]

@@ -30,7 +30,7 @@ def stage(item: Item, record: Record) -> list[str]:
         return []
     if record["type"] == "ticket":
         item.task, item.payload = Task.TICKET, tickets.checked(record)
-        return []
+        return tickets.foresee_number(item)
     item.task, (item.payload, notices) = Task.RESTORE, history.checked(record)
     item.fingerprint = Memory(**item.payload["memory"]).make_fingerprint()
     return notices
@@ -41,7 +41,7 @@ def foresee(items: list[Item]) -> None:
     ids = [_payload(item)["id"] for item in restored]
     here = Memory.objects.filter(Q(short_id__in=ids) | _saying([item.fingerprint for item in restored]))
     for item in items:
-        item.outcome = Outcome.TICKET if item.task == Task.TICKET and not tickets.is_here(item) else SILENT
+        item.outcome = Outcome.TICKET if item.task == Task.TICKET and not tickets.find_here(item) else SILENT
     by_name = defaultdict(list)
     for memory in here:
         by_name[memory.short_id].append(memory)

@@ -4,11 +4,13 @@ import time
 from typing import Any
 
 from memories.actions import lookup
+from memories.client.sketch import LARGEST_FILE, sketch
+from memories.intake.characters import make_visible
 from memories.intake.drafts import read_draft
 from memories.intake.secrets import redact
 from memories.models import Memory, Status
-from memories.transfer import contents, marks, restoring, shelving
-from memories.transfer.models import File, Import, Item
+from memories.transfer import contents, domains, marks, restoring, shelving
+from memories.transfer.models import SILENT, File, Import, Item
 from memories.transfer.reading import exports, read_file, records
 from memories.transfer.reading.notes import Foreign, Hollow, Note, OutOfUse, Problem, Unreadable
 from workspaces import scope
@@ -56,7 +58,8 @@ def _read(job: Import, file: File, given: set[str]) -> None:
 
 def _open(job: Import, file: File, data: bytes, given: set[str]) -> shelving.Batch:
     reading = read_file(file.path, data, given)
-    file.format = reading.format
+    file.format, file.sketch = reading.format, sketch(data) if len(data) <= LARGEST_FILE else ""
+    file.remark(*(redact(notice)[0] for notice in reading.notices))
     first = shelving.keep_first(file, reading.entries)
     job.steps += shelving.shelved(file).count()
     return first
@@ -75,19 +78,22 @@ class _Stager:
     def _item(self, entry: Note | Problem) -> Item | None:
         self.file.position += 1
         if isinstance(entry, OutOfUse):
-            self._notice(f"{entry.where}: {entry.cause}")
-            return None
+            self.file.remark(redact(make_visible(f"{entry.where}: {entry.cause}"))[0])
+            done = {"task": Item.Task.OUT_OF_USE, "outcome": SILENT, "is_done": True}
+            return Item(job=self.job, file=self.file, key=marks.mark(entry.key), **done)
         if isinstance(entry, Problem):
-            self.file.complain(entry.where, entry.cause)
+            self.file.complain(entry.where, redact(make_visible(entry.cause))[0])
             return None
         item = Item(job=self.job, file=self.file, place=self.file.position, key=marks.mark(entry.key))
         item.where = entry.where
         try:
             if entry.history and self.actor.is_at_least(Role.ADMIN):
                 self.job.is_mixed = True
-                self._notice(*restoring.stage(item, entry.history))
+                if entry.was_restricted:
+                    domains.require_restricted(self.job, str(entry.history.get("domain")), self.actor)
+                self.file.remark(*restoring.stage(item, entry.history))
             elif entry.history and (not entry.lesson or entry.history.get("status") != Status.ACTIVE):
-                self._notice(WITHOUT_HISTORY)
+                self.file.remark(WITHOUT_HISTORY)
                 return None
             else:
                 self._stage_note(item, entry)
@@ -99,18 +105,21 @@ class _Stager:
 
     def _stage_note(self, item: Item, note: Note) -> None:
         draft = read_draft(note.lesson)
-        self._notice(*draft.notices, *([WITHOUT_HISTORY] if note.history else []))
+        self.file.remark(*draft.notices, *([WITHOUT_HISTORY] if note.history else []))
         repo = draft.content.get("repo", "")
         if repo not in self.repos:
             self.repos[repo] = lookup.known_repo(repo) or self.job.repo
         lesson: dict[str, Any] = marks.content_of(draft.content | {"repo": self.repos[repo]})
         lesson["expires_on"] = lesson["expires_on"] and lesson["expires_on"].isoformat()
         item.task, item.digest = Item.Task.NOTE, marks.mark([lesson, note.successor is None])
-        item.fingerprint = Memory(**lesson).make_fingerprint()
+        item.fingerprint, item.gist = Memory(**lesson).make_fingerprint(), marks.gist_of(lesson)
         lesson |= {name: value for name, value in draft.source.items() if value}
         domain = self._domain(draft.domain, repo and lesson["repo"])
-        if note.was_restricted and not (domain.is_restricted or self.job.is_domain_chosen):
-            raise Invalid("Its domain was restricted, and is open here. Choose a domain for the import.")
+        is_restricted_here = any(
+            one.is_restricted and one.slug == draft.domain for one in self.actor.domains.values()
+        )
+        if (note.was_restricted or is_restricted_here) and not domain.is_restricted:
+            raise Invalid(domains.WOULD_BE_OPENED)
         lesson |= {"source": self.file.path, "domain": domain.slug}
         item.payload = {"lesson": lesson, "successor": note.successor}
 
@@ -125,6 +134,3 @@ class _Stager:
             domain = self.actor.domain_for(own_repo)
         self.job.is_mixed |= domain.pk != self.job.domain_id
         return domain
-
-    def _notice(self, *notices: str) -> None:
-        self.file.notices = list(dict.fromkeys([*self.file.notices, *notices]))[: File.MOST_PROBLEMS]

@@ -3,7 +3,7 @@
 from django.db.models import Prefetch, QuerySet
 
 from memories.intake.drafts import NAME_LIMIT, TITLE_LIMIT
-from memories.models import Memory
+from memories.models import Memory, signature
 from memories.teamwork.models.tickets import Entry, Link, Numbering, Priority, State, Ticket, Type
 from memories.teamwork.tickets.drafts import BODY_LIMIT
 from memories.transfer import domains, marks
@@ -70,25 +70,37 @@ def checked(record: Record) -> Record:
     return {"ticket": ticket, "entries": entries, "domain": domain, "memories": memories}
 
 
-def is_here(item: Item) -> bool:
+def find_here(item: Item) -> Ticket | None:
     fields = (item.payload or {})["ticket"]
-    return Ticket.objects.filter(created_at=fields["created_at"], author_name=fields["author_name"]).exists()
+    return Ticket.objects.filter(created_at=fields["created_at"], author_name=fields["author_name"]).first()
+
+
+def foresee_number(item: Item) -> list[str]:
+    last = Numbering.objects.values_list("last", flat=True).first() or 0
+    if (item.payload or {})["ticket"]["number"] > last or find_here(item):
+        return []
+    return [f"This workspace has given out the numbers up to T-{last}, so tickets get new ones."]
 
 
 def restore(item: Item, actor: Actor) -> None:
     """It keeps its number, unless this workspace has given that out."""
     actor.require(Role.ADMIN)
     record = item.payload or {}
-    if is_here(item):
-        item.outcome = SILENT
+    if here := find_here(item):
+        item.outcome, item.undo = SILENT, {"ticket": str(here.pk)}
         return
     ticket = Ticket(**typed(record["ticket"]), domain_id=domains.target(item, actor).pk)
-    numbering = Numbering.objects.first() or Numbering()
+    numbering, exported_as = Numbering.objects.first() or Numbering(), str(ticket)
     numbering.last = ticket.number = max(ticket.number, numbering.last + 1)
     numbering.save()
     ticket.save(force_insert=True)
     own = {"ticket": ticket, "domain_id": ticket.domain_id}
     Entry.objects.bulk_create(Entry(**typed(entry), **own) for entry in record["entries"])
+    if str(ticket) != exported_as:
+        Entry.objects.create(change=f"imported it; it was {exported_as}", **own, **signature(actor))
+        item.file.refresh_from_db(fields=["notices", "notice_count"])
+        item.file.remark(f"{exported_as} is {ticket} here.")
+        item.file.save(update_fields=["notices", "notice_count"])
     restored = item.job.items.filter(task=Item.Task.RESTORE, key__in=map(marks.mark, record["memories"]))
     linked = Memory.objects.filter(pk__in=restored.values("memory"))
     Link.objects.bulk_create(Link(ticket=ticket, memory=memory) for memory in linked)

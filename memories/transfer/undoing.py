@@ -1,26 +1,33 @@
-"""Takes an import back, last thing first. A memory that someone has worked on since is left as it is."""
+"""Takes an import back, last thing first.
 
-from django.db.models import QuerySet
+A memory that someone has worked on since is left as it is. What another import says too passes to that one,
+and goes when that is undone.
+"""
+
+from collections import Counter
+
+from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from memories.actions import lifecycle, quota, revisions, rights
 from memories.models import Concern, Event, Memory, Reason, Revision, Status
 from memories.review import concerns, trust
-from memories.transfer import judging, marks, restoring, tickets
-from memories.transfer.models import Import, Item, Origin, Outcome
+from memories.transfer import judging, marks, restoring, sources, tickets
+from memories.transfer.models import EFFECTS, File, Import, Item, Origin, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Passing, Refusal
 
 BATCH = 25
+NEW = (Outcome.ADDED, Outcome.HELD)
+IN_FORCE = (Import.State.IMPORTING, Import.State.DONE, Import.State.FAILED)
 
 
-@scope.changing()
 def undo_some(job: Import, *, actor: Actor) -> bool:
     """Returns False once nothing is left."""
-    latest = job.items.filter(is_done=True).order_by("-task", "-place")
-    items = list(latest[:BATCH])
+    items = list(job.items.filter(is_done=True).order_by("-place")[:BATCH])
     for item in items:
+        item.job = job
         try:
             with scope.writing(), quota.checking():
                 _undo(item, actor)
@@ -28,27 +35,103 @@ def undo_some(job: Import, *, actor: Actor) -> bool:
             raise
         except Refusal:
             job.not_undone += 1
-    job.items.filter(pk__in=[item.pk for item in items]).delete()
+        job.items.filter(pk=item.pk).delete()
+    earlier = [before["memory_id"] for item in items if (before := item.undo.get("origin"))]
+    sources.update_named_source([*earlier, *(item.memory_id for item in items)])
     job.steps_done += len(items)
     return bool(items)
 
 
 def _undo(item: Item, actor: Actor) -> None:
+    memory = Memory.objects.filter(pk=item.memory_id).first() if item.memory_id else None
+    origin = Origin.objects.filter(pk=item.origin_id).first() if item.origin_id else None
+    has_effect = item.outcome in EFFECTS
+    later = _read_again(item, origin) if origin else _restored_again(item) if has_effect else None
+    if later and _still_stands(item, origin):
+        _hand_over(item, later)
+        return
+    other = _other_source(item, memory) if memory and item.outcome in NEW else None
     if item.outcome == Outcome.TICKET:
         tickets.undo(item, actor)
-    memory = Memory.objects.filter(pk=item.memory_id).first() if item.memory_id else None
-    if memory and item.outcome not in (Outcome.UNCHANGED, Outcome.LEFT, Outcome.REFUSED):
-        if item.task == Item.Task.RESTORE:
-            restoring.require_untouched(item, memory)
-            lifecycle.erase(memory, actor=actor)
-        elif item.outcome in (Outcome.ADDED, Outcome.HELD):
-            _take_away(item, memory, actor)
-        else:
-            _put_back(item, memory, actor)
+    elif memory and has_effect and not other:
+        _take_back(item, memory, actor)
     if memory and item.undo.get("source"):
         Memory.objects.filter(pk=memory.pk).update(source=item.undo["source"])
-    if item.origin_id and "origin" in item.undo:
-        _reset(Origin.objects.filter(pk=item.origin_id), item.undo["origin"])
+    # A later import may have made another memory of the section.
+    if origin and "origin" in item.undo and (not later or origin.is_gone):
+        _reset(Origin.objects.filter(pk=origin.pk), item.undo["origin"])
+    if other:
+        item.origin = None
+        _hand_over(item, _read_last(other, item.job))
+
+
+def _take_back(item: Item, memory: Memory, actor: Actor) -> None:
+    if item.outcome in NEW and memory.ticket_links.exists():
+        raise Clash("A ticket has linked it since.")
+    if item.task == Item.Task.RESTORE:
+        restoring.require_untouched(item, memory)
+        _erase(memory, actor)
+    elif item.outcome in NEW:
+        _take_away(item, memory, actor)
+    else:
+        _put_back(item, memory, actor)
+
+
+def _later_files(item: Item) -> QuerySet[File]:
+    """Of the imports since. One that changed nothing only repeated the last, and cannot be undone itself."""
+    changed = Item.objects.filter(job=OuterRef("job"), outcome__in=EFFECTS, is_done=True)
+    since = item.undo.get("since", item.job.started_at)
+    files = File.objects.filter(Exists(changed), job__state__in=IN_FORCE, job__started_at__gt=since)
+    return files.exclude(job=item.job).defer("data").order_by("job__started_at")
+
+
+def _read_again(item: Item, origin: Origin) -> File | None:
+    again = _later_files(item).filter(job__in=item.job.siblings, path=origin.path)
+    return again.exclude(state=File.State.FAILED).first()
+
+
+def _restored_again(item: Item) -> File | None:
+    """An export's lines have no origins, and are known by what they became."""
+    if item.task == Item.Task.TICKET:
+        same = Item.objects.filter(key=item.key, undo__ticket=item.undo["ticket"])
+    else:
+        same = Item.objects.filter(task=Item.Task.RESTORE, memory=item.memory_id, memory__isnull=False)
+    return _later_files(item).filter(pk__in=same.values("file")).first()
+
+
+def _still_stands(item: Item, origin: Origin | None) -> bool:
+    if origin is None or item.outcome not in NEW:
+        return True
+    return not origin.is_gone and origin.memory_id == item.memory_id
+
+
+def _other_source(item: Item, memory: Memory) -> Origin | None:
+    return Origin.objects.filter(memory=memory, is_gone=False).exclude(pk=item.origin_id).first()
+
+
+def _read_last(origin: Origin, undone: Import) -> File | None:
+    made = Item.objects.filter(origin=origin, is_done=True, job__state__in=IN_FORCE).exclude(job=undone)
+    return File.objects.filter(pk__in=made.values("file")).defer("data").order_by("job__started_at").last()
+
+
+def _hand_over(item: Item, file: File | None) -> None:
+    """It comes before all of the other import's own doings, and so is undone after them."""
+    item.job.still_imported += item.outcome in EFFECTS
+    if file is None:
+        return
+    heir, started_at = file.job, item.job.started_at
+    if item.outcome in EFFECTS:
+        heir.counts = dict(Counter(heir.counts) + Counter([item.outcome]))
+        heir.save(update_fields=["counts"])
+    place = min(heir.items.aggregate(first=Min("place"))["first"] or 0, 0) - 1
+    undo = {"since": started_at and started_at.isoformat()} | item.undo
+    Item.objects.filter(pk=item.pk).update(job=heir, file=file, place=place, origin=item.origin, undo=undo)
+
+
+def _erase(memory: Memory, actor: Actor) -> None:
+    # A preview that holds the same text has it from its own upload, and keeps it.
+    Item.objects.filter(memory=memory, is_done=False).update(memory=None)
+    lifecycle.erase(memory, actor=actor)
 
 
 def _reset(origin: QuerySet[Origin], before: dict[str, object] | None) -> None:
@@ -61,14 +144,11 @@ def _reset(origin: QuerySet[Origin], before: dict[str, object] | None) -> None:
 
 def _take_away(item: Item, memory: Memory, actor: Actor) -> None:
     _require_as_left(item, memory)
-    others = Origin.objects.filter(memory=memory, is_gone=False).exclude(
-        pk__in=item.job.items.filter(memory=memory, origin__isnull=False).values("origin")
-    )
-    if others.exists():
-        raise Clash("A later import has it too.")
     proposals = memory.revisions.filter(state=Revision.State.PROPOSED)
     if not (memory.reactions.exists() or proposals.exists() or memory.predecessors.exists()):
-        lifecycle.erase(memory, actor=actor)
+        # A section that has left another file since must not pass for one that a person erased.
+        Origin.objects.filter(memory=memory, is_gone=True).delete()
+        _erase(memory, actor)
     elif memory.is_live:
         # What people said of it is theirs, and would be erased with it.
         lifecycle.retire(memory, actor=actor)

@@ -4,7 +4,7 @@ import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,10 +30,14 @@ class Upload:
     files: dict[str, bytes] = field(default_factory=dict)
     # From a path to why it could not be read.
     unread: dict[str, str] = field(default_factory=dict)
+    # Files that could hold notes, and were not chosen.
+    left_out: list[str] = field(default_factory=list)
     # The rest is what only a client knows.
     folder: str = ""
     tracked: set[str] = field(default_factory=set)
     gone: list[str] = field(default_factory=list)
+    # From an earlier path to the present one.
+    moved: dict[str, str] = field(default_factory=dict)
     size: int = 0
 
     def add(self, name: str, data: bytes) -> None:
@@ -77,7 +81,7 @@ class _Zip:
             if not one.filename.endswith(("/", "\\")) and not one.filename.startswith("__MACOSX/")
         }
 
-    def files(self) -> Iterator[tuple[str, bytes]]:
+    def files(self) -> Iterable[tuple[str, bytes]]:
         if any(len(path) > LONGEST_PATH for path in self.entries):
             raise Invalid(f"A path in the zip is over the limit of {LONGEST_PATH} characters.")
         if MANIFEST in self.entries:
@@ -85,17 +89,26 @@ class _Zip:
             chosen = [path for path in self.entries if path != MANIFEST]
         else:
             self._leave_wrapper()
-            is_project = any(path.partition("/")[0] in PROJECT_SIGNS for path in self.entries)
-            chosen = note_files.choose(self.entries, is_project=is_project)
+            chosen = note_files.choose(self.entries, is_project=note_files.is_project(self.entries))
         if len(chosen) + len(self.upload.files) > MOST_FILES:
             raise Invalid(f"It has {len(chosen):,} files; the limit for an import is {MOST_FILES:,}.")
-        return note_files.with_imports(chosen, self._read)
+        files = dict(note_files.with_imports(chosen, self._read))
+        others = note_files.left_out(self.entries, {*files, *self.upload.unread, MANIFEST})
+        self.upload.left_out += map(tidy_path, others)
+        return files.items()
 
     def _leave_wrapper(self) -> None:
         """A forge's download has the repository in a folder such as shop-main."""
         tops = {path.partition("/")[0] for path in self.entries}
         inner = {path.partition("/")[2]: entry for path, entry in self.entries.items()}
-        if len(tops) == 1 and not {*PROJECT_SIGNS, "AGENTS.md", "CLAUDE.md", "README.md"}.isdisjoint(inner):
+        if len(tops) == 1 and not {
+            *PROJECT_SIGNS,
+            ".git",
+            ".gitignore",
+            "AGENTS.md",
+            "CLAUDE.md",
+            "README.md",
+        }.isdisjoint(inner):
             is_own_folder = any(note_files.format_of(f"{top}/0.md") or top[:1] == "." for top in tops)
             self.entries = self.entries if is_own_folder else inner
 
@@ -119,7 +132,12 @@ class _Zip:
         self.upload.folder = reader.line("folder", 64)
         self.upload.tracked = set(map(tidy_path, reader.lines("tracked", MOST_FILES, LONGEST_PATH)))
         self.upload.gone = list(map(tidy_path, reader.lines("gone", MOST_FILES, LONGEST_PATH)))
-        causes = Reader(reader.arguments.get("unread") or {})
-        if len(causes.arguments) > MOST_FILES:
-            raise Invalid(f"unread has more than {MOST_FILES:,} items.")
-        self.upload.unread |= {tidy_path(path): causes.line(path, 300) for path in causes.arguments}
+        self.upload.unread |= _by_path(reader, "unread")
+        self.upload.moved |= {old: tidy_path(new) for old, new in _by_path(reader, "moved").items()}
+
+
+def _by_path(manifest: Reader, name: str) -> dict[str, str]:
+    reader = Reader(manifest.arguments.get(name) or {})
+    if len(reader.arguments) > MOST_FILES:
+        raise Invalid(f"{name} has more than {MOST_FILES:,} items.")
+    return {tidy_path(path): reader.line(path, LONGEST_PATH) for path in reader.arguments}

@@ -2,18 +2,17 @@
 
 import logging
 import time
-from collections import Counter
 from datetime import timedelta
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
-from django.db.models import Count
+from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from memories.actions import quota
 from memories.transfer import applying, matching, staging, undoing
-from memories.transfer.models import BUSY, EFFECTS, Import, Outcome
-from workspaces import bearer, scope
+from memories.transfer.models import BUSY, EFFECTS, File, Import, Item, Outcome
+from workspaces import bearer, scope, seen
 from workspaces.actors import Actor
 from workspaces.errors import Denied, Passing, Refusal
 from workspaces.models import Key, Role
@@ -36,10 +35,12 @@ def work(import_id: UUID, seconds: float) -> bool:
 def enter(job: Import, state: Import.State) -> None:
     job.state, job.steps_done = state, 0
     if state == State.IMPORTING:
-        job.counts = dict(Counter(job.items.filter(is_done=True).values_list("outcome", flat=True)))
+        as_before = Q(origin__digest=F("digest"), origin__path=F("file__path"), origin__is_gone=False)
+        job.items.filter(as_before, task=Item.Task.NOTE).update(is_done=True, payload=None)
+        job.counts = _tally(applying.counted(job).filter(is_done=True))
         job.started_at, job.steps = timezone.now(), job.items.filter(is_done=False).count()
     elif state == State.PREVIEW:
-        job.counts = dict(applying.counted(job).values_list("outcome").annotate(Count("pk")))
+        job.counts, job.plan = _tally(applying.counted(job)), _plan(job)
     elif state == State.UNDOING:
         job.steps = job.items.count()
     else:
@@ -47,9 +48,37 @@ def enter(job: Import, state: Import.State) -> None:
     job.save()
 
 
+def _tally(items: QuerySet[Item]) -> dict[str, int]:
+    return dict(items.values_list("outcome").annotate(Count("pk")))
+
+
+def _plan(job: Import) -> str:
+    """What it would do, and to which version of which memory."""
+    effects = job.items.filter(outcome__in=EFFECTS)
+    rows = effects.values_list("file__path", "key", "digest", "outcome", "memory", "memory__version")
+    return seen.token(sorted(map(str, rows)))
+
+
+def _take_next(import_id: UUID) -> Import | None:
+    """The import itself, or the one that it has to wait for, whose work it then helps with."""
+    busy = Import.objects.filter(state__in=BUSY)
+    if busy.filter(pk=import_id, state=State.READING, files__state=File.State.WAITING).exists():
+        # Parsing can be slow, and touches nothing that others change.
+        job = busy.select_for_update(skip_locked=True).filter(pk=import_id).first()
+        return job if job and job.files.filter(state=File.State.WAITING).exists() else None
+    # The workspace's turn comes before any import's row, here as in every other change.
+    scope.take_turn(str(scope.workspace_id()))
+    job = busy.select_for_update().filter(pk=import_id).first()
+    if job is None or job.state == State.IMPORTING:
+        return job
+    # Imports of the same files go one at a time, so that each is matched with all that the last one did.
+    ahead = [State.IMPORTING] if job.state == State.UNDOING else [State.IMPORTING, State.UNDOING]
+    return job.siblings.filter(state__in=ahead).select_for_update().order_by("state").first() or job
+
+
 def _step(import_id: UUID, deadline: float) -> bool:
     with scope.writing():
-        job = Import.objects.select_for_update(skip_locked=True).filter(pk=import_id, state__in=BUSY).first()
+        job = _take_next(import_id)
         if job is None:
             return False
         try:
@@ -65,21 +94,29 @@ def _step(import_id: UUID, deadline: float) -> bool:
             # Its message may quote a file, so only its kind and place are logged.
             logger.error("%s failed.", job, exc_info=(Exception, Exception(type(error)), error.__traceback__))
             _stop(job, "Teamlore met an error of its own. The server's log says where.")
-        return job.is_busy
+        return job.is_busy or job.pk != import_id
 
 
 def _advance(job: Import, deadline: float) -> None:
     actor = scope.current()
     if job.state == State.READING:
         if not (staging.read_some(job, deadline) or matching.match_some(job) or matching.find_removed(job)):
-            enter(job, State.PREVIEW if job.wants_preview else State.IMPORTING)
+            job.has_moved_on = bool(job.plan) and job.plan != _plan(job)
+            enter(job, State.PREVIEW if job.wants_preview or job.has_moved_on else State.IMPORTING)
     elif job.state == State.IMPORTING:
+        _outdate_siblings(job)
         if not applying.apply_some(job, actor=actor):
             applying.note_places(job)
             enter(job, State.DONE)
-    elif not undoing.undo_some(job, actor=actor):
-        enter(job, State.UNDONE)
+    else:
+        _outdate_siblings(job)
+        if not undoing.undo_some(job, actor=actor):
+            enter(job, State.UNDONE)
     job.save()
+
+
+def _outdate_siblings(job: Import) -> None:
+    job.siblings.filter(state=State.READING).exclude(files__state=File.State.WAITING).update(is_stale=True)
 
 
 def _stop(job: Import, cause: str) -> None:
@@ -92,7 +129,10 @@ def _drop_what_is_spent(job: Import) -> None:
     """What stays is what undoing needs and what the report shows, none of which is a memory's text."""
     job.files.update(data=None)
     job.items.filter(is_done=False).delete()
-    job.items.exclude(outcome__in=[*EFFECTS, Outcome.LEFT]).filter(undo={}).delete()
+    idle = job.items.exclude(outcome__in=[*EFFECTS, Outcome.LEFT])
+    # An export's lines have no origins, so only these tell that it holds them too.
+    restored = Q(task__in=[Item.Task.RESTORE, Item.Task.TICKET])
+    (idle.filter(~restored, undo={}) if job.has_effect else idle.filter(restored | Q(undo={}))).delete()
 
 
 def _actor(job: Import) -> Actor:

@@ -62,7 +62,7 @@ ABOUT_NOBODY = {
     "teamwork_pricing": "by_model",
     "teamwork_run": "recent_events",
     "transfer_file": "problems notices",
-    "transfer_import": "counts",
+    "transfer_import": "counts left_out",
     "transfer_item": "undo",
     "transfer_origin": "marks",
 }

@@ -43,6 +43,23 @@ def test_a_sheet_gives_the_same_people_however_it_was_saved(data):
     assert read_csv(data).roles == ROLES
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        SHEET,
+        SHEET.replace("Role", "Access level").replace(",", "\t"),
+        "one@example.com\tCurator\ntwo@example.com",
+        "Curator;One;one@example.com\n;Two;two@example.com",
+        "One <one@example.com> (curator), Admin <two@example.com>",
+        "one@example.com - curator\nthe owner two@example.com",
+        "| Email | Role |\n|---|---|\n| one@example.com | curator |\n| two@example.com | |",
+        "Name,Email,Role\nOwner,one@example.com,curator.\nAdmin,two@example.com,",
+    ],
+)
+def test_pasted_roles_count_and_a_name_is_no_role(text):
+    assert read_pasted(text).roles == ROLES
+
+
 def test_a_line_with_no_address_is_reported():
     assert read_csv(f"{SHEET}Three,,,\n,,,\n".encode()).passed_over == [4]
 
@@ -56,10 +73,13 @@ def test_a_line_with_no_address_is_reported():
             b"email,role\none@example.com,admin\none@example.com,viewer",
             "Line 3: one@example.com is listed again",
         ),
+        (b"one@example.com,viewer\ntwo@example.com,veiwer", "Line 2: “veiwer” is not a role"),
+        (b"email,Rolle\none@example.com,viewer", "The column “rolle” seems to hold roles"),
+        (b"email\nj\xf6rg@example.com", "Line 2: An address has a letter that is not UTF-8"),
         (b"PK\x03\x04...", "Save it as CSV"),
         ("\n".join(f"p{n}@example.com" for n in range(501)).encode(), "more than 500"),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_a_bad_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(Invalid, match=cause):

@@ -43,6 +43,18 @@ def test_pasted_and_uploaded_addresses_are_invited_together(team):
     }
 
 
+def test_a_pasted_role_column_gives_each_their_role(team):
+    team.admin.submit(
+        "invite", pasted=f"{GUEST}\tviewer\nlead@example.com\tcurator\nc@example.com", role="member"
+    )
+
+    assert dict(team.workspace.invitations.values_list("email", "role")) == {
+        GUEST: "viewer",
+        "lead@example.com": "curator",
+        "c@example.com": "member",
+    }
+
+
 def test_one_bad_address_invites_nobody_and_keeps_what_was_typed(team):
     response = team.admin.submit("invite", pasted=f"{GUEST}\noops@", role="member")
 

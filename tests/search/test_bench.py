@@ -56,6 +56,14 @@ def test_a_broken_line_is_named(tmp_path):
         beir.read(tmp_path)
 
 
+def test_judgements_in_another_form_are_refused_and_not_passed_over(tmp_path):
+    folder = write_set(tmp_path / "a", PROBES)
+    (folder / "qrels.tsv").write_text("query-id;corpus-id;score\nq0;d0;1\n")
+
+    with pytest.raises(Invalid, match=r"Line 1 of .*qrels\.tsv is not a query-id"):
+        beir.read(folder)
+
+
 def test_it_measures_through_the_server_and_leaves_nothing_behind(server, tmp_path):
     own = write_set(tmp_path / "own", PROBES)
     foreign = write_set(tmp_path / "foreign", [(one, "", one) for one in FOREIGN * 3])

@@ -9,6 +9,7 @@ from memories.client.note_files import MANIFEST
 from memories.transfer import tasks
 from memories.transfer.reading import read_file, records
 from memories.transfer.reading.notes import Note
+from tests.drift.checkouts import code
 
 REPO = "acme/shop"
 SECTIONS = {
@@ -22,6 +23,15 @@ def guide(sections=SECTIONS, **changes):
     """With `changes` a section gets another text, or with None is left out."""
     parts = (f"## {heading}\n\n{text}\n" for heading, text in (sections | changes).items() if text)
     return "\n".join(["# Shop\n", *parts])
+
+
+NOTES = {
+    "CLAUDE.md": "@AGENTS.md\n@docs/style.md\n",
+    "AGENTS.md": guide(),
+    "docs/style.md": "# Style\n\nUse tabs. See @../../private.md, @leak.md and @../.env, or `@other.md`.",
+    ".cursor/rules/sql.mdc": "---\nglobs: *.sql\n---\nName each column.",
+}
+OTHERS = {"src/cart.py": code("cart"), "docs/other.md": "Not for agents.", ".env": "PRIVATE=1"}
 
 
 def decision(number, title, status):
@@ -85,3 +95,10 @@ def entries(path, text):
 
 def lessons(path, text):
     return [entry.lesson for entry in entries(path, text) if isinstance(entry, Note)]
+
+
+def imported(checkout, *arguments, exit_code=0):
+    done = checkout.lore("import", "--json", *arguments)
+    assert done.returncode == exit_code, done.stdout + done.stderr
+    [job] = json.loads(done.stdout)["imports"]
+    return job

@@ -1,41 +1,14 @@
 """The real command, in real repositories, against a live server."""
 
-import json
 import subprocess
 import sys
 
 import pytest
 
-from memories.transfer import importing
-from tests.drift.checkouts import PROJECT, Checkout, code
-from tests.transfer.files import REPO, counts, export, guide, listed, send
+from tests.drift.checkouts import PROJECT
+from tests.transfer.files import NOTES, REPO, counts, export, guide, imported, listed, send
 
 pytestmark = pytest.mark.committed
-
-NOTES = {
-    "CLAUDE.md": "@AGENTS.md\n@docs/style.md\n",
-    "AGENTS.md": guide(),
-    "docs/style.md": "# Style\n\nUse tabs. See @../../private.md, @leak.md and @../.env, or `@other.md`.",
-    ".cursor/rules/sql.mdc": "---\nglobs: *.sql\n---\nName each column.",
-}
-OTHERS = {"src/cart.py": code("cart"), "docs/other.md": "Not for agents.", ".env": "PRIVATE=1"}
-
-
-@pytest.fixture
-def checkout(team, no_encoder, live_server, tmp_path, monkeypatch):
-    # No worker runs here.
-    monkeypatch.setattr(importing, "AT_ONCE", 600)
-    made = Checkout.create(tmp_path, live_server.url, team.member.secret)
-    (tmp_path / "private.md").write_text("Private.")
-    made.commit(NOTES | OTHERS)
-    return made
-
-
-def imported(checkout, *arguments, exit_code=0):
-    done = checkout.lore("import", "--json", *arguments)
-    assert done.returncode == exit_code, done.stdout + done.stderr
-    [job] = json.loads(done.stdout)["imports"]
-    return job
 
 
 def test_a_checkout_is_imported_kept_up_and_undone(team, checkout):

@@ -12,7 +12,7 @@ from memories.models import CONTENT_FIELDS
 from memories.transfer import exporting
 from memories.transfer.formats import batches
 from tests.transfer.files import REPO, counts, export, finish, guide, listed, post, send, undo
-from workspaces.actions.domains import create_domain
+from workspaces.actions.domains import archive_domain, create_domain
 
 MARKER = "zanzibar"
 AWKWARD = [
@@ -75,7 +75,11 @@ def test_export_import_and_export_again_give_the_same_bytes(lived_in, rivals):
 
     assert counts(restore(rivals.owner, data)) == counts(restore(lived_in.owner, data)) == {"unchanged": 8}
     assert undo(rivals.owner, job)["not_undone"] == 0
-    assert len(export(rivals.owner).splitlines()) == 2
+    assert {json.loads(line)["type"] for line in export(rivals.owner).splitlines()} == {
+        "export",
+        "domain",
+        "end",
+    }
     assert export(lived_in.owner) == data
 
 
@@ -96,6 +100,56 @@ def test_what_was_restricted_never_lands_in_an_open_domain(team, rivals, role):
     job = restore(getattr(rivals, role), export(team.owner))
     assert "was restricted, and is open here" in job["files"][0]["problems"][0]
     assert MARKER not in export(rivals.member).decode()
+
+
+@pytest.mark.parametrize("role", ["owner", "member"])
+@pytest.mark.parametrize(("form", "name"), [("jsonl", "a.jsonl"), ("csv", "a.csv"), ("markdown", "a.zip")])
+def test_what_was_restricted_goes_into_no_open_domain_that_is_chosen(team, rivals, role, form, name):
+    create_domain(name="Secret", is_restricted=True, members=[team.owner.membership], actor=team.owner.actor)
+    team.owner.learn(MARKER, domain="secret")
+    team.owner.ok("POST", "tickets", {"title": f"The {MARKER} ticket", "domain": "secret"})
+    team.owner.learn("Open to all")
+    person, data = getattr(rivals, role), export(team.owner, format=form)
+    preview = restore(person, data, name, domain="engineering", preview="true")
+    assert "was restricted, and is open here" in str(preview["files"])
+    assert counts(person.ok("POST", f"imports/{preview['id']}/start")) == {"added": 1}
+    assert MARKER not in export(rivals.viewer).decode()
+
+    create_domain(name="Vault", is_restricted=True, members=[person.membership], actor=rivals.owner.actor)
+    preview = restore(person, data, name, domain="vault", preview="true")
+    assert (
+        "Vault (restricted)" in person.visit("import", preview["id"]).text,
+        preview["counts"]["added"] > 0,
+    ) == (True, True)
+
+
+def test_an_export_has_empty_domains_and_names_those_that_it_lacks(team, rivals):
+    owner = team.owner
+    owner.learn("Something")
+    create_domain(name="Empty", is_restricted=True, members=[owner.membership], actor=owner.actor)
+    create_domain(name="Theirs", is_restricted=True, members=[team.admin.membership], actor=team.admin.actor)
+    archive_domain(create_domain(name="Old", actor=owner.actor), actor=owner.actor)
+    lacking = "old (archived), theirs (not open to you)"
+    assert lacking in owner.visit("export").text
+    assert lacking in restore(rivals.owner, export(owner))["files"][0]["notices"][0]
+    assert rivals.workspace.domains.get(slug="empty").is_restricted
+    assert "theirs" not in export(team.member).decode() + team.member.visit("export").text
+
+
+def test_a_ticket_that_cannot_keep_its_number_says_so(team, rivals):
+    for person in (team.member, rivals.member):
+        person.ok("POST", "tickets", {"title": "Work"})
+    preview = restore(rivals.owner, export(team.owner), preview="true")
+    assert "tickets get new ones" in preview["files"][0]["notices"][0]
+    assert (
+        "T-1 is T-2 here." in rivals.owner.ok("POST", f"imports/{preview['id']}/start")["files"][0]["notices"]
+    )
+    assert "it was T-1" in str(rivals.owner.ok("GET", "tickets/T-2")["history"])
+
+
+def test_a_mistyped_repository_is_no_empty_export(team):
+    team.member.learn("A lesson", repo=REPO)
+    assert "acme/shpo" in team.member.api("GET", "export?repo=acme/shpo").json()["detail"]
 
 
 def test_an_edited_or_cut_export_is_checked_like_any_input(team, rivals):

@@ -64,7 +64,7 @@ def test_any_encoding_and_line_end_gives_the_same_memories(path):
 @pytest.mark.parametrize("separator", ",;\t|")
 @pytest.mark.parametrize("above", [[], [["Our notes, 2024"], []], [["Notes", "", ""]], [["sep=;"]]])
 def test_a_table_is_read_whatever_its_separator_and_title(separator, above):
-    assert lessons("a.csv", table(above + ROWS + [["", "", ""]], separator).encode("cp1252")) == [
+    assert lessons("a.csv", table(above + ROWS + [["", "", ""]], separator)) == [
         {"title": "Café orders", "body": ROWS[1][1], "tags": "orders, retries"},
         {"title": "Tax", "body": "It is rounded once."},
     ]

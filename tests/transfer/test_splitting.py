@@ -21,7 +21,7 @@ SHAPES = {
     "code": lambda size: "```sh\n" + "# W\n\nW\n" * size + "```",
     "code in a list": lambda size: "1. W\n\n   ~~~\n" + "   ## W\n" * size + "   ~~~\n2. W",
     "definition": lambda size: "[W]: https://example.com/W",
-    "comment": lambda size: "<!-- W -->",
+    "comment": lambda size: "`<!-- W -->`",
     "rule": lambda size: "---",
 }
 WORD = re.compile(r"w\d+x")

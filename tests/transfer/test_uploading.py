@@ -46,12 +46,6 @@ def short_turns(monkeypatch):
         monkeypatch.setattr(module, name, value)
 
 
-@pytest.fixture
-def patient(monkeypatch):
-    """The request does all of the work, however slow the machine."""
-    monkeypatch.setattr(importing, "AT_ONCE", 600)
-
-
 def test_the_page_previews_then_imports_then_undoes(team, patient):
     page = upload(
         team.member, {"AGENTS.md": guide(Html="<script>alert(1)</script>").encode(), "a.json": b"{"}
@@ -178,6 +172,20 @@ def test_a_repositorys_zip_gives_its_notes_and_what_they_import(team):
         "CLAUDE.md": "skipped",
         "docs/style.md": "read",
     }
+    assert job["left_out"] == ["docs/other.md"]
+    assert "docs/other.md" in team.member.visit("import", job["id"]).text
+
+
+def test_runbooks_that_are_kept_in_git_are_no_project(team):
+    files = {".gitignore": "*.tmp", "a.md": "One", "b.csv": "title\nTwo", "fix.py": "", "README.md": "Hello"}
+    job = finish(team.member, post(team.member, zipped({f"books/{a}": b for a, b in files.items()})).json())
+    assert (counts(job), job["left_out"]) == ({"added": 2}, ["README.md"])
+    assert "Not read: a.md" in post(team.member, zipped({"go.mod": "", "a.md": "One"})).json()["detail"]
+
+
+def test_a_preview_in_which_every_file_failed_offers_no_import(team, patient):
+    page = upload(team.member, {"a.json": b"{"})
+    assert ("Nothing in these files can be imported" in page.text, "/start/" in page.text) == (True, False)
 
 
 def test_what_is_past_a_limit_is_refused_unread(team):

@@ -1,12 +1,12 @@
 """Reads whom to invite, from pasted text or a spreadsheet's CSV."""
 
-import codecs
 import csv
-import io
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from itertools import groupby
 
+from workspaces import text_files
 from workspaces.actions.people import clean_email
 from workspaces.errors import Invalid
 from workspaces.models import Role
@@ -14,9 +14,12 @@ from workspaces.models import Role
 MOST = 500
 QUOTED_NAME = re.compile(r'"[^"\n]*"(?=\s*<)')
 SEPARATORS = re.compile(r'[\s,;|<>()\[\]"“”、]+')
+CELL_ENDS = re.compile(f"[{text_files.SEPARATORS}、]")
 EMAIL_HEADING = re.compile(r"(work |primary |business |user )?e?[- ]?mail( ?address(es)?)?( 1 - value)?")
-DELIMITERS = ",;\t|"
+ROLE_HEADING = re.compile(r"(teamlore |workspace |user )?(roles?|access( level)?|permissions?)")
+NAME_HEADING = re.compile(r".*(name|person|team|group|department|title)")
 ZIP, OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+Rows = list[tuple[int, list[str]]]
 
 
 @dataclass
@@ -41,74 +44,134 @@ class Guests:
             raise Invalid(f"There are more than {MOST} addresses, which is the limit at one time.")
 
 
-def read_pasted(text: str) -> Guests:
-    guests = Guests()
-    for number, line in enumerate(_plain(text).splitlines(), 1):
-        if line.strip():
-            guests.add(number, line)
-    return guests
-
-
 def read_csv(data: bytes) -> Guests:
-    """Uses the columns headed e-mail and role. Without such a heading, every address in the file counts."""
-    text = _plain(_decode(data))
-    readings = [reading for delimiter in DELIMITERS if (reading := _find_heading(_rows(text, delimiter)))]
-    if not readings:
-        return _read_headless(text)
-    heading, rows = max(readings, key=lambda reading: len(reading[0]))
-    email_column = next(place for place, name in enumerate(heading) if EMAIL_HEADING.fullmatch(name))
+    if data.startswith((ZIP, OLD_OFFICE)):
+        raise Invalid("This is a spreadsheet's own format. Save it as CSV, or paste the addresses.")
+    # Only addresses and roles are used. One with an unreadable letter is refused, and a name does no harm.
+    return read_pasted(text_files.decode(data, "replace"))
+
+
+def read_pasted(text: str) -> Guests:
+    """Uses the columns headed e-mail and role. Without such a heading, every address counts."""
+    text = _plain(text)
+    table = text_files.find_table(text, _as_header)
+    return _read_table(table) if table else _read_lines(text)
+
+
+def _as_header(cells: list[str]) -> int:
+    is_header = any(EMAIL_HEADING.fullmatch(_word(cell)) for cell in cells) and "@" not in "".join(cells)
+    return sum(map(bool, cells)) if is_header else 0
+
+
+def _read_table(table: text_files.Table) -> Guests:
+    try:
+        rows = [(table.above + table.rows.line_num, [cell.strip() for cell in row]) for row in table.rows]
+    except csv.Error as error:
+        raise Invalid(f"Line {table.above + table.rows.line_num} cannot be read as CSV: {error}.") from None
+    names = [_word(cell) for cell in table.header]
+    email_column = next(place for place, name in enumerate(names) if EMAIL_HEADING.fullmatch(name))
+    rows = [(number, cells) for number, cells in rows if any(cells) and not _as_header(cells)]
+    role_column = _role_column(names, rows)
     guests = Guests()
     for number, cells in rows:
-        named = dict(zip(heading, cells, strict=False))
-        address = cells[email_column] if email_column < len(cells) else ""
-        if any(cells) and not EMAIL_HEADING.fullmatch(_heading(address)):
-            guests.add(number, address, _role(named.get("role", ""), number) if "@" in address else None)
+        address = _cell(cells, email_column)
+        if len(names) == 1:
+            _read_line(guests, number, ",".join(cells))
+        elif "@" in address and any(cells[len(names) :]):
+            raise Invalid(f"Line {number} has more cells than the heading. Put a name in quotes.")
+        else:
+            guests.add(number, address, _role(_cell(cells, role_column), number) if "@" in address else None)
     return guests
 
 
-Rows = list[tuple[int, list[str]]]
+def _role_column(names: list[str], rows: Rows) -> int | None:
+    """By its heading, or else by what it holds. Someone who is called Admin is not made one."""
+    headed = [place for place, name in enumerate(names) if ROLE_HEADING.fullmatch(name)]
+    holding = [
+        place
+        for place, name in enumerate(names)
+        if not NAME_HEADING.fullmatch(name) and any(_is_role(_cell(cells, place)) for _, cells in rows)
+    ]
+    if not headed and holding:
+        heading = names[holding[0]][:40]
+        raise Invalid(f"The column “{heading}” seems to hold roles. Head it “role”, or remove it.")
+    return min(headed, key=lambda place: place not in holding, default=None)
 
 
-def _read_headless(text: str) -> Guests:
-    """A cell that is just a role's name gives that role."""
+def _read_lines(text: str) -> Guests:
     guests = Guests()
-    for number, line in enumerate(text.splitlines(), 1):
-        cells = [cell.strip(' "').lower() for cell in re.split(f"[{DELIMITERS}]", line)]
-        if any(cells):
-            guests.add(number, line, next((Role(cell) for cell in cells if cell in Role.values), None))
+    lines = [
+        (number, line) for number, line in enumerate(text.splitlines(), 1) if CELL_ENDS.sub("", line).strip()
+    ]
+    rows = [(number, _cells(line)) for number, line in lines if line.count("@") == 1]
+    for place in {place for _, cells in rows for place, cell in enumerate(cells) if _is_role(cell)}:
+        # A misspelt role among others must not quietly become the form's.
+        for number, cells in rows:
+            if "@" not in _cell(cells, place) and not any(map(_is_role, cells)):
+                _role(_cell(cells, place), number)
+    for number, line in lines:
+        _read_line(guests, number, line)
     return guests
 
 
-def _rows(text: str, delimiter: str) -> Rows:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    try:
-        return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise Invalid(f"Line {reader.line_num} cannot be read as CSV: {error}.") from None
+def _read_line(guests: Guests, number: int, line: str) -> None:
+    """A role holds for the addresses before it. At the start of a line, it holds for those after it."""
+    cells = [cell for cell in _cells(line) if "@" in cell or _is_role(cell)]
+    if "@" not in "".join(cells):
+        guests.passed_over.append(number)
+        return
+    if _is_role(cells[0]) and any(map(_is_role, cells[1:])) and _is_role(cells[-1]):
+        raise Invalid(f"Line {number} has two roles for one address. Add a heading: name, email, role.")
+    role, given = None, []
+    for cell in cells if _is_role(cells[0]) else reversed(cells):
+        if _is_role(cell):
+            role = Role(_word(cell))
+        else:
+            given.append((cell, role))
+    for cell, role in given if _is_role(cells[0]) else reversed(given):
+        guests.add(number, cell, role)
 
 
-def _find_heading(rows: Rows) -> tuple[list[str], Rows] | None:
-    for place, (_, cells) in enumerate(rows):
-        names = [_heading(cell) for cell in cells]
-        if any(map(EMAIL_HEADING.fullmatch, names)):
-            return names, rows[place + 1 :]
-    return None
+def _cells(line: str) -> list[str]:
+    """What follows an address is a cell of its own, as in `jo@example.com (viewer)`."""
+    cells = []
+    for cell in CELL_ENDS.split(QUOTED_NAME.sub("", line)):
+        if "@" not in cell:
+            cells.append(cell)
+            continue
+        # Words before a bracketed address are its owner's name, whatever they say.
+        words = re.sub(r"(?<!\S)[^\s@<]+\s*(?=<)", " ", cell).split()
+        for is_address, run in groupby(words, lambda word: "@" in word):
+            joined = " ".join(run)
+            cells += joined.split() if is_address else [joined]
+    return cells
 
 
-def _heading(cell: str) -> str:
-    return " ".join(cell.lower().replace("_", " ").strip("#*: ").split())
+def _cell(cells: list[str], place: int | None) -> str:
+    return cells[place] if place is not None and place < len(cells) else ""
+
+
+def _word(cell: str) -> str:
+    return " ".join(cell.lower().replace("_", " ").strip("#*:.-–—=()[]\"' \t").split()).removeprefix("as ")
+
+
+def _is_role(cell: str) -> bool:
+    return _word(cell) in Role.values
 
 
 def _role(cell: str, number: int) -> Role | None:
-    if cell and cell.lower() not in Role.values:
+    if _word(cell) and not _is_role(cell):
         raise Invalid(
-            f"Line {number}: “{cell[:40]}” is not a role. Use {', '.join(Role.values)}, or leave it empty."
+            f"Line {number}: “{cell.strip()[:40]}” is not a role. "
+            f"Use {', '.join(Role.values)}, or leave it empty."
         )
-    return Role(cell.lower()) if cell else None
+    return Role(_word(cell)) if _word(cell) else None
 
 
 def _addresses_in(text: str) -> list[str]:
     words = SEPARATORS.split(QUOTED_NAME.sub("", text))
+    if any("\ufffd" in word for word in words if "@" in word):
+        raise Invalid("An address has a letter that is not UTF-8. Save the file as UTF-8.")
     return [clean_email(word.strip("'‘.:").lower().removeprefix("mailto:")) for word in words if "@" in word]
 
 
@@ -116,16 +179,3 @@ def _plain(text: str) -> str:
     """Copying from mail and chat brings along full-width signs and invisible marks."""
     normal = "".join(unicodedata.normalize("NFKC", one) for one in text).replace("’", "'")
     return "".join(one for one in normal if one in "\t\r\n" or unicodedata.category(one) not in ("Cc", "Cf"))
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((ZIP, OLD_OFFICE)):
-        raise Invalid("This is a spreadsheet's own format. Save it as CSV, or paste the addresses.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    # Addresses are ASCII, so a name in some older encoding can do no harm.
-    return data.decode("utf-8-sig") if _is_utf8(data) else data.decode("cp1252", errors="replace")
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode(errors="ignore").encode() == data

@@ -23,7 +23,7 @@ class InvitationForm(forms.Form):
     pasted = forms.CharField(
         label="Addresses",
         required=False,
-        help_text="Paste them as you have them: with commas, on lines, or as Name <address>.",
+        help_text="Paste them as you have them, or from a spreadsheet. A role may follow each address.",
         widget=forms.Textarea({"rows": 6, "autofocus": True}),
     )
     file = forms.FileField(
@@ -72,8 +72,9 @@ def invite(request: MemberRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             read = form.guests()
+            stated = {email: role for one in read for email, role in one.roles.items() if role}
             roles = {
-                email: role or form.cleaned_data["role"] for one in read for email, role in one.roles.items()
+                email: stated.get(email, form.cleaned_data["role"]) for one in read for email in one.roles
             }
             invited = invitations.invite(roles, actor=actor)
             messages.success(request, _report(len(invited), len(roles), read))

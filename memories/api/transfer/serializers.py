@@ -20,7 +20,10 @@ class ImportedFileSerializer(serializers.ModelSerializer[File]):
 
     class Meta:
         model = File
-        fields = ["path", "state", "format", "memories", "reason", "problems", "problem_count", "notices"]
+        fields = [
+            *("path", "state", "moved_to", "format", "memories", "reason"),
+            *("problems", "problem_count", "notices", "notice_count"),
+        ]
 
 
 class ImportSerializer(serializers.ModelSerializer[Import]):
@@ -35,7 +38,7 @@ class ImportSerializer(serializers.ModelSerializer[Import]):
         model = Import
         fields = [
             *("id", "name", "repo", "state", "busy", "progress", "counts", "not_undone", "error"),
-            *("author", "created_at", "url"),
+            *("still_imported", "has_moved_on", "author", "created_at", "url"),
         ]
 
     def get_url(self, job: Import) -> str:
@@ -44,9 +47,10 @@ class ImportSerializer(serializers.ModelSerializer[Import]):
 
 class ImportWithFilesSerializer(ImportSerializer):
     files = serializers.SerializerMethodField()
+    left_out = strings(help_text="Files of a zip that could hold notes, and were not read.")
 
     class Meta(ImportSerializer.Meta):
-        fields = [*ImportSerializer.Meta.fields, "files"]
+        fields = [*ImportSerializer.Meta.fields, "files", "left_out", "left_out_count"]
 
     @extend_schema_field(ImportedFileSerializer(many=True))
     def get_files(self, job: Import) -> Any:
@@ -55,3 +59,4 @@ class ImportWithFilesSerializer(ImportSerializer):
 
 class SourcesSerializer(Described):
     paths = strings()
+    sketches = serializers.DictField(child=serializers.CharField(), help_text="To find a moved file by.")

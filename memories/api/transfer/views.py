@@ -19,6 +19,7 @@ from memories.transfer.models import Import
 from memories.transfer.uploads import Upload
 from workspaces.errors import Invalid
 from workspaces.models import Role
+from workspaces.seen import MovedOn
 
 REPO, DOMAIN = OpenApiParameter("repo"), OpenApiParameter("domain")
 ANSWERS = dict.fromkeys([200, 202], ImportWithFilesSerializer)
@@ -67,7 +68,8 @@ class Sources(Route):
     @described("imported_sources", None, {200: SourcesSerializer})
     def get(self, request: Request) -> Response:
         """The files that were imported from a client's folder, or from any checkout of the repository."""
-        return Response({"paths": importing.sources(request.query_params.dict(), actor=self.actor)})
+        sketches = importing.sources(request.query_params.dict(), actor=self.actor)
+        return Response({"paths": list(sketches), "sketches": sketches})
 
 
 class OneImport(Route):
@@ -94,8 +96,13 @@ class Start(Route):
 
     @described("start_import", None, ANSWERS)
     def post(self, request: Request, import_id: UUID) -> Response:
-        """Does what a preview foresaw."""
-        return _answer(importing.start(importing.find(import_id, actor=self.actor), actor=self.actor))
+        """Does what a preview foresaw. If that has changed, it answers 409 and is a preview again."""
+        job = importing.start(importing.find(import_id, actor=self.actor), actor=self.actor)
+        if job.state == Import.State.PREVIEW:
+            raise MovedOn(
+                "Nothing was changed: it would no longer do what its preview showed. Read it again."
+            )
+        return _answer(job)
 
 
 class Undo(Route):

@@ -6,19 +6,18 @@ import re
 from pathlib import Path
 
 from ..checkout import Checkout, read_text
+from ..note_files import imported_names
 
 MOST_FILES = 200
-IMPORT = re.compile(r"(?<!\S)@([^\s`]*[^\s`.,;:)])")
-CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 FRONT_MATTER = re.compile(r"(?s)---\n(.*?)\n---")
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 
 
 def files(client: str, checkout: Checkout) -> list[str]:
     found = FINDERS[client](checkout)[:MOST_FILES]
-    # CLAUDE.md is often a link to AGENTS.md, and a memory may name either.
+    # CLAUDE.md is often a link to AGENTS.md, as a folder of rules may be, and a memory may name either.
     names = [checkout.relative(file) for file in found]
-    names += [file.relative_to(checkout.root).as_posix() for file in found if file.is_symlink()]
+    names += [file.relative_to(checkout.root).as_posix() for file in found]
     return sorted(set(filter(None, names)))
 
 
@@ -68,7 +67,7 @@ def _declares(file: Path, setting: str) -> bool:
 def _with_imports(found: list[Path], checkout: Checkout) -> list[Path]:
     # The list grows while it is walked.
     for file in found:
-        for name in IMPORT.findall(CODE.sub("", read_text(file))):
+        for name in imported_names(read_text(file)):
             inside = checkout.relative(file.parent / name)
             target = checkout.root / inside
             if inside and target not in found and len(found) < MOST_FILES and read_text(target):

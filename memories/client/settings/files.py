@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,8 +12,6 @@ from .. import home
 from ..errors import Failure
 from .entries import NAME, Entry, Taken
 
-# Windows PowerShell writes UTF-16.
-MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 EMPTY = re.compile(r"\s*(\{\s*\})?\s*")
 
 
@@ -29,8 +27,9 @@ class SettingsFile:
                 raise ValueError("it is a link that leaves the checkout")
             self.existed = self._target.exists()
             content = self._as_read = self._content()
-            self._mark = next((mark for mark in MARKS if content.startswith(mark)), b"")
-            self.text = self._original = content[len(self._mark) :].decode(MARKS.get(self._mark, "utf-8"))
+            # Windows PowerShell writes UTF-16.
+            self._encoding = json.detect_encoding(content)
+            self.text = self._original = content.decode(self._encoding)
 
     def add(self, entry: Entry, *, force: bool) -> None:
         with self._reading():
@@ -60,7 +59,7 @@ class SettingsFile:
             self._delete()
             return "deleted"
         mode = self._target.stat().st_mode & 0o777 if self.existed else 0o666 if self.root else home.PRIVATE
-        home.replace(self._target, self._mark + self.text.encode(MARKS.get(self._mark, "utf-8")), mode)
+        home.replace(self._target, self.text.encode(self._encoding), mode)
         if self.existed:
             self._target.chmod(mode)
         return "changed" if self.existed else "created"

@@ -4,6 +4,7 @@ from django.shortcuts import render
 from memories.models import Memory, Status
 from memories.pages.transfer.forms import ExportForm
 from memories.transfer import exporting
+from memories.transfer.formats.selection import Selection
 from workspaces.access import MemberRequest, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -23,4 +24,5 @@ def export(request: MemberRequest) -> HttpResponseBase:
         "active": active.count(),
         "pinned": active.filter(pinned=True).count(),
     }
-    return render(request, "transfer/export.html", {"form": form, "counts": counts})
+    left_out = Selection("", None).domains_left_out
+    return render(request, "transfer/export.html", {"form": form, "counts": counts, "left_out": left_out})

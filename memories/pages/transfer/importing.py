@@ -86,7 +86,8 @@ def one_import(request: MemberRequest, import_id: UUID) -> HttpResponse:
 @requires(Role.MEMBER)
 @require_POST
 def start(request: MemberRequest, import_id: UUID) -> HttpResponse:
-    return redirect(importing.start(importing.find(import_id, actor=request.actor), actor=request.actor))
+    job = importing.find(import_id, actor=request.actor)
+    return redirect(importing.start(job, actor=request.actor, plan=request.POST.get("seen", "")[:32]))
 
 
 @requires(Role.MEMBER)

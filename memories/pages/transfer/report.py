@@ -11,6 +11,7 @@ from memories.models import Memory
 from memories.pages import markdown
 from memories.transfer import applying
 from memories.transfer.models import File, Import, Item, Outcome
+from workspaces import scope
 
 PAGE = 50
 FILES_SHOWN = 200
@@ -29,6 +30,8 @@ class Row:
     # The text that is yet to be written, or else the memory as it is.
     lesson: dict[str, Any]
     memory: Memory | None
+    # Where it goes, if there is more than one place.
+    domain: str
 
     @property
     def tone(self) -> str:
@@ -56,16 +59,28 @@ def about(job: Import, query: QueryDict) -> dict[str, Any]:
     rank = Case(When(troubled, then=0), When(state=File.State.SKIPPED, then=1), default=2)
     return {
         "page": page,
-        "rows": [row for item in page if (row := _row(item, memories.get(item.memory_id)))],
+        "rows": [row for item in page if (row := _row(job, item, memories.get(item.memory_id)))],
         "files": job.files.defer("data").order_by(rank, "path")[:FILES_SHOWN],
         "file_count": job.files.count(),
         "trouble_count": job.files.filter(troubled).count(),
         "tally": [(outcome, count, outcome not in UNLISTED) for outcome, count in job.tally],
         "chosen": chosen,
+        "can_start": job.has_effect or job.counts.get(Outcome.UNCHANGED),
+        "replaces": job.counts.get(Outcome.RETIRED) or job.counts.get(Outcome.CHANGED),
     }
 
 
-def _row(item: Item, memory: Memory | None) -> Row | None:
+def _row(job: Import, item: Item, memory: Memory | None) -> Row | None:
     payload = item.payload or {}
     lesson = payload.get("lesson") or payload.get("memory") or (memory and memory.content)
-    return Row(item, lesson, memory) if lesson else None
+    return Row(item, lesson, memory, _domain(job, payload, memory)) if lesson else None
+
+
+def _domain(job: Import, payload: dict[str, Any], memory: Memory | None) -> str:
+    domains = scope.current().domains
+    named = "" if job.is_domain_chosen else payload.get("domain") or payload.get("lesson", {}).get("domain")
+    slug = memory.domain.slug if memory else named or domains[job.domain_id].slug
+    domain = next((one for one in domains.values() if one.slug == slug), None)
+    if domain is None:
+        return f"{slug} (new)"
+    return f"{domain.name} (restricted)" if domain.is_restricted else domain.name if len(domains) > 1 else ""

@@ -1,12 +1,12 @@
 """What a model has before it already, so that it is told nothing twice."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -52,12 +52,25 @@ def empty(context: Context) -> None:
 def already_has(context: Context, event: HookEvent, repo: str) -> Callable[[Memory], bool]:
     known = {*context.told, *_from_own_calls(context)}
     folders = tuple(path for path in event.loaded if path.endswith("/"))
+    known.update(_in_files(event.loaded, folders, repo))
 
     def has(memory: Memory) -> bool:
         is_loaded = memory.source in event.loaded or memory.source.startswith(folders)
         return memory.pk in known or (is_loaded and memory.repo in ("", repo))
 
     return has
+
+
+def _in_files(paths: Collection[str], folders: tuple[str, ...], repo: str) -> Iterable[UUID]:
+    """The imported memories whose text these files have, whichever copy each was first read from."""
+    if not paths:
+        return []
+    is_loaded = Q(origins__path__in=paths)
+    for folder in folders:
+        is_loaded |= Q(origins__path__startswith=folder)
+    here = Memory.objects.filter(repo__in=["", repo])
+    texts = here.filter(is_loaded, origins__is_gone=False).values("origins__gist")
+    return here.filter(origins__gist__in=texts, origins__is_gone=False).values_list("pk", flat=True)
 
 
 def note_told(run: Run, memories: list[Memory]) -> None:

@@ -62,6 +62,7 @@ def _document(memory: Memory) -> str:
     labels = {name: value for name, value in memory.content.items() if name not in ("title", "body")}
     about = {"author": memory.author_name, "created_at": memory.created_at, "verified_at": memory.verified_at}
     head = {"teamlore": exports.VERSION, "id": memory.short_id, "domain": memory.domain.slug}
+    head["restricted"] = memory.domain.is_restricted
     # JSON is YAML, and keeps each value on its line.
     settings = "".join(
         f"{name}: {json.dumps(value, ensure_ascii=False)}\n"

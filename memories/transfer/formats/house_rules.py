@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from django.db.models import QuerySet
 
-from memories.client.note_files import BEGIN, END
+from memories.client.note_text import BEGIN, END
 from memories.models import Memory, Standing, with_concerns
 from memories.transfer.formats.batches import oldest_first
 from memories.transfer.formats.selection import Selection

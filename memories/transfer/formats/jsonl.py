@@ -20,6 +20,9 @@ from workspaces import scope
 def write(selection: Selection) -> Iterator[bytes]:
     memories, board = selection.of(Memory.objects.all()), selection.of(Ticket.objects.all())
     used = {pk for rows in (memories, board) for pk in rows.values_list("domain_id", flat=True).distinct()}
+    if not selection.repo:
+        # An empty domain has its policy and its restriction all the same.
+        used |= {selection.domain.pk} if selection.domain else set(scope.current().domains)
     readable = sorted(scope.current().domains.values(), key=lambda domain: domain.slug)
     yield _lines([{"type": "export", "format": exports.NAME, "version": exports.VERSION}])
     yield _lines(domains.record_of(domain) for domain in readable if domain.pk in used)
@@ -29,7 +32,12 @@ def write(selection: Selection) -> Iterator[bytes]:
         yield _lines(_with_history(batch))
     for batch in oldest_first(tickets.with_history(board, memories), "number"):
         yield _lines(map(tickets.record_of, batch))
-    yield _lines([{"type": "end", "memories": count}])
+    yield _lines(
+        [
+            {"type": "end", "memories": count}
+            | history.filled({"domains_left_out": selection.domains_left_out})
+        ]
+    )
 
 
 def _with_history(batch: list[Memory]) -> Iterator[history.Record]:

@@ -18,7 +18,7 @@ LIKE_A_FORMULA = re.compile(NEEDS_GUARD)
 
 def write(selection: Selection) -> Iterator[bytes]:
     # Without the byte order mark Excel takes the file for a legacy encoding.
-    yield codecs.BOM_UTF8 + _rows([COLUMNS])
+    yield codecs.BOM_UTF8 + _rows([(*COLUMNS, "restricted")])
     for batch in oldest_first(selection.active):
         yield _rows(map(_row, batch))
 
@@ -26,7 +26,8 @@ def write(selection: Selection) -> Iterator[bytes]:
 def _row(memory: Memory) -> list[str]:
     about = (memory.domain.slug, memory.evidence_url, memory.source, memory.author_name)
     times = (one and one.isoformat(timespec="seconds") for one in (memory.created_at, memory.verified_at))
-    return [_cell(value) for value in (memory.short_id, *memory.content.values(), *about, *times)]
+    restricted = "true" if memory.domain.is_restricted else ""
+    return [_cell(value) for value in (memory.short_id, *memory.content.values(), *about, *times, restricted)]
 
 
 def _cell(value: Any) -> str:

@@ -1,19 +1,23 @@
 """From a file's bytes to notes. Nothing here touches the database."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
 
 from memories.intake.characters import make_visible
 from memories.transfer.reading import documents, json_rules, objects, tables
-from memories.transfer.reading.decoding import decode
 from memories.transfer.reading.notes import Hollow, Reading, Source, Unreadable
 from memories.transfer.reading.outline import MARKDOWN_LINES
+from workspaces import text_files
 
 MARKDOWN_MEGABYTES = 1
 # Of a table or JSONL, the empty ones too. A spreadsheet may save a million empty rows.
 MOST_LINES = 3_000_000
 PACKED = {b"PK\x03\x04": "a zip or an office file", b"%PDF-": "a PDF", b"\x1f\x8b": "gzipped"}
+# As it is copied from a chat. The line stays, so that the others keep their numbers.
+FENCED = re.compile(r"```\w*(?=\n)")
+SAMPLE = 4_096
 LOOKS_LIKE_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 
 
@@ -22,12 +26,14 @@ def read_file(path: str, data: bytes, given: Collection[str] = ()) -> Reading:
     for start, kind in PACKED.items():
         if data.startswith(start):
             raise Unreadable(f"It is {kind}, not text. Save it as Markdown, CSV or JSON.")
-    source = Source(path, decode(data), given)
+    source = Source(path, _text(data), given)
     suffix = source.file.suffix.lower()
     if not source.text.strip():
         raise Hollow("It is empty.")
     if source.text.count("\n") > MOST_LINES:
         raise Unreadable(f"It has more than {MOST_LINES:,} lines. Split it.")
+    if suffix in (".csv", ".tsv", ".json", ".jsonl", ".ndjson") and (fenced := FENCED.match(source.text)):
+        source = replace(source, text=source.text[fenced.end() :].rstrip().removesuffix("```"))
     if suffix in (".csv", ".tsv"):
         return tables.read(source)
     if suffix in (".json", ".jsonl", ".ndjson"):
@@ -40,6 +46,16 @@ def read_file(path: str, data: bytes, given: Collection[str] = ()) -> Reading:
         limits = f"{MARKDOWN_MEGABYTES} MB or {MARKDOWN_LINES:,} lines"
         raise Unreadable(f"It is over the limit of {limits} for a Markdown file. Split it.")
     return documents.read(source)
+
+
+def _text(data: bytes) -> str:
+    try:
+        text = text_files.decode(data)
+    except text_files.NotText as error:
+        raise Unreadable(str(error)) from None
+    if text.count("\0", 0, SAMPLE) > max(len(text[:SAMPLE]) // 10, 2):
+        raise Unreadable("It is not a text file.")
+    return unicodedata.normalize("NFC", make_visible(text))
 
 
 def _rules_as_markdown(source: Source) -> Source:

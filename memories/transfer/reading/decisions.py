@@ -9,7 +9,7 @@ from memories.intake.characters import make_visible
 from memories.intake.drafts import WHY_LIMIT
 from memories.models import Kind
 from memories.transfer.reading import front_matter, titles
-from memories.transfer.reading.notes import Note, Source
+from memories.transfer.reading.notes import Hollow, Note, Source
 from memories.transfer.reading.outline import Block, Section, joined
 from memories.transfer.reading.splitting import parts_of
 
@@ -19,16 +19,43 @@ MOST_WHY_BLOCKS = 100
 CONTEXT = re.compile(r"(?:context|problem statement|background)(?: and .*)?", re.IGNORECASE)
 DECISION = re.compile(r"(?:the )?decision(?: outcome)?", re.IGNORECASE)
 STATUS = re.compile(r"status", re.IGNORECASE)
-STATUS_LINE = re.compile(r"^[-*| ]{0,6}status[*: |]{1,8}(.+)", re.IGNORECASE | re.MULTILINE)
+HEAD = re.compile(r"metadata|details|summary", re.IGNORECASE)
+STATUS_LINE = re.compile(r"^[-*_>| ]{0,6}status[*_:\xa0 |]{1,40}(.+)", re.IGNORECASE | re.MULTILINE)
 NUMBER = re.compile(r"^ADR[- ]?\d+\s*[:.–—-]?\s*", re.IGNORECASE)
 # At the start of a line, so that "Partly superseded" still holds.
 ENDED = re.compile(r"^\W{0,6}(?:super[sc]e+ded|deprecated|rejected|obsolete|withdrawn)\b(.*)", re.I | re.M)
+UNDECIDED = re.compile(
+    r"^\W{0,8}(propos(?:ed|al)|draft|pending|(?:under|in) (?:review|discussion|consideration)|open|rfc|wip"
+    r"|idea|on hold|deferred|postponed|undecided|not (?:yet )?(?:accepted|decided)"
+    r"|abandoned|declined|cancell?ed)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+# A status section may be a history, which starts with the proposal.
+ACCEPTED = re.compile(
+    r"(?:^|→|->|~~|[,;]|then)[^\w|\n]{0,8}(?:[\d/.-]{8,10}\W{1,4})?(?:accepted|approved|adopted|decided|implemented)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+DATED = re.compile(r"^\W{0,4}[\d/.-]{8,10}\W{1,4}", re.MULTILINE)
 LINKED = re.compile(r"\]\(<?([^)#>\n]{1,300}\.md)")
 
 
 def is_record(root: Section, source: Source) -> bool:
     is_numbered = source.file.name[:1].isdigit() or source.file.name.lower().startswith("adr")
     return bool(_find(root, DECISION) and (_find(root, CONTEXT) or _find(root, STATUS) or is_numbered))
+
+
+def require_decided(root: Section, settings: dict[str, Any]) -> None:
+    status = DATED.sub("", front_matter.word(settings, "status") or _status(root))[:5_000]
+    if (found := UNDECIDED.search(status)) and not (ACCEPTED.search(status) or ENDED.search(status)):
+        raise Hollow(
+            f"Its status is {found[1].lower()}, so it is no decision. It comes in once it is accepted."
+        )
+
+
+def require_in_force(root: Section, settings: dict[str, Any]) -> None:
+    """For one that is in neither usual form, and so cannot be linked to its successor."""
+    if found := ENDED.search(front_matter.word(settings, "status") or _status(root)):
+        raise Hollow(f"Its status is {found[0].strip()[:100]}.")
 
 
 def read(root: Section, settings: dict[str, Any], source: Source) -> list[Note]:
@@ -72,7 +99,11 @@ def _status(root: Section) -> str:
     """From its own section or the head of the record. Further down, a status is only an example."""
     if section := _find(root, STATUS):
         return joined(section.blocks)
-    line = STATUS_LINE.search(joined(root.blocks))
+    headings = (titles.plain(child.heading) for child in root.children)
+    above = root.blocks + [
+        block for child in root.children if HEAD.fullmatch(child.heading) for block in child.blocks
+    ]
+    line = STATUS_LINE.search("\n".join([joined(above), *(one for one in headings if ":" in one)]))
     return line[1] if line else ""
 
 

@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from memories.client import note_files
+from memories.client import note_files, note_text
 from memories.intake.drafts import FIELDS, MOST_PATHS, MOST_TAGS, WHY_LIMIT
 from memories.models import Kind
-from memories.transfer.reading import decisions, exports, front_matter, titles
+from memories.transfer.reading import decisions, exports, front_matter, titles, validity
 from memories.transfer.reading.notes import Hollow, Note, Reading, Source
 from memories.transfer.reading.outline import Block, Section, blocks_of, joined, outline, size
 from memories.transfer.reading.packing import WALL
@@ -28,19 +29,40 @@ POINTS_AWAY = re.compile(
 )
 PLACEHOLDER = re.compile(r"[_*\[].{0,200}\b(?:will be|to be) (?:documented|added|filled)\b.{0,40}[_*\]]")
 SHORT = 400
+IN_TOOL_FOLDER = re.compile(
+    r"(?:^|/)\.(?:cursor|claude|windsurf|github|gemini|codex|clinerules|kiro|junie|roo|kilocode|continue"
+    r"|amazonq|augment|trae|agents?)/"
+)
+# Unlike a person's handle or a package's name.
+FILE_NAME = re.compile(r"[\w~.][^@]*\.[a-zA-Z]{1,8}|~?/.+|README")
 
 
 def read(source: Source) -> Reading:
     settings, text = front_matter.separate(source.text)
     if "teamlore" in settings:
         return Reading(exports.MARKDOWN, [_exported(settings, text)])
-    text = note_files.GENERATED.sub("", text)
+    # Two blanks at a line's end are a line break. One is an editor's leftover.
+    text, left_out = note_text.written_part(re.sub(r"(?<=\S) $", "", text, flags=re.MULTILINE))
     root = outline(text)
-    description = front_matter.word(settings, "description")
-    if not description:
-        _refuse_hollow(root, source)
+    if not front_matter.word(settings, "description"):
+        _refuse_hollow(root, source, left_out)
+    notices = [f"Left out: {part}." for part in left_out] + list(_imports_not_read(text, source))
+    if len(_paths(settings, source)) > MOST_PATHS or len(front_matter.words(settings, "tags")) > MOST_TAGS:
+        notices.append(f"Left out: all but its first {MOST_PATHS} paths and {MOST_TAGS} tags.")
+    return replace(_read_outline(root, settings, source), notices=notices)
+
+
+def _read_outline(root: Section, settings: dict[str, Any], source: Source) -> Reading:
+    description, known_as = front_matter.word(settings, "description"), note_files.format_of(source.path)
     if decisions.is_record(root, source):
-        return Reading("Decision record", decisions.read(root, settings, source))
+        decisions.require_decided(root, settings)
+        return Reading(note_files.DECISION, decisions.read(root, settings, source))
+    if known_as == note_files.DECISION:
+        decisions.require_decided(root, settings)
+        decisions.require_in_force(root, settings)
+    # An agent's tool serves its own files whatever they say of themselves.
+    if not known_as and (ended := validity.out_of_use({name.lower(): one for name, one in settings.items()})):
+        raise Hollow(f"Its front matter says that it is {ended}.")
     if "name" in settings and _claude_type(settings) in CLAUDE_KINDS:
         return Reading("Claude Code memory", list(_claude_memory(root, settings)))
     is_basic = "permalink" in settings and "title" in settings
@@ -51,12 +73,11 @@ def read(source: Source) -> Reading:
         pieces = parts_of(root.inside, titles.plain(root.heading or name))
     else:
         pieces = split(root, titles.plain(name)) or parts_of(blocks_of(description), titles.plain(name))
-    label = "basic-memory note" if is_basic else note_files.format_of(source.path) or "Markdown"
+    label = "basic-memory note" if is_basic else known_as or "Markdown"
     return Reading(label, [_note(piece, settings, source, label) for piece in pieces])
 
 
 def _note(piece: Piece, settings: dict[str, Any], source: Source, label: str) -> Note:
-    is_rules = label.endswith(("rules", "instructions"))
     kinds = (
         kind
         for heading in reversed(piece.headings)
@@ -66,18 +87,45 @@ def _note(piece: Piece, settings: dict[str, Any], source: Source, label: str) ->
     lesson = {
         "title": piece.title,
         "body": piece.body,
-        "kind": next(kinds, Kind.CONVENTION if is_rules else Kind.FACT),
-        "paths": (front_matter.words(settings, "globs", "applyTo", "paths") or _folder(source))[:MOST_PATHS],
+        "kind": next(kinds, Kind.CONVENTION if note_files.is_rules(label) else Kind.FACT),
+        "paths": _paths(settings, source)[:MOST_PATHS],
         "tags": front_matter.words(settings, "tags")[:MOST_TAGS],
     }
     return Note("\n".join(piece.headings), lesson)
 
 
-def _folder(source: Source) -> list[str]:
-    """An AGENTS.md in a subfolder is about that folder."""
-    parts = source.file.parent.parts
-    is_scoped = note_files.format_of(source.path) == note_files.AGENTS and parts and parts[-1][0] != "."
-    return [f"{source.file.parent}/"] if is_scoped else []
+def _paths(settings: dict[str, Any], source: Source) -> list[str]:
+    """Rules that lie in a subfolder are about that folder, and their patterns start from it."""
+    patterns = front_matter.words(settings, "globs", "applyTo", "paths", "fileMatchPattern")
+    folder = _folder(source)
+    if not folder:
+        return patterns
+    relative = (pattern.removeprefix("./").removeprefix(folder) for pattern in patterns)
+    return [folder + (one.lstrip("/") if "/" in one or one == "**" else f"**/{one}") for one in relative] or [
+        folder
+    ]
+
+
+def _folder(source: Source) -> str:
+    label = note_files.format_of(source.path)
+    if not note_files.is_rules(label):
+        return ""
+    if found := IN_TOOL_FOLDER.search(source.path):
+        folder = source.path[: found.start()]
+    else:
+        # A rule file anywhere else is one of a collection.
+        is_placed = label == note_files.AGENTS or source.file.name.startswith(".")
+        folder = posixpath.dirname(source.path) if is_placed else ""
+    return f"{folder}/" if folder and not posixpath.basename(folder).startswith(".") else ""
+
+
+def _imports_not_read(text: str, source: Source) -> Iterator[str]:
+    for name in dict.fromkeys(note_files.imported_names(text)):
+        target = note_files.target_of(source.path, name)
+        if target and target not in source.given:
+            yield f"Left out: @{name[:200]}, which is missing or not among the files given."
+        elif not target and FILE_NAME.fullmatch(name[:200]) and note_files.format_of(source.path):
+            yield f"Left out: @{name[:200]}. Only Markdown and text within the folder are followed."
 
 
 def _name(source: Source, description: str) -> str:
@@ -113,16 +161,17 @@ def _claude_memory(root: Section, settings: dict[str, Any]) -> Iterator[Note]:
 def _exported(settings: dict[str, Any], text: str) -> Note:
     heading, _, body = text.lstrip("\n").partition("\n")
     lesson = {name: settings[name] for name in (*FIELDS, "domain") if name in settings}
+    lesson |= {"title": heading.removeprefix("# "), "body": body}
     return Note(
-        front_matter.word(settings, "id"), lesson | {"title": heading.removeprefix("# "), "body": body}
+        front_matter.word(settings, "id"), lesson, was_restricted=settings.get("restricted") == "true"
     )
 
 
-def _refuse_hollow(root: Section, source: Source) -> None:
+def _refuse_hollow(root: Section, source: Source, left_out: list[str]) -> None:
     text = joined([block for block in root.inside if block.kind != "heading"])
     lines = [line.strip() for line in text.split("\n") if line.strip()]
-    if not lines and note_files.GENERATED.search(source.text):
-        raise Hollow("It holds only the section that Teamlore generated.")
+    if not lines and left_out:
+        raise Hollow(f"It holds only {' and '.join(left_out[:5])}.")
     if not lines:
         raise Hollow("It has headings and no text." if root.whole else "It is empty.")
     if all(word.startswith("@") for word in text.split()):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from memories.models import CONTENT_FIELDS
-from memories.transfer.reading.notes import Note, Problem, Unreadable
+from memories.transfer.reading.notes import Note, OutOfUse, Problem, Unreadable
 
 FORMAT = "Teamlore export"
 MARKDOWN = "Teamlore's Markdown"
@@ -22,6 +22,10 @@ LESSON_FIELDS = (*CONTENT_FIELDS, "domain", "branch", "commit", "evidence_url")
 
 def is_header(record: dict[str, Any]) -> bool:
     return record.get("type") == "export" and record.get("format") == NAME
+
+
+def say_left_out(domains: Iterable[str]) -> str:
+    return f"The export lacks these domains: {', '.join(domains)}."[:2_000]
 
 
 def read(header: dict[str, Any], entries: Iterable[tuple[str, Any]]) -> Iterator[Note | Problem]:
@@ -42,7 +46,12 @@ def read(header: dict[str, Any], entries: Iterable[tuple[str, Any]]) -> Iterator
         elif kind in ("domain", "ticket"):
             if kind == "domain" and record.get("is_restricted"):
                 restricted.add(str(record.get("id")))
-            yield Note(f"{kind} {record.get('id', '')}", {}, where, history=record)
+            was_restricted = kind == "ticket" and str(record.get("domain")) in restricted
+            yield Note(
+                f"{kind} {record.get('id', '')}", {}, where, history=record, was_restricted=was_restricted
+            )
+        elif kind == "end" and isinstance(names := record.get("domains_left_out"), list):
+            yield OutOfUse(where, say_left_out(map(str, names)))
         elif kind not in ("export", "end"):
             yield Problem(where, "Its type is not one that this Teamlore knows.")
     if not has_end:

@@ -1,6 +1,7 @@
 """The settings at the head of a Markdown file. Cursor's are often not YAML, so they are read leniently."""
 
 import re
+from itertools import accumulate
 from typing import Any
 
 import yaml
@@ -32,16 +33,22 @@ def separate(text: str) -> tuple[dict[str, Any], str]:
 
 
 def word(settings: dict[str, Any], name: str) -> str:
-    value = settings.get(name)
+    value = settings.get(name, settings.get(name.capitalize()))
     return value.strip() if isinstance(value, str) else ""
 
 
 def words(settings: dict[str, Any], *names: str) -> list[str]:
     """A list, or text with commas."""
     value: Any = next((settings[name] for name in names if settings.get(name)), [])
-    items = ITEM.findall(value.strip("[] ")) if isinstance(value, str) else value
+    items = ITEM.findall(_unbracketed(value.strip())) if isinstance(value, str) else value
     bare = (item.strip().removeprefix("- ").strip("\"' ") for item in items if isinstance(item, str))
     return [item for item in bare if item]
+
+
+def _unbracketed(value: str) -> str:
+    """The brackets of a list go. Those of a route, as in `app/[slug]` or `[locale]/[id]`, stay."""
+    depths = list(accumulate({"[": 1, "]": -1}.get(sign, 0) for sign in value))
+    return value[1:-1] if value[:1] == "[" and all(depths[:-1]) and not depths[-1] else value
 
 
 def _settings(head: str) -> dict[str, Any]:

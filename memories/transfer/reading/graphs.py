@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from memories.transfer.reading import records, titles
-from memories.transfer.reading.notes import Note, Problem
+from memories.transfer.reading import records, titles, validity
+from memories.transfer.reading.notes import Note, OutOfUse, Problem
 
 
 def is_entity(record: Any) -> bool:
@@ -29,7 +29,14 @@ def read(entries: Iterable[tuple[str, Any]]) -> Iterator[Note | Problem]:
     facts: dict[str, list[str]] = defaultdict(list)
     relations: dict[str, list[str]] = defaultdict(list)
     for where, record in entries:
-        if is_entity(record):
+        fields = (
+            {records.tidy(a): b for a, b in record.items() if b is not None}
+            if isinstance(record, dict)
+            else {}
+        )
+        if (is_entity(record) or is_relation(record)) and (ended := validity.out_of_use(fields)):
+            yield OutOfUse(where, f"It is {ended}, so it is left out.")
+        elif is_entity(record):
             entities[str(record["name"])] = where, str(record.get("entityType") or "")
             facts[str(record["name"])] += map(str, record["observations"])
         elif is_relation(record):

@@ -57,8 +57,12 @@ class Problem:
     cause: str
 
 
+@dataclass(frozen=True)
 class OutOfUse(Problem):
-    """The record is sound, and says that it does not hold."""
+    """The record is sound, and is no memory or says that it does not hold."""
+
+    # The key that it would have had as a note.
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,3 +70,5 @@ class Reading:
     format: str
     # Lazy where a file can be large. `records.fitted` makes notes of any that are `Overlong`.
     entries: Iterable[Note | Problem]
+    # What else the file has, which is in none of them.
+    notices: Collection[str] = ()

@@ -14,22 +14,32 @@ from memories.transfer.reading.notes import Foreign, Hollow, Problem, Reading, S
 DOCUMENT_MEGABYTES = 20
 LISTS = ("results", "memories", "entities", "relations", "data", "items", "notes")
 LOOKED_AT = 20
+PAGING = ("pagination", "paging", "meta", "page_info", "links")
+MORE = re.compile(
+    r"(?:next|prev|previous)(?:_page)?(?:_(?:url|link|cursor|token|offset))?|has_(?:more|next|previous)(?:_page)?"
+)
+TOTALS = ("total", "count", "total_count", "total_items", "total_results", "total_memories")
+PARTIAL = "It is one page of a longer list: {}. Import the other pages too, each under a name of its own."
 LINE = re.compile(r"^.*$", re.MULTILINE)
 
 
 def read(source: Source) -> Reading:
     is_lines = _is_lines(source)
-    entries = _lines(source.text) if is_lines else _items(parse(source.text))
+    document = None if is_lines else parse(source.text)
+    entries = _lines(source.text) if is_lines else _items(document)
     first = list(islice(entries, LOOKED_AT))
     objects = [record for _, record in first if isinstance(record, dict)]
     entries = chain(first, entries)
-    if not first:
+    if part := _as_page(document):
+        # A problem, so that what the other pages brought in is not taken for removed.
+        entries = chain(entries, [("", Problem("", PARTIAL.format(part)))])
+    elif not first:
         raise Hollow("It lists nothing.")
     if objects and exports.is_header(objects[0]):
         return Reading(exports.FORMAT, exports.read(objects[0], entries))
     if any(graphs.is_entity(one) or graphs.is_relation(one) or graphs.is_marker(one) for one in objects):
         return Reading("MCP memory graph", graphs.read(entries))
-    if isinstance(first[0][1], Problem) and not objects:
+    if first and isinstance(first[0][1], Problem) and not objects:
         raise Unreadable(f"{first[0][0]}: {first[0][1].cause}")
     if objects and not any(records.has_text(list(one)) for one in objects):
         raise Foreign("Its objects have no field such as title, body, text or memory.")
@@ -47,14 +57,42 @@ def parse(text: str, *, is_line: bool = False) -> Any:
         value = json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         line = "" if is_line else f"line {error.lineno:,}, "
-        raise Unreadable(
-            f"It is not JSON: {error.msg.removesuffix(' at')} at {line}column {error.colno:,}."
-        ) from None
+        raise Unreadable(f"It is not JSON: {_cause(error)} at {line}column {error.colno:,}.") from None
     except (RecursionError, ValueError):
         raise Unreadable("It is nested too deeply, or has a number that is too long.") from None
     if openings > DEEPEST and is_too_deep(value):
         raise Unreadable(f"It is nested more than {DEEPEST} deep.")
     return value
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 2]
+    if (before == "," and after[:1] in "]}") or (after[:1] == "," and re.search("Extra|trailing", error.msg)):
+        return "a trailing comma, which JSON does not allow, is"
+    if after in ("//", "/*") or after[:1] == "#":
+        return "a comment, which JSON does not allow, is"
+    if after and after[0] in "'‘“”":
+        return "a quote other than the plain double one is"
+    return error.msg.removesuffix(" at") if after else "it is cut short"
+
+
+def _as_page(document: Any) -> str:
+    """How an API's reply shows that it is not all there is."""
+    if not isinstance(document, dict):
+        return ""
+    lists = _lists(document)
+    said = {records.tidy(name): value for name, value in document.items()} if lists else {}
+    for nested in [said[name] for name in PAGING if isinstance(said.get(name), dict)]:
+        said |= {records.tidy(name): value for name, value in nested.items()}
+    count = sum(map(len, lists))
+    numbers = {name: value for name, value in said.items() if type(value) is int}
+    if (total := max(numbers.get(name, 0) for name in TOTALS)) > count:
+        return f"it has {count:,} of {total:,} entries"
+    if (pages := max(numbers.get("pages", 0), numbers.get("total_pages", 0))) > 1:
+        return f"there are {pages:,} pages"
+    return next(
+        (f"its “{name}” is set" for name, value in said.items() if value and MORE.fullmatch(name)), ""
+    )
 
 
 def _is_lines(source: Source) -> bool:
@@ -69,15 +107,28 @@ def _lines(text: str) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(LINE.finditer(text), 1):
         where = f"Line {number:,}"
         try:
-            if line[0].strip():
-                yield where, parse(line[0], is_line=True)
+            if not line[0].strip():
+                continue
+            value = parse(line[0], is_line=True)
+            # A reply that was saved on one line is a list all the same.
+            if isinstance(value, dict) and not records.has_text(list(value)) and _lists(value):
+                yield from ((f"{where}, {item.lower()}", record) for item, record in _items(value))
+                yield from (
+                    [(where, Problem(where, PARTIAL.format(page)))] if (page := _as_page(value)) else []
+                )
+            else:
+                yield where, value
         except Unreadable as error:
             yield where, Problem(where, str(error))
 
 
+def _lists(document: dict[str, Any]) -> list[list[Any]]:
+    return [document[name] for name in LISTS if isinstance(document.get(name), list)]
+
+
 def _items(document: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(document, dict):
-        lists = [document[name] for name in LISTS if isinstance(document.get(name), list)]
+        lists = _lists(document)
         is_one = not {"body", "memory", "text", "content", "observations", "type"}.isdisjoint(document)
         if not lists and (not is_one or "dependencies" in document):
             raise Foreign("It is JSON, but not a list of memories in a form that Teamlore knows.")

@@ -1,65 +1,65 @@
 """CSV as spreadsheets save it: with any usual separator, and perhaps a title above the header."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 
 from memories.transfer.reading import exports, records
-from memories.transfer.reading.notes import Foreign, Note, Problem, Reading, Source, Unreadable
+from memories.transfer.reading.notes import Foreign, Note, OutOfUse, Problem, Reading, Source, Unreadable
+from workspaces.text_files import Table, find_table
 
-SEPARATORS = ",;\t|"
-HEADER_WITHIN = 20
-SAMPLE = 64_000
 MOST_CELLS = 20_000_000
 MOST_COLUMNS = 20_000
 # It is repeated in the text of each row.
 LONGEST_NAME = 200
 KNOWN = {name for names in records.NAMES.values() for name in names}
 GUARDED = re.compile(f"^'(?={exports.NEEDS_GUARD})")
+TOTAL = r"(?:grand |sub-?)?totals?|totale|sum|summe|gesamt|suma|razem|totaal|итого|合计|合計|총계|count"
+AMOUNT = r"[-+(]?[$€£]? ?\d[\d.,' ]* ?[%€)]?(?: ?(?:rows?|records?|items?|entries|notes|memories))?"
+# The whole of a row that a spreadsheet or a report adds below the data, with its cells joined by bars.
+FOOTER = re.compile(
+    rf"(?:{AMOUNT}\|)?(?:{TOTAL})(?: rows| records| items)?[:：]? ?(?:{AMOUNT})?(?:\|(?:{AMOUNT}|=.*|-))*"
+    r"|\(?\d+ (?:rows?|records?)(?: affected| selected)?\)?"
+    r"|(?:exported|generated|printed) (?:on|at|by)[^|]*\d[^|]*",
+    re.IGNORECASE,
+)
 
 csv.field_size_limit(records.LONGEST_BODY)
 
 
 def read(source: Source) -> Reading:
-    found = [header for separator in SEPARATORS for header in _headers(source.text[:SAMPLE], separator)]
-    if not found:
+    table = find_table(source.text, _as_header)
+    if table is None:
         raise Foreign("No column is named title or body (or text, content, memory). Add a header row.")
-    _, place, separator, names = max(found, key=lambda header: (header[0], -header[1]))
-    if source.text.count(separator) > MOST_CELLS:
+    if source.text.count(table.separator) > MOST_CELLS:
         raise Unreadable(f"It has more than {MOST_CELLS:,} cells. Split it.")
-    return Reading(exports.CSV if names == exports.COLUMNS else "CSV", _rows(source.text, separator, place))
+    if len(table.header) > MOST_COLUMNS:
+        raise Unreadable(f"It has more than {MOST_COLUMNS:,} columns.")
+    is_ours = tuple(map(records.tidy, table.header[: len(exports.COLUMNS)])) == exports.COLUMNS
+    is_titled = any(line.strip() for line in source.text.split("\n", table.above)[: table.above])
+    notices = [f"What stands above the header, which is on line {table.above + 1}, is left out."]
+    return Reading(exports.CSV if is_ours else "CSV", _rows(table), notices if is_titled else [])
 
 
-def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def _as_header(cells: list[str]) -> int:
+    return len(KNOWN.intersection(map(records.tidy, cells))) if records.has_text(cells) else 0
 
 
-def _headers(sample: str, separator: str) -> Iterator[tuple[int, int, str, tuple[str, ...]]]:
-    """Rows that could be the header, with the number of known names in each."""
-    for place, row in enumerate(islice(_reader(io.StringIO(sample), separator), HEADER_WITHIN)):
-        if records.has_text(row):
-            names = tuple(map(records.tidy, row))
-            yield len(KNOWN.intersection(names)), place, separator, names
-
-
-def _rows(text: str, separator: str, header_place: int) -> Iterator[Note | Problem]:
-    lines = (match[0] for match in re.finditer(r".*\n|.+", text))
-    number = header_place
+def _rows(table: Table) -> Iterator[Note | Problem]:
+    header, number = list(table.header), table.above + 1
+    while not header[-1].strip():
+        header.pop()
+    names = _distinct(header)
     try:
-        header = next(islice(_reader(lines, separator), header_place, None))
-        if len(header) > MOST_COLUMNS:
-            raise Unreadable(f"It has more than {MOST_COLUMNS:,} columns.")
-        while not header[-1].strip():
-            header.pop()
-        names, number = _distinct(header), header_place + 1
-        for number, row in enumerate(_reader(lines, separator, strict=True), header_place + 2):
+        for number, row in enumerate(table.rows, table.above + 2):
+            where, filled = f"Row {number:,}", "|".join(filter(None, map(str.strip, row)))
             if any(cell.strip() for cell in row[len(names) :]):
-                yield Problem(f"Row {number:,}", "It has more cells than the header. Put text in quotes.")
-            elif any(cell.strip() for cell in row) and row[: len(header)] != header:
+                yield Problem(where, "It has more cells than the header. Put text in quotes.")
+            elif len(filled) < LONGEST_NAME and FOOTER.fullmatch(filled):
+                yield OutOfUse(where, "It sums the table up, so it is left out.")
+            elif filled and row[: len(header)] != header:
                 cells = (GUARDED.sub("", cell) if cell.strip() else "" for cell in row)
-                yield from records.read(dict(zip(names, cells, strict=False)), f"Row {number:,}")
+                yield from records.read(dict(zip(names, cells, strict=False)), where)
     except csv.Error as error:
         yield Problem(f"Row {number + 1:,}", f"{_cause(error)} No further row is read.")
 

@@ -1,0 +1,77 @@
+"""A memory's sources: all the files that say it. Each has an `Origin`, and `Memory.source` names one."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+
+from memories.client import note_files
+from memories.models import Memory
+from memories.models.memory import LIVE
+from memories.transfer import marks
+from memories.transfer.models import Import, Item, Origin
+
+
+def update_named_source(memory_ids: Iterable[UUID | str | None]) -> None:
+    """For when the file that a memory names no longer says it, and another does."""
+    saying = Origin.objects.filter(memory=OuterRef("pk"), is_gone=False)
+    imported = Memory.objects.filter(Exists(saying), pk__in=set(filter(None, memory_ids))).exclude(source="")
+    imported.filter(~Exists(saying.filter(path=OuterRef("source")))).update(
+        source=Subquery(saying.order_by("path").values("path")[:1])
+    )
+
+
+def find_copies(job: Import, items: list[Item]) -> dict[UUID, Memory]:
+    """By item, the live memory that the same section of another tool's instructions has become."""
+    rules = [item for item in items if _tool(item.file.path)]
+    origins = _with_text_of(job, rules).filter(is_gone=False, memory__status__in=LIVE)
+    origins = origins.filter(memory__domain_id=job.domain_id).select_related("memory")
+    known: dict[object, list[Origin]] = {}
+    for origin in origins if rules else []:
+        known.setdefault((origin.key, origin.gist, origin.marks["paths"]), []).append(origin)
+    return {
+        item.pk: origin.memory
+        for item in rules
+        for origin in known.get(_section(item), [])
+        if origin.memory and _are_for_two_tools(origin.path, item.file.path)
+    }
+
+
+def repeats(items: Iterable[Item]) -> Iterator[Item]:
+    """Those that say what an earlier one of them says."""
+    texts, files = set(), {}
+    for item in items:
+        text = item.fingerprint, item.lesson["domain"]
+        first = files.setdefault(_section(item), item.file.path) if _tool(item.file.path) else ""
+        if text in texts or _are_for_two_tools(first, item.file.path):
+            yield item
+        texts.add(text)
+
+
+def find_ended(job: Import, items: list[Item]) -> dict[UUID, Origin]:
+    """By item, where its text came in before, under any file's name, if that memory is out of use."""
+    ended = {one.gist: one for one in _with_text_of(job, items).exclude(memory__status__in=LIVE)}
+    found = ((item, ended.get(item.gist)) for item in items)
+    return {item.pk: origin for item, origin in found if origin and origin.key == item.key}
+
+
+def _with_text_of(job: Import, items: list[Item]) -> QuerySet[Origin]:
+    return job.origins.filter(gist__in=[item.gist for item in items])
+
+
+def _section(item: Item) -> tuple[str, str, str]:
+    """The file's own heading is no part of it, since that often names the tool."""
+    return item.key, item.gist, marks.marks_of(item.lesson)["paths"]
+
+
+def _tool(path: str) -> str:
+    label = note_files.format_of(path)
+    if label == note_files.AGENTS:
+        return posixpath.basename(path)
+    return label if note_files.is_rules(label) else ""
+
+
+def _are_for_two_tools(one: str, other: str) -> bool:
+    """Two files for one tool are about two things, which their titles tell apart."""
+    return bool(_tool(one)) and _tool(one) != _tool(other)
