@@ -15,11 +15,12 @@
     });
   }
 
-  function complain(text) {
+  function complain(text, signIn) {
     const toast = Object.assign(document.createElement("div"), { className: "toast error", textContent: text });
     toast.dataset.dismiss = "";
     document.getElementById("toasts").replaceChildren(toast);
-    setTimeout(() => toast.remove(), TOAST_SECONDS * 1000);
+    if (!signIn) return void setTimeout(() => toast.remove(), TOAST_SECONDS * 1000);
+    toast.append(Object.assign(document.createElement("a"), { className: "button small", href: signIn, target: "_blank", textContent: "Sign in" }));
   }
 
   async function copy(text) {
@@ -53,6 +54,7 @@
     }
   }
 
+  window.teamlore = { ask };
   remember("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
   settle();
 
@@ -84,6 +86,12 @@
     for (const [name, value] of [...formData]) if (!value) formData.delete(name);
   });
 
+  // Signing in again in another tab changes the token, and this page's forms must still work.
+  document.addEventListener("htmx:configRequest", ({ detail: { formData } }) => {
+    const token = document.cookie.match(/(?:^|; )teamlore_csrf=(\w+)/)?.[1];
+    if (token && formData.has("csrfmiddlewaretoken")) formData.set("csrfmiddlewaretoken", token);
+  });
+
   document.addEventListener("click", (event) => {
     for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(event.target)) menu.open = false;
   });
@@ -110,6 +118,7 @@
 
   document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
     const isExplained = xhr.getResponseHeader("Content-Type") === "application/json";
-    complain(isExplained ? JSON.parse(xhr.responseText).detail : `That failed (${xhr.status}). Reload the page and try again.`);
+    const answer = isExplained ? JSON.parse(xhr.responseText) : {};
+    complain(answer.detail ?? `That failed (${xhr.status}). Reload the page and try again.`, answer.sign_in);
   });
 })();

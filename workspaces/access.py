@@ -10,8 +10,8 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, resolve_url
 from django.urls import URLResolver
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
@@ -30,6 +30,7 @@ View = Callable[..., HttpResponseBase]
 AnyView = TypeVar("AnyView", bound=View)
 
 VISIT_PRECISION = timedelta(hours=1)
+SIGNED_OUT = "You were signed out. Sign in again in a new tab, then come back here and save."
 
 
 class Rule(StrEnum):
@@ -130,7 +131,12 @@ def _login_required(view: View) -> View:
     def guarded(request: UserRequest, **kwargs: Any) -> HttpResponseBase:
         # htmx would follow the redirect and put the sign-in page inside the current one.
         if request.htmx and not request.user.is_authenticated:
-            return HttpResponseClientRefresh()
+            if request.method != "POST":
+                return HttpResponseClientRefresh()
+            # The page stays, with what was typed.
+            return JsonResponse(
+                {"detail": SIGNED_OUT, "sign_in": resolve_url(settings.LOGIN_URL)}, status=401
+            )
         return login_required(view)(request, **kwargs)
 
     return guarded

@@ -64,7 +64,9 @@ def _load(drafts: list[Draft], actor: Actor) -> list[Learned] | None:
         # Someone learned one of them this instant, or a short id was taken.
         return None
     return [
-        Learned(twin, Outcome.STORED if twin is memory else Outcome.KNOWN, draft.notices)
+        Learned(twin, Outcome.STORED, draft.notices)
+        if twin is memory
+        else Learned(twin, Outcome.KNOWN, draft.notices + learning.add_labels(twin, draft.content, actor))
         for draft, memory, twin in zip(drafts, memories, kept, strict=True)
     ]
 

@@ -1,6 +1,7 @@
 """Vouching for memories, and answering what others proposed."""
 
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
@@ -8,8 +9,8 @@ from django.utils import timezone
 from memories.actions import lookup, revisions, rights
 from memories.actions.editing import apply_correction
 from memories.models import Concern, Event, Memory, Reason, Revision, Status
-from memories.models.review import DISPUTES, DRIFT, REQUESTS
-from memories.review import concerns
+from memories.models.review import DRIFT, REQUESTS
+from memories.review import concerns, edits
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid
@@ -19,16 +20,23 @@ SNOOZE = timedelta(days=7)
 
 
 @scope.changing()
-def keep(memory: Memory, *, actor: Actor) -> None:
-    """It is still true: its warnings are dismissed, and return only on new evidence."""
-    _keep(memory, actor)
+def keep(memory: Memory, *, actor: Actor, with_rivals: bool = True) -> None:
+    """It is still true: its warnings are dismissed, and return only on new evidence.
+
+    `with_rivals` says the same of the memories that it conflicts with.
+    """
+    _require_active(memory)
+    reasons = {concern.reason for concern in memory.open_concerns}
+    if reasons and reasons <= set(REQUESTS) and not memory.overdue:
+        raise Clash(f"{memory} has no warning to dismiss. Approve or decline what is proposed for it.")
+    _keep(memory, actor, with_rivals)
     Event.record(Event.Action.KEPT, memory, actor=actor)
 
 
 @scope.changing()
 def verify(memory: Memory, *, actor: Actor) -> None:
     actor.require(Role.CURATOR)
-    _keep(memory, actor)
+    _keep(memory, actor, with_rivals=False)
     revisions.mark_verified(memory, actor=actor)
     Event.record(Event.Action.VERIFIED, memory, actor=actor)
 
@@ -43,9 +51,9 @@ def pin(memory: Memory, *, actor: Actor, pinned: bool = True) -> None:
 
 
 @scope.changing()
-def approve(memory: Memory, *, actor: Actor) -> None:
-    """Grants the first request: the memory itself with what it replaces, or else one proposed change."""
-    requests = _requests(memory, actor)
+def approve(memory: Memory, *, actor: Actor, proposal: UUID | None = None) -> None:
+    """Grants that proposal, or the first request: the memory with what it replaces, or a proposed change."""
+    requests = _requests(memory, actor, proposal)
     concerns.close(Concern.objects.filter(pk__in=[request.pk for request in requests]))
     lookup.refresh(memory)
     if memory.status == Status.PENDING and requests[0].proposal is None:
@@ -54,19 +62,21 @@ def approve(memory: Memory, *, actor: Actor) -> None:
         revisions.confirm(memory)
     for request in requests:
         if request.proposal:
-            _take_proposal(memory, request.proposal, request.data["fields"], actor)
+            for field, value in proposed_content(memory, request).items():
+                setattr(request.proposal, field, value)
+            apply_correction(memory, request.proposal, actor=actor)
         elif request.other:
             revisions.replace(request.other, memory, actor=actor)
     Event.record(Event.Action.APPROVED, memory, actor=actor)
 
 
 @scope.changing()
-def decline(memory: Memory, *, actor: Actor) -> None:
-    requests = _requests(memory, actor)
+def decline(memory: Memory, *, actor: Actor, proposal: UUID | None = None) -> None:
+    requests = _requests(memory, actor, proposal)
     concerns.close(Concern.objects.filter(pk__in=[request.pk for request in requests]))
-    if proposal := requests[0].proposal:
-        proposal.state = Revision.State.DECLINED
-        proposal.save(update_fields=["state"])
+    if revision := requests[0].proposal:
+        revision.state = Revision.State.DECLINED
+        revision.save(update_fields=["state"])
     elif memory.status == Status.PENDING:
         revisions.take_out(memory)
     Event.record(Event.Action.DECLINED, memory, actor=actor)
@@ -97,30 +107,44 @@ def next_requests(open_concerns: list[Concern]) -> list[Concern]:
     return [one for one in requests if one.reason != Reason.PROPOSAL] or requests[:1]
 
 
+def proposed_content(memory: Memory, request: Concern) -> dict[str, Any]:
+    """The present content with the proposer's own edits, so that approving undoes nobody else's."""
+    base = memory.revisions.filter(number=request.data["version"]).first()
+    content = memory.content
+    for field in request.data["fields"]:
+        proposed = getattr(request.proposal, field)
+        try:
+            if base is None:
+                raise edits.Overlap
+            content[field] = edits.merge(getattr(base, field), content[field], proposed)
+        except edits.Overlap:
+            raise Clash(
+                f"What this proposal changes in the {field} of {memory} has been changed since. "
+                "Correct the memory by hand, and decline the proposal."
+            ) from None
+    return content
+
+
 def _can_review(person: UUID, memory: Memory, actor: Actor) -> bool:
     membership = actor.workspace.memberships.filter(user=person).exclude(role=Role.VIEWER).first()
     return membership is not None and memory.domain_id in Actor.member(membership).domains
 
 
-def _keep(memory: Memory, actor: Actor) -> None:
+def _keep(memory: Memory, actor: Actor, with_rivals: bool) -> None:
     _require_active(memory)
     rights.require(rights.is_steward(memory, actor), memory, actor)
     if memory.is_expired:
         revisions.make_current(memory, revisions.draft_revision(memory, {"expires_on": None}, actor=actor))
-    concerns.close(concerns.open_on(memory, [*DISPUTES, *DRIFT, Reason.REPEAT]), dismiss=True)
+    if with_rivals:
+        concerns.close(concerns.open_on(memory, [Reason.CONFLICT]), dismiss=True)
+    concerns.dismiss_own_side(memory)
+    concerns.close(concerns.open_on(memory, [Reason.FLAGGED, *DRIFT, Reason.REPEAT]), dismiss=True)
     revisions.confirm(memory)
 
 
-def _take_proposal(memory: Memory, proposal: Revision, fields: list[str], actor: Actor) -> None:
-    for field, value in memory.content.items():
-        if field not in fields:
-            setattr(proposal, field, value)
-    apply_correction(memory, proposal, actor=actor)
-
-
-def _requests(memory: Memory, actor: Actor) -> list[Concern]:
+def _requests(memory: Memory, actor: Actor, proposal: UUID | None) -> list[Concern]:
     lookup.refresh(memory)
-    requests = next_requests(memory.open_concerns)
+    requests = next_requests([one for one in memory.open_concerns if proposal in (None, one.proposal_id)])
     rights.require(rights.may_approve(memory, actor), memory, actor)
     if not requests:
         raise Clash(f"Nothing about {memory} awaits approval.")

@@ -1,6 +1,5 @@
 """A reviewer's choice on one memory or many: the same actions as elsewhere, made undoable."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -9,13 +8,14 @@ from uuid import UUID
 
 from django.db.models import TextChoices
 
-from memories.actions import curating, editing, lifecycle, lookup, repositories
+from memories.actions import curating, editing, learning, lifecycle, lookup, repositories
 from memories.actions.undoing import undoable
-from memories.models import Decision, Event, Memory
+from memories.models import Decision, Event, Memory, Reason
 from memories.review import drift
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid, Refusal
+from workspaces.seen import MovedOn, token
 
 
 class Choice(TextChoices):
@@ -59,18 +59,20 @@ class Ruling:
     other: Memory | None = None
     other_yields: bool = False
     assignee: UUID | None = None
+    # For `approve` and `decline`, of several.
+    proposal: UUID | None = None
 
 
 def seen_token(memory: Memory) -> str:
     """Stands for what a reviewer is looking at, so that a decision on something else can be refused."""
     concerns = sorted(f"{one.pk}{one.other.version if one.other else ''}" for one in memory.open_concerns)
-    state = [memory.status, memory.version, memory.assignee_id, memory.snoozed_until, *concerns]
-    return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+    review = (memory.assignee_id, memory.snoozed_until, concerns)
+    return token(memory.status, memory.version, memory.domain_id, *review)
 
 
 def decide(memory: Memory, ruling: Ruling, *, actor: Actor, seen: str = "") -> Decision:
     with undoable(ruling.choice, filter(None, [memory, ruling.other]), actor=actor) as decision:
-        _require_unchanged(memory, seen)
+        require_unchanged(memory, seen)
         decision.description = _apply(memory, ruling, actor)
     return decision
 
@@ -90,8 +92,8 @@ def decide_many(seen: dict[Memory, str], ruling: Ruling, *, actor: Actor) -> tup
 
     with undoable(ruling.choice, seen, actor=actor) as decision:
         # All are checked first, since deciding on one side of a pair changes the other.
-        unchanged = [memory for memory, token in seen.items() if succeeds(_require_unchanged, memory, token)]
-        done = sum(succeeds(_apply, memory, ruling, actor) for memory in unchanged)
+        unchanged = [memory for memory, shown in seen.items() if succeeds(require_unchanged, memory, shown)]
+        done = sum(succeeds(_apply_unread, memory, ruling, actor) for memory in unchanged)
         decision.description = f"{ruling.choice.label} {done} {'memory' if done == 1 else 'memories'}."
     return decision, refusals
 
@@ -116,12 +118,28 @@ def _apply(memory: Memory, ruling: Ruling, actor: Actor) -> str:
         return f"{ruling.choice.label} {old} {'into' if ruling.choice == Choice.MERGE else 'by'} {new}."
     if ruling.choice == Choice.ASSIGN:
         curating.assign(memory, ruling.assignee, actor=actor)
+    elif ruling.choice in (Choice.APPROVE, Choice.DECLINE):
+        ON_ONE[ruling.choice](memory, actor=actor, proposal=ruling.proposal)
     else:
         ON_ONE[ruling.choice](memory, actor=actor)
+    disputed = memory.named_by.filter(reason=Reason.CONFLICT, closed_at=None)
+    if ruling.choice == Choice.VERIFY and (rivals := ", ".join(str(one.memory) for one in disputed)):
+        return f"Verified {memory}. What disagrees with it keeps its warning, and is in Review: {rivals}."
     return f"{ruling.choice.label} {memory}."
 
 
-def _require_unchanged(memory: Memory, seen: str) -> None:
+def _apply_unread(memory: Memory, ruling: Ruling, actor: Actor) -> None:
+    """A list shows neither the other side of a conflict, nor which of several proposals would be meant."""
+    proposals = sum(concern.reason == Reason.PROPOSAL for concern in memory.open_concerns)
+    if ruling.choice in (Choice.APPROVE, Choice.DECLINE) and proposals > 1:
+        raise Clash(f"{memory} has {proposals} proposals. Open it to answer each.")
+    if ruling.choice == Choice.KEEP:
+        curating.keep(memory, actor=actor, with_rivals=False)
+    else:
+        _apply(memory, ruling, actor)
+
+
+def require_unchanged(memory: Memory, seen: str) -> None:
     lookup.refresh(memory)
     if not seen or seen == seen_token(memory):
         return
@@ -130,5 +148,13 @@ def _require_unchanged(memory: Memory, seen: str) -> None:
     last = Event.objects.filter(memory__in=sides).exclude(action=Event.Action.HELPED).first()
     newest = max((concern.raised_at for concern in memory.open_concerns), default=None)
     if last and (newest is None or last.created_at > newest):
-        raise Clash(f"Nothing was changed: {last} while you were looking.")
-    raise Clash(f"Nothing was changed: there is new evidence about {memory}. Look again.")
+        raise MovedOn(f"Nothing was changed: {last} while you were looking.")
+    raise MovedOn(f"Nothing was changed: there is new evidence about {memory}. Look again.")
+
+
+def decide_to_revise(holder: Memory, arguments: Any, *, actor: Actor) -> tuple[Decision, learning.Learned]:
+    """A person's new text under a topic that `holder` has."""
+    with undoable("correct", [holder], actor=actor) as decision:
+        learned = learning.learn(arguments, actor=actor)
+        decision.description = f"This is the new text of {holder}. The earlier one is in its history."
+    return decision, learned

@@ -6,10 +6,12 @@ from typing import Any
 from memories.actions import lookup, revisions, rights
 from memories.intake.drafts import read_changes
 from memories.models import Event, Memory, Revision
+from memories.review.edits import still_says
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Missing
 from workspaces.models import Role
+from workspaces.seen import require, token
 
 
 class EditedMeanwhile(Clash):
@@ -38,11 +40,12 @@ def correct(memory: Memory, arguments: Any, *, actor: Actor, version: int | None
         return Corrected(_correct(memory, changes.content, actor), changes.notices)
 
 
-def restore(memory: Memory, number: int, *, actor: Actor) -> Corrected:
+def restore(memory: Memory, number: int, *, actor: Actor, seen: str = "") -> Corrected:
     """Brings an earlier text back as a new revision."""
     actor.require(Role.MEMBER)
     with scope.changing():
         lookup.refresh(memory)
+        require(seen, token(memory.version), f"{memory} was changed while you were looking.")
         earlier = memory.revisions.filter(number=number).first()
         if earlier is None:
             raise Missing(f"{memory} has no revision {number}.")
@@ -53,6 +56,8 @@ def restore(memory: Memory, number: int, *, actor: Actor) -> Corrected:
 def apply_correction(memory: Memory, revision: Revision, *, actor: Actor, same_lesson: bool = False) -> None:
     # A member's key is usually an agent's, and following a moved file says nothing of the rest.
     is_check = not same_lesson and (actor.key is None or actor.is_at_least(Role.CURATOR))
+    # Nor does mending a typo or adding a tag answer a warning.
+    is_check &= not memory.warnings or _is_answer(revision, memory)
     was_verified = memory.verified_at is not None
     if is_check and memory.is_expired and revision.expires_on == memory.expires_on:
         revision.expires_on = None
@@ -62,6 +67,10 @@ def apply_correction(memory: Memory, revision: Revision, *, actor: Actor, same_l
     # A curator who rewrites a verified memory answers for the new text; it must not lose its guard.
     if was_verified and not memory.verified_at and actor.is_at_least(Role.CURATOR):
         revisions.mark_verified(memory, actor=actor)
+
+
+def _is_answer(revision: Revision, memory: Memory) -> bool:
+    return revision.expires_on != memory.expires_on or not still_says(memory.body, revision.body)
 
 
 def _correct(memory: Memory, content: dict[str, Any], actor: Actor) -> bool:

@@ -9,8 +9,8 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from memories import tasks
-from memories.actions import loading, lookup, quota, revisions
-from memories.intake.drafts import Draft, read_draft
+from memories.actions import loading, lookup, quota, revisions, rights
+from memories.intake.drafts import MOST_PATHS, MOST_TAGS, Draft, read_draft
 from memories.models import Event, Memory, Reason, Status, signature
 from memories.models.memory import LIVE, new_short_id
 from memories.review import concerns
@@ -83,9 +83,8 @@ def record_draft(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learne
     domain = domain_of(draft, target, actor)
     if target and target.domain != domain:
         raise Invalid(f"{target} is in the domain {target.domain.slug}, and its successor must be too.")
-    topic = draft.content.get("topic")
-    holder = _live(domain).filter(topic=topic).first() if topic else None
-    if holder:
+    topic = draft.content.get("topic", "")
+    if holder := topic_holder(topic, domain):
         learned = _under_topic(holder, draft, actor)
         # The target, or what replaced it, may be the memory that has just changed.
         if target:
@@ -100,6 +99,10 @@ def record_draft(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learne
 
 def _live(domain: Domain) -> QuerySet[Memory]:
     return Memory.objects.filter(domain_id=domain.pk, status__in=LIVE)
+
+
+def topic_holder(topic: str, domain: Domain) -> Memory | None:
+    return _live(domain).filter(topic=topic).first() if topic else None
 
 
 def domain_of(draft: Draft, target: Memory | None, actor: Actor) -> Domain:
@@ -141,7 +144,7 @@ def _store(memory: Memory, target: Memory | None, actor: Actor) -> Learned:
     if is_held(memory.domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
         memory.status = Status.PENDING
     if twin := _insert(memory):
-        return _already_known(twin, memory.topic, actor)
+        return _already_known(twin, memory, actor)
     loading.first_revision(memory, signature(actor)).save(force_insert=True)
     words.terms_row(memory).save(force_insert=True)
     Event.record(Event.Action.LEARNED, memory, actor=actor)
@@ -167,8 +170,29 @@ def _insert(memory: Memory) -> Memory | None:
     return None
 
 
-def _already_known(twin: Memory, topic: str, actor: Actor) -> Learned:
-    learned = Learned(twin, Outcome.KNOWN)
+def add_labels(twin: Memory, content: dict[str, Any], actor: Actor) -> list[str]:
+    """Gives a known text the paths and tags that it has come with this time. Returns notices."""
+    limits = {"paths": MOST_PATHS, "tags": MOST_TAGS}
+    new = [name for name in limits if set(content.get(name, [])) - set(getattr(twin, name))]
+    # An import keeps track of what each file says, and makes its own changes.
+    if not new or actor.is_importing:
+        return []
+    with scope.changing():
+        lookup.refresh(twin)
+        labels = {name: list(dict.fromkeys(getattr(twin, name) + content[name])) for name in new}
+        if full := [name for name in new if len(labels[name]) > limits[name]]:
+            return [f"Nothing was added, since it would have more than {limits[full[0]]} {full[0]}."]
+        if twin.status == Status.ACTIVE and _needs_approval(twin, actor):
+            if not revisions.propose(twin, labels, actor=actor):
+                return [revisions.DECLINED_BEFORE]
+            return [f"Adding the new {' and '.join(new)} needs a curator's approval, and is now a proposal."]
+        revisions.make_current(twin, revisions.draft_revision(twin, labels, actor=actor))
+        Event.record(Event.Action.REVISED, twin, actor=actor)
+    return [f"The new {' and '.join(new)} were added to it."]
+
+
+def _already_known(twin: Memory, again: Memory, actor: Actor) -> Learned:
+    learned, topic = Learned(twin, Outcome.KNOWN, add_labels(twin, again.content, actor)), again.topic
     if topic and not twin.topic and not _needs_approval(twin, actor):
         revisions.give_topic(twin, topic)
     elif topic:
@@ -177,20 +201,25 @@ def _already_known(twin: Memory, topic: str, actor: Actor) -> Learned:
 
 
 def _under_topic(holder: Memory, draft: Draft, actor: Actor) -> Learned:
-    # An expiry date was about the text that is being replaced.
-    revision = revisions.draft_revision(holder, {"expires_on": None} | draft.content, actor=actor)
-    if revision.content == holder.content:
-        return Learned(holder, Outcome.KNOWN)
+    given = {name: value for name, value in draft.content.items() if value}
+    revision = revisions.draft_revision(holder, given, actor=actor)
+    if revision.lesson != holder.lesson:
+        # An expiry date was about the text that is being replaced.
+        revision.expires_on = given.get("expires_on")
+    if revision.content | {"paths": holder.paths, "tags": holder.tags} == holder.content:
+        return Learned(holder, Outcome.KNOWN, add_labels(holder, given, actor))
     if (
         twin := _live(holder.domain)
         .filter(fingerprint=revision.make_fingerprint())
         .exclude(pk=holder.pk)
         .first()
     ):
-        learned = Learned(twin, Outcome.KNOWN)
+        learned = Learned(twin, Outcome.KNOWN, add_labels(twin, given, actor))
         _supersede(holder, learned, actor)
         return learned
-    if holder.status == Status.ACTIVE and _needs_approval(holder, actor):
+    # In person it is a correction like any other. Agents share their topics.
+    is_anothers = actor.key is None and not actor.is_importing and not rights.may_correct(holder, actor)
+    if is_anothers or (holder.status == Status.ACTIVE and _needs_approval(holder, actor)):
         is_open = revisions.propose(holder, revision.content, actor=actor)
         return Learned(holder, Outcome.PROPOSED, [] if is_open else [revisions.DECLINED_BEFORE])
     revisions.make_current(holder, revision)

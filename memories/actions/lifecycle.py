@@ -2,12 +2,16 @@
 
 import uuid
 
+from django.db.models import Q
+
 from memories.actions import lookup, quota, revisions, rights
 from memories.actions.reacting import warn_of
 from memories.intake.drafts import MOST_PATHS, MOST_TAGS
 from memories.models import Event, Memory, Reason, Status
-from memories.review import concerns, trust
+from memories.models.usage import FLAGS
+from memories.review import concerns, conflicts, trust
 from memories.search import census, vectors
+from memories.search.terms import terms
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid
@@ -76,7 +80,7 @@ def merge(repeat: Memory, kept: Memory, *, actor: Actor) -> None:
     _check_pair(repeat, kept, actor)
     # Otherwise anyone could help themselves to the trust that another's memory has earned.
     rights.require(rights.is_steward(repeat, actor), repeat, actor)
-    _carry_reactions(repeat, kept)
+    _carry_reactions(repeat, kept, with_flags=not conflicts.disagree(repeat, kept))
     revisions.replace(repeat, kept, actor=actor, action=Event.Action.MERGED)
     labels = {
         "tags": list(dict.fromkeys(kept.tags + repeat.tags))[:MOST_TAGS],
@@ -98,15 +102,25 @@ def _check_pair(old: Memory, new: Memory, actor: Actor) -> None:
             raise Clash(f"{memory} is {memory.status}; both must be active.")
 
 
-def _carry_reactions(source: Memory, target: Memory) -> None:
+def _carry_reactions(source: Memory, target: Memory, *, with_flags: bool) -> None:
+    """A flag is about what the source says, and is answered if the target says otherwise."""
     flagging = {concern.reaction_id for concern in concerns.open_on(source, [Reason.FLAGGED])}
     revision = target.current_revision
-    for reaction in source.present_reactions:
+    reactions = source.reactions.filter(Q(pk__in=source.present_reactions) | Q(pk__in=flagging))
+    for reaction in reactions if with_flags else reactions.exclude(verdict__in=FLAGS):
         is_open_flag = reaction.pk in flagging
         if reaction.author_id == source.author_id and not is_open_flag:
+            continue
+        if reaction.verdict in FLAGS and _says(target, reaction.note, unlike=source):
             continue
         reaction.pk, reaction.memory, reaction.revision = uuid.uuid4(), target, revision
         reaction.carried_from = source
         reaction.save(force_insert=True)
         if is_open_flag:
             warn_of(reaction)
+
+
+def _says(memory: Memory, note: str, *, unlike: Memory) -> bool:
+    """Whether it has all that the note puts against the other memory."""
+    news = set(terms(note)) - set(terms(unlike.body))
+    return bool(news) and news <= set(terms(memory.body))

@@ -24,7 +24,7 @@ def insert_all(memories: list[Memory], *, actor: Actor) -> list[Memory]:
     copy(new)
     copy([first_revision(one, signed) for one in new])
     copy(map(_terms, new))
-    copy([_learned(one, signed) for one in new])
+    copy([_learned(one, signed | {"is_import": actor.is_importing}) for one in new])
     return kept
 
 

@@ -1,37 +1,96 @@
 """Moving memories to another domain."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.apps import apps
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from memories import tasks
-from memories.models import Census, Concern, Event, Memory, signature
+from memories.actions.undoing import MOVE, require_undoable
+from memories.models import Census, Concern, Decision, Event, Memory, signature
 from memories.models.memory import LIVE
 from memories.review import concerns
 from memories.search import census, vectors, words
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.models import Domain, Role
+from workspaces.seen import require, token
 
 
 @dataclass(frozen=True)
-class Moved:
-    count: int
-    # Left where they were, because the target has their text or their topic already.
+class Plan:
+    """What a memory replaced goes with it, since a line of successors must not cross a restriction."""
+
+    target: Domain
+    heads: set[UUID]
+    with_predecessors: set[UUID]
+    # Left where they are, because the target has their text or their topic already.
     left: int
+
+    @property
+    def replaced(self) -> int:
+        return len(self.with_predecessors) - len(self.heads)
+
+    @property
+    def seen(self) -> str:
+        return token(self.target.pk, self.target.is_restricted, sorted(self.with_predecessors))
+
+
+def plan_move(memories: QuerySet[Memory], target: Domain) -> Plan:
+    heads = Memory.objects.filter(pk__in=_heads(memories.exclude(domain_id=target.pk)))
+    free = _free_to_move(heads, target)
+    return Plan(target, free, _with_predecessors(free), heads.count() - len(free))
 
 
 @scope.changing()
-def move(memories: QuerySet[Memory], target: Domain, *, actor: Actor) -> Moved:
-    """What a memory replaced goes with it, since a line of successors must not cross a restriction."""
+def move(memories: QuerySet[Memory], target: Domain, *, actor: Actor, seen: str = "") -> Plan:
     actor.require(Role.CURATOR)
-    heads = Memory.objects.filter(pk__in=_heads(memories.exclude(domain_id=target.pk)))
-    free = _free_to_move(heads, target)
-    left = heads.count() - len(free)
-    ids = _with_predecessors(free)
+    plan = plan_move(memories, target)
+    require(seen, plan.seen, "this is not what was shown. Look again.")
+    _carry_out(plan, actor)
+    return plan
 
+
+@scope.changing()
+def decide_to_move(
+    memories: QuerySet[Memory], target: Domain, *, actor: Actor, seen: str
+) -> tuple[Plan, Decision]:
+    """`move`, with a decision that `move_back` undoes."""
+    homes = dict(Memory.objects.filter(pk__in=_heads(memories)).values_list("pk", "domain_id"))
+    plan = move(memories, target, actor=actor, seen=seen)
+    decision = Decision.objects.create(
+        kind=MOVE,
+        role=Role.CURATOR,
+        description=f"Moved {len(plan.heads)} to {target}.",
+        before={"homes": {str(pk): str(homes[pk]) for pk in plan.heads}},
+        after={"target": str(target.pk)},
+        **signature(actor),
+    )
+    return plan, decision
+
+
+@scope.changing()
+def move_back(decision: Decision, *, actor: Actor) -> int:
+    """Returns how many could not go back, having been moved on or erased, or their place taken."""
+    require_undoable(decision, actor)
+    by_home, left = defaultdict(list), len(decision.before["homes"])
+    for pk, home in decision.before["homes"].items():
+        by_home[UUID(home)].append(pk)
+    for home in by_home.keys() & actor.domains.keys():
+        still_there = Memory.objects.filter(pk__in=by_home[home], domain_id=decision.after["target"])
+        plan = plan_move(still_there, actor.domains[home])
+        _carry_out(plan, actor)
+        left -= len(plan.heads)
+    decision.undone_at = timezone.now()
+    decision.save(update_fields=["undone_at"])
+    return left
+
+
+def _carry_out(plan: Plan, actor: Actor) -> None:
+    ids, target = plan.with_predecessors, plan.target
     # A conflict or a repeat is judged within one domain, and names the other memory.
     parted = Concern.objects.filter(Q(memory__in=ids) ^ Q(other__in=ids), other__isnull=False)
     concerns.close(parted.filter(closed_at=None))
@@ -53,10 +112,9 @@ def move(memories: QuerySet[Memory], target: Domain, *, actor: Actor) -> Moved:
             domain_id=target.pk,
             **signature(actor),
         )
-        for pk, short_id in Memory.objects.filter(pk__in=free).values_list("pk", "short_id")
+        for pk, short_id in Memory.objects.filter(pk__in=plan.heads).values_list("pk", "short_id")
     )
     tasks.nudge()
-    return Moved(len(free), left)
 
 
 def _heads(memories: QuerySet[Memory]) -> set[UUID]:
@@ -71,7 +129,9 @@ def _free_to_move(heads: QuerySet[Memory], target: Domain) -> set[UUID]:
     there = Memory.objects.filter(domain_id=target.pk, status__in=LIVE).values_list("fingerprint", "topic")
     taken = {name for row in there for name in row if name}
     free = set()
-    for pk, status, *names in heads.values_list("pk", "status", "fingerprint", "topic"):
+    for pk, status, *names in heads.order_by("created_at", "pk").values_list(
+        "pk", "status", "fingerprint", "topic"
+    ):
         claims = set(filter(None, names)) if status in LIVE else set()
         if not claims & taken:
             free.add(pk)

@@ -13,6 +13,7 @@ from memories.models import Event, Memory, Reason, Revision, Status, signature
 from memories.models.memory import LIVE
 from memories.models.review import PAIRS
 from memories.review import concerns, trust
+from memories.review.edits import still_says
 from memories.search import teaching, vectors
 from workspaces import scope
 from workspaces.actors import Actor
@@ -26,11 +27,14 @@ def draft_revision(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> 
 
 
 def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = False) -> None:
-    """Earlier text stays as history. A new lesson starts without the old one's trust and flags."""
+    """Earlier text stays as history. A new text starts without the old one's trust.
+
+    A flag or a conflict is about what the body says, and lasts for as long as it still says that.
+    """
     if revision.number is None:
         revision.number = memory.revisions.aggregate(last=Max("number"))["last"] + 1
     is_new_lesson = not same_lesson and memory.lesson != revision.lesson
-    if memory.fingerprint != revision.make_fingerprint():
+    if not still_says(memory.body, revision.body):
         # The worker judges the pairs again.
         concerns.close(concerns.open_on(memory, [*PAIRS, Reason.FLAGGED] if is_new_lesson else PAIRS))
         memory.refresh_from_db()
@@ -39,6 +43,8 @@ def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = Fals
         memory.evidence_from, memory.written_at = revision.number, timezone.now()
         memory.verified_at, memory.verifier_id, memory.verifier_name = None, None, ""
     adopt(memory, revision)
+    if is_new_lesson and memory.status == Status.ACTIVE:
+        concerns.reopen_flags(memory)
     trust.recompute(memory)
 
 
@@ -97,9 +103,9 @@ def mark_verified(memory: Memory, *, actor: Actor) -> None:
 
 
 def take_out(memory: Memory, successor: Memory | None = None) -> None:
-    """It is no longer served, so nothing about it needs review."""
+    """It is no longer served, so nothing about it needs review. A retired one keeps its pin."""
     memory.status = Status.SUPERSEDED if successor else Status.RETIRED
-    memory.successor, memory.pinned = successor, False
+    memory.successor, memory.pinned = successor, memory.pinned and not successor
     memory.save(update_fields=["status", "successor", "pinned"])
     memory.revisions.filter(state=Revision.State.PROPOSED).update(state=Revision.State.DECLINED)
     concerns.close(concerns.open_about(memory))

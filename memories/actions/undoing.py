@@ -26,6 +26,7 @@ FIELDS = (
     "reviser_name",
 )
 WITHDRAWAL = "withdraw"
+MOVE = "move"
 
 
 @contextmanager
@@ -48,10 +49,7 @@ def undoable(kind: str, memories: Iterable[Memory], *, actor: Actor) -> Iterator
 @quota.checking()
 def undo(decision: Decision, *, actor: Actor) -> int:
     """Returns how many memories were left alone because someone has changed them since."""
-    decision.refresh_from_db()
-    _require_right(decision, actor)
-    if decision.undone_at:
-        raise Clash("That has been undone already.")
+    require_undoable(decision, actor)
     now = _states(decision.after)
     untouched = [pk for pk, state in decision.after.items() if pk in now and now[pk]["row"] == state["row"]]
     left = len(decision.after) - len(untouched)
@@ -69,10 +67,13 @@ def undo(decision: Decision, *, actor: Actor) -> int:
     return left
 
 
-def _require_right(decision: Decision, actor: Actor) -> None:
+def require_undoable(decision: Decision, actor: Actor) -> None:
+    decision.refresh_from_db()
     actor.require(Role.ADMIN if decision.kind == WITHDRAWAL else Role(decision.role))
     if decision.kind != WITHDRAWAL and decision.author_id != actor.id:
         raise Denied("Only whoever made a decision can undo it.")
+    if decision.undone_at:
+        raise Clash("That has been undone already.")
 
 
 def _order(memory: Memory, decision: Decision) -> tuple[bool, bool]:
@@ -88,6 +89,7 @@ def _states(ids: Iterable[Any]) -> dict[str, State]:
             "row": {field: getattr(memory, field) for field in (*FIELDS, "domain_id")}
             | {"has_topic": bool(memory.topic)},
             "open": sorted(one.pk for one in memory.concerns.all() if not one.closed_at),
+            "mirrors": sorted(one.pk for one in memory.concerns.all() if one.is_mirror),
             "revisions": {str(one.pk): one.state for one in memory.revisions.all()},
             "carried": sorted(one.pk for one in memory.reactions.all() if one.carried_from_id),
             "withdrawn": sorted(one.pk for one in memory.reactions.all() if one.is_withdrawn),
@@ -120,6 +122,7 @@ def _put_back(memory: Memory, decision: Decision) -> None:
     memory.reactions.filter(pk__in=only("withdrawn", after, before)).update(is_withdrawn=False)
     memory.concerns.filter(pk__in=only("open", after, before)).update(closed_at=timezone.now())
     memory.concerns.filter(pk__in=only("open", before, after)).update(closed_at=None, is_dismissed=False)
+    memory.concerns.filter(pk__in=before.get("mirrors", [])).update(is_mirror=True)
     trust.recompute(memory)
 
 

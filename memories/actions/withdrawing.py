@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db.models import F, Q, QuerySet
@@ -17,6 +18,7 @@ from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash
 from workspaces.models import Role
+from workspaces.seen import require, token
 
 OUSTING = [Event.Action.SUPERSEDED, Event.Action.MERGED, Event.Action.RETIRED]
 
@@ -60,13 +62,44 @@ class Writer:
 
 # Tickets lie above this layer, and add their part here. Restoring returns how many it left alone.
 on_withdrawal: list[Callable[[Writer, Decision, Actor], None]] = []
+on_preview: dict[str, Callable[[Writer], QuerySet[Any]]] = {}
 on_restoring: list[Callable[[Decision, Actor], int]] = []
 
 
-def withdraw(writer: Writer, *, actor: Actor) -> Decision:
+@dataclass(frozen=True)
+class Coverage:
+    """The ids of what a withdrawal would change, by what would become of them."""
+
+    rows: dict[str, list[UUID]]
+    # Memories among them that are in domains which the admin cannot read.
+    out_of_sight: int
+
+    @property
+    def seen(self) -> str:
+        return token(self.rows)
+
+
+def coverage(writer: Writer, *, actor: Actor) -> Coverage:
+    actor.require(Role.ADMIN)
+    with scope.enter(Actor.system(actor.workspace)):
+        returning = [memory.pk for memory in writer.displaced() if _should_return(memory, writer)]
+        rows: dict[str, QuerySet[Any]] = {
+            "Memories retired": writer.memories(),
+            "Rewrites reverted": writer.rewritten(),
+            "Replaced ones brought back": Memory.objects.filter(pk__in=returning),
+            "Proposals dropped": writer.proposals(),
+            "Reactions set aside": writer.reactions(),
+        } | {label: find(writer) for label, find in on_preview.items()}
+        unread = Memory.objects.filter(_touched_by(writer)).exclude(domain_id__in=list(actor.domains))
+        ids = {label: sorted(found.values_list("pk", flat=True)) for label, found in rows.items()}
+        return Coverage(ids, unread.count())
+
+
+def withdraw(writer: Writer, *, actor: Actor, seen: str = "") -> Decision:
     """Reaches every domain, also those that the admin cannot read. `restore` takes it back."""
     actor.require(Role.ADMIN)
     with scope.enter(Actor.system(actor.workspace)), scope.changing():
+        require(seen, coverage(writer, actor=actor).seen, "this is not what was shown. Look again.")
         touched = set(Memory.objects.filter(_touched_by(writer)))
         with undoable(WITHDRAWAL, touched, actor=actor) as decision:
             _withdraw_opinions(writer)
@@ -107,6 +140,8 @@ def _withdraw_texts(writer: Writer) -> None:
         revert(memory, writer)
     for memory in writer.displaced():
         if _should_return(memory, writer):
+            # Its successor took the pin over.
+            memory.pinned |= memory.successor is not None and memory.successor.pinned
             memory.status, memory.successor = Status.ACTIVE, None
             # Its text or its topic may live on in another memory.
             with suppress(Clash):
@@ -141,8 +176,21 @@ def revert(memory: Memory, writer: Writer) -> None:
     memory.evidence_from, memory.written_at = origin.number or 1, origin.created_at
     memory.reviser_name = origin.author_name if memory.evidence_from > 1 else ""
     memory.save(update_fields=["evidence_from", "written_at", "reviser_name"])
+    _verify_again(memory, {one.number for one in ordered if one.lesson == honest.lesson})
     if memory.status == Status.ACTIVE:
         concerns.reopen_flags(memory)
+
+
+def _verify_again(memory: Memory, versions: set[int | None]) -> None:
+    """A text's verification ends when it is replaced, but the decisions on the memory have noted it."""
+    decisions = Decision.objects.filter(after__has_key=str(memory.pk), undone_at=None).order_by("-created_at")
+    for states in decisions.values_list(f"after__{memory.pk}", f"before__{memory.pk}"):
+        for row in (state["row"] for state in states):
+            if row["verified_at"] and row["version"] in versions:
+                fields = ["verified_at", "verifier_id", "verifier_name"]
+                Memory.objects.filter(pk=memory.pk).update(**{field: row[field] for field in fields})
+                memory.refresh_from_db(fields=fields)
+                return
 
 
 def _should_return(memory: Memory, writer: Writer) -> bool:

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.api import withholding
-from memories.api.schema import RouteSchema
+from memories.api.schema import RouteSchema, query_parameters
 from memories.intake.documents import read_json
 from memories.models import Memory
 from memories.teamwork import tying
@@ -99,8 +99,19 @@ class Route(GenericAPIView[Memory]):
         if request.method not in self.rules:
             self.http_method_not_allowed(request)
         self.actor.require(self.rules[str(request.method)])
+        if request.method == "GET" and request.query_params:
+            self._refuse_unknown_filters(request)
         if self.actor.is_held_out:
             withholding.admit(request)
+
+    def _refuse_unknown_filters(self, request: Request) -> None:
+        """A list that ignored one would pass for a filtered list. The schema says which there are."""
+        known = query_parameters(self)
+        if known and (unknown := [name for name in request.query_params if name not in known]):
+            raise Invalid(
+                f"{unknown[0][:80]} is no parameter of this route. It takes: {', '.join(known)}.",
+                field=unknown[0][:80],
+            )
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         if hasattr(self, "actor") and self.actor.is_held_out:

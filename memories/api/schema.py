@@ -3,6 +3,7 @@
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiParameter
 
 from memories.api.serializers import ErrorSerializer
 from workspaces.bodies import megabytes_for
@@ -40,3 +41,16 @@ class RouteSchema(AutoSchema):
             "description": ERRORS[status].format(megabytes=megabytes_for(self.view)),
             "content": {"application/json": {"schema": shape}},
         } | ({"headers": {"Retry-After": RETRY_AFTER | {"required": True}}} if status in PASSING else {})
+
+
+def query_parameters(view: Any) -> list[str]:
+    """The names that the schema gives for a route's GET: its filters, its own, and those of its pages."""
+    names = list(view.filterset_class.base_filters) if hasattr(view, "filterset_class") else []
+    # `extend_schema` leaves its arguments in a subclass of the schema.
+    schema = view.get.kwargs["schema"]()
+    schema.view, schema.method = view, "GET"
+    for declared in schema.get_override_parameters():
+        names += [declared.name] if isinstance(declared, OpenApiParameter) else list(declared().fields)
+    if view.paginator:
+        names += [parameter["name"] for parameter in view.paginator.get_schema_operation_parameters(view)]
+    return list(dict.fromkeys(names))

@@ -58,7 +58,8 @@ USAGE = [
     Figure(
         "learned",
         "Lessons learned",
-        "New memories, also those that await approval or were erased since. A repeat or a revision is none.",
+        "New memories, also those that await approval or were erased since. A repeat, a revision or an "
+        "imported one is none.",
         _total(Measure.LEARNED),
     ),
     Figure(
@@ -181,7 +182,8 @@ TRUST = [
     Figure(
         "decisions",
         "Decided",
-        "Reasons for review that someone settled. Those that lapsed by themselves are left out.",
+        "Times that someone settled an item in the queue, however many reasons it was there for. What "
+        "lapsed by itself or through an import is left out.",
         _total(Measure.DECISIONS),
         better=0,
     ),

@@ -4,8 +4,18 @@ from datetime import timedelta
 from enum import IntFlag
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.functions import Coalesce, NullIf
+from django.db.models import (
+    DurationField,
+    ExpressionWrapper,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    TextField,
+    Value,
+)
+from django.db.models.functions import Abs, Coalesce, Extract, NullIf
 
 from memories.insights.periods import Span
 from memories.models import Concern, Event, Reaction
@@ -26,6 +36,7 @@ DECIDING = [
 ]
 # An act and the closing of what it settles are written in one transaction, in either order.
 SAME_ACT = timedelta(seconds=10)
+DISTANCE = Abs(Extract(ExpressionWrapper(F("created_at") - OuterRef("closed_at"), DurationField()), "epoch"))
 # The repository in which a reaction was given.
 PLACE = Coalesce(NullIf("search__repo", Value("")), "memory__repo", output_field=TextField())
 
@@ -52,7 +63,7 @@ CROSSINGS = {
 
 def lessons(span: Span) -> QuerySet[Any]:
     """From the audit trail, which erasing leaves whole."""
-    return Event.objects.filter(span.holds(), action=Event.Action.LEARNED)
+    return Event.objects.filter(span.holds(), action=Event.Action.LEARNED, is_import=False)
 
 
 def reactions(span: Span) -> QuerySet[Any]:
@@ -61,10 +72,16 @@ def reactions(span: Span) -> QuerySet[Any]:
 
 
 def decisions(span: Span) -> QuerySet[Any]:
-    """Concerns that someone settled, as against those that lapsed."""
+    """Concerns that someone settled, as against those that lapsed. One act is one decision, by the oldest."""
     acts = Event.objects.filter(
         Q(memory=OuterRef("memory")) | Q(memory=OuterRef("other")),
         action__in=DECIDING,
+        is_import=False,
         created_at__range=(OuterRef("closed_at") - SAME_ACT, OuterRef("closed_at") + SAME_ACT),
     )
-    return Concern.objects.filter(span.holds("closed_at"), Exists(acts), is_mirror=False)
+    closed = Concern.objects.filter(span.holds("closed_at"), is_mirror=False)
+    settled = closed.annotate(
+        act=Subquery(acts.annotate(distance=DISTANCE).order_by("distance").values("pk")[:1])
+    )
+    oldest = dict(settled.order_by("-raised_at", "pk").values_list("act", "pk"))
+    return closed.filter(pk__in=[pk for act, pk in oldest.items() if act])

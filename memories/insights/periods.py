@@ -41,6 +41,8 @@ class Period:
     first: date
     last: date
     zone: tzinfo
+    # Narrows it to one hour, counted from its start.
+    hour: int | None = None
 
     @property
     def days(self) -> int:
@@ -56,7 +58,10 @@ class Period:
     def span(self) -> Span:
         """It ends with the present quarter of an hour, if that comes first."""
         soon = start_of(quarter_of(timezone.now()) + 1)
-        return Span(self._midnight(self.first), min(self._midnight(self.last + DAY), soon))
+        start, end = self._midnight(self.first), min(self._midnight(self.last + DAY), soon)
+        if self.hour is None:
+            return Span(start, end)
+        return Span(min(start + self.hour * HOUR, end), min(start + (self.hour + 1) * HOUR, end))
 
     @cached_property
     def before(self) -> Span:

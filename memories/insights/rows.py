@@ -88,10 +88,11 @@ def decisions(report: Report) -> Rows:
 
 
 def queue(report: Report) -> Rows:
-    """The oldest first."""
+    """A row for each memory, by its oldest concern. The oldest first."""
     end = report.period.span.end
     rows = queued(report.selection, end).filter(raised_at__lt=end)
-    return rows.select_related("memory").order_by("raised_at", "pk")
+    oldest = rows.order_by("memory_id", "raised_at", "pk").distinct("memory_id")
+    return rows.filter(pk__in=oldest.values("pk")).select_related("memory").order_by("raised_at", "pk")
 
 
 def memories(report: Report) -> Rows:

@@ -36,6 +36,8 @@ class Event(scope.InDomain, Signed):
     action = models.CharField(max_length=12, choices=Action)
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="events")
     short_id = models.CharField(max_length=12)
+    # Done by an import, and so neither learned nor decided by anyone.
+    is_import = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         ordering = ["-created_at"]
@@ -54,5 +56,6 @@ class Event(scope.InDomain, Signed):
             memory=memory,
             short_id=memory.short_id,
             domain_id=memory.domain_id,
+            is_import=actor.is_importing,
             **signature(actor),
         )

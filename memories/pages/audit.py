@@ -1,7 +1,9 @@
 """The audit trail. Each plane keeps its own, and this page shows either in the same columns."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.core.paginator import Paginator
@@ -13,10 +15,12 @@ from django.utils import timezone
 from memories.models import Event
 from memories.pages.forms import DateInput, line
 from memories.pages.sheets import as_csv
+from workspaces import scope
 from workspaces.access import MemberRequest, requires
-from workspaces.models import Role
+from workspaces.models import Role, User
 
 PAGE = 100
+WHOLE = r"(^|\s)({})($|[\s:,])"
 HEADINGS = ("when", "who", "key", "action", "subject")
 
 
@@ -25,6 +29,7 @@ class Trail:
     rows: QuerySet[Any]
     who: str
     subject: str
+    who_id: str
 
     def filtered(self, wanted: dict[str, Any]) -> QuerySet[Any]:
         lookups = {"action": "action", "since": "created_at__date__gte", "until": "created_at__date__lte"}
@@ -33,11 +38,28 @@ class Trail:
         )
         if words := wanted.get("q"):
             columns = {f"{column}__icontains": words for column in (self.who, "key_name", self.subject)}
-            rows = rows.filter(Q(**columns, _connector=Q.OR))
+            found = Q(**columns, _connector=Q.OR)
+            # One trail names people by their address, and the other by the name that they then had.
+            if people := dict(_people_called(words)):
+                addresses = WHOLE.format("|".join(map(re.escape, people.values())))
+                found |= Q(**{f"{self.who_id}__in": people.keys()}) | Q(
+                    **{f"{self.subject}__regex": addresses}
+                )
+            rows = rows.filter(found)
         return rows.values_list("created_at", self.who, "key_name", "action", self.subject)
 
     def actions(self) -> list[str]:
         return list(self.rows.order_by("action").values_list("action", flat=True).distinct())
+
+
+def _people_called(words: str) -> list[tuple[UUID, str]]:
+    """Of those who are in the workspace, or have been."""
+    workspace = scope.current().workspace
+    parted = workspace.audit.filter(action__in=["member.removed", "member.left"]).values("subject")
+    people = User.objects.filter(Q(pk__in=workspace.memberships.values("user")) | Q(email__in=parted))
+    return list(
+        people.filter(Q(name__icontains=words) | Q(email__icontains=words)).values_list("pk", "email")
+    )
 
 
 class AuditFilter(forms.Form):
@@ -57,9 +79,9 @@ class AuditFilter(forms.Form):
 def audit(request: MemberRequest) -> HttpResponse:
     is_curating = request.GET.get("trail") == "memories"
     if is_curating:
-        trail = Trail(Event.objects.all(), "author_name", "short_id")
+        trail = Trail(Event.objects.all(), "author_name", "short_id", "author_id")
     else:
-        trail = Trail(request.actor.workspace.audit.all(), "actor_name", "subject")
+        trail = Trail(request.actor.workspace.audit.all(), "actor_name", "subject", "actor_id")
     form = AuditFilter(request.GET, actions=trail.actions())
     rows = trail.filtered(form.cleaned_data) if form.is_valid() else trail.rows.none()
     if request.GET.get("format") == "csv" and form.is_valid():

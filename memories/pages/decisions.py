@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from memories.actions import deciding, lookup, undoing, withdrawing
+from memories.actions import deciding, lookup, moving, undoing, withdrawing
 from memories.models import Decision, Memory
 from memories.pages.forms import RulingForm
 from memories.pages.walk import Walk
@@ -19,6 +19,7 @@ from workspaces.errors import Invalid
 from workspaces.models import Role
 
 MOST_AT_ONCE = 200
+TAKING_BACK = {undoing.WITHDRAWAL: withdrawing.restore, undoing.MOVE: moving.move_back}
 
 
 def announce(request: MemberRequest, decision: Decision, origin: str, *notices: str) -> None:
@@ -61,7 +62,7 @@ def decide_many(request: MemberRequest) -> HttpResponseBase:
 @require_POST
 def undo(request: MemberRequest, decision_id: UUID) -> HttpResponseBase:
     decision = get_object_or_404(Decision, pk=decision_id)
-    take_back = withdrawing.restore if decision.kind == undoing.WITHDRAWAL else undoing.undo
+    take_back = TAKING_BACK.get(decision.kind, undoing.undo)
     left = take_back(decision, actor=request.actor)
     messages.success(request, f"Undone, except for {left} changed since." if left else "Undone.")
     origin = request.GET.get("next", "")

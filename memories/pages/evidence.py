@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from django.utils.safestring import SafeString
 
 from memories.actions import rights
+from memories.actions.curating import proposed_content
 from memories.models import Concern, Memory, Reason
 from memories.pages import diffs
 from memories.review import drift
 from workspaces.actors import Actor
+from workspaces.errors import Clash
 
 
 @dataclass
@@ -24,6 +26,8 @@ class Exhibit:
     concern: Concern
     changes: list[diffs.FieldChange] = field(default_factory=list)
     sides: list[Side] = field(default_factory=list)
+    # Why a proposal can no longer be approved.
+    obstacle: str = ""
 
 
 def exhibits(memory: Memory, actor: Actor) -> list[Exhibit]:
@@ -36,8 +40,11 @@ def exhibits(memory: Memory, actor: Actor) -> list[Exhibit]:
 
 def _exhibit(memory: Memory, concern: Concern, actor: Actor) -> Exhibit:
     if concern.proposal:
-        proposed = {name: getattr(concern.proposal, name) for name in concern.data["fields"]}
-        return Exhibit(concern, changes=diffs.changes(memory.content, proposed))
+        try:
+            return Exhibit(concern, changes=diffs.changes(memory.content, proposed_content(memory, concern)))
+        except Clash as clash:
+            proposed = {name: getattr(concern.proposal, name) for name in concern.data["fields"]}
+            return Exhibit(concern, changes=diffs.changes(memory.content, proposed), obstacle=str(clash))
     if concern.other:
         stress = (concern.data.get("own", ""), concern.data.get("theirs", ""))
         own, theirs = diffs.side_by_side(_whole(memory), _whole(concern.other), stress)

@@ -1,8 +1,11 @@
 """Forms only collect. The actions check what was typed, by the same rules as for agents."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils import timezone
 
 from memories.actions.deciding import Choice, Ruling
@@ -10,6 +13,7 @@ from memories.actions.lookup import by_id
 from memories.actions.withdrawing import Writer
 from memories.intake import drafts
 from memories.models import Kind, Memory, Revision, Verdict
+from workspaces import seen
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
 from workspaces.models import Key
@@ -25,6 +29,12 @@ def area(rows: int, placeholder: str = "") -> forms.Textarea:
 
 def line(placeholder: str, **attributes: Any) -> forms.TextInput:
     return forms.TextInput({"placeholder": placeholder, "autocomplete": "off", "dir": "auto", **attributes})
+
+
+def previewed(request: HttpRequest, form: forms.Form) -> HttpResponse:
+    """A preview and its action share one form, so that the action cannot miss what was typed in between."""
+    query = {name: value for name in form.fields if (value := request.POST.get(name))}
+    return redirect(f"{request.path}?{urlencode(query)}")
 
 
 class MemoryForm(forms.Form):
@@ -53,6 +63,8 @@ class MemoryForm(forms.Form):
 class LessonForm(MemoryForm):
     domain = forms.ChoiceField(required=False)
     supersedes = forms.CharField(required=False, widget=forms.HiddenInput)
+    # The memory that has the topic, once the writer has been shown it.
+    seen = seen.field()
 
     def __init__(self, *args: Any, actor: Actor, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -65,8 +77,12 @@ class LessonForm(MemoryForm):
             del self.fields["domain"]
 
 
-class CorrectionForm(MemoryForm):
+class CorrectionForm(seen.EditForm, MemoryForm):
     version = forms.IntegerField(widget=forms.HiddenInput, min_value=1, max_value=2**31 - 1)
+    warnings = seen.field()
+
+    def report_clash(self, name: str) -> None:
+        """The page shows all that the other editor changed, as a diff."""
 
 
 class FlagForm(forms.Form):
@@ -89,6 +105,7 @@ class RulingForm(forms.Form):
     other_id = forms.CharField(required=False)
     other_yields = forms.BooleanField(required=False)
     assignee = forms.UUIDField(required=False)
+    proposal = forms.UUIDField(required=False)
 
     def ruling(self) -> Ruling:
         if not self.is_valid():
@@ -98,7 +115,7 @@ class RulingForm(forms.Form):
         other = by_id(reference) if reference else None
         if reference and other is None:
             raise Invalid("There is no memory with that id.")
-        return Ruling(data["choice"], other, data["other_yields"], data["assignee"])
+        return Ruling(data["choice"], other, data["other_yields"], data["assignee"], data["proposal"])
 
 
 class WithdrawalForm(forms.Form):

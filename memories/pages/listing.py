@@ -1,6 +1,7 @@
 """The list of memories, with live search."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 import django_filters as filters
 from django.core.paginator import Paginator
@@ -23,7 +24,9 @@ from workspaces.access import MemberRequest, requires
 from workspaces.models import Role
 
 PAGE = 25
-MOST_MATCHES = 50
+FIRST_LOOK = 50
+# Ranking weighs every match, so it has to stop somewhere. The page then says that there are more.
+MOST_MATCHES = 500
 SNIPPET = 180
 ANY = "any"
 ORDERS = {
@@ -53,12 +56,13 @@ class ListFilter(MemoryFilter):
 @requires(Role.VIEWER)
 def memory_list(request: MemberRequest) -> HttpResponse:
     chosen = request.GET.dict() | {"status": request.GET.get("status") or Status.ACTIVE}
-    wanted = chosen | {"status": ""} if chosen["status"] == ANY else chosen
-    memories = ListFilter(wanted, Memory.objects.all(), request=request).qs
+    memories = _filtered(chosen, request)
     query = make_visible(chosen.get("q", "")).strip()
     order, number = chosen.get("sort", ""), chosen.get("page")
+    found = []
     if query:
-        page = Paginator(_search(query, memories, order), PAGE).get_page(number)
+        found = _search(query, memories)
+        page = Paginator(_in_order(found, order), PAGE).get_page(number)
     else:
         short_ids = _sorted(memories, order).values_list("short_id", flat=True)
         page = page_of(short_ids, PAGE, number, Memory.objects.all())
@@ -68,6 +72,8 @@ def memory_list(request: MemberRequest) -> HttpResponse:
         "page": page,
         "query": query,
         "chosen": chosen,
+        "has_more": len(found) == MOST_MATCHES,
+        "filters": urlencode({name: value for name, value in chosen.items() if value}),
         "rows": [(match, excerpt(markdown.plain(match.memory.body), words, SNIPPET)) for match in matches],
         "is_narrowed": any(value for name, value in request.GET.items() if name not in ("sort", "page")),
     }
@@ -76,19 +82,45 @@ def memory_list(request: MemberRequest) -> HttpResponse:
     return render(request, "memories/list.html", context | {"selects": _selects(request, chosen)})
 
 
+def listed(chosen: dict[str, str], request: MemberRequest) -> Memories:
+    """What the list shows for these filters, without a search's weaker matches."""
+    memories = _filtered(chosen, request)
+    if query := make_visible(chosen.get("q", "")).strip():
+        return _strong(_search(query, memories))
+    return memories
+
+
+def _filtered(chosen: dict[str, Any], request: MemberRequest) -> Memories:
+    wanted = chosen | {"status": ""} if chosen["status"] == ANY else chosen
+    return ListFilter(wanted, Memory.objects.all(), request=request).qs
+
+
 def _sorted(memories: Memories, order: str) -> QuerySet[Memory]:
     return memories.order_by(ORDERS.get(order, ORDERS["newest"])[1], "-created_at", "pk")
 
 
-def _search(query: str, memories: Memories, order: str) -> Any:
+def _search(query: str, memories: Memories) -> list[Match]:
     if named := lookup.by_id(query):
         return [Match(named)]
-    matches = rank(query, memories, MOST_MATCHES)
-    if order not in ORDERS:
-        return sorted(matches, key=lambda match: match.is_weak)
+    matches = rank(query, memories, FIRST_LOOK)
+    # Weak matches never run out, so only good ones, or ones with the words, are a reason to look further.
+    if len(matches) == FIRST_LOOK and _is_telling(matches[-1], query):
+        wider = rank(query, memories, MOST_MATCHES)
+        matches = [one for place, one in enumerate(wider) if place < FIRST_LOOK or _is_telling(one, query)]
+    return sorted(matches, key=lambda match: match.is_weak)
+
+
+def _is_telling(match: Match, query: str) -> bool:
+    return not match.is_weak or set(terms(query)) <= set(terms(" ".join(match.memory.lesson)))
+
+
+def _strong(matches: list[Match]) -> Memories:
+    return Memory.objects.filter(pk__in=[one.memory.pk for one in matches if not one.is_weak])
+
+
+def _in_order(matches: list[Match], order: str) -> Any:
     # Sorted any other way, weak matches would bury the real ones.
-    strong = memories.filter(pk__in=[one.memory.pk for one in matches if not one.is_weak])
-    return _sorted(with_concerns(strong), order)
+    return _sorted(with_concerns(_strong(matches)), order) if order in ORDERS else matches
 
 
 def _selects(request: MemberRequest, chosen: dict[str, Any]) -> list[dict[str, Any]]:

@@ -1,7 +1,8 @@
 """One memory: what it says, where it came from, and what became of it."""
 
-from itertools import pairwise
+from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -11,12 +12,14 @@ from django.views.decorators.http import require_POST
 
 from memories import agent_text
 from memories.actions import editing, lifecycle, lookup, rights
+from memories.actions.deciding import require_unchanged
 from memories.actions.reacting import react
-from memories.models import Memory, Revision, Verdict
+from memories.models import Event, Memory, Reason, Revision, Verdict
 from memories.pages import diffs
 from memories.pages.forms import FlagForm
 from memories.review import trust
 from memories.search.ranking import Match
+from workspaces import scope, seen
 from workspaces.access import MemberRequest, requires
 from workspaces.models import Role
 
@@ -40,6 +43,8 @@ def memory_page(request: MemberRequest, short_id: str) -> HttpResponse:
         "predecessors": memory.predecessors.all(),
         "anchors": memory.anchors.order_by("path"),
         "as_agents_see_it": agent_text.hit(Match(memory)),
+        "seen_text": seen.token(memory.version),
+        "has_conflict": any(concern.reason == Reason.CONFLICT for concern in memory.open_concerns),
         "flag_form": FlagForm(),
         **_history(memory, request.GET.get("page")),
     }
@@ -50,6 +55,8 @@ def memory_page(request: MemberRequest, short_id: str) -> HttpResponse:
 @require_POST
 def react_to(request: MemberRequest, short_id: str) -> HttpResponse:
     memory = lookup.find(short_id)
+    news = f"the text of {memory} has changed since you read it."
+    seen.require(request.POST.get("seen", ""), seen.token(memory.version), news)
     reacted = react(memory, request.POST, actor=request.actor)
     if reacted.is_warning:
         said = "Flagged. Agents now see your warning, and it is in the review queue."
@@ -65,7 +72,7 @@ def react_to(request: MemberRequest, short_id: str) -> HttpResponse:
 @require_POST
 def restore(request: MemberRequest, short_id: str, number: int) -> HttpResponse:
     memory = lookup.find(short_id)
-    corrected = editing.restore(memory, number, actor=request.actor)
+    corrected = editing.restore(memory, number, actor=request.actor, seen=request.POST.get("seen", ""))
     messages.success(
         request, PROPOSED if corrected.is_proposal else f"The text of revision {number} is back."
     )
@@ -76,7 +83,9 @@ def restore(request: MemberRequest, short_id: str, number: int) -> HttpResponse:
 @require_POST
 def erase(request: MemberRequest, short_id: str) -> HttpResponse:
     memory = lookup.find(short_id)
-    lifecycle.erase(memory, actor=request.actor)
+    with scope.changing():
+        require_unchanged(memory, request.POST.get("seen", ""))
+        lifecycle.erase(memory, actor=request.actor)
     messages.success(request, f"Erased {memory}, with its revisions and reactions.")
     return redirect("memories", request.actor.workspace.slug)
 
@@ -84,7 +93,27 @@ def erase(request: MemberRequest, short_id: str) -> HttpResponse:
 def _history(memory: Memory, page_number: str | None) -> dict[str, Any]:
     numbered = memory.revisions.exclude(number=None).order_by("-number")
     page = Paginator(numbered, REVISIONS_A_PAGE).get_page(page_number)
-    # One more than is shown, since the last one's diff needs its predecessor.
-    revisions: list[Revision] = list(numbered[page.start_index() - 1 : page.end_index() + 1])
-    changes = [diffs.changes(old.content, new.content) for new, old in pairwise(revisions)]
-    return {"page": page, "history": list(zip(revisions[:REVISIONS_A_PAGE], [*changes, []], strict=False))}
+    # Their texts are left where they are, but for those of this page.
+    line = list(numbered.only("memory", "number", "state", "created_at"))
+    undoings = memory.events.filter(action__in=[Event.Action.UNDONE, Event.Action.WITHDRAWN])
+    undone_at = list(undoings.values_list("created_at", flat=True))
+    bases = {
+        one.pk: _base_of(one, line[place + 1 :], undone_at) for place, one in enumerate(line) if one in page
+    }
+    texts = {one.pk: one for one in memory.revisions.filter(pk__in=bases.values())}
+    history = [
+        (one, diffs.changes(texts[base].content, one.content) if (base := bases[one.pk]) else [])
+        for one in page
+    ]
+    return {"page": page, "history": history}
+
+
+def _base_of(revision: Revision, earlier: list[Revision], undone_at: list[datetime]) -> UUID | None:
+    """The text that it was a change to, which is not one that had been taken back by then."""
+    for one in earlier:
+        was_gone = revision.state != one.state or any(
+            one.created_at < at < revision.created_at for at in undone_at
+        )
+        if one.state != Revision.State.DECLINED or not was_gone:
+            return one.pk
+    return None

@@ -2,31 +2,46 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from memories.actions import lookup
-from memories.actions.moving import move
-from memories.filters import MemoryFilter
-from memories.models import Memory
-from memories.pages.forms import line
+from memories.actions.deciding import require_unchanged
+from memories.actions.moving import decide_to_move, move, plan_move
+from memories.models import Kind, Memory, Status
+from memories.pages import listing
+from memories.pages.decisions import announce
+from memories.pages.forms import line, previewed
+from workspaces import scope
 from workspaces.access import MemberRequest, requires
 from workspaces.actors import Actor
 from workspaces.errors import Clash
+from workspaces.forms import refusals_on
 from workspaces.models import Role
 
-SHOWN = 10
+SHOWN = 25
 
 
 class MoveForm(forms.Form):
-    repo = forms.CharField(label="Only this repository", required=False, widget=line("Any"))
-    tag = forms.CharField(label="Only this tag", required=False, widget=line("Any"))
+    """It has every filter of the list, under the same names."""
 
-    def __init__(self, *args: Any, actor: Actor) -> None:
-        super().__init__(*args)
+    q = forms.CharField(label="Search", required=False, widget=line("Anything"))
+    only = forms.ChoiceField(
+        label="Show", required=False, choices=[("", "Everything"), *listing.ONLY.items()]
+    )
+    status = forms.ChoiceField(required=False, choices=[(listing.ANY, "Any status"), *Status.choices])
+    kind = forms.ChoiceField(required=False, choices=[("", "Any kind"), *Kind.choices])
+    repo = forms.CharField(label="Repository", required=False, widget=line("Any"))
+    tag = forms.CharField(required=False, widget=line("Any"))
+
+    def __init__(self, *args: Any, actor: Actor, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
         choices = [(domain.slug, domain.name) for domain in actor.domains.values()]
-        self.fields["domain"] = forms.ChoiceField(label="From", choices=choices)
+        self.fields["domain"] = forms.ChoiceField(
+            label="From", required=False, choices=[("", "Any domain"), *choices]
+        )
         self.fields["target"] = forms.ChoiceField(label="To", choices=choices[::-1])
         self.order_fields(["domain", "target"])
 
@@ -40,25 +55,39 @@ class MoveForm(forms.Form):
 def move_many(request: MemberRequest) -> HttpResponse:
     """GET shows what would move, and POST moves it."""
     actor = request.actor
-    form = MoveForm(request.POST or request.GET or None, actor=actor)
+    sent = request.POST or (request.GET if "target" in request.GET else None)
+    form = MoveForm(sent, initial=request.GET.dict(), actor=actor)
+    if "preview" in request.POST:
+        return previewed(request, form)
     if not form.is_valid():
         return render(request, "memories/move.html", {"form": form})
-    memories = MemoryFilter(form.cleaned_data, Memory.objects.filter(successor=None)).qs
-    target = actor.domain(form.cleaned_data["target"])
-    if request.method != "POST":
-        context = {"form": form, "target": target, "count": memories.count(), "examples": memories[:SHOWN]}
-        return render(request, "memories/move.html", context)
-    moved = move(memories, target, actor=actor)
-    left = f" {moved.left} stayed, because it has their text or topic already." if moved.left else ""
-    messages.success(request, f"Moved {moved.count} to {target}.{left}")
-    return redirect("memories", actor.workspace.slug)
+    memories, target = listing.listed(form.cleaned_data, request), actor.domain(form.cleaned_data["target"])
+    if request.method == "POST":
+        with refusals_on(form):
+            plan, decision = decide_to_move(memories, target, actor=actor, seen=request.POST.get("seen", ""))
+            left = [f"{plan.left} stayed, because it has their text or topic already."] if plan.left else []
+            response = redirect("memories", actor.workspace.slug)
+            announce(request, decision, response["Location"], *left)
+            return response
+    plan = plan_move(memories, target)
+    moving = Memory.objects.filter(pk__in=plan.heads)
+    context = {
+        "form": form,
+        "plan": plan,
+        "count": len(plan.heads),
+        "statuses": moving.values_list("status").annotate(Count("pk")).order_by("status"),
+        "examples": moving.order_by("-created_at")[:SHOWN],
+    }
+    return render(request, "memories/move.html", context)
 
 
 @requires(Role.CURATOR)
 @require_POST
 def move_one(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, target = lookup.find(short_id), request.actor.domain(request.POST.get("target", ""))
-    if move(Memory.objects.filter(pk=memory.pk), target, actor=request.actor).left:
-        raise Clash(f"{target} has a memory with this text or topic already.")
+    with scope.changing():
+        require_unchanged(memory, request.POST.get("seen", ""))
+        if move(Memory.objects.filter(pk=memory.pk), target, actor=request.actor).left:
+            raise Clash(f"{target} has a memory with this text or topic already.")
     messages.success(request, f"It is now in {target}.")
     return redirect(memory)

@@ -1,5 +1,6 @@
 """Writing and correcting, with a preview."""
 
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -9,20 +10,21 @@ from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 
 from memories.actions import lookup, rights
-from memories.actions.deciding import decide_to_correct
-from memories.actions.editing import EditedMeanwhile
-from memories.actions.learning import Outcome, learn
+from memories.actions.deciding import decide_to_correct, decide_to_revise
+from memories.actions.learning import Learned, Outcome, domain_of, learn, topic_holder, with_known_repos
 from memories.insights.gaps.closing import close_gap
 from memories.insights.gaps.listing import Described, find_gap
-from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
+from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT, read_draft
 from memories.intake.reader import Reader
-from memories.models import CONTENT_FIELDS, Memory
+from memories.models import Memory
 from memories.pages import diffs
 from memories.pages.decisions import announce
 from memories.pages.forms import CorrectionForm, LessonForm, MemoryForm
 from memories.pages.memory import PROPOSED
 from memories.pages.walk import Walk
+from workspaces import seen
 from workspaces.access import MemberRequest, requires
+from workspaces.actors import Actor
 from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -47,34 +49,55 @@ def write(request: MemberRequest) -> HttpResponse:
         carried = {"title": "", "body": "", "why": "", "topic": "", "expires_on": None}
         initial = MemoryForm.values_of(replaced) | carried
         initial |= {"supersedes": replaced.short_id, "domain": replaced.domain.slug}
-    form = LessonForm(request.POST or None, initial=initial, actor=request.actor)
+    form = LessonForm(request.POST or None, initial=initial | {"seen": seen.token()}, actor=request.actor)
+    context = {"form": form, "replaced": replaced, "gap": gap}
     if form.is_valid():
         with refusals_on(form):
-            learned = learn(form.cleaned_data, actor=request.actor)
-            if gap:
+            holder = _holder(form.cleaned_data, request.actor)
+            if holder and form.cleaned_data["seen"] not in ("", _seen(holder)):
+                form.data = request.POST.dict() | {"seen": _seen(holder)}
+                asking = {"holder": holder, "may_correct": rights.may_correct(holder, request.actor)}
+                return render(request, "memories/write.html", context | asking)
+            learned = _learn(request, form.cleaned_data, holder)
+            # A proposal is not yet what its memory says. If it is approved, the gap is put to it then.
+            if gap and learned.outcome != Outcome.PROPOSED:
                 close_gap(gap.id, learned.memory, actor=request.actor)
-            near = [f"It is much like {', '.join(map(str, learned.near))}."] if learned.near else []
-            messages.success(request, " ".join([OUTCOMES[learned.outcome], *learned.notices, *near]))
             return redirect(learned.memory)
-    return render(request, "memories/write.html", {"form": form, "replaced": replaced, "gap": gap})
+    return render(request, "memories/write.html", context)
 
 
 @requires(Role.MEMBER)
 def correct(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, walk = lookup.find(short_id), Walk.under_way(request)
     origin = walk.url(memory) if walk else memory.get_absolute_url()
-    form = CorrectionForm(
-        request.POST or None, initial=MemoryForm.values_of(memory) | {"version": memory.version}
-    )
-    context = {"memory": memory, "origin": origin, "may_correct": rights.may_correct(memory, request.actor)}
+    now = {
+        "version": memory.version,
+        "warnings": seen.token(*(one.reason + one.detail for one in memory.warnings)),
+    }
+    base = memory.revisions.filter(number=Reader(request.POST).count("version") or memory.version).first()
+    opened = CorrectionForm(initial=MemoryForm.values_of(base or memory))
+    sent = {"seen": opened["seen"].initial} | request.POST.dict() if request.POST else None
+    form = CorrectionForm(sent, initial=MemoryForm.values_of(memory) | now)
+    context = {
+        "form": form,
+        "memory": memory,
+        "origin": origin,
+        "may_correct": rights.may_correct(memory, request.actor),
+    }
     if form.is_valid():
         with refusals_on(form):
-            try:
+            if form.cleaned_data["version"] == memory.version:
+                news = "this memory's warnings have changed since you began. Read them, and save again."
+                seen.require(form.cleaned_data["warnings"], str(now["warnings"]), news)
                 _save(request, memory, form, origin)
-            except EditedMeanwhile:
-                return render(request, "memories/write.html", context | _rebased(request, memory, form))
-            return redirect(walk.onward(memory) if walk else origin)
-    return render(request, "memories/write.html", context | {"form": form})
+                return redirect(walk.onward(memory) if walk else origin)
+    if sent:
+        # The page now shows what has changed, so the next save is made in the knowledge of it.
+        form.data.update(now)  # type: ignore[attr-defined]
+        if form.cleaned_data.get("version", memory.version) != memory.version:
+            theirs = diffs.changes((base or memory).content, memory.content)
+            context |= {"rival": memory.current_revision, "their_changes": theirs}
+    return render(request, "memories/write.html", context)
 
 
 @requires(Role.MEMBER)
@@ -102,24 +125,39 @@ def _gap(request: MemberRequest) -> Described | None:
     return find_gap(gap_id, actor=request.actor)
 
 
-def _save(request: MemberRequest, memory: Memory, form: CorrectionForm, origin: str) -> None:
-    version = form.cleaned_data["version"]
-    decision, corrected = decide_to_correct(memory, form.cleaned_data, actor=request.actor, version=version)
-    if corrected.is_proposal:
-        messages.success(request, " ".join([PROPOSED, *corrected.notices]))
-    elif memory.version == version:
-        messages.info(request, "Nothing was changed.")
+def _holder(arguments: dict[str, Any], actor: Actor) -> Memory | None:
+    (draft,) = with_known_repos([read_draft(arguments)])
+    domain = domain_of(draft, lookup.by_id(draft.supersedes), actor)
+    return topic_holder(draft.content.get("topic", ""), domain)
+
+
+def _seen(holder: Memory) -> str:
+    return seen.token(holder.pk, holder.version)
+
+
+def _learn(request: MemberRequest, arguments: dict[str, Any], holder: Memory | None) -> Learned:
+    if holder:
+        decision, learned = decide_to_revise(holder, arguments, actor=request.actor)
+        if learned.outcome == Outcome.REVISED:
+            announce(request, decision, holder.get_absolute_url(), *learned.notices)
+            return learned
     else:
-        announce(request, decision, origin, *corrected.notices)
+        learned = learn(arguments, actor=request.actor)
+    near = [f"It is much like {', '.join(map(str, learned.near))}."] if learned.near else []
+    messages.success(request, " ".join([OUTCOMES[learned.outcome], *learned.notices, *near]))
+    return learned
 
 
-def _rebased(request: MemberRequest, memory: Memory, form: CorrectionForm) -> dict[str, object]:
-    """Keeps every field that this editor changed, and takes the other editor's for the rest."""
-    base = memory.revisions.filter(number=form.cleaned_data["version"]).first() or memory.current_revision
-    started_from, now = MemoryForm.values_of(base), MemoryForm.values_of(memory)
-    typed = request.POST.dict() | {"version": memory.version}
-    for field in CONTENT_FIELDS:
-        if str(typed.get(field, "")).splitlines() == str(started_from[field] or "").splitlines():
-            typed[field] = now[field]
-    theirs = diffs.changes(base.content, memory.content)
-    return {"form": CorrectionForm(typed), "rival": memory.current_revision, "their_changes": theirs}
+def _save(request: MemberRequest, memory: Memory, form: CorrectionForm, origin: str) -> None:
+    version = memory.version
+    if form.changes:
+        decision, corrected = decide_to_correct(memory, form.changes, actor=request.actor, version=version)
+        if corrected.is_proposal:
+            messages.success(request, " ".join([PROPOSED, *corrected.notices]))
+            return
+    if memory.version == version:
+        messages.info(request, "Nothing was changed.")
+        return
+    lookup.refresh(memory)
+    staying = ["It still has a warning, which can be answered in Review."] if memory.warnings else []
+    announce(request, decision, origin, *corrected.notices, *staying)

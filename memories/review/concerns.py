@@ -9,6 +9,11 @@ from django.utils import timezone
 
 from memories.models import Concern, Memory, Reason
 from memories.models.review import PAIRS
+from memories.review.edits import still_says
+
+
+def key_of(evidence: Iterable[object]) -> str:
+    return hashlib.sha256("\0".join(map(str, evidence)).encode()).hexdigest()
 
 
 def raise_concern(
@@ -19,7 +24,7 @@ def raise_concern(
     sides = {memory.pk, fields.get("other", memory).pk}
     if Memory.objects.filter(pk__in=sides, domain_id=memory.domain_id).count() < len(sides):
         return None
-    key = hashlib.sha256("\0".join(map(str, evidence)).encode()).hexdigest()
+    key = key_of(evidence)
     concern = memory.concerns.filter(reason=reason, evidence=key).first()
     if concern and concern.is_dismissed:
         return None
@@ -41,10 +46,32 @@ def open_on(memory: Memory, reasons: Iterable[Reason]) -> QuerySet[Concern]:
     return open_about(memory).filter(Q(memory=memory) | Q(reason__in=PAIRS), reason__in=reasons)
 
 
+def flags_that_stand(memory: Memory) -> list[Concern]:
+    """Those that nobody has dismissed, on something that the memory still says. A person has one note."""
+    flags = memory.concerns.filter(reason=Reason.FLAGGED, reaction__is_withdrawn=False)
+    standing, have_spoken = [], set()
+    for flag in flags.select_related("reaction__revision").order_by("-raised_at"):
+        assert flag.reaction
+        author = flag.reaction.author_id
+        if author in have_spoken or not still_says(flag.reaction.revision.body, memory.body):
+            continue
+        if not flag.is_dismissed:
+            standing.append(flag)
+        if flag.reaction.note:
+            have_spoken.add(author)
+    return standing
+
+
 def reopen_flags(memory: Memory) -> None:
     """For a text that comes back into use: its flags had lapsed, and nobody answered them."""
-    lapsed = memory.concerns.filter(reason=Reason.FLAGGED, is_dismissed=False)
-    lapsed.filter(reaction__in=memory.present_reactions).update(closed_at=None)
+    memory.concerns.filter(pk__in=[flag.pk for flag in flags_that_stand(memory)]).update(closed_at=None)
+
+
+def dismiss_own_side(memory: Memory) -> None:
+    """Vouching for one side of a conflict does not make the other true, so that one stays in the queue."""
+    conflicts = open_on(memory, [Reason.CONFLICT])
+    conflicts.filter(other=memory).update(is_mirror=False)
+    close(conflicts.filter(memory=memory), dismiss=True)
 
 
 def close(concerns: QuerySet[Concern], *, dismiss: bool = False) -> None:

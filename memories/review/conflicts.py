@@ -4,7 +4,8 @@ import re
 
 from memories.encoding.base import Encoder
 from memories.models import Kind, Memory, Reason, Status
-from memories.review.concerns import raise_concern
+from memories.models.review import PAIRS
+from memories.review.concerns import close, key_of, open_on, raise_concern
 from memories.review.judge import NEIGHBOURS, Finding, Note, Relation, judge, least_similarity
 from memories.search import vectors
 from memories.search.semantic import neighbours
@@ -23,9 +24,19 @@ def examine(memory: Memory, encoder: Encoder) -> int:
         near = neighbours(memory, embeddings, encoder, limit=NEIGHBOURS, floor=floor)
         for other, likeness in _worth_judging(memory, near):
             _judge(memory, other, likeness)
+        _close_outdated(memory)
     with scope.writing():
         unchanged = Memory.objects.filter(pk=memory.pk, version=memory.version, status=memory.status)
         return unchanged.filter(domain_id=memory.domain_id).update(is_judged=True)
+
+
+def disagree(memory: Memory, other: Memory) -> bool:
+    """For two that a person says are about the same thing, so it need not wait for their vectors."""
+    numbers, others = (set(NUMBER.findall(one.body)) for one in (memory, other))
+    if numbers - others and others - numbers:
+        return True
+    finding = judge(_note(memory), _note(other), similarity=1)
+    return finding is not None and finding.relation == Relation.CONFLICT
 
 
 def _worth_judging(memory: Memory, near: list[tuple[Memory, float]]) -> list[tuple[Memory, float]]:
@@ -62,18 +73,42 @@ def _note(memory: Memory) -> Note:
     return Note(memory.title, memory.body, memory.why, memory.repo)
 
 
+def _evidence(*pair: Memory) -> list[str]:
+    return sorted(f"{one.pk}:{one.fingerprint}" for one in pair)
+
+
+def _close_outdated(memory: Memory) -> None:
+    """A pair outlasts a small edit, until the new texts have been judged."""
+    pairs = open_on(memory, PAIRS).select_related("memory", "other")
+    outdated = [
+        pair.pk
+        for pair in pairs
+        if pair.other
+        and pair.evidence != key_of(_evidence(pair.memory, pair.other))
+        and all(
+            side.is_judged or (side, side.version) == (memory, memory.version)
+            for side in (pair.memory, pair.other)
+        )
+    ]
+    if outdated:
+        with scope.changing():
+            close(pairs.filter(pk__in=outdated))
+
+
 def _raise(newer: Memory, older: Memory, finding: Finding) -> None:
-    evidence = sorted(f"{one.pk}:{one.fingerprint}" for one in (newer, older))
+    evidence = _evidence(newer, older)
     with scope.changing():
         # Judging took time, in which either may have been changed or retired.
         active = Memory.objects.filter(
             pk__in=[newer.pk, older.pk], status=Status.ACTIVE, domain_id=newer.domain_id
         )
-        if sorted(f"{one.pk}:{one.fingerprint}" for one in active) != evidence:
+        if _evidence(*active) != evidence:
             return
         if finding.relation == Relation.REPEAT:
             # It stands on one of the two only, so the other must not have it already.
-            if not older.concerns.filter(reason=Reason.REPEAT, other=newer, closed_at=None).exists():
+            if not older.concerns.filter(
+                reason=Reason.REPEAT, other=newer, evidence=key_of(evidence), closed_at=None
+            ).exists():
                 raise_concern(newer, Reason.REPEAT, evidence, other=older, detail="Says the same as")
             return
         for memory, other, age, own, theirs in (

@@ -8,7 +8,9 @@ from django.db.models import Prefetch, QuerySet
 
 from memories.models import Event, Hit, Memory, Reaction, Search
 from memories.teamwork.models import Entry, Run, Ticket
+from workspaces import scope
 from workspaces.actors import Actor
+from workspaces.errors import Denied
 
 MOST_STEPS = 300
 
@@ -24,8 +26,22 @@ class Step:
     ticket: Ticket | None = None
 
 
+def may_read(run: Run, actor: Actor) -> bool:
+    """Even without their words, the times and subjects of prompts and failures tell how a person works."""
+    return run.is_shared or run.owner_id == actor.id
+
+
+@scope.writing()
+def share(run: Run, *, is_shared: bool, actor: Actor) -> None:
+    if run.owner_id != actor.id:
+        raise Denied(f"Only {run.owner_name} can share this run's story.")
+    Run.objects.filter(pk=run.pk).update(is_shared=is_shared)
+
+
 def story(run: Run, *, actor: Actor) -> list[Step]:
     """Its latest steps, the oldest first. Memories and tickets that the reader may not see are left out."""
+    if not may_read(run, actor):
+        return []
     steps = [*_searches(run, actor), *_lessons(run), *_reactions(run), *_tickets(run)]
     return sorted(steps, key=lambda step: step.at)[-MOST_STEPS:]
 

@@ -16,7 +16,11 @@ def test_learning_under_a_topic_again_revises_and_keeps_the_earlier_text(team):
 
     assert second == first
     assert bodies(team, first) == [("earlier", "On Tuesdays"), ("current", "Daily")]
-    assert [team.member.read(first)[name] for name in ("tags", "why", "author")] == [["ops"], "", "Member"]
+    assert [team.member.read(first)[name] for name in ("tags", "why", "author")] == [
+        ["ops"],
+        "Quiet day",
+        "Member",
+    ]
     assert team.member.search("Tuesdays daily") == [first]
 
 

@@ -1,13 +1,44 @@
 """What holds for every page, without a browser."""
 
 from contextlib import ExitStack
+from urllib.parse import unquote, urlsplit
 
 from django.db import connections
 from django.test.utils import CaptureQueriesContext
+from django.urls import resolve
 
+from tests.forms import document
 from tests.pages import stops
 from tests.pages.content import AWKWARD, furnish
 from tests.pages.entrances import entrances
+
+# Routes whose forms need no `seen`. Any other form must say what its page showed: see workspaces/seen.py.
+NEED_NO_SEEN = {
+    "they make something new": "new_ticket ticket_lesson groups invite connect signon imports enable_webhook "
+    "start_holdout",
+    "the button names the one thing, and what it is to become": "account_logout second_factor archive_domain "
+    "transfer reinvite uninvite revoke_key unlink_memory share_run disable_webhook forget_repository "
+    "remove_email_domain prove_email_domain test_signon",
+    "their actions refuse if anything has moved on": "undo claim_ticket start_import undo_import "
+    "discard_import",
+    "each box or button carries its own": "decide_many board",
+    "a name or an address is typed to confirm": "delete_workspace erase_member",
+}
+
+
+def test_every_form_that_changes_something_stored_says_what_its_page_showed(team, no_encoder):
+    furnish(team, AWKWARD[0])
+    exempt, carrying, lacking = " ".join(NEED_NO_SEEN.values()).split(), set(), set()
+    for address in (stops.addresses_in(team) | stops.other_states_in(team)).values():
+        page = team.owner.browser.get(address)
+        for form in document(page).xpath("//form[@method='post']") if "html" in page["Content-Type"] else []:
+            route = resolve(unquote(urlsplit(form.action or address).path)).url_name
+            # A preview's form has nothing to carry until it shows something.
+            if form.xpath(".//button[not(@name='preview')]") or form.get("data-preview") is None:
+                (carrying if form.fields.get("seen") else lacking).add(route)
+
+    assert {"edit_domain", "edit_ticket", "decide", "withdrawals", "prices"} <= carrying
+    assert lacking - set(exempt) == set()
 
 
 def count_queries(person, address):

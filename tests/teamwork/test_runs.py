@@ -89,6 +89,12 @@ def test_what_a_run_asked_is_shown_to_its_owner_alone(team, agent, pool):
     lesson = agent.learn("Tax is rounded on each line", "Not on the total.")
     agent.tool("lore_ticket", action="create", title="Follow up")
 
+    for person in (team.teammate, team.owner):
+        assert person.submit("share_run", agent.run_id, shared="yes").status_code == 403
+        assert person.ok("GET", f"runs/{agent.run_id}")["story"] == []
+        assert "Was prompted" not in person.visit("run", agent.run_id).text
+
+    team.member.submit("share_run", agent.run_id, shared="yes")
     for person in (team.member, team.teammate, team.owner):
         is_owner = person == team.member
         run = person.ok("GET", f"runs/{agent.run_id}")

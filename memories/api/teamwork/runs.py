@@ -52,7 +52,7 @@ class StepSerializer(Described):
 
 
 class WholeRunSerializer(RunSerializer):
-    story = StepSerializer(many=True)
+    story = StepSerializer(many=True, help_text="Empty for another person's run, unless they have shared it.")
 
     class Meta(RunSerializer.Meta):
         fields = [*RunSerializer.Meta.fields, "story"]

@@ -1,6 +1,7 @@
 """What the metrics pages share: the reader's selection, links that keep it, and its figures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from django.utils import timezone
 
 from memories.insights.catalogue import FIGURES
 from memories.insights.figures import Figure, Number, Unit
-from memories.insights.periods import Span
+from memories.insights.periods import HOUR, Period, Span
 from memories.insights.report import Report
 from memories.insights.selection import read_selection
 from memories.pages import sheets
@@ -27,12 +28,16 @@ INSTANT = timedelta(seconds=1)
 
 
 class Board:
-    def __init__(self, request: MemberRequest, *, without: Sequence[str] = ()) -> None:
+    def __init__(
+        self, request: MemberRequest, *, without: Sequence[str] = (), hour: int | None = None
+    ) -> None:
         self.request, self.without = request, without
         self.chosen = {name: request.GET[name] for name in CARRIED if request.GET.get(name)}
         for name in without:
             self.chosen.pop(name, None)
         self.selection = read_selection(self.chosen, timezone.get_current_timezone(), actor=request.actor)
+        if hour is not None:
+            self.selection = replace(self.selection, period=replace(self.selection.period, hour=hour))
         self.period = self.selection.period
         self.report = Report(self.selection)
 
@@ -117,6 +122,9 @@ class Board:
             "week": (f"{day} – {last.day} {last:%b %Y}", day),
         }[self.period.interval]
         days = {"period": "", "since": start.date(), "until": last.date()}
+        if self.period.interval == "hour":
+            midnight = Period(start.date(), start.date(), self.period.zone).span.start
+            days["hour"] = str((step.start - midnight) // HOUR)
         url = self.link("metric_rows", figure=figure.name, **days) if value else ""
         return charts.Datum(label, mark, value, part, url, is_partial=step.end > timezone.now())
 

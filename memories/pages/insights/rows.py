@@ -19,6 +19,9 @@ from workspaces.models import Role
 
 PAGE = 50
 MOST = 10_000
+HOURS = [str(hour) for hour in range(25)]
+# The figures that are a count of rows which go with their memory.
+ROW_FOR_ROW = {"hits", "decisions", *(figure.name for figure in SECTIONS["sharing"])}
 GAP_LISTS = {"open_gaps": "", "closed_gaps": "closed"}
 
 
@@ -26,7 +29,9 @@ GAP_LISTS = {"open_gaps": "", "closed_gaps": "closed"}
 def figure_rows(request: MemberRequest) -> HttpResponse:
     reader = Reader(request.GET)
     figure = FIGURES[reader.choice("figure", list(FIGURES)) or "searches"]
-    board = Board(request, without=("client", "member") if figure.name == "unanswered" else ())
+    board = Board(
+        request, without=("client", "member") if figure.name == "unanswered" else (), hour=_hour(request)
+    )
     if figure.name in GAP_LISTS:
         return redirect(board.link("gaps", show=GAP_LISTS[figure.name]) + "#gaps")
     found = _find(figure.name, board)
@@ -36,11 +41,15 @@ def figure_rows(request: MemberRequest) -> HttpResponse:
     number = min(reader.count("page") or 1, MOST // PAGE)
     shown = [columns.lay_out(row) for row in found[(number - 1) * PAGE : number * PAGE + 1]]
     are_searches = getattr(found, "model", None) in (Search, Hit)
+    total, listed = figure.total(board.report), (number - 1) * PAGE + len(shown)
+    is_last_page = len(shown) <= PAGE and bool(shown or number == 1)
     context = {
+        # A figure's tally outlasts the rows that were counted into it.
+        "unlisted": max((total or 0) - listed, 0) if figure.name in ROW_FOR_ROW and is_last_page else 0,
         "board": board,
         "section": next(name for name, figures in SECTIONS.items() if figure in figures),
         "charted": figure,
-        "total": formats.exact(figure.total(board.report), figure.unit),
+        "total": formats.exact(total, figure.unit),
         "headings": [(heading, _kind(cell)) for row in shown[:1] for heading, cell in row.items()],
         "rows": [[(_kind(cell), cell) for cell in row.values()] for row in shown[:PAGE]],
         "previous": number - 1,
@@ -51,6 +60,11 @@ def figure_rows(request: MemberRequest) -> HttpResponse:
         "withholds": are_searches and rows.withholds_unanswered(board.report),
     }
     return render(request, "insights/rows.html", context)
+
+
+def _hour(request: MemberRequest) -> int | None:
+    hour = Reader(request.GET).choice("hour", HOURS)
+    return int(hour) if hour else None
 
 
 def _find(figure: str, board: Board) -> Any:

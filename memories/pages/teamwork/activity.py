@@ -2,10 +2,12 @@
 
 from uuid import UUID
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.views.decorators.http import require_POST
 
 from memories.models import Event
 from memories.pages.teamwork.live import render_live
@@ -14,7 +16,7 @@ from memories.teamwork import presence, runs
 from memories.teamwork.calling import who_calls
 from memories.teamwork.hooks.contexts import WRITING
 from memories.teamwork.models import Presence
-from memories.teamwork.story import MOST_STEPS, story
+from memories.teamwork.story import MOST_STEPS, may_read, share, story
 from workspaces.access import MemberRequest, requires
 from workspaces.models import Role
 
@@ -55,10 +57,22 @@ def run_page(request: MemberRequest, run_id: UUID) -> HttpResponse:
         "run": run,
         "steps": [Shown(step) for step in steps],
         "is_cut": len(steps) == MOST_STEPS,
+        "may_read": may_read(run, request.actor),
         "is_owner": run.owner_id == request.actor.id,
         "shows_usage": runs.may_see_usage(run, request.actor),
     }
     return render(request, "teamwork/run.html", context)
+
+
+@requires(Role.VIEWER)
+@require_POST
+def share_run(request: MemberRequest, run_id: UUID) -> HttpResponse:
+    run, is_shared = runs.find(run_id, actor=request.actor), request.POST.get("shared") == "yes"
+    share(run, is_shared=is_shared, actor=request.actor)
+    messages.success(
+        request, "Your teammates can read its story." if is_shared else "Only you can read its story."
+    )
+    return redirect(run)
 
 
 @requires(Role.ADMIN)

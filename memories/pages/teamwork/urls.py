@@ -18,6 +18,7 @@ urlpatterns = [
     path("activity/", activity.activity, name="activity"),
     path("activity/runs/", activity.run_list, name="runs"),
     path("activity/runs/<uuid:run_id>/", activity.run_page, name="run"),
+    path("activity/runs/<uuid:run_id>/share/", activity.share_run, name="share_run"),
     path("board/", board.board, name="board"),
     path("board/new/", tickets.new_ticket, name="new_ticket"),
     path("board/<slug:ticket_id>/", include(one_ticket)),

@@ -36,6 +36,8 @@ class Run(scope.Regional):
     session = models.CharField(max_length=64)
     # That of its repository. Others see the run only if they read this domain.
     domain_id = models.UUIDField(null=True)
+    # Whether those who see the run may read its story. Only its owner says so.
+    is_shared = models.BooleanField(default=False, db_default=False)
     client = models.TextField()
     model = models.TextField(blank=True)
     repo = models.TextField(blank=True)

@@ -1,6 +1,6 @@
 """The tickets' part of withdrawing a writer."""
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from memories.actions.withdrawing import Writer
@@ -13,18 +13,27 @@ from workspaces.actors import Actor
 WITHDRAWN_FROM = {f"withdrew it from {state.label}": state for state in State}
 
 
+def filed_by(writer: Writer) -> QuerySet[Ticket]:
+    return Ticket.objects.filter(writer.wrote).exclude(state=State.DONE)
+
+
+def claimed_by(writer: Writer) -> QuerySet[Ticket]:
+    """Without those that they also filed, which are closed instead."""
+    claims = Entry.objects.filter(writer.wrote, change__startswith="claimed it", ticket=OuterRef("pk"))
+    is_still_theirs = Exists(claims.filter(author_id=OuterRef("assignee_id")))
+    return Ticket.objects.filter(is_still_theirs, state=State.IN_PROGRESS).exclude(writer.wrote)
+
+
 def withdraw_tickets(writer: Writer, withdrawal: Decision, actor: Actor) -> None:
     """Closes what they filed, so that no agent takes it for work, and frees what they claimed."""
     changes = {state: change for change, state in WITHDRAWN_FROM.items()}
-    for ticket in Ticket.objects.filter(writer.wrote).exclude(state=State.DONE):
+    for ticket in filed_by(writer):
         signed = signature(actor) | {"created_at": withdrawal.created_at}
         ticket.entries.create(domain_id=ticket.domain_id, change=changes[State(ticket.state)], **signed)
         ticket.state = State.DONE
         ticket.closed_at = ticket.updated_at = withdrawal.created_at
         ticket.save()
-    claims = Entry.objects.filter(writer.wrote, change__startswith="claimed it", ticket=OuterRef("pk"))
-    is_still_theirs = Exists(claims.filter(author_id=OuterRef("assignee_id")))
-    for ticket in Ticket.objects.filter(is_still_theirs, state=State.IN_PROGRESS):
+    for ticket in claimed_by(writer):
         release(ticket, "freed it, since its holder's writing was withdrawn", actor=actor)
 
 
