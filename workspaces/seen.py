@@ -32,9 +32,9 @@ def require(seen: str, now: str, news: str) -> None:
         raise MovedOn(f"Nothing was changed: {news}")
 
 
-def field() -> forms.CharField:
+def field(initial: str = "") -> forms.CharField:
     # Without an id, since a page may have several.
-    return forms.CharField(required=False, widget=forms.HiddenInput({"id": False}))
+    return forms.CharField(required=False, initial=initial, widget=forms.HiddenInput({"id": False}))
 
 
 class EditForm(forms.Form):

@@ -1,11 +1,9 @@
 """Taking memories out of use, and bringing them back."""
 
-import uuid
-
 from django.db.models import Q
 
 from memories.actions import lookup, quota, revisions, rights
-from memories.actions.reacting import warn_of
+from memories.actions.reacting import carry, warn_of
 from memories.intake.drafts import MOST_PATHS, MOST_TAGS
 from memories.models import Event, Memory, Reason, Status
 from memories.models.usage import FLAGS
@@ -105,7 +103,6 @@ def _check_pair(old: Memory, new: Memory, actor: Actor) -> None:
 def _carry_reactions(source: Memory, target: Memory, *, with_flags: bool) -> None:
     """A flag is about what the source says, and is answered if the target says otherwise."""
     flagging = {concern.reaction_id for concern in concerns.open_on(source, [Reason.FLAGGED])}
-    revision = target.current_revision
     reactions = source.reactions.filter(Q(pk__in=source.present_reactions) | Q(pk__in=flagging))
     for reaction in reactions if with_flags else reactions.exclude(verdict__in=FLAGS):
         is_open_flag = reaction.pk in flagging
@@ -113,9 +110,7 @@ def _carry_reactions(source: Memory, target: Memory, *, with_flags: bool) -> Non
             continue
         if reaction.verdict in FLAGS and _says(target, reaction.note, unlike=source):
             continue
-        reaction.pk, reaction.memory, reaction.revision = uuid.uuid4(), target, revision
-        reaction.carried_from = source
-        reaction.save(force_insert=True)
+        carry(reaction, target)
         if is_open_flag:
             warn_of(reaction)
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.actions.undoing import MOVE, require_undoable
-from memories.models import Census, Concern, Decision, Event, Memory, signature
+from memories.models import Census, Concern, Decision, Event, Memory, Reason, signature
 from memories.models.memory import LIVE
 from memories.review import concerns
 from memories.search import census, vectors, words
@@ -35,8 +35,20 @@ class Plan:
         return len(self.with_predecessors) - len(self.heads)
 
     @property
+    def parted(self) -> QuerySet[Concern]:
+        """A conflict or a repeat is judged within one domain, and names the other memory."""
+        ids = self.with_predecessors
+        return Concern.objects.filter(Q(memory__in=ids) ^ Q(other__in=ids), other__isnull=False)
+
+    @property
+    def conflicts(self) -> int:
+        return self.parted.filter(reason=Reason.CONFLICT, closed_at=None, is_mirror=False).count()
+
+    @property
     def seen(self) -> str:
-        return token(self.target.pk, self.target.is_restricted, sorted(self.with_predecessors))
+        return token(
+            self.target.pk, self.target.is_restricted, sorted(self.with_predecessors), self.conflicts
+        )
 
 
 def plan_move(memories: QuerySet[Memory], target: Domain) -> Plan:
@@ -91,10 +103,8 @@ def move_back(decision: Decision, *, actor: Actor) -> int:
 
 def _carry_out(plan: Plan, actor: Actor) -> None:
     ids, target = plan.with_predecessors, plan.target
-    # A conflict or a repeat is judged within one domain, and names the other memory.
-    parted = Concern.objects.filter(Q(memory__in=ids) ^ Q(other__in=ids), other__isnull=False)
-    concerns.close(parted.filter(closed_at=None))
-    parted.delete()
+    concerns.close(plan.parted.filter(closed_at=None))
+    plan.parted.delete()
     vectors.hold_off(ids)
     census.outdate(
         [target.pk, *Memory.objects.filter(pk__in=ids).values_list("domain_id", flat=True).distinct()]

@@ -1,5 +1,6 @@
 """What a reader made of a memory."""
 
+import uuid
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -57,6 +58,14 @@ def react(memory: Memory, arguments: Any, *, actor: Actor) -> Reacted:
         if not memory.encoded_with:
             tasks.nudge()
     return Reacted(reaction, is_warning, reader.notices)
+
+
+def carry(reaction: Reaction, target: Memory) -> Reaction:
+    """A copy, for a memory that takes the place of the one that it was about."""
+    reaction.pk, reaction.carried_from = uuid.uuid4(), reaction.memory
+    reaction.memory, reaction.revision = target, target.current_revision
+    reaction.save(force_insert=True)
+    return reaction
 
 
 def warn_of(flag: Reaction) -> bool:

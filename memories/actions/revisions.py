@@ -9,6 +9,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from memories import tasks
+from memories.actions.reacting import carry, warn_of
 from memories.models import Event, Memory, Reason, Revision, Status, signature
 from memories.models.memory import LIVE
 from memories.models.review import PAIRS
@@ -34,9 +35,9 @@ def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = Fals
     if revision.number is None:
         revision.number = memory.revisions.aggregate(last=Max("number"))["last"] + 1
     is_new_lesson = not same_lesson and memory.lesson != revision.lesson
-    if not still_says(memory.body, revision.body):
+    if is_new_lesson and not still_says(memory.body, revision.body):
         # The worker judges the pairs again.
-        concerns.close(concerns.open_on(memory, [*PAIRS, Reason.FLAGGED] if is_new_lesson else PAIRS))
+        concerns.close(concerns.open_on(memory, [*PAIRS, Reason.FLAGGED]))
         memory.refresh_from_db()
     if is_new_lesson:
         memory.reviser_name = revision.author_name
@@ -116,6 +117,12 @@ def replace(
 ) -> None:
     """The successor takes over the topic and the pin, so that both keep leading somewhere."""
     was_pinned = old.pinned
+    # A successor that repeats the flagged words is no answer to the flag. A merge has carried its own.
+    if action == Event.Action.SUPERSEDED and still_says(old.body, new.body):
+        for flag in concerns.open_on(old, [Reason.FLAGGED]):
+            assert flag.reaction
+            warn_of(carry(flag.reaction, new))
+            trust.recompute(new)
     take_out(old, new)
     new.pinned |= was_pinned
     new.save(update_fields=["pinned"])

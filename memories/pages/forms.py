@@ -64,7 +64,7 @@ class LessonForm(MemoryForm):
     domain = forms.ChoiceField(required=False)
     supersedes = forms.CharField(required=False, widget=forms.HiddenInput)
     # The memory that has the topic, once the writer has been shown it.
-    seen = seen.field()
+    seen = seen.field(initial=seen.token())
 
     def __init__(self, *args: Any, actor: Actor, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -49,7 +49,7 @@ def write(request: MemberRequest) -> HttpResponse:
         carried = {"title": "", "body": "", "why": "", "topic": "", "expires_on": None}
         initial = MemoryForm.values_of(replaced) | carried
         initial |= {"supersedes": replaced.short_id, "domain": replaced.domain.slug}
-    form = LessonForm(request.POST or None, initial=initial | {"seen": seen.token()}, actor=request.actor)
+    form = LessonForm(request.POST or None, initial=initial, actor=request.actor)
     context = {"form": form, "replaced": replaced, "gap": gap}
     if form.is_valid():
         with refusals_on(form):

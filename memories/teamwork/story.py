@@ -10,7 +10,7 @@ from memories.models import Event, Hit, Memory, Reaction, Search
 from memories.teamwork.models import Entry, Run, Ticket
 from workspaces import scope
 from workspaces.actors import Actor
-from workspaces.errors import Denied
+from workspaces.errors import Invalid
 
 MOST_STEPS = 300
 
@@ -34,7 +34,7 @@ def may_read(run: Run, actor: Actor) -> bool:
 @scope.writing()
 def share(run: Run, *, is_shared: bool, actor: Actor) -> None:
     if run.owner_id != actor.id:
-        raise Denied(f"Only {run.owner_name} can share this run's story.")
+        raise Invalid(f"Only {run.owner_name} can share this run's story.")
     Run.objects.filter(pk=run.pk).update(is_shared=is_shared)
 
 

@@ -82,6 +82,11 @@ def test_a_flag_lasts_while_the_body_still_says_what_was_flagged(team, flagged, 
     assert team.member.warnings(flagged) == warnings
 
 
+@pytest.mark.parametrize(("body", "warnings"), [(TIMEOUT, ["flagged"]), ("It is 60 seconds.", [])])
+def test_a_successor_that_repeats_the_flagged_words_has_the_flag(team, flagged, body, warnings):
+    assert team.member.warnings(team.member.learn("Timeouts", body, supersedes=flagged)) == warnings
+
+
 def test_a_typo_mended_does_not_confirm_an_overdue_memory(team):
     short_id = team.member.learn("Gatewy timeout", TIMEOUT)
     with later(days=100):

@@ -90,7 +90,7 @@ def test_what_a_run_asked_is_shown_to_its_owner_alone(team, agent, pool):
     agent.tool("lore_ticket", action="create", title="Follow up")
 
     for person in (team.teammate, team.owner):
-        assert person.submit("share_run", agent.run_id, shared="yes").status_code == 403
+        assert "Only Member can share" in person.submit("share_run", agent.run_id, shared="yes").text
         assert person.ok("GET", f"runs/{agent.run_id}")["story"] == []
         assert "Was prompted" not in person.visit("run", agent.run_id).text
 
