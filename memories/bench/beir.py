@@ -1,7 +1,9 @@
 """A retrieval set in the BEIR layout: corpus.jsonl, queries.jsonl and qrels.tsv."""
 
+import csv
 import hashlib
 import json
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,7 +16,7 @@ from workspaces import text_files
 from workspaces.errors import Invalid
 
 QRELS = ("qrels.tsv", "qrels/test.tsv", "qrels/dev.tsv")
-SCORE = re.compile(r"-?\d{1,2}(?:\.\d+)?")
+COLUMNS = ("query-id", "corpus-id", "score")
 HALVES = ("tuning", "reported")
 
 
@@ -66,10 +68,12 @@ def read(folder: Path) -> RetrievalSet:
         if (place := place_of.get(document_id)) is not None:
             answers[query].add(place)
     queries = [
-        Query(row["text"], frozenset(answers[name]), _half(name))
+        Query(str(row["text"]), frozenset(answers[name]), _half(name))
         for row in _records(folder / "queries.jsonl", is_needed=False)
-        if (name := str(row["_id"]).strip()) in answers and str(row["text"]).strip()
+        if (name := str(row["_id"]).strip()) in answers and str(row["text"] or "").strip()
     ]
+    if answers and not queries:
+        raise Invalid(f"{folder / 'queries.jsonl'} has none of the queries that the judgements name.")
     return RetrievalSet(folder.resolve().name, list(places), queries)
 
 
@@ -78,7 +82,9 @@ def _half(query_id: str) -> str:
 
 
 def _records(file: Path, *, is_needed: bool = True) -> Iterator[dict[str, Any]]:
-    for number, line in enumerate(_lines(file) if is_needed or file.exists() else [], 1):
+    for number, line in enumerate(
+        re.split(r"\r\n?|\n", _text(file)) if is_needed or file.exists() else [], 1
+    ):
         try:
             row = json.loads(line) if line.strip() else None
         except ValueError:
@@ -91,23 +97,35 @@ def _records(file: Path, *, is_needed: bool = True) -> Iterator[dict[str, Any]]:
 
 def _relevant(folder: Path) -> Iterator[tuple[str, str]]:
     file = next((folder / name for name in QRELS if (folder / name).exists()), None)
-    for number, line in enumerate(_lines(file) if file else [], 1):
-        row = [cell.strip('" ') for cell in line.rstrip().split("\t" if "\t" in line else None)]
-        if not any(row) or (number == 1 and len(row) in (3, 4) and row[-1].isalpha()):
-            continue
-        # TREC's files have a second column that is always 0.
-        is_judgement = len(row) == 3 or (len(row) == 4 and row[1] in ("0", "Q0"))
-        if not (is_judgement and SCORE.fullmatch(row[-1])):
-            raise Invalid(
-                f"Line {number} of {file} is not a query-id, a corpus-id and a score, between tabs."
-            )
-        if float(row[-1]) > 0:
-            yield row[0], row[-2]
-
-
-def _lines(file: Path) -> list[str]:
+    if file is None:
+        return
+    # Without a heading it is BEIR's three columns, or TREC's four.
+    text = _text(file)
+    table = text_files.find_table(text, lambda cells: set(COLUMNS) <= set(map(_name, cells)))
+    places = [list(map(_name, table.header)).index(name) for name in COLUMNS] if table else [0, -2, -1]
+    rows = table.rows if table else (line.split() for line in text.splitlines())
+    number = table.above + 1 if table else 0
     try:
-        return re.split(r"\r\n?|\n", text_files.decode(file.read_bytes()))
+        for row in rows:
+            number += 1
+            if not "".join(row).strip():
+                continue
+            query, document, score = (row[place].strip() for place in places)
+            if not (query and document and math.isfinite(float(score)) and (table or len(row) in (3, 4))):
+                raise ValueError
+            if float(score) > 0:
+                yield query, document
+    except (ValueError, IndexError, csv.Error):
+        raise Invalid(f"Line {number} of {file} is not a query-id, a corpus-id and a score.") from None
+
+
+def _name(cell: str) -> str:
+    return re.sub(r"[_ ]", "-", cell.strip().lower())
+
+
+def _text(file: Path) -> str:
+    try:
+        return text_files.decode(file.read_bytes())
     except OSError as error:
         raise Invalid(f"{file} cannot be read: {error.strerror}.") from None
     except text_files.NotText as error:

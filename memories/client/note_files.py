@@ -59,6 +59,7 @@ SEARCHED = 4 * 2**20
 
 def format_of(path: str) -> str:
     """What a file is by its name and place, if it is one that an agent's tool keeps."""
+    path = re.sub(r"\.MD$", ".md", path)
     return next((name for name, place in PLACES.items() if re.search(rf"(?:^|/)(?:{place})$", path)), "")
 
 

@@ -42,7 +42,7 @@ def match_some(job: Import) -> bool:
     rounds = {UNSEEN: _match_same, DIFFERS: _match_changed, LOOSE: _match_alike, PAIRED: _judge}
     for stage, match in rounds.items():
         waiting = job.items.filter(outcome=stage).select_related("file", "origin").defer("file__data")
-        if items := list(waiting.order_by("file__path", "place")[:BATCH]):
+        if items := list(waiting.order_by("place", "file__path")[:BATCH]):
             for item in items:
                 item.job = job
             match(job, items)

@@ -36,6 +36,15 @@ def stage(item: Item, record: Record) -> list[str]:
     return notices
 
 
+def erased_here(short_ids: list[str]) -> set[str]:
+    """An export from before an erasure does not undo it. What went with an undone import may come again."""
+    endings = Event.objects.filter(
+        short_id__in=short_ids, action__in=[Event.Action.ERASED, Event.Action.UNDONE]
+    )
+    last = dict(endings.order_by("created_at").values_list("short_id", "action"))
+    return {short_id for short_id, action in last.items() if action == Event.Action.ERASED}
+
+
 def foresee(items: list[Item]) -> None:
     restored = [item for item in items if item.task == Task.RESTORE]
     ids = [_payload(item)["id"] for item in restored]

@@ -51,9 +51,9 @@ def repeats(items: Iterable[Item]) -> Iterator[Item]:
 
 def find_ended(job: Import, items: list[Item]) -> dict[UUID, Origin]:
     """By item, where its text came in before, under any file's name, if that memory is out of use."""
-    ended = {one.gist: one for one in _with_text_of(job, items).exclude(memory__status__in=LIVE)}
-    found = ((item, ended.get(item.gist)) for item in items)
-    return {item.pk: origin for item, origin in found if origin and origin.key == item.key}
+    origins = _with_text_of(job, items).exclude(memory__status__in=LIVE)
+    ended = {(one.key, one.gist): one for one in origins}
+    return {item.pk: origin for item in items if (origin := ended.get((item.key, item.gist)))}
 
 
 def _with_text_of(job: Import, items: list[Item]) -> QuerySet[Origin]:

@@ -1,6 +1,7 @@
 """Reads an import's files into items: checked, redacted, and ready to be shown or applied."""
 
 import time
+from collections.abc import Iterator
 from typing import Any
 
 from memories.actions import lookup
@@ -9,6 +10,7 @@ from memories.intake.characters import make_visible
 from memories.intake.drafts import read_draft
 from memories.intake.secrets import redact
 from memories.models import Memory, Status
+from memories.models.memory import LIVE
 from memories.transfer import contents, domains, marks, restoring, shelving
 from memories.transfer.models import SILENT, File, Import, Item
 from memories.transfer.reading import exports, read_file, records
@@ -59,7 +61,7 @@ def _read(job: Import, file: File, given: set[str]) -> None:
 def _open(job: Import, file: File, data: bytes, given: set[str]) -> shelving.Batch:
     reading = read_file(file.path, data, given)
     file.format, file.sketch = reading.format, sketch(data) if len(data) <= LARGEST_FILE else ""
-    file.remark(*(redact(notice)[0] for notice in reading.notices))
+    file.remark(*(redact(make_visible(notice))[0] for notice in reading.notices))
     first = shelving.keep_first(file, reading.entries)
     job.steps += shelving.shelved(file).count()
     return first
@@ -69,16 +71,31 @@ class _Stager:
     def __init__(self, job: Import, file: File) -> None:
         self.job, self.file, self.actor = job, file, scope.current()
         # Teamlore's own exports name each repository, so there a memory without one has none.
-        is_export = file.format in (exports.FORMAT, exports.MARKDOWN, exports.CSV)
-        self.repos = {"": "" if is_export else job.repo}
+        self.is_export = file.format in (exports.FORMAT, exports.MARKDOWN, exports.CSV)
+        self.repos = {"": "" if self.is_export else job.repo}
 
     def take(self, batch: shelving.Batch) -> None:
-        Item.objects.bulk_create([item for entry in records.fitted(batch) if (item := self._item(entry))])
+        entries = records.fitted(self._without_ended(batch) if self.is_export else batch)
+        Item.objects.bulk_create([item for entry in entries if (item := self._item(entry))])
+
+    def _without_ended(self, batch: shelving.Batch) -> Iterator[Note | Problem]:
+        """Teamlore's exports have ids, by which a memory is known that has been taken out of use since."""
+        ids = [make_visible(entry.key) for entry in batch if isinstance(entry, Note)]
+        ended = dict.fromkeys(restoring.erased_here(ids), "erased")
+        # With its history it is recognised later, and left as it is.
+        if not (self.file.format == exports.FORMAT and self.actor.is_at_least(Role.ADMIN)):
+            here = Memory.objects.filter(short_id__in=ids).exclude(status__in=LIVE)
+            ended |= here.values_list("short_id", "status")
+        for entry in batch:
+            if isinstance(entry, Note) and entry.key in ended:
+                yield OutOfUse(entry.where, f"[{entry.key}] is {ended[entry.key]} here, and stays so.")
+            else:
+                yield entry
 
     def _item(self, entry: Note | Problem) -> Item | None:
         self.file.position += 1
         if isinstance(entry, OutOfUse):
-            self.file.remark(redact(make_visible(f"{entry.where}: {entry.cause}"))[0])
+            self.file.remark(redact(make_visible(f"{entry.where}: {entry.cause}".removeprefix(": ")))[0])
             done = {"task": Item.Task.OUT_OF_USE, "outcome": SILENT, "is_done": True}
             return Item(job=self.job, file=self.file, key=marks.mark(entry.key), **done)
         if isinstance(entry, Problem):

@@ -10,7 +10,7 @@ from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 
 from memories.actions import lifecycle, quota, revisions, rights
-from memories.models import Concern, Event, Memory, Reason, Revision, Status
+from memories.models import Concern, Event, Memory, Reason, Revision, Status, signature
 from memories.review import concerns, trust
 from memories.transfer import judging, marks, restoring, sources, tickets
 from memories.transfer.models import EFFECTS, File, Import, Item, Origin, Outcome
@@ -71,6 +71,8 @@ def _take_back(item: Item, memory: Memory, actor: Actor) -> None:
     if item.task == Item.Task.RESTORE:
         restoring.require_untouched(item, memory)
         _erase(memory, actor)
+        place = {"short_id": memory.short_id, "domain_id": memory.domain_id}
+        Event.objects.create(action=Event.Action.UNDONE, **place, **signature(actor))
     elif item.outcome in NEW:
         _take_away(item, memory, actor)
     else:

@@ -144,7 +144,7 @@ def _actor(job: Import) -> Actor:
     if not (key and bearer.is_in_force(key) if signed["key_id"] else seat):
         raise Denied("Its key was revoked, or its author has left the workspace.")
     role, user = (Role(seat.role), seat.user) if seat else (Role.MEMBER, None)
-    actor = Actor(workspace, role, user, key, signed["client"])
+    actor = Actor(workspace, role, user, key, signed["client"], is_importing=True)
     actor.require(Role.MEMBER)
     if job.domain_id not in actor.domains:
         raise Denied("Its domain is no longer open to its author.")

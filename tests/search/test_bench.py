@@ -56,11 +56,13 @@ def test_a_broken_line_is_named(tmp_path):
         beir.read(tmp_path)
 
 
-def test_judgements_in_another_form_are_refused_and_not_passed_over(tmp_path):
+def test_judgements_are_read_by_their_heading_and_a_bad_one_is_named(tmp_path):
     folder = write_set(tmp_path / "a", PROBES)
-    (folder / "qrels.tsv").write_text("query-id;corpus-id;score\nq0;d0;1\n")
+    (folder / "qrels.tsv").write_text("Score;query_id;corpus_id\n1;q0;d0\n")
+    assert beir.read(folder).queries[0].answers == {0}
+    (folder / "qrels.tsv").write_text("q0\td0\t1\nq1\td1\tyes\n")
 
-    with pytest.raises(Invalid, match=r"Line 1 of .*qrels\.tsv is not a query-id"):
+    with pytest.raises(Invalid, match=r"Line 2 of .*qrels\.tsv is not a query-id"):
         beir.read(folder)
 
 

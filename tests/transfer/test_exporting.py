@@ -147,6 +147,23 @@ def test_a_ticket_that_cannot_keep_its_number_says_so(team, rivals):
     assert "it was T-1" in str(rivals.owner.ok("GET", "tickets/T-2")["history"])
 
 
+@pytest.mark.parametrize("role", ["owner", "member"])
+@pytest.mark.parametrize(("form", "name"), [("jsonl", "a.jsonl"), ("csv", "a.csv"), ("markdown", "a.zip")])
+def test_an_older_export_brings_back_nothing_that_was_erased_or_retired(team, role, form, name):
+    erased, retired, _ = (team.member.learn(title) for title in (MARKER, "Retired", "Kept"))
+    data = export(team.owner, format=form)
+    team.member.api("DELETE", f"memories/{erased}")
+    team.member.decide(retired, "retire")
+    job = restore(getattr(team, role), data, name)
+    assert (list(listed(team.member)), f"[{erased}] is erased here" in str(job["files"])) == (["Kept"], True)
+
+
+def test_an_export_that_was_undone_can_be_imported_again(team, rivals):
+    team.member.learn("A lesson")
+    undo(rivals.owner, restore(rivals.owner, export(team.owner)))
+    assert counts(restore(rivals.owner, export(team.owner))) == {"added": 1}
+
+
 def test_a_mistyped_repository_is_no_empty_export(team):
     team.member.learn("A lesson", repo=REPO)
     assert "acme/shpo" in team.member.api("GET", "export?repo=acme/shpo").json()["detail"]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -145,6 +146,19 @@ def test_taking_parts_out_adds_nothing_and_is_always_named(pieces):
 )
 def test_a_rule_holds_where_its_tool_would_apply_it(path, setting, paths):
     assert lessons(path, f"---\n{setting}\n---\nUse the tokens.")[0]["paths"] == paths
+
+
+def test_blank_lines_at_the_end_a_capital_suffix_and_accents_apart_change_nothing():
+    for path, text in (
+        ("CLAUDE.md", guide(Café="Le menu.")),
+        ("adr/0001-a.md", decision(1, "A", "Accepted")),
+    ):
+        retyped = unicodedata.normalize("NFD", text) + "\n  \n\n"
+        assert lessons(path.replace(".md", ".MD"), retyped) == lessons(path, text)
+
+
+def test_columns_that_become_text_are_named():
+    assert notices("a.csv", "title,Owner,created_at\nA,Ops,2031").endswith("filled in: owner.")
 
 
 def test_an_import_that_is_not_followed_is_named_and_a_handle_is_not():

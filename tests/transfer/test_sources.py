@@ -1,15 +1,20 @@
 """A memory that several files or imports say, and imports that meet."""
 
 import json
+from importlib import import_module
 from itertools import permutations
 
 import pytest
+from django.apps import apps
 
+from memories.models import Memory
 from memories.transfer import importing, matching, tasks
+from memories.transfer.models import Item
 from tests.cast import at_once
 from tests.teamwork.agents import REPO as AGENTS_REPO
 from tests.teamwork.agents import Agent
 from tests.transfer.files import SECTIONS, counts, export, finish, guide, listed, post, send, undo, zipped
+from workspaces import scope
 
 NEW = "Run `make check` before each push. The suite needs Docker, and takes about four minutes."
 V1 = {"AGENTS.md": guide()}
@@ -170,6 +175,21 @@ def test_a_preview_whose_ground_was_undone_is_shown_again_with_all_its_rows(team
     assert "Nothing was imported" in team.member.submit("start_import", preview["id"], seen=shown).text
     team.member.submit("start_import", preview["id"], seen=page.context["job"].plan)
     assert texts(team.member) == V2_TEXTS
+
+
+def test_what_the_last_release_stored_of_imports_is_filled_in(team):
+    send(team.member, for_both_tools())
+    send(team.member, {}, gone=["AGENTS.md"])
+    preview = send(team.member, {"CLAUDE.md": guide(Testing=NEW)}, preview="true")
+    with team.scope(), scope.writing():
+        waiting = Item.objects.filter(job=preview["id"]).order_by("place").values_list("gist", flat=True)
+        gists = list(waiting.all())
+        Item.objects.update(gist="")
+        Memory.objects.update(source="AGENTS.md")
+        migration = import_module("memories.transfer.migrations.0002_sources_and_moves")
+        migration.fill(apps, scope.database().schema_editor())
+        assert (list(waiting), all(gists)) == (gists, True)
+    assert {one["source"] for one in listed(team.member).values()} == {"CLAUDE.md"}
 
 
 def test_of_two_previews_the_second_is_shown_again_as_a_change(team):

@@ -43,7 +43,7 @@ def read(source: Source) -> Reading:
         return Reading(exports.MARKDOWN, [_exported(settings, text)])
     # Two blanks at a line's end are a line break. One is an editor's leftover.
     text, left_out = note_text.written_part(re.sub(r"(?<=\S) $", "", text, flags=re.MULTILINE))
-    root = outline(text)
+    root = outline(text.rstrip() + "\n")
     if not front_matter.word(settings, "description"):
         _refuse_hollow(root, source, left_out)
     notices = [f"Left out: {part}." for part in left_out] + list(_imports_not_read(text, source))

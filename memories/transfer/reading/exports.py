@@ -39,14 +39,14 @@ def read(header: dict[str, Any], entries: Iterable[tuple[str, Any]]) -> Iterator
             yield record
         elif kind == "memory":
             lesson = {name: record[name] for name in LESSON_FIELDS if name in record}
-            was_restricted = str(record.get("domain")) in restricted
+            was_restricted = str(record.get("domain")).lower() in restricted
             yield Note(
                 str(record.get("id", "")), lesson, where, history=record, was_restricted=was_restricted
             )
         elif kind in ("domain", "ticket"):
             if kind == "domain" and record.get("is_restricted"):
-                restricted.add(str(record.get("id")))
-            was_restricted = kind == "ticket" and str(record.get("domain")) in restricted
+                restricted.add(str(record.get("id")).lower())
+            was_restricted = kind == "ticket" and str(record.get("domain")).lower() in restricted
             yield Note(
                 f"{kind} {record.get('id', '')}", {}, where, history=record, was_restricted=was_restricted
             )

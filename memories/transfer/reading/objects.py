@@ -44,7 +44,8 @@ def read(source: Source) -> Reading:
     if objects and not any(records.has_text(list(one)) for one in objects):
         raise Foreign("Its objects have no field such as title, body, text or memory.")
     label = "mem0" if objects and "memory" in objects[0] else "JSONL" if is_lines else "JSON"
-    return Reading(label, (note for where, record in entries for note in records.read_any(record, where)))
+    notes = (note for where, record in entries for note in records.read_any(record, where))
+    return Reading(label, notes, records.about_others(name for one in objects for name in one))
 
 
 def parse(text: str, *, is_line: bool = False) -> Any:

@@ -59,6 +59,14 @@ def has_text(names: list[str]) -> bool:
     return not {*NAMES["title"], *NAMES["body"]}.isdisjoint(map(tidy, names))
 
 
+def about_others(names: Iterable[str]) -> list[str]:
+    """A notice of the fields that have no place of their own."""
+    known = {"metadata", *validity.STATES, *(name for some in NAMES.values() for name in some)}
+    others = [name for name in dict.fromkeys(map(tidy, names)) if name not in known]
+    shown = [name[:40] for name in others if not (BOOKKEEPING.fullmatch(name) or validity.is_flag(name, ""))]
+    return [f"Added to each memory's text, where filled in: {', '.join(shown[:20])}."] if shown else []
+
+
 def read(record: dict[str, Any], where: str) -> Iterator[Note | Problem]:
     rest = {tidy(name): value for name, value in record.items() if value not in (None, "", [], {})}
     nested = rest["metadata"] if isinstance(rest.get("metadata"), dict) else {}

@@ -37,8 +37,10 @@ def read(source: Source) -> Reading:
         raise Unreadable(f"It has more than {MOST_COLUMNS:,} columns.")
     is_ours = tuple(map(records.tidy, table.header[: len(exports.COLUMNS)])) == exports.COLUMNS
     is_titled = any(line.strip() for line in source.text.split("\n", table.above)[: table.above])
-    notices = [f"What stands above the header, which is on line {table.above + 1}, is left out."]
-    return Reading(exports.CSV if is_ours else "CSV", _rows(table), notices if is_titled else [])
+    notices = records.about_others(table.header)
+    if is_titled:
+        notices.append(f"What stands above the header, which is on line {table.above + 1}, is left out.")
+    return Reading(exports.CSV if is_ours else "CSV", _rows(table), notices)
 
 
 def _as_header(cells: list[str]) -> int:
