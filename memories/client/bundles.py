@@ -90,8 +90,13 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
         blob = blobs.get(targets.get(path, path))
         return dict(git.contents([blob], LARGEST)).get(blob) if blob else None
 
-    bundle.moved = note_moves.find(missing, set(blobs) - set(earlier), content, git, commit)
-    chosen = {*note_files.choose([*blobs, *targets], is_project=True), *earlier, *bundle.moved.values()}
+    bundle.moved, parts = note_moves.find(missing, set(blobs) - set(earlier), content, git, commit)
+    chosen = {
+        *note_files.choose([*blobs, *targets], is_project=True),
+        *earlier,
+        *bundle.moved.values(),
+        *parts,
+    }
     # As where CLAUDE.md has become a link to AGENTS.md.
     aliases = {path for path, target in targets.items() if target in chosen and target in blobs}
     bundle.gone = [path for path in earlier if path in missing or path in aliases]

@@ -62,34 +62,38 @@ class _Finder:
         names = {path: path.relative_to(self.root).as_posix() for path in given}
         inside = {path: self._files_in(path) if path.is_dir() else [names[path]] for path in given}
         offered = {name for some in inside.values() for name in some}
-        self._follow_moves(earlier, offered, [_prefix(names[path]) for path in given if path.is_dir()])
+        followed = self._follow_moves(
+            earlier, offered, [_prefix(names[path]) for path in given if path.is_dir()]
+        )
         for path in given:
             chosen = self._in_folder(path, inside[path], earlier) if path.is_dir() else inside[path]
             self.bundle.take(chosen, partial(self._read, given=path, chosen=set(chosen)))
-        followed = sorted(set(self.bundle.moved.values()) - set(self.bundle.files))
-        self.bundle.take(followed, partial(self._read, given=self.root, chosen=set(followed)))
+        rest = sorted(followed - set(self.bundle.files))
+        self.bundle.take(rest, partial(self._read, given=self.root, chosen=set(rest)))
         self.bundle.gone += [
             path for path in earlier if path in self.aliases and path not in self.bundle.files
         ]
         dealt_with = {*self.bundle.files, *self.bundle.unread, *self.aliases, *self.linked, *self.bundle.gone}
         self.bundle.left_out = note_files.left_out(offered - self.sparse, {*dealt_with, *self.bundle.moved})
 
-    def _follow_moves(self, earlier: dict[str, str], offered: set[str], folders: list[str]) -> None:
-        """Into what was given, or out of it to elsewhere in the checkout."""
+    def _follow_moves(self, earlier: dict[str, str], offered: set[str], folders: list[str]) -> set[str]:
+        """Into what was given, or out of it to elsewhere in the checkout. Returns the new files."""
         missing = {
             path: made
             for path, made in earlier.items()
             if path not in self.sparse and _is_missing(self.root / path)
         }
         if not missing:
-            return
+            return set()
         listed = {*offered, *(self._listing(self.root) if self.git else [])}
         others = {path for path in listed - set(earlier) if _is_plain_file(self.root / path)}
         commit = self.git.commit("HEAD") if self.git else ""
-        moved = note_moves.find(missing, others, self._peek, self.git, commit)
+        moved, parts = note_moves.find(missing, others, self._peek, self.git, commit)
         self.bundle.moved = {
             old: new for old, new in moved.items() if new in offered or old.startswith(tuple(folders))
         }
+        split_off = (new for new, old in parts.items() if old.startswith(tuple(folders)))
+        return {*self.bundle.moved.values(), *split_off}
 
     def _peek(self, path: str) -> bytes | None:
         with suppress(OSError), (self.root / path).open("rb") as file:

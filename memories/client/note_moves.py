@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from . import note_files, renames
 from .git import Git
@@ -12,8 +13,25 @@ from .sketch import sketch
 # The share of their lines that two files have in common, when one is the other moved and edited.
 ALIKE = 0.5
 ALIKE_UNDER_ONE_NAME = 0.25
+# Fewer lines in common may be fences and rules.
+LEAST_SHARED = 4
 MOST_PAIRS = 500_000
 PATHS_AT_ONCE = 100
+
+
+class Moves(NamedTuple):
+    # From old paths to new.
+    renamed: dict[str, str]
+    # From new files to the lost ones that they were split off.
+    parts: dict[str, str]
+
+
+class Overlap(NamedTuple):
+    # The share of their lines that the two have in common.
+    share: float
+    old: str
+    path: str
+    is_part: bool
 
 
 def find(
@@ -22,10 +40,10 @@ def find(
     read: Callable[[str], bytes | None],
     git: Git | None,
     commit: str,
-) -> dict[str, str]:
-    """From old paths to new. `missing` has each lost file's sketch, and `others` are not yet imported."""
+) -> Moves:
+    """`missing` has each lost file's sketch, and `others` are the files that are not imported."""
     if not missing:
-        return {}
+        return Moves({}, {})
     suffixes = {posixpath.splitext(path)[1] for path in missing}
     new = {path for path in note_files.own(others) if _may_hold_notes(path, suffixes)}
     moved: dict[str, str] = {}
@@ -35,10 +53,13 @@ def find(
         new -= set(git.files(base))
         found = renames.between(git, base, commit, dict.fromkeys(new, "")) if base != commit else {}
         moved = {old: path for old, path in found.items() if old in missing}
-    lost = {path: made for path, made in missing.items() if path not in moved}
-    _pair(moved, _by_content(lost, new - set(moved.values()), read))
+    overlaps = list(_overlaps(missing, new - set(moved.values()), read))
+    _pair(moved, _most_alike(overlaps))
     _pair(moved, _with_their_folders(missing, new, dict(moved)))
-    return moved
+    # One that has most of a file which went elsewhere is a copy, and no part.
+    taken = {*moved.values(), *(one.path for one in overlaps if one.share > ALIKE)}
+    parts = {one.path: one.old for one in overlaps if one.is_part and one.path not in taken}
+    return Moves(moved, parts)
 
 
 def _may_hold_notes(path: str, suffixes: set[str]) -> bool:
@@ -62,24 +83,32 @@ def _last_with_all(git: Git, commit: str, paths: list[str]) -> str:
     return next((one for one in reversed(line) if one in parents), commit)
 
 
-def _by_content(
-    lost: dict[str, str], new: set[str], read: Callable[[str], bytes | None]
-) -> list[tuple[str, str]]:
-    """The most alike first."""
-    before = {path: _slots(made) for path, made in lost.items() if made}
+def _overlaps(
+    missing: dict[str, str], new: set[str], read: Callable[[str], bytes | None]
+) -> Iterator[Overlap]:
+    before = {path: _slots(made) for path, made in missing.items() if made}
     if len(before) * len(new) > MOST_PAIRS:
         names = set(map(posixpath.basename, before))
         new = {path for path in new if posixpath.basename(path) in names}
-    scores = []
-    for path in new if before else []:
+    for path in sorted(new) if before else []:
         now = _slots(sketch(read(path) or b""))
         for old, slots in before.items():
-            shared = len(slots & now)
-            share = shared / (len(slots) + len(now) - shared)
-            is_namesake = posixpath.basename(old) == posixpath.basename(path)
-            if share >= (ALIKE_UNDER_ONE_NAME if is_namesake else ALIKE):
-                scores.append((share, len(posixpath.commonprefix([old[::-1], path[::-1]])), old, path))
-    return [(old, path) for _, _, old, path in sorted(scores, reverse=True)]
+            if shared := len(slots & now):
+                # The sketch of a long file has only this share of its lines.
+                sampled = len(slots) / int(missing[old].partition(":")[0])
+                is_part = shared >= LEAST_SHARED and shared >= ALIKE * sampled * len(now)
+                yield Overlap(shared / (len(slots) + len(now) - shared), old, path, is_part)
+
+
+def _most_alike(overlaps: list[Overlap]) -> Iterator[tuple[str, str]]:
+    """Among equals, those whose paths end alike come first."""
+
+    def rank(one: Overlap) -> tuple[float, int]:
+        return one.share, len(posixpath.commonprefix([one.old[::-1], one.path[::-1]]))
+
+    for share, old, path, _ in sorted(overlaps, key=rank, reverse=True):
+        if share >= (ALIKE_UNDER_ONE_NAME if posixpath.basename(old) == posixpath.basename(path) else ALIKE):
+            yield old, path
 
 
 def _slots(made: str) -> set[tuple[int, int]]:

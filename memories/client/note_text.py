@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
+from collections.abc import Iterable
 
 BEGIN, END = "<!-- teamlore:begin -->", "<!-- teamlore:end -->"
 OUR_SECTION = re.compile(rf"^{BEGIN}(?:(?!^{BEGIN}).)*?^{END}", re.DOTALL | re.MULTILINE)
@@ -32,7 +34,7 @@ TOOLS = re.compile(
 )
 OPENS, CLOSES = re.compile(r"\b(?:begin|start)\b", re.IGNORECASE), re.compile(r"\bend\b|^\s*/", re.IGNORECASE)
 LONGEST_MARKER = 200
-MOST_COMMENTS_INSIDE = 200
+MOST_BLOCKS_INSIDE = 20
 # Claude Code's /init starts each file with it, and copies for other tools change the name.
 PREAMBLE = re.compile(
     r"^This file provides guidance to [^\n]{1,80} when working (?:with code )?in this repository\.[ \t]*$",
@@ -45,11 +47,14 @@ def written_part(text: str) -> tuple[str, list[str]]:
     left_out = ["the section that Teamlore generated"] if OUR_SECTION.search(text) else []
     text = OUR_SECTION.sub("", text)
     parts = [part for part in PARTS.finditer(text) if part["tag"] or part["closed"]]
+    ends = [place for place, part in enumerate(parts) if CLOSES.search(_words(part))]
     kept, position = [], 0
     for place, part in enumerate(parts):
         if part.start() < position:
             continue
-        last = _end_of_block(text, parts[place : place + MOST_COMMENTS_INSIDE])
+        first_end = bisect(ends, place)
+        closers = (parts[end] for end in ends[first_end : first_end + MOST_BLOCKS_INSIDE])
+        last = _end_of_block(text, parts[place : place + 2], closers)
         if last or part["tag"]:
             left_out.append(
                 f"the generated block “{' '.join((part['tag'] or part['comment']).split())[:60]}”"
@@ -67,8 +72,10 @@ def without_code(text: str) -> str:
     return PARTS.sub(lambda part: " " if part["code"] else part[0], text)
 
 
-def _end_of_block(text: str, parts: list[re.Match[str]]) -> re.Match[str] | None:
-    """The marker that closes the first of these, if a tool keeps what is between them."""
+def _end_of_block(
+    text: str, parts: list[re.Match[str]], ends: Iterable[re.Match[str]]
+) -> re.Match[str] | None:
+    """The marker that closes the first of two comments, if a tool keeps what is between them."""
     marker = _words(parts[0])
     if not OPENS.search(marker):
         return None
@@ -76,7 +83,6 @@ def _end_of_block(text: str, parts: list[re.Match[str]]) -> re.Match[str] | None
     if not (TOOLS.search(marker) or (is_beside and TOOLS.search(_words(parts[1])))):
         return None
     name = re.findall(r"\w+", OPENS.sub("", marker).lower())[:1]
-    ends = (part for part in parts[1:] if CLOSES.search(_words(part)))
     return next((part for part in ends if set(name) <= set(re.findall(r"\w+", _words(part).lower()))), None)
 
 

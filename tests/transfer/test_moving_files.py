@@ -65,6 +65,19 @@ def test_a_move_that_is_not_committed_is_followed_from_either_end(team, checkout
     assert job["counts"]["retired"] == 0
 
 
+def test_memories_follow_the_parts_of_a_file_that_is_split(team, checkout):
+    parts = {
+        f"docs/{name}.md": f"## {name}\n\n" + "".join(f"- Step {step} of {name}\n" for step in range(6))
+        for name in ("Install", "Upgrade", "Remove")
+    }
+    checkout.commit({"manual.md": "\n".join(parts.values())})
+    imported(checkout, "manual.md")
+    before = {one["id"] for one in listed(team.member).values()}
+    checkout.commit(parts, delete=["manual.md"])
+    checkout.sync("--notes")
+    assert {one["source"] for one in listed(team.member).values() if one["id"] in before} == set(parts)
+
+
 def test_a_deleted_file_is_not_taken_for_one_that_stood_beside_it(team, checkout, before):
     checkout.commit({"old/cache.md": RUNBOOKS["runbooks/cache.md"]})
     checkout.commit(delete=["runbooks/cache.md"])

@@ -87,15 +87,19 @@ def _read_table(table: text_files.Table) -> Guests:
 def _role_column(names: list[str], rows: Rows) -> int | None:
     """By its heading, or else by what it holds. Someone who is called Admin is not made one."""
     headed = [place for place, name in enumerate(names) if ROLE_HEADING.fullmatch(name)]
-    holding = [
+    holding = sorted(
         place
-        for place, name in enumerate(names)
-        if not NAME_HEADING.fullmatch(name) and any(_is_role(_cell(cells, place)) for _, cells in rows)
-    ]
+        for place in _with_roles(rows)
+        if place < len(names) and not NAME_HEADING.fullmatch(names[place])
+    )
     if not headed and holding:
         heading = names[holding[0]][:40]
         raise Invalid(f"The column “{heading}” seems to hold roles. Head it “role”, or remove it.")
     return min(headed, key=lambda place: place not in holding, default=None)
+
+
+def _with_roles(rows: Rows) -> set[int]:
+    return {place for _, cells in rows for place, cell in enumerate(cells) if _is_role(cell)}
 
 
 def _read_lines(text: str) -> Guests:
@@ -104,11 +108,12 @@ def _read_lines(text: str) -> Guests:
         (number, line) for number, line in enumerate(text.splitlines(), 1) if CELL_ENDS.sub("", line).strip()
     ]
     rows = [(number, _cells(line)) for number, line in lines if line.count("@") == 1]
-    for place in {place for _, cells in rows for place, cell in enumerate(cells) if _is_role(cell)}:
+    places = _with_roles(rows)
+    for number, cells in rows:
         # A misspelt role among others must not quietly become the form's.
-        for number, cells in rows:
-            if "@" not in _cell(cells, place) and not any(map(_is_role, cells)):
-                _role(_cell(cells, place), number)
+        for place, cell in enumerate([] if any(map(_is_role, cells)) else cells):
+            if place in places and "@" not in cell:
+                _role(cell, number)
     for number, line in lines:
         _read_line(guests, number, line)
     return guests
