@@ -4,12 +4,14 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 SEPARATORS = ",;\t|"
-HEADER_WITHIN = 20
+# The header is within this many lines, and characters.
+HEADER_WITHIN, HEAD = 20, 100_000
 # The sniffer's patterns are slow on a long line.
 SNIFFED = 1_000
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -43,21 +45,27 @@ class Table:
 
 def find_table(text: str, score: Callable[[list[str]], int]) -> Table | None:
     """Under the line that scores best as a header, since a title or an export's details may come first."""
-    best, found = 0, None
-    for place, line in enumerate(islice(_lines(text), HEADER_WITHIN)):
-        try:
-            separator = csv.Sniffer().sniff(line[:SNIFFED].strip("\r\n"), SEPARATORS).delimiter
-        except csv.Error:
-            # It has one column.
-            separator = ","
-        rows = _reader(islice(_lines(text), place, None), separator)
-        try:
-            header = next(rows)
-        except csv.Error:
-            continue
-        if (points := score(header)) > best:
-            best, found = points, Table(header, place, separator, rows)
-    return found
+    head, best, found = list(islice(_lines(text[:HEAD]), HEADER_WITHIN)), 0, None
+    for place, line in enumerate(head):
+        separator = _separator(line)
+        with suppress(csv.Error):
+            if (points := score(next(_reader(iter(head[place:]), separator)))) > best:
+                best, found = points, (place, separator)
+    if found is None:
+        return None
+    rows = _reader(islice(_lines(text), found[0], None), found[1])
+    try:
+        return Table(next(rows), *found, rows)
+    except csv.Error:
+        return None
+
+
+def _separator(line: str) -> str:
+    try:
+        return csv.Sniffer().sniff(line[:SNIFFED].strip("\r\n"), SEPARATORS).delimiter
+    except csv.Error:
+        # It has one column.
+        return ","
 
 
 def _lines(text: str) -> Iterator[str]:

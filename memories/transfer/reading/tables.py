@@ -18,7 +18,8 @@ TOTAL = r"(?:grand |sub-?)?totals?|totale|sum|summe|gesamt|suma|razem|totaal|и�
 AMOUNT = r"[-+(]?[$€£]? ?\d[\d.,' ]* ?[%€)]?(?: ?(?:rows?|records?|items?|entries|notes|memories))?"
 # The whole of a row that a spreadsheet or a report adds below the data, with its cells joined by bars.
 FOOTER = re.compile(
-    rf"(?:{AMOUNT}\|)?(?:{TOTAL})(?: rows| records| items)?[:：]? ?(?:{AMOUNT})?(?>\|(?:{AMOUNT}|=[^|]*|-)(?=\||$))*"
+    rf"(?:{AMOUNT}\|)?(?:{TOTAL})(?: rows| records| items)?[:：]? ?(?:{AMOUNT})?"
+    rf"(?>\|(?:{AMOUNT}|=[^|]*|-)(?=\||$))*"
     r"|\(?\d+ (?:rows?|records?)(?: affected| selected)?\)?"
     r"|(?:exported|generated|printed) (?:on|at|by)[^|]*\d[^|]*",
     re.IGNORECASE,
