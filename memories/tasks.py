@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate
 
 from celery import shared_task
 from django.db.models import Q, QuerySet
 
 from memories.encoding import nli
-from memories.encoding.base import Encoder, EncoderAway, TextRefused
+from memories.encoding.base import Encoder, EncoderAway
 from memories.encoding.choice import chosen
 from memories.encoding.encoder import get_encoder
 from memories.models import Memory
@@ -29,6 +30,8 @@ TURN = 5
 # The share of a turn that judging gets while vectors are missing: enough for a lesson just learned.
 WHILE_ENCODING = 0.02
 BATCH = 256
+# About as many characters of a memory go into one window.
+WINDOW_LENGTH = 600
 
 
 def unencoded() -> QuerySet[Memory]:
@@ -100,19 +103,16 @@ def _encode_some(encoder: Encoder) -> int:
     # Newest first, so that a lesson just learned does not wait behind an import.
     waiting = list(unencoded().order_by("-written_at")[:BATCH])
     while waiting and time.monotonic() < deadline:
-        batch, waiting = waiting[: encoder.batch], waiting[encoder.batch :]
-        done += _attempt("encoded", partial(_encode, batch, encoder))
+        size = _fitting(waiting, encoder)
+        batch, waiting = waiting[:size], waiting[size:]
+        done += _attempt("encoded", partial(vectors.encode_all, batch, encoder))
     return done
 
 
-def _encode(batch: list[Memory], encoder: Encoder) -> int:
-    try:
-        return vectors.encode_all(batch, encoder)
-    except TextRefused:
-        # One text that cannot be encoded must not hold back the others.
-        return (
-            sum(_encode([one], encoder) for one in batch) if batch[1:] else vectors.give_up(batch[0], encoder)
-        )
+def _fitting(waiting: list[Memory], encoder: Encoder) -> int:
+    """How many make one batch. A long memory has many windows, and would keep a slow encoder for long."""
+    windows = accumulate(1 + (len(memory.body) + len(memory.why)) // WINDOW_LENGTH for memory in waiting)
+    return max(1, sum(total <= encoder.batch for total in windows))
 
 
 def _judge_some(encoder: Encoder, seconds: float) -> int:

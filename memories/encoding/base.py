@@ -16,8 +16,6 @@ Embedding = NDArray[np.float32]
 Window = Sequence[Any]
 
 WINDOW_TOKENS = 192
-OVERLAP_TOKENS = 24
-TITLE_TOKENS = 48
 # More than any window's worth, so that a huge query is never tokenised whole.
 WINDOW_CHARACTERS = 12 * WINDOW_TOKENS
 
@@ -35,11 +33,14 @@ class Encoder(ABC):
     units_a_token = 1
     # How many windows are best encoded in one go.
     batch = 8
+    # Fewer for a model that reads fewer.
+    window_tokens = WINDOW_TOKENS
     # Set by `calibrate`, before an encoder is handed out.
     scale: Scale
 
     def __init__(self, choice: Choice) -> None:
         self.choice, self.name = choice, choice.name
+        self.query_prefix, self.text_prefix = choice.query_prefix, choice.text_prefix
 
     @abstractmethod
     def units(self, text: str) -> Any:
@@ -51,18 +52,22 @@ class Encoder(ABC):
     ) -> list[Embedding]:
         """Only the worker is patient. May raise `EncoderAway`."""
 
+    def encode_each(self, windows: Sequence[Window], *, are_queries: bool) -> Sequence[Embedding | None]:
+        """For the worker. None stands for a text that is refused."""
+        return self.encode(windows, are_queries=are_queries, is_patient=True)
+
     def windows(self, title: str, text: str) -> list[Window]:
         """Overlapping stretches of a memory, each under its title, so that any part can be found."""
-        heading = self.units(f"{self.choice.text_prefix}{title}\n")[: TITLE_TOKENS * self.units_a_token]
-        units, overlap = self.units(text), OVERLAP_TOKENS * self.units_a_token
-        size = WINDOW_TOKENS * self.units_a_token - len(heading)
+        whole = self.window_tokens * self.units_a_token
+        heading = self.units(f"{self.text_prefix}{title}\n")[: whole // 4]
+        units, overlap, size = self.units(text), whole // 8, whole - len(heading)
         starts = range(0, max(len(units) - overlap, 1), size - overlap)
         return [heading + units[start : start + size] for start in starts]
 
     def query_windows(self, query: str) -> list[Window]:
         """One, or for a long query two: people put the question before a log or after it."""
         query = _without_outer_frames(query)
-        prefix, size = self.choice.query_prefix, WINDOW_TOKENS * self.units_a_token
+        prefix, size = self.query_prefix, self.window_tokens * self.units_a_token
         head = self.units(prefix + query[:WINDOW_CHARACTERS])
         if len(head) <= size and len(query) <= WINDOW_CHARACTERS:
             return [head]

@@ -3,11 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from memories.encoding.graph import CONTRIB, Graph
+from memories.encoding.graph import CONTRIB, Graph, unsupported
 
 
 class Bert(Graph):
+    defaults = {"hidden_act": "gelu", "layer_norm_eps": 1e-12, "position_embedding_type": "absolute"}
+
     def embed(self) -> str:
+        if (kind := self.config["position_embedding_type"]) != "absolute":
+            raise unsupported("position_embedding_type", kind)
         places = self.weights["embeddings.position_embeddings.weight"]
         table = self.constant(places + self.weights["embeddings.token_type_embeddings.weight"][0])
         used = self.op("Slice", table, self.constant([0]), self.op("Shape", "ids", start=1))
@@ -24,7 +28,7 @@ class Bert(Graph):
             parts = (self.linear(state, f"{layer}.attention.self.{one}") for one in ("query", "key", "value"))
             mixed = self.op("MultiHeadAttention", *parts, num_heads=self.heads, domain=CONTRIB)
             state = self.add_back(state, mixed, f"{layer}.attention.output")
-            widened = self.op("Gelu", self.linear(state, f"{layer}.intermediate.dense"), domain=CONTRIB)
+            widened = self.activate(self.linear(state, f"{layer}.intermediate.dense"), "hidden_act")
             state = self.add_back(state, widened, f"{layer}.output")
         return state
 

@@ -14,6 +14,8 @@ from workspaces.regions import catalogue
 DEFAULT = "ibm-granite/granite-embedding-small-english-r2"
 # Stored vectors are only comparable with new ones while the weights stay the same.
 DEFAULT_REVISION = "2ab6fa8ea2d674564defd37171ae19079b864b33"
+# Raised when a fetched model's files would come out otherwise, so that the earlier ones are not run.
+EDITION = 2
 ENDPOINTS = {"openai": "https://api.openai.com/v1", "voyage": "https://api.voyageai.com/v1"}
 
 
@@ -54,7 +56,7 @@ class Choice:
     @property
     def folder(self) -> Path:
         """Where the model's files are kept, ready to run."""
-        version = DEFAULT_REVISION[:8] if self.is_default else _digest(self.model)
+        version = DEFAULT_REVISION[:8] if self.is_default else _digest([self.model, EDITION])
         return settings.MODELS_FOLDER / f"{Path(self.model.partition('@')[0]).name}-{version}"
 
 

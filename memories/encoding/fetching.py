@@ -8,16 +8,18 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
+from memories.encoding import recipe
 from memories.encoding.choice import Choice
-from memories.encoding.local import POOLING
-from memories.encoding.runtime import GRAPH
+from memories.encoding.runtime import GRAPH, POOLED, Network
 
 # Gives the local path of one of a model's files, or None if it has no such file.
 Source = Callable[[str], Path | None]
 
 # The first that a model has is taken. Quantised ones are several times as fast.
 EXPORTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-CONVERTERS = {"bert": "bert", "deberta-v2": "deberta", "modernbert": "modernbert"}
+ENCODERS = {"bert": "bert", "modernbert": "modernbert"}
+CLASSIFIERS = {"deberta-v2": "deberta"}
+USUAL_POOLING = "1_Pooling/config.json"
 
 
 class ModelUnavailable(Exception):
@@ -33,21 +35,35 @@ def fetch_encoder(choice: Choice) -> None:
     source = _in_folder(Path(choice.model)) if choice.is_folder else on_hub(name, choice.revision)
     with filling(choice.folder, f"The embedding model {name}") as folder:
         _take(source, "tokenizer.json", folder / "tokenizer.json")
-        if pooling := source("1_Pooling/config.json"):
-            shutil.copyfile(pooling, folder / POOLING)
+        _take_recipe(source, folder, choice)
         export = None if choice.is_default else next(filter(source, EXPORTS), None)
         if export is None:
+            recipe.check_steps(folder)
             convert(source, folder)
             return
         _take(source, export, folder / GRAPH)
         if weights := source(f"{export}_data"):
             shutil.copyfile(weights, folder / Path(f"{export}_data").name)
+        if (output := Network(folder).output) == "logits":
+            raise ValueError("its ONNX export gives logits, not embeddings")
+        if output != POOLED:
+            recipe.check_steps(folder)
 
 
-def convert(source: Source, folder: Path) -> None:
+def _take_recipe(source: Source, folder: Path, choice: Choice) -> None:
+    for file in filter(source, (recipe.MODULES, recipe.NETWORK, recipe.INPUT, recipe.PROMPTS)):
+        _take(source, file, folder / file)
+    # A copy that lacks it would otherwise be pooled by the mean, whatever the model was trained for.
+    promised = USUAL_POOLING if choice.is_default else recipe.published_pooling(folder)
+    if source(pooling := promised or USUAL_POOLING) or (promised and not choice.pooling):
+        _take(source, pooling, folder / recipe.POOLING)
+    recipe.read(folder, choice)
+
+
+def convert(source: Source, folder: Path, converters: dict[str, str] = ENCODERS) -> None:
     """Makes an ONNX graph from a checkpoint, so that running it needs no PyTorch."""
     config = json.loads(required(source, "config.json").read_bytes())
-    if (converter := CONVERTERS.get(config.get("model_type"))) is None:
+    if (converter := converters.get(config.get("model_type"))) is None:
         raise ValueError("it has no ONNX export, and is neither a BERT nor a ModernBERT")
     # Imported here: only this one-off step should pay for it in time and memory.
     module = import_module(f"memories.encoding.{converter}")
@@ -74,8 +90,11 @@ def on_hub(name: str, revision: str) -> Source:
     files: list[str] = []
 
     def download(file: str) -> Path | None:
-        from huggingface_hub import hf_hub_download, model_info
+        from huggingface_hub import hf_hub_download, is_offline_mode, model_info, try_to_load_from_cache
 
+        if is_offline_mode():
+            cached = try_to_load_from_cache(name, file, revision=revision)
+            return Path(cached) if isinstance(cached, str) else None
         if not files:
             files.extend(one.rfilename for one in model_info(name, revision=revision).siblings or [])
         return Path(hf_hub_download(name, file, revision=revision)) if file in files else None

@@ -1,7 +1,8 @@
 """What it takes to write a transformer's checkpoint out as an ONNX graph, so that it runs without PyTorch."""
 
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import ml_dtypes  # noqa: F401  Teaches NumPy a checkpoint's bfloat16.
 import numpy as np
@@ -12,15 +13,34 @@ from safetensors.numpy import load_file
 CONTRIB = "com.microsoft"
 # A table this large gets a file of its own. ONNX Runtime maps that, so only the rows in use take memory.
 MAPPED_BYTES = 30_000_000
+# From a config's name to ONNX Runtime's.
+GELUS = {
+    **dict.fromkeys(("gelu", "gelu_python"), "Gelu"),
+    **dict.fromkeys(("gelu_new", "gelu_fast", "gelu_accurate", "gelu_pytorch_tanh"), "FastGelu"),
+    "quick_gelu": "QuickGelu",
+}
+# Each asks for a network that is not the one built here.
+MUST_BE_OFF = (
+    *("auto_map", "quantization_config", "pruned_heads", "rope_scaling"),
+    *("is_decoder", "is_causal", "causal_mask", "add_cross_attention"),
+)
+# A checkpoint that was saved with a head has the network under a prefix, and an old one other names.
+RENAMED = {r"^(?:bert|model)\.": "", r"\.gamma$": ".weight", r"\.beta$": ".bias"}
 
 
 class Graph:
     """Its one input, `ids`, holds the token ids of one unpadded text."""
 
+    # What the reference implementation takes a missing field to be.
+    defaults: ClassVar[dict[str, Any]] = {}
+    epsilon = "layer_norm_eps"
+
     def __init__(self, checkpoint: Path, config: dict[str, Any]) -> None:
-        loaded = load_file(checkpoint)
-        self.weights = {name: value.astype(np.float32, copy=False) for name, value in loaded.items()}
-        self.config = config
+        self.config = self.defaults | config
+        for field in filter(config.get, MUST_BE_OFF):
+            raise unsupported(field, config[field])
+        loaded = load_file(checkpoint).items()
+        self.weights = {_usual(name): value.astype(np.float32, copy=False) for name, value in loaded}
         self.heads: int = config["num_attention_heads"]
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -52,7 +72,18 @@ class Graph:
 
     def norm(self, value: str, name: str) -> str:
         parameters = self.parameters(name, "weight", "bias")
-        return self.op("LayerNormalization", value, *parameters, epsilon=self.config["layer_norm_eps"])
+        return self.op("LayerNormalization", value, *parameters, epsilon=self.config[self.epsilon])
+
+    def activate(self, value: str, field: str) -> str:
+        """By the function that this field of the config names."""
+        name = self.config[field]
+        if name in GELUS:
+            return self.op(GELUS[name], value, domain=CONTRIB)
+        if name in ("silu", "swish"):
+            return self.op("Mul", value, self.op("Sigmoid", value))
+        if name == "relu":
+            return self.op("Relu", value)
+        raise unsupported(field, name)
 
     def linear(self, value: str, name: str) -> str:
         """A matrix product in int8. Weights keep to 7 bits, or AVX2's 16-bit sums would saturate."""
@@ -76,3 +107,13 @@ class Graph:
         onnx.save(
             whole, target, save_as_external_data=True, location="words.bin", size_threshold=MAPPED_BYTES
         )
+
+
+def unsupported(field: str, value: Any) -> ValueError:
+    return ValueError(f"its config.json sets {field} to {value!r}, which Teamlore cannot run")
+
+
+def _usual(name: str) -> str:
+    for pattern, replacement in RENAMED.items():
+        name = re.sub(pattern, replacement, name)
+    return name

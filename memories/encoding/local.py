@@ -1,14 +1,12 @@
 """Text to vectors, on this machine."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from memories.encoding import recipe
 from memories.encoding.base import Embedding, Encoder, Window, unit
 from memories.encoding.choice import Choice
 from memories.encoding.runtime import Network
-
-POOLING = "pooling.json"
 
 
 class LocalEncoder(Encoder):
@@ -17,6 +15,8 @@ class LocalEncoder(Encoder):
         from tokenizers import Tokenizer
 
         super().__init__(choice)
+        self._recipe = recipe.read(folder, choice)
+        self.query_prefix, self.text_prefix = self._recipe.query_prefix, self._recipe.text_prefix
         self._network = Network(folder)
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         # Some come set to pad and cut every text to one length.
@@ -24,27 +24,27 @@ class LocalEncoder(Encoder):
         self._tokenizer = tokenizer.compile()
         framed, (word, *_) = self._tokenizer.encode("a").ids, self.units("a")
         self._opening, self._closing = framed[: framed.index(word)], framed[framed.index(word) + 1 :]
-        self._pooling = choice.pooling or _published_pooling(folder)
+        if most := self._recipe.most_tokens:
+            self.window_tokens = min(self.window_tokens, most - len(self._opening) - len(self._closing))
         self.calibrate()
 
     def units(self, text: str) -> list[int]:
+        text = text.lower() if self._recipe.is_lower_case else text
         # Markers such as <|endoftext|> in users' text stay text.
         return self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids
 
     def encode(
         self, windows: Sequence[Window], *, are_queries: bool = False, is_patient: bool = False
     ) -> list[Embedding]:
-        return [self._pooled(self._network.run([*self._opening, *one, *self._closing])) for one in windows]
+        states = (self._network.run([*self._opening, *one, *self._closing]) for one in windows)
+        return [self._pooled(one, self.query_prefix if are_queries else self.text_prefix) for one in states]
 
-    def _pooled(self, states: Embedding) -> Embedding:
+    def _pooled(self, states: Embedding, prefix: str) -> Embedding:
         if states.ndim == 1:
             return unit(states)
-        return unit(states.mean(axis=0) if self._pooling == "mean" else states[-(self._pooling == "last")])
-
-
-def _published_pooling(folder: Path) -> str:
-    """As the model's sentence-transformers configuration has it."""
-    modes = json.loads((folder / POOLING).read_bytes()) if (folder / POOLING).exists() else {}
-    if modes.get("pooling_mode_cls_token"):
-        return "first"
-    return "last" if modes.get("pooling_mode_lasttoken") else "mean"
+        pooling = self._recipe.pooling
+        if pooling in ("first", "last"):
+            return unit(states[-(pooling == "last")])
+        if prefix and not self._recipe.pools_prefix:
+            states = states[min(len(self._opening) + len(self.units(prefix.rstrip())), len(states) - 1) :]
+        return unit(states.max(axis=0) if pooling == "max" else states.mean(axis=0))

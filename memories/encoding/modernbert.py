@@ -9,12 +9,42 @@ from typing import Any
 import numpy as np
 from onnx import helper
 
-from memories.encoding.graph import CONTRIB, Graph
+from memories.encoding.graph import CONTRIB, Graph, unsupported
 
 MAX_TOKENS = 512
+EVERYWHERE, NEARBY = "full_attention", "sliding_attention"
 
 
 class ModernBert(Graph):
+    defaults = {
+        "hidden_activation": "gelu",
+        "norm_eps": 1e-5,
+        "local_attention": 128,
+        "global_attn_every_n_layers": 3,
+        "global_rope_theta": 160_000,
+        "local_rope_theta": 10_000,
+    }
+    epsilon = "norm_eps"
+
+    def layer_types(self) -> list[str]:
+        every, layers = self.config["global_attn_every_n_layers"], range(self.config["num_hidden_layers"])
+        kinds = self.config.get("layer_types") or [
+            NEARBY if index % every else EVERYWHERE for index in layers
+        ]
+        if not {EVERYWHERE, NEARBY}.issuperset(kinds):
+            raise unsupported("layer_types", kinds)
+        return kinds
+
+    def theta(self, kind: str) -> float:
+        """From version 5 of transformers, it is written under `rope_parameters`."""
+        written = self.config.get("rope_parameters") or {}
+        own = {name: value for name, value in written.items() if name not in (EVERYWHERE, NEARBY)}
+        own |= written.get(kind) or {}
+        if own.get("rope_type", "default") != "default" or own.keys() - {"rope_type", "rope_theta"}:
+            raise unsupported("rope_parameters", written)
+        local = self.config["local_rope_theta"] if kind == NEARBY else None
+        return own.get("rope_theta") or local or self.config["global_rope_theta"]
+
     def split(self, value: str, parts: int) -> list[str]:
         outputs = [f"value{len(self.nodes)}.{part}" for part in range(parts)]
         self.nodes.append(helper.make_node("Split", [value], outputs, axis=-1, num_outputs=parts))
@@ -46,15 +76,15 @@ class ModernBert(Graph):
 
     def feed_forward(self, value: str, name: str) -> str:
         signal, gate = self.split(self.linear(value, f"{name}.Wi"), 2)
-        return self.linear(self.op("Mul", self.op("Gelu", signal, domain=CONTRIB), gate), f"{name}.Wo")
+        return self.linear(self.op("Mul", self.activate(signal, "hidden_activation"), gate), f"{name}.Wo")
 
     def encode(self) -> str:
         state = self.norm(self.look_up("embeddings.tok_embeddings"), "embeddings.norm")
-        everywhere = (self.rotation(self.config["global_rope_theta"]), "")
-        nearby = (self.rotation(self.config["local_rope_theta"]), self.window_bias())
-        for index in range(self.config["num_hidden_layers"]):
+        everywhere = (self.rotation(self.theta(EVERYWHERE)), "")
+        nearby = (self.rotation(self.theta(NEARBY)), self.window_bias())
+        for index, kind in enumerate(self.layer_types()):
             layer = f"layers.{index}"
-            reach = nearby if index % self.config["global_attn_every_n_layers"] else everywhere
+            reach = nearby if kind == NEARBY else everywhere
             normed = self.norm(state, f"{layer}.attn_norm") if index else state
             state = self.op("Add", state, self.attention(normed, f"{layer}.attn", *reach))
             normed = self.norm(state, f"{layer}.mlp_norm")

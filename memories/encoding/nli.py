@@ -63,7 +63,7 @@ def fetch() -> None:
     source = fetching.on_hub(NAME, REVISION)
     with fetching.filling(folder(), f"The inference model {NAME}") as scratch:
         shutil.copyfile(fetching.required(source, "tokenizer.json"), scratch / "tokenizer.json")
-        fetching.convert(source, scratch)
+        fetching.convert(source, scratch, fetching.CLASSIFIERS)
 
 
 def get_reasoner() -> Reasoner | None:

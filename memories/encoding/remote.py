@@ -23,11 +23,16 @@ IN_THE_WORKER = {"timeout": 20, "max_retries": 2}
 # Seconds for which a process stops asking from the start of a call that failed.
 REST = 15
 ABOUT_THE_TEXT = (400, 413, 422)
+HARMLESS = "Are you there?"
+FIRST_BATCH, LARGEST_BATCH = 4, 64
+# Seconds for which batches stay below the size of one that was refused for its size.
+CAP_LASTS = 3600
+# Characters. So few are within any model's limit, even at two tokens each.
+SHORTENED = 250
 
 
 class RemoteEncoder(Encoder):
     units_a_token = 4
-    batch = 64
 
     def __init__(self, choice: Choice, key: str) -> None:
         # Imported here because it is large, and few installations need it.
@@ -36,7 +41,8 @@ class RemoteEncoder(Encoder):
         super().__init__(choice)
         # Local servers take no key, but the SDK insists on one.
         self._client = OpenAI(base_url=choice.url or ENDPOINTS[choice.provider], api_key=key or "none")
-        self._failed_at = -math.inf
+        self._failed_at = self._capped_at = -math.inf
+        self._timely, self._cap = FIRST_BATCH, LARGEST_BATCH
         self._is_answering = False
         self._probing = threading.Lock()
 
@@ -52,7 +58,7 @@ class RemoteEncoder(Encoder):
         began = time.monotonic()
         try:
             if hasattr(self, "scale"):
-                self.encode(["Are you there?"], is_patient=True)
+                self.encode([HARMLESS], is_patient=True)
             else:
                 self.calibrate()
             self._is_answering = True
@@ -64,24 +70,84 @@ class RemoteEncoder(Encoder):
     def units(self, text: str) -> str:
         return text
 
+    @property
+    def batch(self) -> int:  # type: ignore[override]
+        is_capped = time.monotonic() < self._capped_at + CAP_LASTS
+        return min(self._timely, self._cap if is_capped else LARGEST_BATCH)
+
     def encode(
         self, windows: Sequence[Window], *, are_queries: bool = False, is_patient: bool = False
     ) -> list[Embedding]:
+        if not is_patient:
+            return self._request(windows, are_queries, IN_A_REQUEST)
+        vectors = [one for one in self.encode_each(windows, are_queries=are_queries) if one is not None]
+        if len(vectors) < len(windows):
+            raise TextRefused("The embedding endpoint refused a text.")
+        return vectors
+
+    def encode_each(self, windows: Sequence[Window], *, are_queries: bool) -> list[Embedding | None]:
+        vectors: list[Embedding | None] = []
+        while texts := windows[len(vectors) : len(vectors) + self.batch]:
+            try:
+                vectors += self._paced(texts, are_queries)
+            except TextRefused:
+                self._check_it_takes_any(are_queries)
+                vectors += self._in_parts(texts, are_queries)
+        return vectors
+
+    def _check_it_takes_any(self, are_queries: bool) -> None:
+        """A wrong model or parameter is answered with 400 too, and is no reason to give a text up."""
+        try:
+            self._request([HARMLESS], are_queries, IN_THE_WORKER)
+        except TextRefused:
+            self._failed_at, self._is_answering = time.monotonic(), False
+            raise EncoderAway("The embedding endpoint refuses every text. Check the model's name.") from None
+
+    def _in_parts(self, refused: Sequence[Window], are_queries: bool) -> list[Embedding | None]:
+        """Either the batch was too large for the endpoint, or one of its texts is at fault."""
+        if len(refused) == 1:
+            # A long one may be over the model's limit, and a short one may have met a passing fault.
+            with suppress(TextRefused):
+                return [*self._paced([refused[0][:SHORTENED]], are_queries)]
+            self._check_it_takes_any(are_queries)
+            return [None]
+        half, vectors, is_the_size = (len(refused) + 1) // 2, [], True
+        for texts in (refused[:half], refused[half:]):
+            try:
+                vectors += self._paced(texts, are_queries)
+            except TextRefused:
+                vectors, is_the_size = vectors + self._in_parts(texts, are_queries), False
+        if is_the_size:
+            self._cap, self._capped_at = half, time.monotonic()
+        return vectors
+
+    def _paced(self, texts: Sequence[Window], are_queries: bool) -> list[Any]:
+        """Sizes the next batch to take a quarter of the time allowed, since the worker has other work."""
+        began = time.monotonic()
+        vectors: list[Embedding] = []
+        try:
+            vectors = self._request(texts, are_queries, IN_THE_WORKER)
+        finally:
+            overrun = (time.monotonic() - began) / (IN_THE_WORKER["timeout"] / 4)
+            # A quick failure says nothing of its speed.
+            if vectors or overrun > 1:
+                self._timely = max(1, min(int(len(texts) / max(overrun, 1e-6)), LARGEST_BATCH))
+        return vectors
+
+    def _request(self, texts: Sequence[Window], are_queries: bool, manner: dict[str, Any]) -> list[Embedding]:
         from openai import APIStatusError, OpenAIError
 
-        manner, began = IN_THE_WORKER if is_patient else IN_A_REQUEST, time.monotonic()
-        client = self._client.with_options(**manner)
-        batches = (windows[start : start + self.batch] for start in range(0, len(windows), self.batch))
+        client, began = self._client.with_options(**manner), time.monotonic()
         try:
-            asks = (partial(self._ask, client, batch, are_queries) for batch in batches)
-            return [vector for ask in asks for vector in _within(manner["timeout"], ask)]
+            return _within(manner["timeout"], partial(self._ask, client, texts, are_queries))
         except (OpenAIError, TimeoutError, AttributeError, TypeError, ValueError) as error:
             status = error.status_code if isinstance(error, APIStatusError) else None
             # An endpoint's own message may quote the text.
             cause = f"HTTP {status}" if status else type(error).__name__
-            logger.warning("The embedding endpoint failed (%s); search goes by words meanwhile.", cause)
             if status in ABOUT_THE_TEXT:
+                logger.warning("The embedding endpoint refused a request (%s).", cause)
                 raise TextRefused(f"The embedding endpoint refused a text ({cause}).") from None
+            logger.warning("The embedding endpoint failed (%s); search goes by words meanwhile.", cause)
             self._failed_at, self._is_answering = began, False
             raise EncoderAway(f"The embedding endpoint failed ({cause}).") from None
 

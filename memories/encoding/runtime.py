@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 logger = logging.getLogger(__name__)
 
 GRAPH = "model.onnx"
+# The output of an export that does its own pooling.
+POOLED = "sentence_embedding"
 Loaded = TypeVar("Loaded")
 
 
@@ -30,12 +32,12 @@ class Network:
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
         self._inputs = [one.name for one in self._session.get_inputs()]
         outputs = [one.name for one in self._session.get_outputs()]
-        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        self.output = POOLED if POOLED in outputs else outputs[0]
 
     def run(self, tokens: list[int]) -> NDArray[np.float32]:
         """One text at a time: without padding, a batch would be no faster."""
         ids = np.array([tokens], dtype=np.int64)
-        return self._session.run([self._output], {name: _input(name, ids) for name in self._inputs})[0][0]
+        return self._session.run([self.output], {name: _input(name, ids) for name in self._inputs})[0][0]
 
 
 def _input(name: str, ids: NDArray[np.int64]) -> NDArray[np.int64]:

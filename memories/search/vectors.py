@@ -45,8 +45,10 @@ def encode_all(memories: list[Memory], encoder: Encoder) -> int:
     made = []
     for are_queries in (False, True):
         some = [one for one in wanted if (one.chunk is None) == are_queries]
-        encoded = encoder.encode([one.window for one in some], are_queries=are_queries, is_patient=True)
-        made += [_row(one, embedding, encoder) for one, embedding in zip(some, encoded, strict=True)]
+        encoded = encoder.encode_each([one.window for one in some], are_queries=are_queries)
+        # A stretch that is refused stays findable by its words, and is tried again when the text changes.
+        pairs = zip(some, encoded, strict=True)
+        made += [_row(one, embedding, encoder) for one, embedding in pairs if embedding is not None]
     with scope.writing():
         same = _unchanged(memories)
         same &= {pk for pk, taught_by in _teaching(memories).items() if taught_by == teaching.get(pk)}
@@ -58,12 +60,6 @@ def encode_all(memories: list[Memory], encoder: Encoder) -> int:
 def hold_off(memory_ids: Iterable[UUID]) -> None:
     """Until the transaction ends, the worker adds no vector to these, which a change would overlook."""
     list(Memory.objects.select_for_update(no_key=True).filter(pk__in=memory_ids).values_list("pk"))
-
-
-def give_up(memory: Memory, encoder: Encoder) -> int:
-    """It stays findable by its words, and is tried again when its text or the model changes."""
-    with scope.writing():
-        return Memory.objects.filter(pk__in=_unchanged([memory])).update(encoded_with=encoder.name)
 
 
 def stored(memory: Memory, model: str) -> list[Embedding]:

@@ -15,6 +15,7 @@ class Endpoint(ThreadingHTTPServer):
         self.requests = []
         # What to do instead of answering the next requests: a status, "hang" or "nonsense".
         self.faults = []
+        self.most_texts, self.longest_text, self.seconds_a_text = 2048, 10_000, 0
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -31,6 +32,12 @@ class Handler(BaseHTTPRequestHandler):
         fault = self.server.faults.pop(0) if self.server.faults else None
         if any(REFUSED in text for text in asked["input"]):
             fault = 400
+        if (
+            len(asked["input"]) > self.server.most_texts
+            or max(map(len, asked["input"])) > self.server.longest_text
+        ):
+            fault = 400
+        self.server.closing.wait(self.server.seconds_a_text * len(asked["input"]))
         if fault == "hang":
             self.server.closing.wait()
         elif fault == "nonsense":

@@ -1,11 +1,13 @@
 """Other models than the default: from a hub, from a folder and behind an endpoint."""
 
 import shutil
+from importlib import import_module
 
 import numpy as np
 import onnx
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connections
 
 from memories import tasks
 from memories.bench.baselines import MINILM
@@ -13,9 +15,10 @@ from memories.encoding import fetching, remote, scale
 from memories.encoding.choice import Choice, chosen
 from memories.encoding.encoder import get_encoder
 from memories.encoding.local import LocalEncoder
-from memories.models import Vector
+from memories.models import Memory, Vector
 from tests.search.endpoint import REFUSED, Endpoint
 from tests.server import wait_for
+from workspaces import scope
 
 LESSON = "Refund events can arrive before the charge", "Fetch the payment's state each time."
 # It shares no word with the lesson.
@@ -168,3 +171,77 @@ def test_a_text_that_the_endpoint_refuses_is_left_to_its_words_and_holds_back_no
     assert team.member.search(REFUSED)[0] == ids[1]
     with team.scope():
         assert {one.memory.short_id for one in Vector.objects.all()} == {ids[0], ids[2]}
+
+
+def learn_offices(team, count):
+    offices = [{"title": f"Office {n}", "body": f"Its door code is {n}."} for n in range(count)]
+    team.member.ok("POST", "memories/bulk", {"memories": offices})
+
+
+def count_encoded(team):
+    with team.scope():
+        return Vector.objects.values("memory").distinct().count()
+
+
+def test_while_the_endpoint_refuses_every_request_no_memory_is_given_up(team, endpoint, monkeypatch):
+    learn_offices(team, 3)
+    endpoint.most_texts = 0
+    tasks.process(str(team.workspace.pk))
+    assert team.member.ok("GET", "status") == {"memories": 3, "indexing": 3, "search": "keywords"}
+
+    endpoint.most_texts = 64
+    monkeypatch.setattr(remote, "REST", 0)
+    wait_for(get_encoder)
+    team.work()
+    assert count_encoded(team) == 3
+
+
+def test_an_endpoint_that_takes_few_texts_at_once_is_sent_few(team, endpoint):
+    endpoint.most_texts = 5
+    learn_offices(team, 20)
+    team.work()
+    endpoint.requests.clear()
+    learn_offices(team, 40)
+    team.work()
+
+    assert count_encoded(team) == 40
+    assert max(len(one["input"]) for one in endpoint.requests) == 5
+
+
+def test_neither_a_text_too_long_nor_one_refused_stretch_costs_a_memory_its_meaning(team, endpoint):
+    endpoint.longest_text = 400
+    body = f"{LESSON[1]} {'It matters for the ledger. ' * 60}{REFUSED}"
+    [lesson] = team.member.ok("POST", "memories/bulk", {"memories": [{"title": LESSON[0], "body": body}]})[
+        "ids"
+    ]
+    team.work()
+
+    assert team.member.search(IN_OTHER_WORDS)[0] == lesson
+
+
+def test_a_slow_endpoint_is_sent_smaller_batches_until_all_is_encoded(team, endpoint, monkeypatch):
+    def is_done():
+        tasks.process(str(team.workspace.pk))
+        return count_encoded(team) == 30
+
+    monkeypatch.setattr(remote, "IN_THE_WORKER", {"timeout": 1, "max_retries": 0})
+    monkeypatch.setattr(remote, "REST", 0)
+    endpoint.seconds_a_text = 0.05
+    learn_offices(team, 30)
+
+    wait_for(is_done)
+    assert len(endpoint.requests[-1]["input"]) <= 5
+
+
+def test_the_upgrade_has_another_local_models_vectors_made_again_and_keeps_the_defaults(team):
+    kept, redone = (team.member.learn(title) for title in ("Refunds are late", "Deploys freeze on Fridays"))
+    team.work()
+    with team.scope(), scope.writing():
+        Memory.objects.filter(short_id=redone).update(encoded_with="sample/other")
+        Vector.objects.filter(memory__short_id=redone).update(model="sample/other")
+        with connections[Vector.objects.db].cursor() as cursor:
+            for statement in import_module("memories.migrations.0004_encode_again").ENCODE_AGAIN:
+                cursor.execute(statement)
+
+        assert {one.memory.short_id for one in Vector.objects.all()} == {kept}
+        assert [one.short_id for one in Memory.objects.filter(encoded_with="")] == [redone]
