@@ -33,6 +33,11 @@ class Forge:
         times = {"created_at": self.at(begun or minute), "updated_at": self.at(minute)}
         return "check_suite", {"action": "completed", "check_suite": suite | times}
 
+    def workflow(self, minute, conclusion, number=1, workflow=7, repo="Acme/Shop"):
+        run = self.suite(minute, conclusion, begun=2)[1]["check_suite"] | {"check_suite_id": number}
+        run |= {"workflow_id": workflow, "event": "push", "head_repository": {"full_name": repo}}
+        return "workflow_run", {"action": "completed", "workflow_run": run}
+
     def status(self, minute, state, commit="a"):
         branches = [{"name": BRANCH, "commit": {"sha": "a" * 40}}]
         times = {"created_at": self.at(minute), "updated_at": self.at(minute)}
@@ -43,10 +48,10 @@ class Forge:
         times = {"closed_at": self.at(minute) if action == "closed" else None, "updated_at": self.at(minute)}
         return "pull_request", {"action": action, "pull_request": request | times}
 
-    def pipeline(self, minute, status):
+    def pipeline(self, minute, status, source="merge_request_event"):
         at = self.at(minute, "%Y-%m-%d %H:%M:%S UTC")
         pipeline = {"ref": "refs/merge-requests/1/head", "tag": False, "sha": "a" * 40, "status": status}
-        pipeline |= {"source": "merge_request_event", "created_at": at, "finished_at": at}
+        pipeline |= {"source": source, "created_at": at, "finished_at": at}
         request = {"source_branch": BRANCH, "source_project_id": 1, "target_project_id": 1}
         return "Pipeline Hook", {"object_attributes": pipeline, "merge_request": request}
 
@@ -126,6 +131,31 @@ def test_gitlabs_do_too(team, forge):
     ]:
         forge.tell(event)
         assert agent.run.outcome == outcome, event
+
+
+def test_the_latest_attempt_of_each_workflow_counts(team, forge):
+    agent = worked(team.member)
+    for event, outcome in [
+        (forge.suite(3, "failure"), "fail"),
+        (forge.workflow(5, "success"), "pass"),
+        (forge.workflow(3, "failure"), "pass"),
+        (forge.workflow(6, "failure", number=2, workflow=8), "fail"),
+        (forge.suite(6, "failure", number=2), "fail"),
+        (forge.workflow(7, "success", number=3), "fail"),
+        (forge.workflow(8, "success", number=4, workflow=8), "pass"),
+        (forge.workflow(9, "failure", number=5, repo="stranger/shop"), "pass"),
+    ]:
+        forge.tell(event)
+        assert agent.run.outcome == outcome, event
+
+
+@pytest.mark.parametrize("source", ["push", "web", "api"])
+def test_a_pipeline_that_is_retried_or_run_anew_replaces_the_failed_one(team, forge, source):
+    agent = worked(team.member)
+    forge.tell(forge.pipeline(3, "failed", "push"))
+    forge.tell(forge.pipeline(4, "success", source))
+
+    assert agent.run.outcome == "pass"
 
 
 def test_news_in_any_order_and_repeated_ends_the_same(team, forge):

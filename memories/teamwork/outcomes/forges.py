@@ -11,10 +11,15 @@ from memories.review.drift.listing import as_list, moment, object_id
 from memories.teamwork.branches import is_for_one_task
 from memories.teamwork.models import Signal, Source
 from memories.teamwork.outcomes import settling
+from memories.teamwork.outcomes.judging import RUN_OF
 
 # Whatever else a check can end as, such as cancelled or skipped, says nothing about the work.
-RESULTS = {"success": True} | dict.fromkeys(["failure", "failed", "error", "timed_out"], False)
+RESULTS = {"success": True} | dict.fromkeys(
+    ["failure", "failed", "error", "timed_out", "startup_failure"], False
+)
 GITLAB_ACTIONS = {"merge": True, "close": False, "reopen": None}
+# These run beside a branch's own pipeline. Any other is that pipeline, or a repeat of it by hand or by API.
+SEPARATE_PIPELINES = ("merge_request_event", "parent_pipeline")
 MOST_BRANCHES = 10
 
 
@@ -47,6 +52,17 @@ def _check_suite(payload: Any) -> Iterator[Signal]:
         yield signal
 
 
+def _workflow_run(payload: Any) -> Iterator[Signal]:
+    """Each attempt is told here, and only this says which workflow a suite was a run of."""
+    run = _part(payload, "workflow_run")
+    if _text(payload, "action") == "completed" and _text(run, "conclusion") in RESULTS:
+        signal = _check(run, "conclusion", "head_sha", "updated_at")
+        signal.repo, signal.branch = _name_of(_part(run, "head_repository")), _text(run, "head_branch")
+        workflow = f"workflow {_text(run, 'workflow_id')} on {_text(run, 'event')}"
+        signal.name = f"suite {_text(run, 'check_suite_id')}{RUN_OF}{workflow}"
+        yield signal
+
+
 def _status(payload: Any) -> Iterator[Signal]:
     """It lists the branches that hold the commit, which need not be their newest."""
     for branch in as_list(payload.get("branches"), "branches")[:MOST_BRANCHES]:
@@ -62,7 +78,8 @@ def _pipeline(payload: Any) -> Iterator[Signal]:
     if _text(pipeline, "status") in RESULTS and not pipeline.get("tag") and not is_from_fork:
         signal = _check(pipeline, "status", "sha", "finished_at")
         signal.branch = _text(request, "source_branch") or _text(pipeline, "ref")
-        signal.name = f"pipeline {_text(pipeline, 'source')}"
+        source = _text(pipeline, "source")
+        signal.name = f"pipeline {source if source in SEPARATE_PIPELINES else 'push'}"
         yield signal
 
 
@@ -120,6 +137,7 @@ def _time(whole: Any, field: str) -> datetime:
 
 READERS: dict[str, Callable[[Any], Iterator[Signal]]] = {
     "check_suite": _check_suite,
+    "workflow_run": _workflow_run,
     "status": _status,
     "pull_request": _pull_request,
     "Pipeline Hook": _pipeline,

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from memories.teamwork.models import Signal, Source, Stint
 
 NEVER = datetime.max.replace(tzinfo=UTC)
+# In a check's name, between a suite and the workflow that it was a run of.
+RUN_OF = " of "
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,12 @@ def _checks(news: list[Signal]) -> Verdict | None:
 
 
 def _latest_of_each(signals: Iterable[Signal]) -> list[Signal]:
-    return sorted({one.name: one for one in sorted(signals, key=_order)}.values(), key=_order)
+    """All runs of one workflow are one check, whether they are told as its runs or as suites."""
+    ordered = sorted(signals, key=_order)
+    runs = (one.name.partition(RUN_OF) for one in ordered if one.name.startswith("suite "))
+    workflows = {suite: workflow for suite, _, workflow in runs if workflow}
+    latest = {workflows.get(one.name.partition(RUN_OF)[0], one.name): one for one in ordered}
+    return sorted(latest.values(), key=_order)
 
 
 def _order(signal: Signal) -> tuple[datetime, int, str]:
