@@ -13,6 +13,7 @@ from workspaces.errors import Clash, Invalid
 
 if TYPE_CHECKING:
     from stripe._v1_services import V1Services
+    from stripe.params import SubscriptionUpdateParams
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +62,17 @@ def calling() -> Iterator["V1Services"]:
             logger.error("Stripe refused a request: %s", error)
             message = "Stripe refused that. Whoever runs this Teamlore finds the reason in its log."
             raise Failed(message, str(error)) from error
+
+
+def change_subscription(api: "V1Services", subscription_id: str, change: "SubscriptionUpdateParams") -> None:
+    """The change waits for its payment where Stripe allows that, which is not for debits or invoices."""
+    import stripe
+
+    try:
+        api.subscriptions.update(subscription_id, {**change, "payment_behavior": "pending_if_incomplete"})
+    except stripe.InvalidRequestError:
+        # A refused request has changed nothing. Asking first would need the right to read payment methods.
+        api.subscriptions.update(subscription_id, {**change, "payment_behavior": "allow_incomplete"})
 
 
 def knows_customer(customer_id: str) -> bool:

@@ -69,13 +69,13 @@ def change_subscription(token: str, *, actor: Actor) -> bool:
         _check_change(plan, seats, account, lock_seats(actor.workspace))
         if seen != _holding(account):
             raise Clash(OUT_OF_DATE)
-        api.subscriptions.update(
+        gateway.change_subscription(
+            api,
             account.subscription_id,
             {
                 "items": [{"id": account.item_id, "price": plan.price_id, "quantity": seats}],
                 "proration_behavior": "always_invoice",
                 "proration_date": quoted_at,
-                "payment_behavior": "pending_if_incomplete",
             },
         )
         try:

@@ -35,9 +35,11 @@ def keep_one(api: "V1Services", running: list["Subscription"], account: Account)
 
 
 def _wind_down(api: "V1Services", subscription: "Subscription") -> "Subscription":
-    """What is paid for stays until its period ends, in case the workspace is restored."""
-    if subscription.status not in PAID_UP:
+    """It stays until its period ends, in case the workspace is restored: cancelling cannot be undone."""
+    if subscription.status == Status.INCOMPLETE:
         return api.subscriptions.cancel(subscription.id)
+    if subscription.status == Status.PAUSED:
+        return subscription
     period_end = subscription["items"].data[0].current_period_end
     if subscription.cancel_at_period_end or (subscription.cancel_at and subscription.cancel_at <= period_end):
         return subscription

@@ -95,6 +95,10 @@ def _alter(stripe, method, subscription, params):
         stripe.cancel(subscription)
     elif "items" in params:
         waits = params.get("payment_behavior") == "pending_if_incomplete"
+        if waits and subscription.get("default_payment_method") in ("sepa_debit", "us_bank_account"):
+            raise Rejected("Pending updates are not supported for this payment method.")
+        if waits and subscription.get("collection_method") == "send_invoice":
+            raise Rejected("Pending updates need collection_method to be charge_automatically.")
         stripe.change(subscription, params["items"]["0"], int(params["proration_date"]), waits)
     else:
         metadata = subscription["metadata"] | params.get("metadata", {})

@@ -185,3 +185,15 @@ def test_the_pages_queries_do_not_grow_with_its_rows(shop, team):
         shop.sell(f"Plan {seats}", seats)
 
     assert queries() == few
+
+
+@pytest.mark.parametrize(
+    "paid_by", [{"default_payment_method": "sepa_debit"}, {"collection_method": "send_invoice"}]
+)
+def test_those_who_pay_by_debit_or_invoice_can_change_too_and_are_billed_once(shop, stripe, paid_by):
+    shop.subscription.update(paid_by)
+
+    shop.change(shop.basic, 8)
+
+    assert shop.limits == ("Team", 8, 1000)
+    assert len(stripe.all("invoice")) == 2

@@ -115,14 +115,18 @@ def test_deleting_stops_the_renewal_and_restoring_leaves_it_as_it_was(shop, team
     assert shop.limits == ("Team", 3, 1000)
 
 
-def test_a_deleted_workspace_is_not_chased_for_a_debt_even_if_the_task_was_lost(shop, team):
+def test_a_workspace_deleted_in_its_grace_stops_renewing_and_is_restored_with_its_plan(shop, team, worker):
     shop.buy(shop.basic, 3)
     shop.fail_payment()
     delete_workspace(actor=team.owner.actor)
 
     tasks.reconcile()
+    assert (shop.subscription["status"], shop.subscription["cancel_at_period_end"]) == ("past_due", True)
 
-    assert shop.subscription["status"] == "canceled"
+    with worker():
+        restore_workspace(actor=team.owner.actor)
+    assert (shop.subscription["status"], shop.subscription["cancel_at_period_end"]) == ("past_due", False)
+    assert shop.limits == ("Team", 3, 1000)
 
 
 def test_an_erased_workspace_is_remembered_until_stripe_has_stopped_charging(shop, team, stripe):
