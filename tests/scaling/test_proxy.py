@@ -1,4 +1,5 @@
 import ipaddress
+import re
 
 import pytest
 from django.test import RequestFactory
@@ -7,6 +8,8 @@ from hypothesis import settings as searching
 from hypothesis import strategies as st
 
 from config.proxy import behind_proxies
+from memories.client.note_files import IMPORT_MEGABYTES
+from tests.server import ROOT
 
 PROXY = "10.0.0.1"
 
@@ -60,3 +63,9 @@ def test_only_a_counted_proxys_word_causes_a_redirect(client, settings, proxies,
     settings.SECURE_SSL_REDIRECT, settings.PROXY_COUNT = True, proxies
 
     assert client.get(path, headers=headers).status_code == status
+
+
+def test_the_sample_proxy_takes_the_largest_import():
+    sample = (ROOT / "deploy/nginx.conf").read_text()
+
+    assert int(re.search(r"client_max_body_size (\d+)m;", sample)[1]) >= IMPORT_MEGABYTES
