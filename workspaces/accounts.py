@@ -5,22 +5,39 @@ from typing import Any
 from allauth.account import forms as allauth_forms
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.utils import user_pk_to_url_str
+from allauth.core import context
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django import forms
 from django.conf import settings
+from django.db import transaction
 from django.http import HttpRequest
 from django.urls import reverse
 
 from workspaces import encryption
+from workspaces.actions import keys
 from workspaces.models import User
+
+# In the session, since a second factor may come between a reset and the page that follows it.
+WAS_RESET = "password_was_reset"
 
 
 class AccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return settings.OPEN_SIGNUP
 
+    @transaction.atomic
+    def set_password(self, user: User, password: str) -> None:
+        """Changing, setting and resetting all come here."""
+        super().set_password(user, password)
+        keys.end_grants(user, "the password was changed")
+
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
-        return reverse("profile")
+        return reverse("profile", query={"password": "changed"})
+
+    def get_login_redirect_url(self, request: HttpRequest) -> str:
+        if request.session.pop(WAS_RESET, False):
+            return self.get_password_change_redirect_url(request)
+        return super().get_login_redirect_url(request)
 
     # Links in mail use the configured address, whichever name the request came by.
 
@@ -40,6 +57,12 @@ class SecondFactorAdapter(DefaultMFAAdapter):
 
     def get_public_key_credential_rp_entity(self) -> dict[str, str]:
         return super().get_public_key_credential_rp_entity() | {"name": "Teamlore"}
+
+
+class ResetForm(allauth_forms.ResetPasswordKeyForm):
+    def save(self) -> None:
+        super().save()
+        context.request.session[WAS_RESET] = True
 
 
 class SignupForm(allauth_forms.SignupForm):

@@ -21,7 +21,10 @@ ACCOUNT_EMAIL_CONFIRMATION_AUTHENTICATED_REDIRECT_URL = "profile"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "optional" if SENDS_MAIL else "none"
-ACCOUNT_FORMS = {"signup": "workspaces.accounts.SignupForm"}
+ACCOUNT_FORMS = {
+    "signup": "workspaces.accounts.SignupForm",
+    "reset_password_from_key": "workspaces.accounts.ResetForm",
+}
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"

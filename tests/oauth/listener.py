@@ -9,7 +9,7 @@ class Listener(ThreadingHTTPServer):
     def __init__(self, body=""):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.body, self.paths, self.redirects = body, [], {}
+        self.body, self.paths, self.redirects, self.status = body, [], {}, 200
         Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def __exit__(self, *exception):
@@ -24,7 +24,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.paths.append(self.path)
         location = self.server.redirects.get(urlsplit(self.path).path)
-        self.send_response(302 if location else 200)
+        self.send_response(302 if location else self.server.status)
         self.send_header(*(("Location", location) if location else ("Content-Type", "text/plain")))
         self.end_headers()
         self.wfile.write(self.server.body.encode())

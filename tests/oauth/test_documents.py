@@ -96,10 +96,37 @@ def test_a_redirect_is_not_followed(described, host):
     assert host.paths == ["/"]
 
 
-def test_a_host_that_is_down_leads_to_advice_for_the_operator(described, host):
+def test_where_the_host_turns_servers_away_the_agent_signs_in_unverified(described, host):
+    host.status = 403
+
+    page = described.ask().text
+    assert ("Not verified" in page, "answered with 403" in page, "Published by" in page) == (
+        True,
+        True,
+        False,
+    )
+    assert described.sign_in().call().status_code == 200
+    assert described.ask(redirect_uri="https://agent.example/back").status_code == 200
+    assert described.ask(redirect_uri="https://other.example/back").status_code == 400
+
+    host.status = 200
+    assert "Published by" in described.ask().text
+    assert described.ask(redirect_uri="https://agent.example/back").status_code == 400
+
+
+def test_a_host_that_is_down_keeps_nobody_out(described, host):
     host.stop()
 
     assert "could not reach" in described.ask().text
+    assert described.sign_in().call().status_code == 200
+
+
+def test_a_document_that_was_read_earlier_serves_while_its_host_is_down(described, host, wait):
+    described.ask()
+    host.stop()
+    wait(hours=2)
+
+    assert "Published by" in described.ask().text
 
 
 def test_a_person_causes_only_so_many_fetches_a_minute(described, host, wait):

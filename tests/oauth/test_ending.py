@@ -1,6 +1,10 @@
 import pytest
+from django.test import Client
+from django.urls import reverse
 
 from tests.oauth.agent import Agent, error_of
+from workspaces.accounts import password_link
+from workspaces.actions import keys
 from workspaces.actions.members import add_member, change_role, remove_member
 from workspaces.actions.people import set_active
 from workspaces.actions.workspaces import delete_workspace, erase_deleted
@@ -8,6 +12,8 @@ from workspaces.models import Role
 from workspaces.oauth import tasks
 from workspaces.oauth.models import Grant, Token
 
+OLD = "the password until now"
+NEW = dict.fromkeys(["password1", "password2"], "a quite different one")
 ENDINGS = {
     "revoked by its person": lambda team, agent: team.member.submit("revoke_key", agent.key.pk),
     "revoked by an admin": lambda team, agent: team.admin.submit("revoke_key", agent.key.pk),
@@ -83,3 +89,33 @@ def test_an_erased_workspace_leaves_no_grant(team, agent, wait):
     erase_deleted()
 
     assert not Grant.objects.exists()
+
+
+def change_password(person):
+    person.user.set_password(OLD)
+    person.user.save()
+    browser = Client()
+    browser.force_login(person.user)
+    return browser.post(reverse("account_change_password"), {"oldpassword": OLD, **NEW}, follow=True)
+
+
+def reset_password(person):
+    browser = Client()
+    return browser.post(browser.get(password_link(person.user)).url, NEW, follow=True)
+
+
+@pytest.mark.parametrize("renew", [change_password, reset_password])
+def test_a_new_password_ends_every_grant_and_the_page_names_the_keys_that_live(team, rivals, agent, renew):
+    add_member(team.member.user, Role.MEMBER, actor=rivals.owner.actor)
+    elsewhere = Agent(team.member).sign_in({"workspace": rivals.workspace.slug})
+    colleagues, pending = Agent(team.teammate).sign_in(), agent.sign_in().code()
+    live, dead = (
+        keys.create_key(name, actor=team.member.actor)[0] for name in ("On the laptop", "Long gone")
+    )
+    keys.revoke_key(dead, actor=team.member.actor)
+
+    page = renew(team.member)
+
+    assert [one.call().status_code for one in (agent, elsewhere, colleagues)] == [401, 401, 200]
+    assert error_of(agent.refresh()) == error_of(agent.exchange(pending)) == "invalid_grant"
+    assert [name in page.text for name in (live.name, dead.name, "Sample agent")] == [True, False, False]

@@ -123,10 +123,11 @@ def test_an_access_token_runs_out_in_an_hour_and_refreshing_replaces_both(agent,
     assert agent.tokens["refresh_token"] != first["refresh_token"]
 
 
-def test_a_refresh_token_replayed_later_ends_the_grant(team, agent, wait):
+def test_a_refresh_token_replayed_a_week_later_ends_the_grant(team, agent, wait):
     spent = agent.sign_in().tokens["refresh_token"]
     agent.refresh()
-    wait(minutes=1)
+    wait(days=7)
+    assert agent.refresh().status_code == agent.call().status_code == 200
 
     assert error_of(agent.refresh(refresh_token=spent)) == "invalid_grant"
     assert agent.call().status_code == 401
@@ -134,14 +135,13 @@ def test_a_refresh_token_replayed_later_ends_the_grant(team, agent, wait):
     assert "used twice" in team.workspace.audit.get(action="key.revoked").actor_name
 
 
-def test_a_refresh_can_be_retried_at_once_but_only_one_answer_lives_on(agent, wait):
-    spent = agent.sign_in().tokens["refresh_token"]
-    lost = agent.refresh().json()["refresh_token"]
-    assert agent.refresh(refresh_token=spent).status_code == 200
-    assert agent.refresh().status_code == 200
-    wait(minutes=1)
-
-    assert error_of(agent.refresh(refresh_token=lost)) == "invalid_grant"
+def test_processes_that_began_with_one_refresh_token_each_go_on_at_their_own_pace(agent, wait):
+    held = dict.fromkeys(["busy", "idle", "over the weekend"], agent.sign_in().tokens["refresh_token"])
+    turns = [("busy", 1), ("idle", 0.1), ("busy", 1), ("over the weekend", 70), ("idle", 200), ("busy", 1)]
+    for process, hours in turns:
+        wait(hours=hours)
+        held[process] = agent.refresh(refresh_token=held[process]).json()["refresh_token"]
+        assert agent.call().status_code == 200
 
 
 def test_refreshing_never_widens_a_grant(agent):

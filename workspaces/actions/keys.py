@@ -8,7 +8,7 @@ from django.utils import timezone
 from workspaces.actions.audit import record
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
-from workspaces.models import Domain, Key, Role
+from workspaces.models import Domain, Key, Login, Role, User
 from workspaces.tokens import KEY_PREFIX, digest, new_token
 
 
@@ -53,3 +53,15 @@ def revoke_key(key: Key, *, actor: Actor) -> None:
         actor.require(Role.ADMIN)
     if Key.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
         record("key.revoked", key, actor=actor)
+
+
+def live_keys(user: User) -> QuerySet[Key]:
+    keys = user.keys.filter(revoked_at=None).exclude(expires_at__lte=timezone.now())
+    return keys.select_related("workspace").order_by("workspace__name", "-created_at")
+
+
+def end_grants(user: User, why: str) -> None:
+    """Whoever had the person's sign-in could have let an agent in, or allowed a `lore login`."""
+    Login.objects.filter(allowed_by__user=user).delete()
+    for key in live_keys(user).filter(grant__isnull=False):
+        revoke_key(key, actor=Actor.system(key.workspace, f"Teamlore ({why})"))

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F
 
 from workspaces.actions.audit import record_about_person
+from workspaces.actions.keys import end_grants
 from workspaces.errors import Invalid
 from workspaces.models import User
 
@@ -64,4 +65,5 @@ def reset_second_factor(user: User, *, operator: User) -> None:
     """For someone who has lost both their device and their recovery codes."""
     Authenticator.objects.filter(user=user).delete()
     end_sign_ins(user)
+    end_grants(user, "the second factor was reset")
     record_about_person("person.second_factor_reset", user, operator=operator)

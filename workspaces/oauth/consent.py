@@ -50,7 +50,7 @@ def consent(request: UserRequest) -> HttpResponse:
     uri = f"{request.path}?{parameters.only(PARAMETERS, request.GET)}"
     try:
         if documents.is_document(client_id := request.GET.get("client_id", "")):
-            documents.load(client_id, user=request.user)
+            documents.load(client_id, request.GET.get("redirect_uri", ""), user=request.user)
         _, details = server.validate_authorization_request(uri)
     except Refusal as refusal:
         return error_page(request, refusal.status, CANNOT_SIGN_IN, str(refusal))

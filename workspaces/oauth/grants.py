@@ -19,8 +19,9 @@ LIFETIMES = {
     Token.Kind.ACCESS: timedelta(hours=1),
     Token.Kind.REFRESH: timedelta(days=30),
 }
-# Two windows of one tool refresh at the same moment, and an answer can be lost on its way.
-RETRY_GRACE = timedelta(seconds=30)
+# Each process of Codex or Claude Code keeps the refresh token that it started with, and uses it when it next
+# has work, which may be after a long weekend.
+REUSE_GRACE = timedelta(days=7)
 
 
 @transaction.atomic
@@ -53,14 +54,13 @@ def find_tradable(kind: Token.Kind, secret: str, client: Client) -> Token | None
 
 @transaction.atomic
 def spend(token: Token) -> bool:
-    """Whether it may be traded now. A replay means that someone has a copy, so it ends the grant."""
+    """Whether it may be traded now. A late replay means that someone has a copy, so it ends the grant."""
     Grant.objects.select_for_update().get(pk=token.grant_id)
     token.refresh_from_db(fields=["spent_at"])
     if token.spent_at is None:
-        # Those that a retry made go too, so that a grant never forks into two lines of tokens.
-        token.grant.tokens.filter(kind=token.kind, spent_at=None).update(spent_at=timezone.now())
+        Token.objects.filter(pk=token.pk).update(spent_at=timezone.now())
         return True
-    if token.kind == Token.Kind.REFRESH and timezone.now() - token.spent_at < RETRY_GRACE:
+    if token.kind == Token.Kind.REFRESH and timezone.now() - token.spent_at < REUSE_GRACE:
         return True
     _end(token.grant, "Teamlore (a token was used twice)")
     return False

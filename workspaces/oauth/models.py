@@ -22,6 +22,8 @@ class Client(models.Model):
     name = models.CharField(max_length=NAME_LIMIT)
     redirect_uris = models.JSONField()
     described_at = models.DateTimeField(default=timezone.now)
+    # Why its document could not be read. It then counts for no more than one that registered itself.
+    fetch_failure = models.TextField(blank=True, db_default="")
 
     def __str__(self) -> str:
         return self.name
@@ -29,7 +31,7 @@ class Client(models.Model):
     @property
     def publisher(self) -> str | None:
         """The host that vouches for its name, if any does."""
-        return urlsplit(self.client_id).hostname
+        return None if self.fetch_failure else urlsplit(self.client_id).hostname
 
 
 class Grant(Identified):

@@ -25,7 +25,7 @@ def read_metadata(body: bytes) -> dict[str, Any]:
     return metadata
 
 
-def save_client(client_id: str, metadata: dict[str, Any]) -> Client:
+def save_client(client_id: str, metadata: dict[str, Any], *, fetch_failure: str = "") -> Client:
     """Only the name and the redirects are the client's to choose; the rest is the same for all."""
     grant_types = metadata.get("grant_types") or ["authorization_code"]
     if not isinstance(grant_types, list) or "authorization_code" not in grant_types:
@@ -34,6 +34,7 @@ def save_client(client_id: str, metadata: dict[str, Any]) -> Client:
         "name": _name(metadata.get("client_name")),
         "redirect_uris": _redirect_uris(metadata.get("redirect_uris")),
         "described_at": timezone.now(),
+        "fetch_failure": fetch_failure,
     }
     return Client.objects.update_or_create(client_id=client_id, defaults=described)[0]
 

@@ -8,8 +8,8 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from workspaces.access import UserRequest, signed_in
-from workspaces.actions import people
+from workspaces.access import UserRequest, memberships_in_sight, signed_in
+from workspaces.actions import keys, people
 from workspaces.forms import ProfileForm
 from workspaces.guards import has_second_factor
 
@@ -27,6 +27,9 @@ def profile(request: UserRequest) -> HttpResponse:
         "is_verified": people.is_verified(user),
         "has_second_factor": has_second_factor(user),
     }
+    if request.GET.get("password") == "changed":
+        in_sight = memberships_in_sight(request).values("workspace")
+        context |= {"is_changed": True, "keys": keys.live_keys(user).filter(workspace__in=in_sight)}
     return render(request, "workspaces/profile.html", context)
 
 
