@@ -3,7 +3,7 @@ from allauth.account.models import EmailAddress
 from django.test import Client
 
 from tests.scim.provider import USER, patch_of, replace
-from workspaces.actions import invitations, members, people
+from workspaces.actions import invitations, members, people, seats
 from workspaces.actors import Actor
 from workspaces.models import Role, User
 from workspaces.scim.actions.connection import issue_token, set_starting_role
@@ -293,3 +293,60 @@ def test_an_unproved_new_address_is_not_followed_and_deactivation_still_works(pr
 
     provider.set(user_id, "active", False)
     assert provider.membership(HIRE) is None
+
+
+def invited(team, role):
+    [invitation] = invitations.invite({HIRE: role}, actor=team.owner.actor)
+    return invitations.link_to(invitation)
+
+
+CHOSEN = {"name": "New Hire", "password": "a password of their own"}
+
+
+@pytest.mark.parametrize("role", [Role.CURATOR, Role.VIEWER])
+def test_someone_invited_gets_the_invited_role_and_one_seat_and_their_link_lets_them_in(team, provider, role):
+    link, browser = invited(team, role), Client()
+    provider.add_user(HIRE)
+
+    assert provider.membership(HIRE).role == role
+    assert seats.count_seats(team.workspace).invited == 0
+    assert link not in team.owner.visit("members").text
+    assert browser.post(link, CHOSEN, follow=True).request["PATH_INFO"] == team.url("connect")
+    assert provider.membership(HIRE).role == role
+    assert Client().get(link).status_code == 404
+
+
+def test_the_link_sets_no_password_once_the_account_is_in_use(team, provider):
+    link, browser = invited(team, Role.CURATOR), Client()
+    provider.add_user(HIRE)
+    browser.force_login(User.objects.get(email=HIRE))
+
+    assert "Sign in to accept" in Client().post(link, CHOSEN).text
+    assert not User.objects.get(email=HIRE).has_usable_password()
+    assert browser.get(link).url == team.workspace.get_absolute_url()
+
+
+@pytest.mark.parametrize(
+    "decide",
+    [
+        members.remove_member,
+        lambda membership, actor: members.change_role(membership, Role.VIEWER, actor=actor),
+    ],
+)
+def test_the_link_undoes_neither_a_removal_nor_a_demotion(team, provider, decide):
+    link = invited(team, Role.CURATOR)
+    provider.add_user(HIRE)
+
+    decide(provider.membership(HIRE), actor=team.owner.actor)
+
+    assert Client().post(link, CHOSEN).status_code == 404
+
+
+def test_an_admins_token_makes_no_owner_but_the_link_does(team, provider):
+    link = invited(team, Role.OWNER)
+    provider.token = issue_token(actor=team.admin.actor)
+    provider.add_user(HIRE)
+    assert provider.membership(HIRE).role == Role.MEMBER
+
+    Client().post(link, CHOSEN)
+    assert provider.membership(HIRE).role == Role.OWNER

@@ -104,6 +104,15 @@ def test_someone_removed_stays_out_until_invited_again(acme):
     assert acme.role_of(NEWCOMER) == "curator"
 
 
+def test_the_link_of_someone_who_came_by_sign_on_first_leads_in(acme):
+    [invitation] = invitations.invite({NEWCOMER: Role.CURATOR}, actor=acme.system)
+    link, browser = invitations.link_to(invitation), acme.sign_on(NEWCOMER).client
+
+    assert acme.role_of(NEWCOMER) == "curator"
+    assert browser.get(link).url == invitation.workspace.get_absolute_url()
+    assert "Sign in to accept" in Client().get(link).text
+
+
 def test_someone_who_left_may_choose_to_come_back(acme):
     person = acme.hire("newcomer")
     members.remove_member(person.membership, actor=person.actor)

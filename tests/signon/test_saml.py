@@ -1,8 +1,10 @@
 from base64 import b64decode, b64encode
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 import time_machine
+from django.apps import apps
 from django.core.cache import cache
 from django.test import Client
 from saml2 import xmldsig
@@ -111,13 +113,36 @@ def test_whoever_passes_their_link_to_a_colleague_does_not_get_the_colleagues_si
     assert_refused(trickster.get(company.own.redirect_uri, {"state": form["RelayState"]}), "another browser")
 
 
-def test_a_tile_at_the_provider_starts_a_sign_in_and_is_not_one(company, idp):
+@pytest.mark.parametrize(
+    "state", ["", "/", "https://elsewhere.example/w/", "http://testserver/w/acme/", "x\0"]
+)
+def test_a_tile_at_the_provider_starts_a_sign_in_and_is_not_one(company, idp, state):
     form = idp.answer(company.leave(Client()), NEWCOMER, in_response_to=None)
 
-    page = bring(company, Client(), form | {"RelayState": ""})
+    page = bring(company, Client(), form | {"RelayState": state})
 
     assert destination(page).startswith(f"{idp.url}/sso?SAMLRequest=")
     assert signed_in_as(page.client) is None
+
+
+def test_the_entity_id_ends_in_no_slash(company, idp):
+    assert company.own.entity_id.endswith("/saml/metadata")
+    assert company.own.entity_id in company.team.owner.visit("set_up_saml").text
+
+
+def test_a_provider_that_knows_the_entity_id_with_a_slash_goes_on_working(company, idp, client):
+    slashed = f"{company.own.entity_id}/"
+    import_module("workspaces.signon.migrations.0002_keep_entity_ids").keep(apps, None)
+    metadata = client.get(slashed).text
+    idp.trust(metadata)
+
+    assert f'entityID="{slashed}"' in metadata
+    assert signed_in_as(sign_on(company, idp).client) == NEWCOMER
+
+    company.team.owner.submit("set_up_saml", metadata=idp.metadata().replace("/sso", "/moved"))
+    assert f'entityID="{slashed}"' in client.get(slashed).text
+    company.team.owner.submit("set_up_saml", metadata=idp.metadata().replace("/metadata", "/another"))
+    assert f'entityID="{slashed[:-1]}"' in client.get(slashed).text
 
 
 def test_what_is_not_a_saml_response_is_refused(company, idp):

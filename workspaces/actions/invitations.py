@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings
 from django.core import signing
@@ -13,7 +14,7 @@ from django.utils import timezone
 from workspaces import mail
 from workspaces.actions import people, seats
 from workspaces.actions.audit import record
-from workspaces.actions.members import add_member, require_power_over
+from workspaces.actions.members import add_member, change_role, require_power_over
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Denied
 from workspaces.models import Invitation, Mail, Membership, Role, User
@@ -74,8 +75,34 @@ def accept_invitation(opened: Opened, user: User) -> Membership:
         raise Clash("This invitation has just been used or revoked.")
     if opened.was_mailed:
         people.mark_verified(user)
-    inviter = Actor.system(invitation.workspace, f"Invitation from {invitation.inviter_name}")
-    return add_member(user, Role(invitation.role), actor=inviter)
+    role, inviter = Role(invitation.role), _inviter(invitation)
+    membership = add_member(user, role, actor=inviter)
+    if role.rank > Role(membership.own_role).rank:
+        change_role(membership, role, actor=inviter)
+    Invitation.objects.filter(pk=invitation.pk).delete()
+    return membership
+
+
+def admit_as_invited(invitation: Invitation, user: User) -> Membership:
+    """For someone whom a provider brings before they have used their link, which goes on working."""
+    return add_member(user, Role(invitation.role), actor=_inviter(invitation), keeps_link=True)
+
+
+def is_fulfilled(invitation: Invitation, user_id: UUID | None) -> bool:
+    """Whether it is this person's, who has already what it offers."""
+    as_invited = invitation.workspace.memberships.filter(
+        user__email=invitation.email, own_role=invitation.role
+    )
+    return as_invited.filter(user=user_id).exists()
+
+
+def is_for_a_newcomer(invitation: Invitation) -> bool:
+    """Nobody has an account at its address, or only an unused one that this workspace's provider made."""
+    user = User.objects.filter(email=invitation.email).first()
+    if user is None:
+        return True
+    is_unused = not (user.has_usable_password() or user.last_login or user.is_operator or user.keys.exists())
+    return is_unused and [one.workspace_id for one in user.memberships.all()] == [invitation.workspace_id]
 
 
 @seats.telling_admins()
@@ -83,13 +110,18 @@ def accept_invitation(opened: Opened, user: User) -> Membership:
 def accept_as_newcomer(opened: Opened, *, name: str, password: str) -> Membership:
     email = opened.invitation.email
     seats.lock(opened.invitation.workspace)
-    # The inviter may have seen the link too, so it must never set an existing account's password.
-    if User.objects.filter(email=email).exists():
+    # The inviter may have seen the link too, so it must never set the password of an account in use.
+    if not is_for_a_newcomer(opened.invitation):
         raise Clash(f"{email} has an account already. Sign in to accept.")
     user = people.ensure_person(email, name=name)
+    user.name = user.name or name
     user.set_password(password)
-    user.save(update_fields=["password"])
+    user.save(update_fields=["name", "password"])
     return accept_invitation(opened, user)
+
+
+def _inviter(invitation: Invitation) -> Actor:
+    return Actor.system(invitation.workspace, f"Invitation from {invitation.inviter_name}")
 
 
 def _issue(email: str, role: Role, actor: Actor) -> Invitation:

@@ -25,7 +25,7 @@ def require_power_over(role: str, *, actor: Actor) -> None:
 
 @seats.telling_admins()
 @transaction.atomic
-def add_member(user: User, role: Role, *, actor: Actor) -> Membership:
+def add_member(user: User, role: Role, *, actor: Actor, keeps_link: bool = False) -> Membership:
     """The one way into a workspace. Someone who is in it already keeps their role."""
     require_power_over(role, actor=actor)
     workspace = actor.workspace
@@ -35,7 +35,8 @@ def add_member(user: User, role: Role, *, actor: Actor) -> Membership:
         return membership
     _close_erasure(user, workspace)
     seats.require_seat(workspace, user.email)
-    workspace.invitations.filter(email=user.email).delete()
+    if not keeps_link:
+        workspace.invitations.filter(email=user.email).delete()
     record("member.added", f"{user.email} as {role}", actor=actor)
     return workspace.memberships.create(user=user, role=role, own_role=role)
 
@@ -50,6 +51,7 @@ def change_role(membership: Membership, role: Role, *, actor: Actor, seen: str =
     earlier = membership.own_role
     require(seen, token(earlier), f"{membership.user} was made {earlier} while you were looking.")
     _keep_an_owner(membership)
+    _end_link(membership)
     membership.own_role = role
     membership.save(update_fields=["own_role"])
     settle_roles(Membership.objects.filter(pk=membership.pk))
@@ -116,7 +118,13 @@ def remove_member(membership: Membership, *, actor: Actor, seen: str = "") -> No
     actor.workspace.keys.filter(user=membership.user, revoked_at=None).update(revoked_at=timezone.now())
     _revoke_invitations_beyond(membership, Role.VIEWER)
     record("member.left" if is_leaving else "member.removed", membership.user.email, actor=actor)
+    _end_link(membership)
     membership.delete()
+
+
+def _end_link(membership: Membership) -> None:
+    """The link of someone whom a provider let in must not undo what has been decided since."""
+    membership.workspace.invitations.filter(email=membership.user.email).delete()
 
 
 def _close_erasure(user: User, workspace: Workspace) -> None:

@@ -48,7 +48,12 @@ def count_seats(workspace: Workspace) -> Seats:
 
 
 def open_invitations(workspace: Workspace) -> QuerySet[Invitation]:
-    return workspace.invitations.filter(expires_at__gt=timezone.now())
+    return unanswered_invitations(workspace).filter(expires_at__gt=timezone.now())
+
+
+def unanswered_invitations(workspace: Workspace) -> QuerySet[Invitation]:
+    """Someone whom a provider has let in keeps their link, but is no longer waited for."""
+    return workspace.invitations.exclude(email__in=workspace.memberships.values("user__email"))
 
 
 def idle_members(workspace: Workspace) -> QuerySet[Membership]:

@@ -12,7 +12,7 @@ from workspaces.actions import invitations
 from workspaces.actions.workspaces import create_workspace
 from workspaces.errors import Clash
 from workspaces.forms import FirstOwnerForm, NewcomerForm, NewWorkspaceForm, refusals_on
-from workspaces.models import Membership, User
+from workspaces.models import Membership
 from workspaces.pages.errors import error_page
 
 
@@ -46,7 +46,7 @@ def join(request: UserRequest, token: str) -> HttpResponse:
         detail = "It has been used, was revoked or has expired. Ask an admin of the workspace for a new one."
         return error_page(request, 404, "This invitation has run out", detail)
     invitation = opened.invitation
-    if User.objects.filter(email=invitation.email).exists():
+    if not invitations.is_for_a_newcomer(invitation):
         return _join_with_account(request, opened)
     form = NewcomerForm(request.POST or None)
     if form.is_valid():
@@ -66,6 +66,8 @@ def new_workspace(request: UserRequest) -> HttpResponse:
 def _join_with_account(request: UserRequest, opened: invitations.Opened) -> HttpResponse:
     invitation = opened.invitation
     is_invitee = request.user.is_authenticated and request.user.email == invitation.email
+    if invitations.is_fulfilled(invitation, request.user.pk):
+        return redirect(invitation.workspace)
     if is_invitee and request.method == "POST":
         try:
             return redirect(invitations.accept_invitation(opened, request.user).workspace)

@@ -55,7 +55,7 @@ class Pending:
 
 
 def pending(actor: Actor) -> list[Pending]:
-    open_ones = actor.workspace.invitations.order_by("email")
+    open_ones = seats.unanswered_invitations(actor.workspace).order_by("email")
     failing = Mail.objects.filter(recipient__in=open_ones.values("email")).exclude(failure="")
     failures = dict(failing.values_list("recipient", "failure"))
     return [

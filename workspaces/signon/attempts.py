@@ -48,10 +48,16 @@ def finish(request: HttpRequest, **owner: Any) -> Attempt:
     return attempt
 
 
-def _open(state: str) -> QuerySet[Attempt]:
+def is_state(text: str) -> bool:
+    """Whether it has the form that `begin` gives. A provider's tile sends a RelayState of its own."""
     with suppress(ValueError):
-        return Attempt.objects.filter(pk=UUID(state), created_at__gte=timezone.now() - LIFETIME)
-    return Attempt.objects.none()
+        return str(UUID(text)) == text
+    return False
+
+
+def _open(state: str) -> QuerySet[Attempt]:
+    recent = Attempt.objects.filter(created_at__gte=timezone.now() - LIFETIME)
+    return recent.filter(pk=state) if is_state(state) else recent.none()
 
 
 def _run_out() -> Invalid:

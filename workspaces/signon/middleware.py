@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 
 from workspaces.access import Rule
+from workspaces.actions import invitations
 from workspaces.models import User, Workspace
 from workspaces.signon import passes
 
@@ -32,7 +33,7 @@ class ConfinementMiddleware(MiddlewareMixin):
             return None
         vars(request)["only_workspace"] = workspace_id
         route = request.resolver_match.view_name if request.resolver_match else ""
-        if route == "home":
+        if route == "home" or (route == "join" and _has_joined(request)):
             return redirect(Workspace.objects.get(pk=workspace_id))
         is_about_account = getattr(view, "rule", None) in (Rule.SIGNED_IN, Rule.OPERATOR)
         if route in CLOSED_TO_CONFINED or (is_about_account and route not in OPEN_TO_CONFINED):
@@ -40,3 +41,10 @@ class ConfinementMiddleware(MiddlewareMixin):
             response["HX-Redirect"] = request.get_full_path()
             return response
         return None
+
+
+def _has_joined(request: HttpRequest) -> bool:
+    """By the provider, before following the invitation's link."""
+    assert request.resolver_match
+    opened = invitations.open_invitation(request.resolver_match.kwargs["token"])
+    return opened is not None and invitations.is_fulfilled(opened.invitation, request.user.pk)

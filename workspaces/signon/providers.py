@@ -29,7 +29,11 @@ class Addresses:
     @classmethod
     def of(cls, workspace: Workspace) -> "Addresses":
         routes = ["signon_start", "signon_return", "saml_acs", "saml_metadata"]
-        return cls(*(settings.SITE_URL + reverse(route, args=[workspace.pk]) for route in routes))
+        start, back, acs_url, own = (
+            settings.SITE_URL + reverse(route, args=[workspace.pk]) for route in routes
+        )
+        is_slashed = Connection.objects.filter(workspace=workspace, has_slashed_id=True).exists()
+        return cls(start, back, acs_url, f"{own}/" if is_slashed else own)
 
 
 def provider_of(connection: Connection) -> Provider:

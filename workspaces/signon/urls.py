@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from workspaces.signon.pages import connection, login, public_providers, settings, signing_on
 
@@ -20,7 +20,8 @@ trip = [
     path("", signing_on.start, name="signon_start"),
     path("callback/", signing_on.come_back, name="signon_return"),
     path("saml/acs/", signing_on.receive_saml, name="saml_acs"),
-    path("saml/metadata/", signing_on.metadata, name="saml_metadata"),
+    # It is also the entity id, and Entra refuses one that ends in a slash.
+    re_path(r"^saml/metadata/?$", signing_on.metadata, name="saml_metadata"),
 ]
 
 urlpatterns = [

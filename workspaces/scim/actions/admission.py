@@ -2,10 +2,10 @@
 
 from django.db.models import QuerySet
 
-from workspaces.actions import invitations, members, people
+from workspaces.actions import invitations, members, people, seats
 from workspaces.actions.audit import record
 from workspaces.actors import Actor
-from workspaces.models import Membership, Role
+from workspaces.models import Membership, Role, User
 from workspaces.scim.actions import accounts
 from workspaces.scim.actions.connection import connection_of
 from workspaces.scim.models import Obstacle, ScimUser
@@ -18,11 +18,11 @@ def let_in(person: ScimUser, *, actor: Actor) -> None:
     """Makes them a member under their present address, or notes what stands in the way."""
     person.obstacle = _obstacle_for(person)
     if not person.obstacle:
-        role = _leave_old_address(person, actor) or connection_of(actor.workspace).role
+        earlier_role = _leave_old_address(person, actor)
         person.user = account_of(person.email) or people.ensure_person(person.email, name=person.name)
         if not _membership_of(person):
             # Anyone can make an account with a colleague's address and wait for it to be let in.
-            hold_if_doubtful(members.add_member(person.user, Role(role), actor=actor))
+            hold_if_doubtful(_add(person.user, earlier_role, actor))
         accounts.follow_name(person.user, person.name, actor=actor)
         # A provider may give someone who returns a new record, and leave the old one deactivated.
         _others(person).filter(user=person.user).update(user=None)
@@ -39,6 +39,15 @@ def shut_out(person: ScimUser, *, actor: Actor) -> None:
         for invitation in actor.workspace.invitations.filter(email=person.email):
             invitations.revoke_invitation(invitation, actor=actor)
     _bar(person, actor)
+
+
+def _add(user: User, earlier_role: str | None, actor: Actor) -> Membership:
+    invitation = seats.open_invitations(actor.workspace).filter(email=user.email).first()
+    # An admin can make a token, and must not come by an owner's seat with it. The link still gives that.
+    if invitation and actor.is_at_least(Role(invitation.role)):
+        return invitations.admit_as_invited(invitation, user)
+    role = Role(earlier_role or connection_of(actor.workspace).role)
+    return members.add_member(user, role, actor=actor, keeps_link=bool(invitation))
 
 
 def _obstacle_for(person: ScimUser) -> str:

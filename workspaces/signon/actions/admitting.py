@@ -52,7 +52,7 @@ def admit(connection: Connection, claims: Claims, *, signed_in: User | None) -> 
 def _join(connection: Connection, user: User) -> Membership:
     workspace = connection.workspace
     if invitation := seats.open_invitations(workspace).filter(email=user.email).first():
-        membership = invitations.accept_invitation(invitations.Opened(invitation, was_mailed=False), user)
+        membership = invitations.admit_as_invited(invitation, user)
     elif joining.last_parting(workspace, user.email) == joining.REMOVED:
         raise Denied(f"{user.email} was removed from {workspace}. Ask an admin for an invitation.")
     else:

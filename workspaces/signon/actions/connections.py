@@ -100,6 +100,11 @@ def _connect(protocol: Protocol, config: dict[str, Any], secret: str, actor: Act
         raise Invalid("Enter the secret that goes with this issuer and client.", field="secret")
     else:
         connection.opens_owners = False
+    if connection.has_slashed_id and (protocol, config["issuer"]) != (
+        Protocol.SAML,
+        connection.config["issuer"],
+    ):
+        connection.has_slashed_id = False
     connection.protocol, connection.config = protocol, config
     connection.encrypted_secret = encryption.encrypt(secret) if secret else ""
     connection.opens_owners |= actor.role == Role.OWNER

@@ -28,6 +28,8 @@ class Connection(Identified):
     revision = models.PositiveIntegerField(default=0)
     # Otherwise an admin could become an owner by naming a provider that says what they like.
     opens_owners = models.BooleanField(default=False)
+    # A provider that was given the entity id with a slash at its end knows Teamlore by no other.
+    has_slashed_id = models.BooleanField(default=False, db_default=False)
     role = models.CharField(max_length=10, choices=JOINING_ROLES, default=Role.MEMBER)
     required_of = models.CharField(max_length=10, choices=Requirement, default=Requirement.NOBODY)
     tested_at = models.DateTimeField(null=True)

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from allauth.account.adapter import get_adapter
 from allauth.account.utils import perform_login
+from django.conf import settings
 from django.contrib.auth import logout
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -39,10 +40,12 @@ def metadata(request: UserRequest, workspace_id: UUID) -> HttpResponse:
 def receive_saml(request: UserRequest, workspace_id: UUID) -> HttpResponse:
     """A POST from another site brings no cookie, so the browser is sent on to a GET that does."""
     connection = get_object_or_404(Connection, workspace=workspace_id, protocol=Protocol.SAML)
-    state = request.POST.get("RelayState")
-    if not state:
+    state = request.POST.get("RelayState", "")
+    if not attempts.is_state(state):
         # A tile on the provider's dashboard. Nothing ties its assertion to this browser, so ask for another.
-        return redirect("signon_start", workspace_id)
+        page = state.removeprefix(settings.SITE_URL)
+        query = {"next": page} if page.startswith("/w/") else {}
+        return redirect(reverse("signon_start", args=[workspace_id], query=query))
     ticket = attempts.park(
         state, request.POST.get("SAMLResponse", "").replace("\0", ""), connection=connection
     )
