@@ -16,4 +16,4 @@ ENCODE_AGAIN = [
 class Migration(migrations.Migration):
     dependencies = [("memories", "0003_imported_events")]
 
-    operations = [migrations.RunSQL(ENCODE_AGAIN, migrations.RunSQL.noop)]
+    operations = [migrations.RunSQL(statement, migrations.RunSQL.noop) for statement in ENCODE_AGAIN]
