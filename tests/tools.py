@@ -28,7 +28,8 @@ NPM_PACKAGES = (
 INSTALL = """
 import asyncio, sys, rattler
 async def install(package, prefix):
-    records = await rattler.solve(["conda-forge"], [package], virtual_packages=rattler.VirtualPackage.detect())
+    machine = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], [package], virtual_packages=machine)
     await rattler.install(records, prefix, show_progress=False)
 asyncio.run(install(*sys.argv[1:]))
 """

@@ -25,6 +25,16 @@ class Running:
 
 
 @dataclass(frozen=True)
+class Place:
+    """The checkout that a call comes from, where its client said so."""
+
+    # What the workspace calls its repository, and what the checkout's own remotes do.
+    repo: str
+    addresses: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Actor:
     workspace: Workspace
     role: Role
@@ -34,6 +44,7 @@ class Actor:
     # What the audit trail calls an actor that is neither a person nor a key.
     label: str = "Teamlore"
     run: Running | None = None
+    place: Place | None = None
     # What an import does is nobody's lesson, and nobody's decision.
     is_importing: bool = False
 
@@ -58,8 +69,8 @@ class Actor:
 
     @property
     def repo(self) -> str:
-        """Where its run is at work, which stands in wherever a call names no repository."""
-        return self.run.repo if self.run else ""
+        """Where it is at work, which stands in wherever a call names no repository."""
+        return self.run.repo if self.run else self.place.repo if self.place else ""
 
     @property
     def is_held_out(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from memories.actions import lookup, revisions, rights
 from memories.intake.drafts import read_changes
 from memories.models import Event, Memory, Revision
+from memories.repositories import identity
 from memories.review.edits import still_says
 from workspaces import scope
 from workspaces.actors import Actor
@@ -29,7 +30,7 @@ def correct(memory: Memory, arguments: Any, *, actor: Actor, version: int | None
     actor.require(Role.MEMBER)
     changes = read_changes(arguments)
     if "repo" in changes.content:
-        changes.content["repo"] = lookup.known_repo(changes.content["repo"])
+        changes.content["repo"] = identity.register(changes.content["repo"])
     with scope.changing():
         lookup.refresh(memory)
         if version is not None and version != memory.version:

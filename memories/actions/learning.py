@@ -13,6 +13,7 @@ from memories.actions import loading, lookup, quota, revisions, rights
 from memories.intake.drafts import MOST_PATHS, MOST_TAGS, Draft, read_draft
 from memories.models import Event, Memory, Reason, Status, signature
 from memories.models.memory import LIVE, new_short_id
+from memories.repositories import identity
 from memories.review import concerns
 from memories.search import words
 from memories.search.near import near_matches
@@ -69,9 +70,9 @@ def _is_as_member(arguments: dict[str, Any]) -> bool:
 
 
 def with_known_repos(drafts: list[Draft]) -> list[Draft]:
-    repos = cache(lookup.repos)
+    name_for = cache(identity.register)
     return [
-        replace(draft, content=draft.content | {"repo": lookup.known_repo(draft.content["repo"], repos)})
+        replace(draft, content=draft.content | {"repo": name_for(draft.content["repo"])})
         if "repo" in draft.content
         else draft
         for draft in drafts

@@ -1,6 +1,7 @@
 """People's acts on repositories, and on the memories whose paths have moved."""
 
 import secrets
+from uuid import UUID
 
 from django.conf import settings
 from django.urls import reverse
@@ -10,31 +11,48 @@ from memories.actions import editing, lookup, revisions, rights
 from memories.intake.reader import Reader
 from memories.models import Concern, Event, Memory, Repository
 from memories.models.review import DRIFT
+from memories.repositories import identity, names
 from memories.review import concerns, drift
 from memories.review.drift import updating
 from workspaces import scope
 from workspaces.actions import audit
 from workspaces.actors import Actor
-from workspaces.errors import Clash, Invalid
+from workspaces.errors import Clash, Denied, Invalid, Missing
 from workspaces.models import Role
 
+IDENTITY = ("id", "name", "addresses", "roots", "begun_at", "lineage", "is_common")
 
-def name_for(address: object) -> str:
-    name = lookup.known_repo(Reader({"repo": address}).repo())
+
+def name_for(address: object, *, actor: Actor) -> str:
+    name = names.known_repo(Reader({"repo": address}).repo())
     if not name:
         raise Invalid("Name the repository by its address, or as owner/name.", field="repo")
+    if not names.is_visible(name, actor):
+        raise Denied("That repository belongs to a restricted domain. Use a key that can read it.")
     return name
 
 
-def ensure_repository(name: str) -> Repository:
+def ensure_repository(address: object, *, actor: Actor) -> Repository:
+    name_for(address, actor=actor)
+    name = identity.register(Reader({"repo": address}).repo())
     with scope.writing():
-        return Repository.objects.get_or_create(name=name)[0]
+        repository = Repository.objects.get_or_create(name=name)[0].present
+        if not repository.is_common and not any(domain.is_restricted for domain in actor.domains.values()):
+            Repository.objects.filter(pk=repository.pk).update(is_common=True)
+    return repository
+
+
+def find(repository_id: UUID, *, actor: Actor) -> Repository:
+    repository = Repository.objects.filter(pk=repository_id).first()
+    if repository is None or not names.is_visible(repository.present.name, actor):
+        raise Missing("There is no such repository.")
+    return repository
 
 
 def enable_webhook(address: str, *, actor: Actor) -> tuple[str, str]:
     """Returns the URL and the secret to give the forge. An earlier secret stops working."""
     actor.require(Role.ADMIN)
-    repository = ensure_repository(name_for(address))
+    repository = ensure_repository(address, actor=actor)
     _set_nonce(repository, secrets.token_hex(24))
     _audit("webhook.enabled", repository, actor)
     url = settings.SITE_URL + reverse("webhook", args=[actor.workspace.pk, repository.pk])
@@ -52,14 +70,19 @@ def webhook_secret(repository: Repository) -> str:
 
 
 def forget_repository(repository: Repository, *, actor: Actor) -> None:
-    """Its paths, anchors, warnings and webhook go. Its memories stay, and a later sync starts afresh."""
+    """Its paths, anchors, warnings and webhook go. Its memories stay, and with them its names."""
     actor.require(Role.ADMIN)
     with scope.enter(Actor.system(actor.workspace)), updating.locked(repository):
         repository.entries.all().delete()
         with scope.changing():
             anchored = repository.anchors.values("memory")
             concerns.close(Concern.objects.filter(memory__in=anchored, reason__in=DRIFT, closed_at=None))
-            Repository.objects.filter(pk=repository.pk).delete()
+            repository.anchors.all().delete()
+            if Memory.objects.filter(repo=repository.name).exists():
+                Repository(**{name: getattr(repository, name) for name in IDENTITY}).save(force_update=True)
+                repository.merged.update(webhook_nonce="")
+            else:
+                Repository.objects.filter(pk=repository.pk).delete()
     _audit("repository.forgotten", repository, actor)
 
 

@@ -62,7 +62,7 @@ class Synced:
 
 def begin_sync(address: object, *, actor: Actor) -> Wanted:
     actor.require(Role.MEMBER)
-    name = name_for(address)
+    name = name_for(address, actor=actor)
     repository = Repository.objects.filter(name=name).first()
     if repository is None:
         return Wanted(Repository(name=name))
@@ -80,7 +80,7 @@ def begin_sync(address: object, *, actor: Actor) -> Wanted:
 def sync(arguments: Any, *, actor: Actor) -> Synced:
     actor.require(Role.MEMBER)
     listing = read_listing(arguments)
-    repository = ensure_repository(name_for(listing.repo))
+    repository = ensure_repository(listing.repo, actor=actor)
     # A repository is the whole workspace's, whichever domains the caller may read.
     with scope.enter(Actor.system(actor.workspace)):
         updating.prepare(repository, SYNC_PATIENCE)
@@ -92,7 +92,8 @@ def sync(arguments: Any, *, actor: Actor) -> Synced:
                 syncing.fill_baselines(repository, listing)
         _follow_up(repository, SYNC_PATIENCE)
     left_out = f"Paths left out for their length or for characters that cannot be shown: {listing.left_out}."
-    return Synced(repository, ignored, [left_out] if listing.left_out else [])
+    notices = [*([left_out] if listing.left_out else []), *(actor.place.notices if actor.place else [])]
+    return Synced(repository, ignored, notices)
 
 
 def receive_push(repository: Repository, payload: Any) -> Synced:

@@ -15,6 +15,7 @@ from memories.api import withholding
 from memories.api.schema import RouteSchema, query_parameters
 from memories.intake.documents import read_json
 from memories.models import Memory
+from memories.repositories import identity
 from memories.teamwork import tying
 from workspaces import bearer, scope
 from workspaces.actors import Actor
@@ -95,6 +96,7 @@ class Route(GenericAPIView[Memory]):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         caller = self._exits.enter_context(scope.enter(bearer.authenticate(request)))
+        caller = identity.locate(caller, request.headers)
         self.actor = self._exits.enter_context(scope.enter(tying.tie(caller, request.headers)))
         if request.method not in self.rules:
             self.http_method_not_allowed(request)

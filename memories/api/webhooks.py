@@ -53,13 +53,14 @@ def _deliver(request: HttpRequest, repository_id: UUID) -> dict[str, Any]:
         "ignored": "The webhook works. Only pushes, checks and pull or merge requests change anything.",
         "notices": [],
     }
+    hooked, repository = repository, repository.present
     event = request.headers.get("X-GitHub-Event") or request.headers.get("X-Gitlab-Event", "push")
     if event in forges.READERS:
         answer["ignored"] = forges.receive(repository, event, _payload(request.body))
     elif event in PUSH_EVENTS:
         synced = syncing.receive_push(repository, _payload(request.body))
         answer = {"ignored": synced.ignored, "notices": synced.notices}
-    syncing.note_delivery(repository)
+    syncing.note_delivery(hooked)
     return answer
 
 

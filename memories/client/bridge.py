@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any
 
-from . import outbox
+from . import identity, outbox
 from .checkout import Checkout
 from .errors import Away, Failure, LoggedOut
 from .server import BRIEFLY, JSON, Server, as_object
@@ -42,6 +42,7 @@ def run(options: argparse.Namespace) -> int:
 class Bridge:
     def __init__(self, checkout: Checkout, path: str) -> None:
         self.checkout, self.path = checkout, path
+        self.identity = identity.describe(checkout)
         self.version = self.client = ""
         self._writing = Lock()
 
@@ -60,7 +61,7 @@ class Bridge:
         # Looked up each time, so that a new login counts at once.
         server = Server.configured(self.checkout, BRIEFLY)
         # This process outlives the session that its environment names. Hooks tie its calls to their runs.
-        server.session = ""
+        server.session, server.checkout = "", self.identity
         params = _part(message, "params")
         if message["method"] == "tools/call":
             outbox.deliver(server)
@@ -68,6 +69,7 @@ class Bridge:
                 return self._learn(server, message, _part(params, "arguments"))
         reply = self._exchange(server, message)
         if message["method"] == "initialize":
+            self.identity = identity.recalled(self.checkout)
             self.version = str(_part(reply, "result").get("protocolVersion", ""))
         return reply
 

@@ -18,6 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> dict[str, Any]:
     checkout = Checkout()
     server = Server.configured(checkout, BRIEFLY)
+    if options.repo != "":
+        server.calling_from(checkout)
     outbox.deliver(server)
     budget = {} if options.budget is None else {"budget": str(options.budget)}
     return server.get("brief", repo=checkout.repo if options.repo is None else options.repo, **budget)

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from .repos import repo_name
+from .repos import plain_name, repo_address, repo_name
 
 COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 REMOTE = re.compile(r'^\s*\[remote\s+"([^"\n]+)"\](.*?)(?=^\s*\[|\Z)', re.M | re.S | re.I)
@@ -27,11 +27,20 @@ class Checkout:
         self._shared = self._own / read_text(self._own / "commondir").strip()
 
     @property
+    def remotes(self) -> dict[str, str]:
+        """Their addresses by their names, without credentials."""
+        sections = REMOTE.findall(read_text(self._shared / "config"))
+        return {name: repo_address(url[1]) for name, lines in sections if (url := REMOTE_URL.search(lines))}
+
+    @property
+    def address(self) -> str:
+        remotes = self.remotes
+        return remotes.get("origin") or next(iter(remotes.values()), "")
+
+    @property
     def repo(self) -> str:
-        remotes = dict(REMOTE.findall(read_text(self._shared / "config")))
-        section = next(iter(remotes.values())) if len(remotes) == 1 else remotes.get("origin", "")
-        found = REMOTE_URL.search(section)
-        return repo_name(found[1]) if found else ""
+        """The workspace may know it by another name; see `identity`."""
+        return plain_name(self.address)
 
     def position(self) -> dict[str, str]:
         """Those of repo, branch and commit that are known."""
@@ -41,7 +50,8 @@ class Checkout:
 
     def position_for(self, repo: str) -> dict[str, str]:
         """This branch and commit say nothing of another repository."""
-        is_here = f"/{self.repo}".endswith(f"/{repo_name(repo)}")
+        name = plain_name(repo_name(repo))
+        is_here = any(f"/{plain_name(one)}".endswith(f"/{name}") for one in self.remotes.values() or [""])
         return self.position() if is_here else {}
 
     def relative(self, path: str | Path) -> str:

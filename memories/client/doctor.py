@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from . import home, logins, outbox
+from . import home, identity, logins, outbox
 from .checkout import Checkout
 from .connect import is_up_to_date, presence
 from .errors import Failure
@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         began = time.monotonic()
         known = server.get("hooks")
         findings += [_speed(server, time.monotonic() - began), *_key(server, known, checkout)]
-        findings += [_tools(server), _repository(checkout, known)]
+        findings += [_tools(server), *_repository(server, checkout, known)]
         outbox.deliver(server)
     except Failure as failure:
         findings.append(Finding("server", PROBLEM, str(failure)))
@@ -87,13 +87,19 @@ def _tools(server: Server) -> Finding:
     return Finding("tools", OK, ", ".join(tool["name"] for tool in tools) + ".")
 
 
-def _repository(checkout: Checkout, known: dict[str, Any]) -> Finding:
+def _repository(server: Server, checkout: Checkout, known: dict[str, Any]) -> Iterator[Finding]:
+    if identity.is_among(known, facts := identity.describe(checkout)):
+        server.checkout = facts
+        known = server.get("hooks")
+    repo = known.get("repo") or checkout.repo
     if not checkout.repo:
-        return Finding("repository", WARNING, "This folder has no git origin, so lessons name no repository.")
-    if checkout.repo in known["repositories"]:
-        return Finding("repository", OK, f"The workspace knows {checkout.repo}.")
-    advice = "Run `lore sync`. Until then, hooks set up with --user stay silent here."
-    return Finding("repository", WARNING, f"The workspace does not know {checkout.repo}. {advice}")
+        yield Finding("repository", WARNING, "This folder has no git origin, so lessons name no repository.")
+    elif repo in known["repositories"]:
+        yield Finding("repository", OK, f"The workspace knows {repo}.")
+    else:
+        advice = "Run `lore sync`. Until then, hooks set up with --user stay silent here."
+        yield Finding("repository", WARNING, f"The workspace does not know {repo}. {advice}")
+    yield from (Finding("repository", WARNING, notice) for notice in known.get("notices", []))
 
 
 def _agents(checkout: Checkout, last_events: dict[str, str] | None) -> list[Finding]:

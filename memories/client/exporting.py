@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from .checkout import Checkout
 from .errors import Failure
 from .git import Git, without_credentials
 from .note_text import BEGIN, OUR_SECTION
@@ -36,7 +37,10 @@ def run(options: argparse.Namespace) -> dict[str, Any] | int:
     if form == "markdown" and not output:
         raise Failure("Markdown is a folder of files. Name it with --output.")
     repo = without_credentials(options.repo) or (_origin(output) if form == "agents" else "")
-    pieces = Server.configured().download("export", format=form, repo=repo, domain=options.domain)
+    server = Server.configured()
+    if repo and not options.repo:
+        server.calling_from(Checkout(output.parent if output else "."))
+    pieces = server.download("export", format=form, repo=repo, domain=options.domain)
     pieces = _naming_what_it_lacks(pieces) if form == "jsonl" else pieces
     try:
         if output is None:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from .errors import Failure
+from .repos import MAIN_BRANCHES, TEMPLATE, repo_address, short_name
 
 SUBMODULE = "160000"
 REMOTE_TIMEOUT = 10
@@ -17,15 +18,19 @@ CREDENTIALS = re.compile(r"(?<=://)[^/]*@|^[^/]*@(?=[^/]*:)|[?#].*")
 
 
 class Git:
-    def __init__(self, folder: str) -> None:
-        self.folder = folder
+    def __init__(self, folder: str, patience: float | None = None) -> None:
+        self.folder, self.patience = folder, patience
         # Plumbing looks only below the current folder. A bare repository has no top, and needs none.
         self.run("rev-parse", "--git-dir")
         self.folder = self.ask("rev-parse", "--show-toplevel") or folder
 
     def run(self, *arguments: str, given: str = "") -> str:
         try:
-            done = subprocess.run(self._command(arguments), input=given.encode(), capture_output=True)
+            done = subprocess.run(
+                self._command(arguments), input=given.encode(), capture_output=True, timeout=self.patience
+            )
+        except subprocess.TimeoutExpired:
+            raise Failure("git takes too long.") from None
         except FileNotFoundError:
             raise Failure("git is not installed, or not on the PATH.") from None
         if done.returncode:
@@ -58,8 +63,46 @@ class Git:
 
     @cached_property
     def remote(self) -> str:
-        remotes = self.run("remote").split()
-        return remotes[0] if len(remotes) == 1 else "origin"
+        """The team's: in a fork that is `upstream`, once it has been fetched."""
+        fetched = (name for name in self.own_remotes if name != "upstream" or self.main_tip(name))
+        return next(fetched, next(iter(self.own_remotes), "origin"))
+
+    @cached_property
+    def own_remotes(self) -> dict[str, str]:
+        """The addresses of those that are this very project, the team's first. A template's is not."""
+        urls = re.findall(r"^remote\.(.+)\.url (.*)$", self.ask("config", "--get-regexp", r"^remote\."), re.M)
+        found = {name: repo_address(url) for name, url in reversed(urls)}
+        first = "origin" if "origin" in found else next(reversed(found), "")
+        others = [name for name in found if name != first and self._is_same_project(found, first, name)]
+        ranked = sorted(filter(None, [first, *others]), key=lambda name: name != "upstream")
+        return {name: found[name] for name in ranked}
+
+    def main_tip(self, remote: str = "") -> str:
+        """As last fetched from the remote, or without one the local branch's."""
+        refs = [
+            f"refs/{f'remotes/{remote}' if remote else 'heads'}/{name}" for name in ("HEAD", *MAIN_BRANCHES)
+        ]
+        tips = dict(
+            map(str.split, self.ask("for-each-ref", "--format=%(refname) %(objectname)", *refs).splitlines())
+        )
+        return next((tips[ref] for ref in refs if ref in tips), "")
+
+    def beginning(self, tip: str) -> tuple[list[str], int | None]:
+        """Its root commits, that of the main line first, and when that was authored."""
+        first = self.ask("rev-list", "--max-parents=0", "--first-parent", "--format=%at", tip).split()
+        if not first:
+            return [], None
+        roots = dict.fromkeys([first[1], *self.ask("rev-list", "--max-parents=0", tip).split()])
+        return list(roots), int(first[2])
+
+    def _is_same_project(self, addresses: dict[str, str], first: str, other: str) -> bool:
+        ours, theirs = self.main_tip(first) or self.main_tip(), self.main_tip(other)
+        shared = self.ask("merge-base", ours, theirs) if ours and theirs else None
+        if short_name(addresses[first]) == short_name(addresses[other]):
+            return shared != "" or self.is_shallow
+        # Under another name, a fork's main branch follows the team's, and a template's copy goes its own way.
+        follows = other == "upstream" if shared is None else shared == ours
+        return follows and not TEMPLATE.search(f"{other} {short_name(addresses[other])}")
 
     @property
     def address(self) -> str:

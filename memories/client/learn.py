@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         return outbox.retry(Server.configured(checkout, BRIEFLY))
     lesson, server = _lesson(options, checkout), None
     try:
-        server = Server.configured(checkout, BRIEFLY)
+        server = Server.configured(checkout, BRIEFLY).calling_from(checkout)
         notices = outbox.report(outbox.deliver(server))
         outbox.check_turn(lesson, server)
         answer = outbox.post(lesson, server)

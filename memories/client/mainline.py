@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from .ci import Build, current_build
 from .errors import Failure
 from .git import Git
-
-USUAL_NAMES = ("main", "master", "trunk")
+from .repos import MAIN_BRANCHES
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def _tip(git: Git, branch: str) -> str:
 def _usual(git: Git, build: Build | None) -> str:
     remote = f"refs/remotes/{git.remote}/"
     pointed_at = git.ask("symbolic-ref", "--quiet", f"{remote}HEAD").removeprefix(remote)
-    for name in (pointed_at, *USUAL_NAMES):
+    for name in (pointed_at, *MAIN_BRANCHES):
         if name and (_tip(git, name) or (build and build.branch == name)):
             return name
     return ""

@@ -11,8 +11,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from . import note_files, note_moves
+from . import identity, note_files, note_moves
 from .bundles import LARGEST, TOO_LARGE, Bundle, imported_before
+from .checkout import Checkout
 from .errors import Failure
 from .git import Git
 from .server import Server
@@ -36,6 +37,7 @@ def of_paths(server: Server, paths: list[Path], repo: str) -> Iterator[Bundle]:
         name = given[0].name + (f" and {len(given) - 1} more" if given[1:] else "")
         folder = hashlib.sha256(os.fsencode(f"{socket.gethostname()} {root}")).hexdigest()[:32]
         bundle = Bundle(name, repo or (git.address if git else ""), folder)
+        server.checkout = identity.describe(Checkout(root)) if git and not repo else {}
         _Finder(bundle, root, git).find(server, given)
         yield bundle
 

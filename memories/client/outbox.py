@@ -28,7 +28,9 @@ def letters(tray: str) -> list[Path]:
 def keep(lesson: dict[str, Any], server: Server | None, refusal: str = "") -> Path:
     letter = {"lesson": lesson, "refusal": refusal}
     if server:
-        letter.update(url=server.url, owner=_owner(server), session=server.session)
+        letter.update(
+            url=server.url, owner=_owner(server), session=server.session, checkout=_without_commits(server)
+        )
     # Some clocks are too coarse to tell two threads' lessons apart.
     name = f"{time.time_ns()}-{os.urandom(4).hex()}.json"
     file = home.folder() / (REFUSED if refusal else WAITING) / name
@@ -126,6 +128,7 @@ def _may_go_to(letter: dict[str, Any], server: Server) -> bool:
 def _send(server: Server, file: Path, letter: dict[str, Any]) -> str:
     sender = copy.copy(server)
     sender.session = str(letter.get("session", ""))
+    sender.checkout = letter.get("checkout", {})
     try:
         answer = post(letter.get("lesson", {}), sender)
     except (Away, LoggedOut):
@@ -154,6 +157,11 @@ def _set_aside(file: Path, letter: dict[str, Any], failure: Failure) -> str:
     if aside != file:
         file.unlink(missing_ok=True)
     return f"A kept lesson was refused: {failure} It is in {aside}."
+
+
+def _without_commits(server: Server) -> dict[str, Any]:
+    """By the time it is sent they would be old news."""
+    return {name: value for name, value in server.checkout.items() if name != "commits"}
 
 
 def _owner(server: Server) -> str:

@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     if options.run and (options.repo or options.branch):
         raise Failure("Give either --run, or --repo and --branch.")
     checkout = Checkout()
-    server = Server.configured(checkout, BRIEFLY)
+    server = Server.configured(checkout, BRIEFLY).calling_from(checkout)
     is_about_a_run = options.run or (server.session and not (options.repo or options.branch))
     subject = {"run": options.run} if is_about_a_run else _branch(options, checkout)
     return server.post("outcomes", {"outcome": options.outcome, **subject})

@@ -21,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> dict[str, Any]:
     checkout = Checkout()
     server = Server.configured(checkout, BRIEFLY)
+    if options.repo != "":
+        server.calling_from(checkout)
     delivery = outbox.deliver(server)
     question = {
         "query": given_text(" ".join(options.query)),

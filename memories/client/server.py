@@ -9,7 +9,7 @@ from http.client import HTTPException, HTTPResponse
 from typing import Any
 from urllib.parse import urlencode
 
-from . import logins, wire
+from . import identity, logins, wire
 from .checkout import Checkout
 from .errors import Away, Failure, LoggedOut, Outrun, Stumbled
 from .hooks import sessions
@@ -35,11 +35,17 @@ class Server:
     def __init__(self, url: str, key: str = "", workspace: str = "", timeout: float = TIMEOUT) -> None:
         self.url, self.key, self.workspace, self.timeout = url, key, workspace, timeout
         self.session = sessions.of_this_shell()
+        # Where the calls come from, as `identity` describes it.
+        self.checkout: dict[str, Any] = {}
 
     @classmethod
     def configured(cls, checkout: Checkout | None = None, timeout: float = TIMEOUT) -> Server:
         """From LORE_URL and LORE_KEY, else from what `lore login` saved."""
         return cls(*logins.current(checkout or Checkout()), timeout=timeout)
+
+    def calling_from(self, checkout: Checkout) -> Server:
+        self.checkout = identity.describe(checkout)
+        return self
 
     def get(self, route: str, **query: str) -> dict[str, Any]:
         return self.call(f"api/v1/{route}?{urlencode(query, errors='replace')}", None, {})
@@ -77,6 +83,8 @@ class Server:
             usual["Authorization"] = f"Bearer {self.key}"
         if self.session and self.session.isascii() and self.session.isprintable():
             usual["Lore-Session"] = self.session
+        if self.checkout.get("addresses") or self.checkout.get("roots"):
+            usual["Lore-Checkout"] = json.dumps(self.checkout, separators=(",", ":"))
         try:
             return wire.send(f"{self.url}/{path}", body, {**usual, **headers}, self.timeout)
         except (OSError, HTTPException, ValueError) as error:

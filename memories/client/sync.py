@@ -6,7 +6,8 @@ import argparse
 from datetime import datetime, timezone
 from typing import Any
 
-from . import bundles, importing, mainline, renames
+from . import bundles, identity, importing, mainline, renames
+from .checkout import Checkout
 from .errors import Failure, Outrun
 from .git import Git, without_credentials
 from .server import Server
@@ -33,6 +34,8 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     address = without_credentials(options.repo) or git.address
     if not address:
         raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
+    if not options.repo:
+        server.checkout = {**identity.describe(Checkout(git.folder)), "insist": options.force}
     answer = _sync_until_first(server, git, address, options)
     # An older commit's notes would undo what a newer one's have changed.
     if options.notes and not answer["ignored"]:

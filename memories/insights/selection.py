@@ -12,6 +12,7 @@ from django.utils import timezone
 from memories.insights.periods import DAY, Period
 from memories.intake.drafts import NAME_LIMIT
 from memories.intake.reader import Reader
+from memories.repositories.names import known_repo
 from workspaces.actors import Actor
 from workspaces.errors import Denied, Invalid
 from workspaces.models import Domain, User
@@ -57,7 +58,7 @@ def read_selection(arguments: Any, zone: tzinfo, *, actor: Actor) -> Selection:
         actor=actor,
         period=_period(reader, zone),
         domain=actor.domain(domain) if domain else None,
-        repo=reader.repo(),
+        repo=known_repo(reader.repo()),
         client=reader.line("client", NAME_LIMIT),
         member=_member(reader.line("member", ADDRESS_LIMIT), actor),
     )

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
+from memories.client.repos import repo_address
 from memories.intake.characters import has_hidden, make_visible
-from memories.intake.repos import repo_name
 from memories.intake.secrets import redact
 from workspaces.errors import Invalid
 
@@ -68,10 +68,11 @@ class Reader:
             raise Invalid(f"{field} must be a date such as 2030-01-31.", field=field) from None
 
     def repo(self) -> str:
+        """An address, which `known_repo` turns into the workspace's name for it."""
         # Named first: a redacted password would no longer read as part of a URL.
         address = self._one_line("repo", self.arguments.get("repo"))
         _refuse_over("repo", address, REPO_LIMIT)
-        return self._checked("repo", repo_name(address), None, False)
+        return self._checked("repo", repo_address(address), None, False)
 
     def _one_line(self, field: str, value: Any) -> str:
         return " ".join(self._visible(field, value).split())

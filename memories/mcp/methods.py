@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from memories.mcp.envelope import LEGACY, META, MODERN, Call, ProtocolError
 from memories.mcp.tools import INSTRUCTIONS
 from memories.mcp.toolsets import toolset
+from memories.repositories import identity
 from memories.teamwork import calling, tying
 from workspaces import trail
 from workspaces.actors import Actor
@@ -76,7 +77,10 @@ def _call_tool(call: Call, actor: Actor, request: HttpRequest) -> Result:
     with trail.calling(tool.name) as noted:
         try:
             calling.note_tool_call(actor)
-            text = tool.call(arguments, tying.tie(actor, request.headers, tool.name, arguments))
+            text = tool.call(
+                arguments,
+                tying.tie(identity.locate(actor, request.headers), request.headers, tool.name, arguments),
+            )
         except Refusal as refusal:
             noted.outcome = "refused"
             return _refused(refusal)

@@ -16,6 +16,7 @@ from memories.models import Concern, Kind, Memory, Status, with_concerns
 from memories.models.review import DISPUTES, DRIFT
 from memories.pages import markdown
 from memories.pages.paging import page_of
+from memories.repositories import names
 from memories.review import age
 from memories.search.excerpts import excerpt
 from memories.search.ranking import Match, rank
@@ -124,7 +125,7 @@ def _in_order(matches: list[Match], order: str) -> Any:
 
 
 def _selects(request: MemberRequest, chosen: dict[str, Any]) -> list[dict[str, Any]]:
-    repos = lookup.repos()[:500]
+    repos = names.in_use()[:500]
     domains = request.actor.domains.values()
     offered: dict[str, tuple[str, list[tuple[str, Any]]]] = {
         "only": ("Show", [("", "Everything"), *ONLY.items()]),

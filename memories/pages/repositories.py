@@ -1,18 +1,24 @@
+from collections import defaultdict
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from memories.actions import repositories
-from memories.models import Anchor, Repository, Status
+from memories.client.repos import plain_name
+from memories.intake.reader import Reader
+from memories.models import Anchor, Memory, Repository, Status
 from memories.pages.forms import line
+from memories.repositories import merging, names
 from workspaces.access import MemberRequest, back, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role
+
+NAME_LIMIT = 1_000
 
 
 class WebhookForm(forms.Form):
@@ -38,7 +44,7 @@ def enable_webhook(request: MemberRequest) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def disable_webhook(request: MemberRequest, repository_id: UUID) -> HttpResponseBase:
-    repositories.disable_webhook(get_object_or_404(Repository, pk=repository_id), actor=request.actor)
+    repositories.disable_webhook(repositories.find(repository_id, actor=request.actor), actor=request.actor)
     messages.success(request, "The webhook's secret no longer works.")
     return back(request)
 
@@ -46,13 +52,45 @@ def disable_webhook(request: MemberRequest, repository_id: UUID) -> HttpResponse
 @requires(Role.ADMIN)
 @require_POST
 def forget_repository(request: MemberRequest, repository_id: UUID) -> HttpResponseBase:
-    repositories.forget_repository(get_object_or_404(Repository, pk=repository_id), actor=request.actor)
+    repositories.forget_repository(repositories.find(repository_id, actor=request.actor), actor=request.actor)
     messages.success(request, "The repository is no longer watched. Its memories stay.")
+    return back(request)
+
+
+@requires(Role.CURATOR)
+@require_POST
+def merge_repositories(request: MemberRequest) -> HttpResponseBase:
+    reader = Reader(request.POST)
+    source, target = reader.line("source", NAME_LIMIT), reader.line("target", NAME_LIMIT)
+    merging.merge(source, target, actor=request.actor)
+    messages.success(request, f"{source} is now part of {target}. You can undo that on this page.")
+    return back(request)
+
+
+@requires(Role.CURATOR)
+@require_POST
+def separate_repository(request: MemberRequest, repository_id: UUID) -> HttpResponseBase:
+    name = Reader(request.POST).line("name", NAME_LIMIT)
+    merging.separate(repositories.find(repository_id, actor=request.actor), name, actor=request.actor)
+    messages.success(request, f"{name} is a repository of its own.")
     return back(request)
 
 
 def _render(request: MemberRequest, form: WebhookForm, **extra: str) -> HttpResponse:
     anchors = Anchor.objects.filter(memory__status=Status.ACTIVE).order_by()
     anchored = dict(anchors.values_list("repository").annotate(Count("memory", distinct=True)))
-    watched = [(repository, anchored.get(repository.pk, 0)) for repository in Repository.objects.all()]
-    return render(request, "memories/repositories.html", {"form": form, "repositories": watched, **extra})
+    counts = dict(Memory.objects.filter(status=Status.ACTIVE).values_list("repo").annotate(Count("pk")))
+    merged, taken = defaultdict(list), set(Repository.objects.values_list("name", flat=True))
+    for one in Repository.objects.exclude(merged_into=None).only("name", "merged_into"):
+        merged[one.merged_into_id].append(one)
+    rows = [
+        {
+            "repository": one,
+            "memories": counts.get(one.name, 0),
+            "anchored": anchored.get(one.pk, 0),
+            "other_names": sorted({plain_name(address) for address in one.addresses} - taken),
+            "merged": merged[one.pk],
+        }
+        for one in names.visible(request.actor)
+    ]
+    return render(request, "memories/repositories.html", {"form": form, "rows": rows, **extra})

@@ -26,6 +26,8 @@ one_memory = [
 watched = [
     path("", repositories.repository_list, name="repositories"),
     path("webhook/", repositories.enable_webhook, name="enable_webhook"),
+    path("merge/", repositories.merge_repositories, name="merge_repositories"),
+    path("<uuid:repository_id>/separate/", repositories.separate_repository, name="separate_repository"),
     path("<uuid:repository_id>/unhook/", repositories.disable_webhook, name="disable_webhook"),
     path("<uuid:repository_id>/forget/", repositories.forget_repository, name="forget_repository"),
 ]

@@ -8,8 +8,9 @@ from typing import Any
 from django.core.cache import cache
 from django.db.models import Max
 
-from memories.actions import lookup
+from memories.client.repos import plain_name
 from memories.models import Repository
+from memories.repositories import names
 from memories.teamwork import runs
 from memories.teamwork.digests import digest_of
 from memories.teamwork.hooks.events import CLIENTS
@@ -59,8 +60,17 @@ def who_calls(actor: Actor) -> list[Calling]:
 def hook_status(actor: Actor) -> dict[str, Any]:
     """What `lore` needs to stay silent in unknown repositories, and to say what is wrong."""
     heard: dict[str, datetime] = dict(runs.own(actor).values_list("client").annotate(Max("seen_at")))
+    known = names.visible(actor)
+    rows = [*known, *Repository.objects.filter(merged_into__name__in=[one.name for one in known])]
     return {
-        "repositories": sorted({*lookup.repos(), *Repository.objects.values_list("name", flat=True)}),
+        "repositories": [one.name for one in known],
+        "other_names": sorted(
+            {plain_name(address) for one in rows for address in one.all_addresses}
+            - {one.name for one in known}
+        ),
+        "roots": sorted({root for one in rows for root in one.roots}),
+        "repo": actor.place.repo if actor.place else "",
+        "notices": actor.place.notices if actor.place else [],
         "workspace": actor.workspace.slug,
         "person": actor.name,
         "role": actor.role,

@@ -10,6 +10,7 @@ from memories.actions import lookup
 from memories.client import note_files
 from memories.intake.reader import Reader
 from memories.models import signature
+from memories.repositories import identity
 from memories.transfer import contents, tasks, versions, working
 from memories.transfer.models import BUSY, File, Import, Origin
 from memories.transfer.uploads import Upload
@@ -46,7 +47,7 @@ def find(import_id: UUID, *, actor: Actor) -> Import:
 def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False) -> Import:
     actor.require(Role.MEMBER)
     reader = Reader(arguments)
-    repo, chosen = lookup.known_repo(reader.repo()), reader.line("domain", 200)
+    repo, chosen = identity.register(reader.repo()), reader.line("domain", 200)
     if not (upload.files or upload.unread or upload.gone):
         remedy = note_files.say_left_out(upload.left_out) or "Send Markdown, rule files, CSV or JSON."
         raise Invalid(f"There are no notes in it. {remedy}", field="files")

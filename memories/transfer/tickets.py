@@ -4,6 +4,7 @@ from django.db.models import Prefetch, QuerySet
 
 from memories.intake.drafts import NAME_LIMIT, TITLE_LIMIT
 from memories.models import Memory, signature
+from memories.repositories.names import known_repo
 from memories.teamwork.models.tickets import Entry, Link, Numbering, Priority, State, Ticket, Type
 from memories.teamwork.tickets.drafts import BODY_LIMIT
 from memories.transfer import domains, marks
@@ -53,7 +54,7 @@ def checked(record: Record) -> Record:
         "type": reader.choice("kind", Type.values, required=True),
         "priority": reader.choice("priority", Priority.values, required=True),
         "state": reader.choice("state", State.values, required=True),
-        "repo": reader.repo(),
+        "repo": known_repo(reader.repo()),
         "assignee_id": reader.uuid("assignee_id"),
         "assignee_name": reader.line("assignee_name", 300),
         "updated_at": reader.moment("updated_at", required=True),

@@ -176,7 +176,13 @@ def test_settings_are_for_admins_and_changes_need_more_than_a_viewer():
     viewers_writes = {route.regex for route, method, rule in KEYED if method != "GET" and rule == Role.VIEWER}
     owners = {route.view.__name__ for route, _, rule in PAGES if rule == Role.OWNER}
 
-    assert open_settings == {"member_list", "leave", "repository_list"}
+    assert open_settings == {
+        "member_list",
+        "leave",
+        "repository_list",
+        "merge_repositories",
+        "separate_repository",
+    }
     assert viewers_writes == {f"api/v1/{name}\\Z" for name in ("search", "recall", "hooks")}
     assert owners >= {"seat_limit", "delete", "restore", "transfer"}
 

@@ -70,11 +70,13 @@ class Checkout:
     def go_offline(self):
         self.forge.rename(self.forge.with_suffix(".away"))
 
-    def lore(self, *arguments, **variables):
+    def lore(self, *arguments, given="", **variables):
         # Without site-packages, as on a machine that has nothing but Python.
         command = [sys.executable, "-S", "-m", "memories.client", *arguments]
         environment = self.environment | {"PYTHONPATH": str(PROJECT)} | variables
-        return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=self.folder, env=environment, input=given, capture_output=True, text=True
+        )
 
     def sync(self, *options, **variables):
         done = self.lore("sync", "--json", *options, **variables)

@@ -54,6 +54,7 @@ ABOUT_NOBODY = {
     "gates_gate": "last_id",
     "insights_question": "home_id",
     "memories_concern": "data",
+    "memories_merge": "rows",
     "oauth_client": "redirect_uris",
     "scim_scimgroup": "document terms",
     "signon_attempt": "verifier",

@@ -121,9 +121,10 @@ def test_it_reaches_a_workspace_that_they_left_in_a_region_that_was_down(team, f
 
 def test_other_peoples_imports_lose_the_name(team):
     person = join(team)
-    team.member.learn("Deploy on Tuesdays", topic="ops/deploys")
+    short_id = team.member.learn("Deploy on Tuesdays", topic="ops/deploys")
     person.learn("Deploy on Mondays", topic="ops/deploys")
     exported = files.export(team.owner)
+    team.owner.api("DELETE", f"memories/{short_id}")
     files.send(team.owner, {"export.jsonl": exported}, preview="true")
     files.undo(person, files.send(team.owner, {"CLAUDE.md": files.guide()}))
     assert {"transfer_item.payload", "transfer_import.undoer"} <= where(MARKER)

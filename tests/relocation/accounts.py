@@ -9,7 +9,11 @@ NOT_EXPORTED = {
         *("memories.Terms", "memories.Vector", "memories.Census", "memories.Anchor", "teamwork.Numbering"),
     ],
     "The next `lore sync` brings it back.": ["memories.Repository", "memories.Entry"],
-    "It is the audit trail, or what undoes a recent decision.": ["memories.Event", "memories.Decision"],
+    "It is the audit trail, or what undoes a recent decision.": [
+        "memories.Event",
+        "memories.Decision",
+        "memories.Merge",
+    ],
     "It measures use, under this workspace's rules for retention and privacy.": [
         *("memories.Search", "memories.Hit", "insights.Progress", "insights.Source", "insights.Tally"),
         *("insights.Gap", "insights.Question", "insights.Answer", "teamwork.Run", "teamwork.Holdout"),

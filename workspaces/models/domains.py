@@ -47,5 +47,9 @@ class Domain(Identified):
 
     def claim_on(self, repo: str) -> int:
         """How closely its patterns name the repository, in literal characters; -1 if none matches."""
-        patterns = [pattern for pattern in self.repo_patterns.split() if fnmatchcase(repo, pattern)]
+        # What follows an @ tells namesakes apart. A pattern without it claims them all.
+        names = {repo, repo.partition("@")[0]}
+        patterns = [
+            one for one in self.repo_patterns.split() if any(fnmatchcase(name, one) for name in names)
+        ]
         return max((len(pattern.replace("*", "")) for pattern in patterns), default=-1)

@@ -58,6 +58,10 @@ class HookReplySerializer(Described):
 
 class HookStatusSerializer(Described):
     repositories = strings(help_text="Those that were synced, or that a memory names.")
+    other_names = strings(help_text="Those of their forks, and their earlier ones.")
+    roots = strings(help_text="Their first commits.")
+    repo = serializers.CharField(help_text="The name of the one that `Lore-Checkout` describes.")
+    notices = strings()
     workspace = serializers.CharField()
     person = serializers.CharField()
     role = serializers.CharField()

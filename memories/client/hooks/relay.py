@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from .. import identity
 from ..checkout import Checkout
 from ..errors import Failure, LoggedOut
 from ..server import Server, as_object
@@ -31,8 +32,13 @@ def relay(client: str, given: bytes, output: dict[str, Any], *, is_everywhere: b
     try:
         server = Server.configured(Checkout(project) if project else checkout)
         server.session = ""
-        if is_everywhere and not _is_known(checkout.repo, server, event):
+        is_start = event["event"] == "start"
+        facts = (
+            identity.describe(checkout, identity.HOOK_PATIENCE) if is_start else identity.recalled(checkout)
+        )
+        if is_everywhere and not _is_known(facts, server, afresh=is_start):
             return
+        server.checkout = facts
         answer = server.post("hooks", _completed(event, adapter, checkout))
     except LoggedOut as failure:
         if event["event"] == "start" and not is_everywhere:
@@ -47,10 +53,10 @@ def relay(client: str, given: bytes, output: dict[str, Any], *, is_everywhere: b
         outbox.deliver(server)
 
 
-def _is_known(repo: str, server: Server, event: dict[str, Any]) -> bool:
+def _is_known(facts: dict[str, Any], server: Server, *, afresh: bool) -> bool:
     from . import known
 
-    return bool(repo) and repo in known.repositories(server, afresh=event["event"] == "start")
+    return bool(facts["addresses"]) and identity.is_among(known.repositories(server, afresh=afresh), facts)
 
 
 def _completed(event: dict[str, Any], adapter: Adapter, checkout: Checkout) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from urllib.parse import unquote
 
+from memories.client.repos import plain_name
 from memories.models import Memory
 from memories.review.drift import outlines, paths
 
@@ -114,7 +115,7 @@ def _declared(place: int, path: str) -> Mention:
 
 def _forge_links(field: str, text: str, repo: str) -> Iterator[Mention]:
     for url in URL.finditer(text):
-        if file := re.search(FORGE_FILE.format(repo=re.escape(repo)), url[0], re.IGNORECASE):
+        if file := re.search(FORGE_FILE.format(repo=re.escape(plain_name(repo))), url[0], re.IGNORECASE):
             yield Mention(field, url.start() + file.start(1), file[1], Style.DECLARED)
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from django.utils import timezone
 
+from memories.client.repos import repo_name
 from memories.intake.drafts import NAME_LIMIT
 from memories.intake.reader import REPO_LIMIT, Reader
-from memories.intake.repos import repo_name
 from memories.review.drift import paths
 from memories.review.drift.listing import as_list, moment, object_id
 from workspaces.errors import Invalid

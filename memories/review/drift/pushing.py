@@ -13,9 +13,7 @@ MOST_AWAITED = 50
 
 def why_not(repository: Repository, push: Push) -> str:
     """Why the push is no news of the main branch, or nothing if it is."""
-    # An organisation's webhook reports all of its repositories. One side may know a longer name.
-    shorter, longer = sorted([f"/{push.repo}", f"/{repository.name}"], key=len)
-    if push.repo and not longer.endswith(shorter):
+    if push.repo and not repository.answers_to(push.repo):
         return f"This webhook is for {repository.name}, and the push was to {push.repo}."
     if push.ref not in [f"refs/heads/{branch}" for branch in _main_branches(repository, push)]:
         return "Only pushes to the main branch count."

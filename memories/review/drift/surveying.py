@@ -35,7 +35,11 @@ class Survey:
 
 def repositories_by_name() -> dict[str, Repository]:
     """A memory may give a bare name, which means the one repository that is called so."""
-    repositories = list(Repository.objects.defer("history"))
+    repositories = [
+        one
+        for one in Repository.objects.filter(merged_into=None).defer("history", "lineage")
+        if one.is_watched
+    ]
     short_names = [repository.short_name for repository in repositories]
     bare = {one.short_name: one for one in repositories if short_names.count(one.short_name) == 1}
     return bare | {repository.name: repository for repository in repositories}
@@ -95,7 +99,7 @@ def _resolve(
         name: [path for path, gone_at in known[name].items() if counts(path, gone_at)]
         for name in mentions.names_in(found)
     }
-    resolver = Resolver(by_name, repository.name, is_complete=bool(repository.listed_commit))
+    resolver = Resolver(by_name, repository.short_name, is_complete=bool(repository.listed_commit))
     resolver.settle(pair for pair in _settled(memory, repository) if pair[1] in known[paths.name_of(pair[1])])
     return resolver.resolve_all(found)
 

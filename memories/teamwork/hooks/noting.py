@@ -63,8 +63,9 @@ def _is_echo(event: HookEvent, run: Run) -> bool:
 
 
 def _place(event: HookEvent, run: Run, actor: Actor) -> None:
-    if event.repo and not f"/{run.repo}".endswith(f"/{event.repo}"):
-        run.repo, run.branch, run.commit = lookup.known_repo(event.repo), "", ""
+    repo = lookup.known_repo(event.repo, near=run.repo) or (actor.place.repo if actor.place else "")
+    if repo and repo != run.repo:
+        run.repo, run.branch, run.commit = repo, "", ""
     run.branch = event.branch or run.branch
     run.commit = event.commit or run.commit
     if not event.agent:

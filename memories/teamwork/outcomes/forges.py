@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any
 
+from memories.client.repos import repo_name
 from memories.intake.reader import Reader
-from memories.intake.repos import repo_name
 from memories.models import Repository
+from memories.repositories.names import known_repo
 from memories.review.drift.listing import as_list, moment, object_id
 from memories.teamwork.branches import is_for_one_task
 from memories.teamwork.models import Signal, Source
@@ -27,14 +28,13 @@ def receive(repository: Repository, event: str, payload: Any) -> str:
     """Returns why it is of no use, or nothing if it is."""
     project = _part(payload, "project") or _part(payload, "repository")
     named = _name_of(project)
-    # An organisation's webhook reports all of its repositories. One side may know a longer name.
-    shorter, longer = sorted([named or repository.name, repository.name], key=len)
-    if not f"/{longer}".endswith(f"/{shorter}"):
+    if named and not repository.answers_to(named):
         return f"This webhook is for {repository.name}, and the event was in {named}."
+    own = named if named.endswith(f"/{repository.name}") else repository.name
     signals = list(READERS[event](payload))
     for signal in signals:
-        # A fork's branch is its own, whatever it is called.
-        signal.repo = longer if signal.repo in ("", named) else signal.repo
+        # A stranger's fork has branches of its own, whatever they are called.
+        signal.repo = own if signal.repo in ("", named) else known_repo(signal.repo)
     mainline = _text(project, "default_branch")
     useful = [one for one in signals if one.branch != mainline and is_for_one_task(one.repo, one.branch)]
     for signal in useful:

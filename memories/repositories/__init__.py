@@ -1,0 +1,1 @@
+"""Which repository a name, an address or a checkout means."""
