@@ -27,6 +27,11 @@ class Checkout:
         self._shared = self._own / read_text(self._own / "commondir").strip()
 
     @property
+    def git_folder(self) -> Path:
+        """The one that its worktrees share."""
+        return Path(os.path.realpath(self._shared))
+
+    @property
     def remotes(self) -> dict[str, str]:
         """Their addresses by their names, without credentials."""
         sections = REMOTE.findall(read_text(self._shared / "config"))

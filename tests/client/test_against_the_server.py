@@ -193,6 +193,54 @@ def test_each_clients_hook_events(member, laptop, known, rule, dialect):
     assert [(one["branch"], one["commit"]) for one in lessons_of(member, run)] == [("refunds", laptop.commit)]
 
 
+def add_submodule(machine, repo):
+    machine.git("-c", "protocol.file.allow=always", "submodule", "add", str(machine.checkout), "vendor/lib")
+    machine.git("-C", "vendor/lib", "remote", "set-url", "origin", f"https://git.example.com/{repo}.git")
+    machine.git("-C", "vendor/lib", "checkout", "--orphan", "own")
+    machine.git("-C", "vendor/lib", "update-ref", "-d", "refs/remotes/origin/refunds")
+    machine.git("-C", "vendor/lib", "commit", "--allow-empty", f"--message=Begin {repo}")
+    return machine.checkout / "vendor/lib"
+
+
+@pytest.mark.parametrize("folder", [".claude/worktrees/one", "../beside"])
+def test_a_file_in_a_worktree_counts_for_that_worktree(member, laptop, folder):
+    laptop.git("worktree", "add", "-b", "one", folder)
+    dialects.Cursor(laptop).edit("src/refunds.py")
+
+    assert WARNED in dialects.Claude(laptop).edit(f"{folder}/src/refunds.py")
+    assert [run["branch"] for run in runs_in(member, laptop)] == ["one", "refunds"]
+
+
+def test_a_file_in_a_submodule_counts_for_it_and_the_projects_files_are_not_forgotten(laptop):
+    inside, agent = add_submodule(laptop, f"{laptop.repo}-lib"), dialects.Claude(laptop)
+    agent.edit("a.py")
+    agent.edit("vendor/lib/b.py")
+    agent.stop()
+
+    def edit_from_inside(name):
+        edit = {"tool_name": "Edit", "tool_input": {"file_path": name}, "cwd": str(inside)}
+        return dialects.Claude(laptop).told("PostToolUse", **edit)
+
+    assert [WARNED in edit_from_inside(name) for name in ("a.py", "b.py", "../../a.py")] == [
+        False,
+        True,
+        True,
+    ]
+    assert dialects.Claude(laptop).edit("b.py") == ""
+
+
+@pytest.mark.parametrize("flags", [[], ["--user"]])
+def test_a_start_in_a_submodule_gets_the_projects_brief_and_its_own(member, laptop, known, rule, flags):
+    inside = str(add_submodule(laptop, f"{laptop.repo}-lib"))
+    agent = dialects.Claude(laptop, *flags)
+    assert rule in agent.told("SessionStart", cwd=inside)
+    assert known["prompt"] in agent.told("UserPromptSubmit", prompt=PROMPT, cwd=inside)
+
+    own = member.learn("The library never logs", kind="convention", repo=f"{laptop.repo}-lib")
+    brief = dialects.Claude(laptop, *flags).told("SessionStart", cwd=inside)
+    assert (brief.count(rule), brief.count(own)) == (1, 1)
+
+
 def test_a_subagent_gets_its_own_brief_and_an_echo_counts_once(member, laptop, rule):
     agent = dialects.Claude(laptop, "--user")
     assert rule in agent.start()

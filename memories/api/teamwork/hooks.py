@@ -38,6 +38,9 @@ class HookEventSerializer(Described):
     silent = serializers.BooleanField(
         default=False, help_text="No answer is wanted, as at a headless `stop`."
     )
+    nested = serializers.BooleanField(
+        default=False, help_text="`repo` is a submodule or another clone within the agent's project."
+    )
     with_brief = serializers.BooleanField(
         default=False, help_text="If this is the run's first `prompt`, its answer begins with the brief."
     )

@@ -5,15 +5,16 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from .. import identity
 from ..checkout import Checkout
-from ..errors import Failure, LoggedOut
+from ..errors import LoggedOut
 from ..server import Server, as_object
 from ..terminal import printable
-from . import loaded
+from . import loaded, places
 from .adapters import Adapter, adapter_for
 
 LONGEST_TEXT = 16_000
@@ -29,28 +30,52 @@ def relay(client: str, given: bytes, output: dict[str, Any], *, is_everywhere: b
     checkout = Checkout(adapter.folder)
     # An agent that steps into a submodule or a neighbouring folder still works for its project's workspace.
     project = "" if is_everywhere else os.environ.get("CLAUDE_PROJECT_DIR")
+    answers: list[dict[str, Any]] = []
     try:
         server = Server.configured(Checkout(project) if project else checkout)
         server.session = ""
-        is_start = event["event"] == "start"
-        facts = (
-            identity.describe(checkout, identity.HOOK_PATIENCE) if is_start else identity.recalled(checkout)
-        )
-        if is_everywhere and not _is_known(facts, server, afresh=is_start):
-            return
-        server.checkout = facts
-        answer = server.post("hooks", _completed(event, adapter, checkout))
+        for place, news in _deliveries(event, checkout, server, is_everywhere=is_everywhere):
+            answers.append(server.post("hooks", _completed(news, adapter, place)))
+            context, request, notice = (_joined(answers, name) for name in ("context", "request", "notice"))
+            may_ask = event["event"] == "stop" and not (event["continued"] or event["silent"])
+            output.update(adapter.output(context, request if may_ask else "", printable(notice)))
     except LoggedOut as failure:
         if event["event"] == "start" and not is_everywhere:
             output.update(adapter.output("", "", printable(f"Teamlore is off. {failure}")))
         raise
-    context, request, notice = (str(answer.get(name) or "") for name in ("context", "request", "notice"))
-    may_ask = event["event"] == "stop" and not (event["continued"] or event["silent"])
-    output.update(adapter.output(context, request if may_ask else "", printable(notice)))
-    if event["event"] in ("start", "stop", "end"):
+    if answers and event["event"] in ("start", "stop", "end"):
         from .. import outbox
 
         outbox.deliver(server)
+
+
+def _deliveries(
+    event: dict[str, Any], checkout: Checkout, server: Server, *, is_everywhere: bool
+) -> Iterator[tuple[Checkout, dict[str, Any]]]:
+    """The event once for each checkout that it is about, with the server set to call from there."""
+    project, is_start = places.project_of(checkout), event["event"] == "start"
+    if "paths" in event:
+        about = [
+            (one, {**event, "paths": paths}) for one, paths in places.by_holder(event["paths"], checkout)
+        ]
+    else:
+        # In a submodule, a start gets both briefs. Any other event goes to the first that is known.
+        both = [project, checkout] if is_start or event.get("with_brief") else [checkout, project]
+        about = [(one, event) for one in (both if project is not checkout else [checkout])]
+    later: dict[str, Any] = {}
+    for place, news in about:
+        facts = identity.describe(place, identity.HOOK_PATIENCE) if is_start else identity.recalled(place)
+        if is_everywhere and not _is_known(facts, server, afresh=is_start and not later):
+            continue
+        server.checkout = facts
+        yield place, {**news, **later, "nested": not places.is_same_repository(place, project)}
+        if not (is_start or "paths" in event):
+            return
+        later = {"fresh": False}
+
+
+def _joined(answers: list[dict[str, Any]], name: str) -> str:
+    return "\n\n".join(dict.fromkeys(str(answer[name]) for answer in answers if answer.get(name)))
 
 
 def _is_known(facts: dict[str, Any], server: Server, *, afresh: bool) -> bool:
@@ -63,7 +88,7 @@ def _completed(event: dict[str, Any], adapter: Adapter, checkout: Checkout) -> d
     whole = {
         "client": adapter.name,
         "session": adapter.session,
-        "event_id": _identity(adapter, event),
+        "event_id": _identity(adapter, event, checkout),
         "agent": adapter.text("agent_id"),
         "model": adapter.text("model"),
         **checkout.position(),
@@ -71,10 +96,6 @@ def _completed(event: dict[str, Any], adapter: Adapter, checkout: Checkout) -> d
     }
     if "text" in event:
         whole["text"] = _both_ends(event["text"])
-    if "paths" in event:
-        whole["paths"] = list(dict.fromkeys(filter(None, map(checkout.relative, event["paths"]))))
-        if not whole["paths"]:
-            raise Failure("The edit was outside the checkout.")
     if event["event"] in SERVING:
         whole["loaded"] = loaded.files(adapter.name, checkout)
     if event["event"] in ("tool", "stop", "end") and adapter.text("transcript_path"):
@@ -87,12 +108,13 @@ def _completed(event: dict[str, Any], adapter: Adapter, checkout: Checkout) -> d
     return {name: value for name, value in whole.items() if value not in ("", None)}
 
 
-def _identity(adapter: Adapter, event: dict[str, Any]) -> str:
+def _identity(adapter: Adapter, event: dict[str, Any], checkout: Checkout) -> str:
     """Two hooks for one event get the same input. A later start has it too, but a longer transcript."""
     transcript = Path(adapter.text("transcript_path"))
     is_again = event["event"] == "start" and adapter.text("source") in ("compact", "resume")
     progress = transcript.stat().st_size if is_again and transcript.is_file() else 0
-    return hashlib.sha256(json.dumps([adapter.given, progress], sort_keys=True).encode()).hexdigest()[:32]
+    told = json.dumps([adapter.given, progress, str(checkout.root)], sort_keys=True)
+    return hashlib.sha256(told.encode()).hexdigest()[:32]
 
 
 def _both_ends(text: str) -> str:

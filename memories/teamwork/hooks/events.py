@@ -55,6 +55,7 @@ class HookEvent:
     is_fresh: bool
     is_continued: bool
     is_silent: bool
+    is_nested: bool
     wants_brief: bool
     is_shell_tied: bool
 
@@ -81,6 +82,7 @@ def read_event(body: Any) -> HookEvent:
         is_fresh=read_flag(reader, "fresh"),
         is_continued=read_flag(reader, "continued"),
         is_silent=read_flag(reader, "silent"),
+        is_nested=read_flag(reader, "nested"),
         wants_brief=read_flag(reader, "with_brief"),
         is_shell_tied=read_flag(reader, "shell_tied"),
     )

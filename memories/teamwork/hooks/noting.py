@@ -104,4 +104,6 @@ def _show(event: HookEvent, run: Run, actor: Actor) -> None:
     # What a viewer's hooks say must not reach other people's agents: that would be writing.
     elif actor.may["member"] and actor.domains:
         edited = event.paths if event.kind == Happening.EDIT else []
-        presence.be_present(edited, repo=run.repo, branch=run.branch, actor=actor)
+        # A presence is in one repository, and what was edited in the project must not be forgotten.
+        agent = run.repo if event.is_nested else ""
+        presence.be_present(edited, agent=agent, repo=run.repo, branch=run.branch, actor=actor)
