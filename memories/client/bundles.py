@@ -106,7 +106,6 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
         if path in aliases or (path not in everything and path not in targets):
             return None
         if path in targets and not (target in blobs and note_files.may_be_linked(target)):
-            bundle.left_out.append(path)
             return None
         if (data := content(path)) is None:
             bundle.unread[path] = "This clone does not have its contents, or it is too large."
@@ -115,11 +114,8 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
     bundle.take(sorted(chosen), read)
     bundle.tracked = set(bundle.files)
     dealt_with = {*bundle.files, *bundle.unread, *(targets.get(path, "") for path in bundle.files)}
-    bundle.left_out += note_files.left_out(blobs, dealt_with) + [
-        path
-        for path in links
-        if note_files.format_of(f"{path}/0.md") and not any(one.startswith(f"{path}/") for one in targets)
-    ]
+    followed = {link for link in links if any(path.startswith(f"{link}/") for path in targets)}
+    bundle.left_out = note_files.left_out(everything, {*dealt_with, *followed, *aliases})
     return bundle
 
 

@@ -79,7 +79,13 @@ def is_project(paths: Collection[str]) -> bool:
 
 
 def left_out(paths: Iterable[str], read: Collection[str]) -> list[str]:
-    return [path for path in own(paths) if path not in read and (DOCUMENTS.search(path) or format_of(path))]
+    """The documents among the others. What has the name of a folder of rules is a link to one."""
+    others = (path for path in own(paths) if path not in read)
+    return [path for path in others if DOCUMENTS.search(path) or format_of(path) or _is_rule_folder(path)]
+
+
+def _is_rule_folder(path: str) -> bool:
+    return bool(format_of(f"{path}/0.md")) and not format_of(f"{posixpath.dirname(path)}/0.md")
 
 
 def say_left_out(paths: list[str], count: int = 0) -> str:

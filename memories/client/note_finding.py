@@ -115,7 +115,7 @@ class _Finder:
                 elif note_files.format_of(f"{path}/0.md") or not self.git:
                     self.bundle.unread[path] = LEADS_OUT
         behind = note_files.behind_links(targets, inside)
-        self.linked.update(behind.values())
+        self.linked.update(targets, behind.values())
         self.bundle.tracked |= {alias for alias, path in behind.items() if path in self.bundle.tracked}
         return [*inside, *behind]
 

@@ -129,7 +129,7 @@ def _record(items: list[Item]) -> None:
         was_copy = str(origin.memory_id) == str(item.memory_id) and marks.COPY in origin.marks
         origin.gist, origin.marks, origin.is_gone = item.gist, marks.marks_of(lesson), False
         if was_copy or item.undo.get("is_copy"):
-            origin.marks[marks.COPY] = True
+            origin.marks[marks.COPY] = "yes"
         origin.memory_id = item.undo.get("twin") or item.memory_id or origin.memory_id
         origins.append(origin)
         successor = (item.payload or {})["successor"]

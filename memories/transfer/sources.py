@@ -40,7 +40,8 @@ def find_copies(job: Import, items: list[Item]) -> dict[UUID, Memory]:
 
 def repeats(items: Iterable[Item]) -> Iterator[Item]:
     """Those that say what an earlier one of them says."""
-    texts, files = set(), {}
+    texts = set()
+    files: dict[object, str] = {}
     for item in items:
         text = item.fingerprint, item.lesson["domain"]
         first = files.setdefault(_section(item), item.file.path) if _tool(item.file.path) else ""

@@ -108,7 +108,7 @@ def _still_stands(item: Item, origin: Origin | None) -> bool:
 
 
 def _other_source(item: Item, memory: Memory) -> Origin | None:
-    return Origin.objects.filter(memory=memory, is_gone=False).exclude(pk=item.origin_id).first()
+    return next((one for one in memory.origins.filter(is_gone=False) if one.pk != item.origin_id), None)
 
 
 def _read_last(origin: Origin, undone: Import) -> File | None:

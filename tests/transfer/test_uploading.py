@@ -180,7 +180,8 @@ def test_runbooks_that_are_kept_in_git_are_no_project(team):
     files = {".gitignore": "*.tmp", "a.md": "One", "b.csv": "title\nTwo", "fix.py": "", "README.md": "Hello"}
     job = finish(team.member, post(team.member, zipped({f"books/{a}": b for a, b in files.items()})).json())
     assert (counts(job), job["left_out"]) == ({"added": 2}, ["README.md"])
-    assert "Not read: a.md" in post(team.member, zipped({"go.mod": "", "a.md": "One"})).json()["detail"]
+    project = zipped({"go.mod": "", "a.md": "One", ".claude/rules": "../shared"})
+    assert "Not read: .claude/rules, a.md" in post(team.member, project).json()["detail"]
 
 
 def test_a_preview_in_which_every_file_failed_offers_no_import(team, patient):

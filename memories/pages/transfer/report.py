@@ -56,13 +56,15 @@ def about(job: Import, query: QueryDict) -> dict[str, Any]:
     page = Paginator(items, PAGE).get_page(query.get("page"))
     memories = Memory.objects.in_bulk([item.memory_id for item in page])
     troubled = Q(state=File.State.FAILED) | Q(problem_count__gt=0)
-    rank = Case(When(troubled, then=0), When(state=File.State.SKIPPED, then=1), default=2)
+    partly = Q(state=File.State.SKIPPED) | Q(notice_count__gt=0)
+    rank = Case(When(troubled, then=0), When(partly, then=1), default=2)
     return {
         "page": page,
         "rows": [row for item in page if (row := _row(job, item, memories.get(item.memory_id)))],
         "files": job.files.defer("data").order_by(rank, "path")[:FILES_SHOWN],
         "file_count": job.files.count(),
         "trouble_count": job.files.filter(troubled).count(),
+        "remark_count": job.files.filter(partly).count(),
         "tally": [(outcome, count, outcome not in UNLISTED) for outcome, count in job.tally],
         "chosen": chosen,
         "can_start": job.has_effect or job.counts.get(Outcome.UNCHANGED),
