@@ -70,7 +70,7 @@ class EditForm(forms.Form):
             self.report_clash(name)
 
     def report_clash(self, name: str) -> None:
-        message = f"Nothing is saved yet. Save again to put yours in its place: {self._news(name)}"
+        message = f"Nothing is saved yet: {self._news(name)} Save again to replace that with yours."
         self.add_error(name, forms.ValidationError(message, "moved_on"))
 
     def _merge(self) -> list[str]:

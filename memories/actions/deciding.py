@@ -154,7 +154,8 @@ def require_unchanged(memory: Memory, seen: str) -> None:
 
 def decide_to_revise(holder: Memory, arguments: Any, *, actor: Actor) -> tuple[Decision, learning.Learned]:
     """A person's new text under a topic that `holder` has."""
-    with undoable("correct", [holder], actor=actor) as decision:
+    replaced = lookup.by_id(arguments["supersedes"])
+    with undoable("correct", filter(None, [holder, replaced]), actor=actor) as decision:
         learned = learning.learn(arguments, actor=actor)
         decision.description = f"This is the new text of {holder}. The earlier one is in its history."
     return decision, learned

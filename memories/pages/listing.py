@@ -60,9 +60,9 @@ def memory_list(request: MemberRequest) -> HttpResponse:
     memories = _filtered(chosen, request)
     query = make_visible(chosen.get("q", "")).strip()
     order, number = chosen.get("sort", ""), chosen.get("page")
-    found = []
+    has_more = False
     if query:
-        found = _search(query, memories)
+        found, has_more = _search(query, memories)
         page = Paginator(_in_order(found, order), PAGE).get_page(number)
     else:
         short_ids = _sorted(memories, order).values_list("short_id", flat=True)
@@ -73,7 +73,7 @@ def memory_list(request: MemberRequest) -> HttpResponse:
         "page": page,
         "query": query,
         "chosen": chosen,
-        "has_more": len(found) == MOST_MATCHES,
+        "has_more": has_more,
         "filters": urlencode({name: value for name, value in chosen.items() if value}),
         "rows": [(match, excerpt(markdown.plain(match.memory.body), words, SNIPPET)) for match in matches],
         "is_narrowed": any(value for name, value in request.GET.items() if name not in ("sort", "page")),
@@ -87,7 +87,7 @@ def listed(chosen: dict[str, str], request: MemberRequest) -> Memories:
     """What the list shows for these filters, without a search's weaker matches."""
     memories = _filtered(chosen, request)
     if query := make_visible(chosen.get("q", "")).strip():
-        return _strong(_search(query, memories))
+        return _strong(_search(query, memories)[0])
     return memories
 
 
@@ -100,15 +100,18 @@ def _sorted(memories: Memories, order: str) -> QuerySet[Memory]:
     return memories.order_by(ORDERS.get(order, ORDERS["newest"])[1], "-created_at", "pk")
 
 
-def _search(query: str, memories: Memories) -> list[Match]:
+def _search(query: str, memories: Memories) -> tuple[list[Match], bool]:
+    """The matches, and whether they were cut off."""
     if named := lookup.by_id(query):
-        return [Match(named)]
+        return [Match(named)], False
     matches = rank(query, memories, FIRST_LOOK)
+    has_more = len(matches) == FIRST_LOOK
     # Weak matches never run out, so only good ones, or ones with the words, are a reason to look further.
-    if len(matches) == FIRST_LOOK and _is_telling(matches[-1], query):
+    if has_more and _is_telling(matches[-1], query):
         wider = rank(query, memories, MOST_MATCHES)
+        has_more = len(wider) == MOST_MATCHES and _is_telling(wider[-1], query)
         matches = [one for place, one in enumerate(wider) if place < FIRST_LOOK or _is_telling(one, query)]
-    return sorted(matches, key=lambda match: match.is_weak)
+    return sorted(matches, key=lambda match: match.is_weak), has_more
 
 
 def _is_telling(match: Match, query: str) -> bool:

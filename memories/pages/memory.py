@@ -100,7 +100,7 @@ def _history(memory: Memory, page_number: str | None) -> dict[str, Any]:
     bases = {
         one.pk: _base_of(one, line[place + 1 :], undone_at) for place, one in enumerate(line) if one in page
     }
-    texts = {one.pk: one for one in memory.revisions.filter(pk__in=bases.values())}
+    texts = {one.pk: one for one in memory.revisions.filter(pk__in=[pk for pk in bases.values() if pk])}
     history = [
         (one, diffs.changes(texts[base].content, one.content) if (base := bases[one.pk]) else [])
         for one in page

@@ -33,9 +33,7 @@ def test_every_form_that_changes_something_stored_says_what_its_page_showed(team
         page = team.owner.browser.get(address)
         for form in document(page).xpath("//form[@method='post']") if "html" in page["Content-Type"] else []:
             route = resolve(unquote(urlsplit(form.action or address).path)).url_name
-            # A preview's form has nothing to carry until it shows something.
-            if form.xpath(".//button[not(@name='preview')]") or form.get("data-preview") is None:
-                (carrying if form.fields.get("seen") else lacking).add(route)
+            (carrying if form.fields.get("seen") else lacking).add(route)
 
     assert {"edit_domain", "edit_ticket", "decide", "withdrawals", "prices"} <= carrying
     assert lacking - set(exempt) == set()

@@ -50,6 +50,14 @@ def test_a_memory_that_came_after_the_preview_is_shown_before_it_moves(team, pre
     assert "3 memories would move" in words_on(again)
 
 
+def test_a_form_sent_by_key_before_its_preview_moves_nothing(team, preview):
+    form = open_form(team.curator, "Show what would move", "move_many")
+    del form.values["preview"]
+
+    assert "4 memories would move" in words_on(form.send(target="ops"))
+    assert moved(team) == set()
+
+
 def withdrawal_of(team, person):
     return team.admin.visit("withdrawals", writer=person.user.pk, since=timezone.localdate())
 

@@ -9,6 +9,7 @@ from workspaces.actions import domains, groups, members
 from workspaces.actions.invitations import invite
 from workspaces.models import Role
 from workspaces.scim.actions import connection as provisioning
+from workspaces.signon.models import Connection
 
 
 @pytest.fixture
@@ -199,3 +200,28 @@ def test_removing_an_admin_names_them_and_does_what_it_says(team):
     assert "SCIM token that they made is revoked" in question
     assert not team.workspace.invitations.exists()
     assert provisioning.connection_of(team.workspace).digest == ""
+
+
+def test_a_scim_token_that_the_page_did_not_show_is_not_revoked(team):
+    provisioning.issue_token(actor=team.owner.actor)
+    form = open_form(team.admin, "Revoke", "scim")
+    provisioning.issue_token(actor=team.owner.actor)
+
+    assert "a new token was made" in said(form.send())
+    assert provisioning.connection_of(team.workspace).digest
+
+
+def test_sign_on_forms_do_not_undo_another_admins_provider_or_rules(team):
+    config = {"issuer": "https://one.example", "client_id": "a"}
+    connection = Connection.objects.create(workspace=team.workspace, protocol="oidc", config=config)
+    provider = open_form(team.admin, "Save", "set_up_oidc")
+    rules, remove = (open_form(team.admin, button, "signon") for button in ("Save the rules", "Remove"))
+    newer = config | {"issuer": "https://two.example"}
+    Connection.objects.update(config=newer, revision=connection.revision + 1, role=Role.VIEWER)
+
+    assert "It is now https://two.example" in words_on(provider.send(secret="another"))
+    assert "Nothing was changed" in said(remove.send())
+    rules.send()
+
+    connection.refresh_from_db()
+    assert (connection.config, connection.role) == (newer, Role.VIEWER)
