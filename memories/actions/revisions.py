@@ -30,16 +30,17 @@ def draft_revision(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> 
 def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = False) -> None:
     """Earlier text stays as history. A new text starts without the old one's trust.
 
-    A flag or a conflict is about what the body says, and lasts for as long as it still says that.
+    A flag or a conflict lasts for as long as the memory still says what it was about.
     """
     if revision.number is None:
         revision.number = memory.revisions.aggregate(last=Max("number"))["last"] + 1
     is_new_lesson = not same_lesson and memory.lesson != revision.lesson
-    if is_new_lesson and not still_says(memory.body, revision.body):
-        # The worker judges the pairs again.
-        concerns.close(concerns.open_on(memory, [*PAIRS, Reason.FLAGGED]))
-        memory.refresh_from_db()
     if is_new_lesson:
+        concerns.close(concerns.flags_answered_by(revision, memory))
+        if not still_says(memory.body, revision.body):
+            # The worker judges the pairs again.
+            concerns.close(concerns.open_on(memory, PAIRS))
+        memory.refresh_from_db()
         memory.reviser_name = revision.author_name
         memory.evidence_from, memory.written_at = revision.number, timezone.now()
         memory.verified_at, memory.verifier_id, memory.verifier_name = None, None, ""
@@ -118,8 +119,9 @@ def replace(
     """The successor takes over the topic and the pin, so that both keep leading somewhere."""
     was_pinned = old.pinned
     # A successor that repeats the flagged words is no answer to the flag. A merge has carried its own.
-    if action == Event.Action.SUPERSEDED and still_says(old.body, new.body):
-        for flag in concerns.open_on(old, [Reason.FLAGGED]):
+    if action == Event.Action.SUPERSEDED:
+        answered = concerns.flags_answered_by(new, old)
+        for flag in concerns.open_on(old, [Reason.FLAGGED]).exclude(pk__in=answered):
             assert flag.reaction
             warn_of(carry(flag.reaction, new))
             trust.recompute(new)

@@ -37,7 +37,7 @@ class Event(scope.InDomain, Signed):
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="events")
     short_id = models.CharField(max_length=12)
     # Done by an import, and so neither learned nor decided by anyone.
-    is_import = models.BooleanField(default=False, db_default=False)
+    is_import = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["-created_at"]

@@ -8,8 +8,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memories.models import Concern, Memory, Reason
+from memories.models.memory import Content
 from memories.models.review import PAIRS
-from memories.review.edits import still_says
+from memories.review.edits import answers
 
 
 def key_of(evidence: Iterable[object]) -> str:
@@ -46,6 +47,12 @@ def open_on(memory: Memory, reasons: Iterable[Reason]) -> QuerySet[Concern]:
     return open_about(memory).filter(Q(memory=memory) | Q(reason__in=PAIRS), reason__in=reasons)
 
 
+def flags_answered_by(text: Content, memory: Memory) -> QuerySet[Concern]:
+    flags = open_on(memory, [Reason.FLAGGED])
+    notes = flags.values_list("pk", "reaction__note")
+    return flags.filter(pk__in=[pk for pk, note in notes if answers(note, memory, text)])
+
+
 def flags_that_stand(memory: Memory) -> list[Concern]:
     """Those that nobody has dismissed, on something that the memory still says. A person has one note."""
     flags = memory.concerns.filter(reason=Reason.FLAGGED, reaction__is_withdrawn=False)
@@ -53,7 +60,7 @@ def flags_that_stand(memory: Memory) -> list[Concern]:
     for flag in flags.select_related("reaction__revision").order_by("-raised_at"):
         assert flag.reaction
         author = flag.reaction.author_id
-        if author in have_spoken or not still_says(flag.reaction.revision.body, memory.body):
+        if author in have_spoken or answers(flag.reaction.note, flag.reaction.revision, memory):
             continue
         if not flag.is_dismissed:
             standing.append(flag)

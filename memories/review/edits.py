@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from typing import Any, NamedTuple
 
+from memories.models.memory import Content
 from memories.search.terms import UNSPACED
 
 TOKENS = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.")
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=\s*[-*+] )")
 # Punctuation counts only inside a word, as in 1.5 or --no-cache, and a comparison's sign always.
 WORDS = re.compile(rf"[{UNSPACED}]|[-<>=!]*[^\W{UNSPACED}]+(?:[^\w\s]+[^\W{UNSPACED}]+)*|[<>=!]?=|[<>]")
+RESPELLED = 0.65
 
 
 class Overlap(Exception):
@@ -30,6 +32,14 @@ def still_says(earlier: str, later: str) -> bool:
         words in sentences or any(_is_respelled(words, other) for other in sentences)
         for words in _sentences(earlier)
     )
+
+
+def answers(note: str, flagged: Content, later: Content) -> bool:
+    """Whether an edit answers a flag: it changes what the body says, or the title as the note asks."""
+    if not still_says(flagged.body, later.body):
+        return True
+    dropped = _words_lacking(flagged.title, f"{later.title} {later.body}")
+    return bool(dropped and _words_lacking(later.title, flagged.title) & _words(note))
 
 
 def merge(base: Any, ours: Any, theirs: Any) -> Any:
@@ -59,6 +69,16 @@ def _hunks(base: list[str], edited: str) -> list[Hunk]:
         for tag, start, stop, new_start, new_stop in SequenceMatcher(None, base, tokens).get_opcodes()
         if tag != "equal"
     ]
+
+
+def _words(text: str) -> set[str]:
+    return set(WORDS.findall(text.casefold()))
+
+
+def _words_lacking(text: str, other: str) -> set[str]:
+    """Those of the text that the other has in no spelling."""
+    others = _words(other)
+    return {word for word in _words(text) - others if not get_close_matches(word, others, cutoff=RESPELLED)}
 
 
 def _sentences(text: str) -> set[tuple[str, ...]]:

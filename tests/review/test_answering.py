@@ -87,6 +87,19 @@ def test_a_successor_that_repeats_the_flagged_words_has_the_flag(team, flagged, 
     assert team.member.warnings(team.member.learn("Timeouts", body, supersedes=flagged)) == warnings
 
 
+@pytest.mark.parametrize(
+    ("title", "warnings"),
+    [("Seed with `make fixtures`", ["flagged"]), ("Local data", ["flagged"]), ("Seed with manage.py", [])],
+)
+def test_a_new_title_answers_a_flag_only_by_saying_what_its_note_says(team, title, warnings):
+    short_id = team.member.learn("Sed with `make fixtures`", "It loads 200 books.")
+    team.teammate.react(short_id, "outdated", "Seed through manage.py now")
+
+    team.member.ok("PATCH", f"memories/{short_id}", {"title": title})
+
+    assert team.member.warnings(short_id) == warnings
+
+
 def test_a_typo_mended_does_not_confirm_an_overdue_memory(team):
     short_id = team.member.learn("Gatewy timeout", TIMEOUT)
     with later(days=100):

@@ -37,7 +37,7 @@ class Run(scope.Regional):
     # That of its repository. Others see the run only if they read this domain.
     domain_id = models.UUIDField(null=True)
     # Whether those who see the run may read its story. Only its owner says so.
-    is_shared = models.BooleanField(default=False, db_default=False)
+    is_shared = models.BooleanField(default=False)
     client = models.TextField()
     model = models.TextField(blank=True)
     repo = models.TextField(blank=True)
