@@ -27,6 +27,7 @@ PROGRAMS = {
     "signtool|xfreerdp": rf"/p[ :]{ARGUMENT}",
     "net use": rf"/user:\S+ (?!/){ARGUMENT}",
     "rabbitmqctl": rf"(?:add_user|change_password) \S+ {ARGUMENT}",
+    "gh secret set": rf"(?:-b|--body)[ =]{ARGUMENT}",
     "htpasswd": rf"-\w*b\w*(?: -\w+)*(?: \S+){{1,2}} {ARGUMENT}",
     "curl|http |https |etcdctl": rf"(?:-[a-zA-Z]{{0,4}}[uUa]|--(?:proxy-)?user|--auth)[ =]?{PAIR}",
     "smbclient|rpcclient|lftp": r"-[uU] ?['\"]?[^\s%,]{1,60}[%,]([^\s\"']{1,200})",
@@ -121,16 +122,27 @@ PHRASES = [
         r"([^\s`/]{5,100}?[^\s`.,)*/])[`*.,)]{0,3}(?!\S)",
         _is_no_path,
     ),
+    _password("` : `|` / `", r"`[\w.@-]{2,60}` [:/] `([^\s`]{6,100})`", values.is_plainly_password),
     _password(
-        "basic auth|login",
-        r"(?i:basic auth|login)\b[^\n/]{0,40}?(?: is|:) `?[\w.@-]{2,40}`?(?: / |/)`?"
-        r"([^\s`/]{7,100}?)[`.]{0,2}(?!\S)",
+        "admin|root|auth ",
+        r"(?<![^\s`(])(?:[Aa]dmin ?[/:] ?|root ?[/:] ?|auth \w{2,40}:)([^\s`/]{6,100}?)[`.,)]{0,2}(?!\S)",
+        values.is_plainly_password,
+    ),
+    _password(
+        "basic auth|login|creds|credentials",
+        r"(?i:basic auth|login|creds|credentials)\b[^\n/]{0,40}?(?: is| are|:) `?[\w.@-]{2,40}`?"
+        r"(?: / |[/:](?!/))`?([^\s`/]{7,100}?)[`.]{0,2}(?!\S)",
         values.is_lone_password,
     ),
     _password(
         "as the pass|as pass",
         r"(?<![^\s`\"'])([^\s`\"']{6,100})[`\"']? as (?:the )?pass(?:word|phrase)\b",
         values.is_lone_password,
+    ),
+    _password(
+        "passphrase",
+        r"(?im)passphrase\b[^\n]{0,60}?(?: is|:) ((?:[a-z]{4,} ){3,7}[a-z]{4,})\.?$",
+        lambda value: not any(map(values.DESCRIBING.fullmatch, value.split()[:2])),
     ),
     # Google's come in four groups of four letters.
     _password(

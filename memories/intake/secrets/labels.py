@@ -8,22 +8,22 @@ from memories.intake.secrets import values
 from memories.intake.secrets.shapes import Find, Rule
 
 HINTS = (
-    "pass|pw|psk|pin|community|contrase|kennwort|senha|密码|パスワード"
-    "|secret|token|key|cred|auth|salt|pepper|pat|cookie|sess|seed|recovery"
+    "pass|pw|psk|shared|pin|community|contrase|kennwort|senha|密码|パスワード"
+    "|secret|token|key|cred|auth|login|salt|pepper|pat|cookie|sess|seed|recovery"
 )
 # A label may end a longer name, such as DB_PASS or smtpPassword.
 START = r"(?:(?<![A-Za-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
 PASSWORD = (
     r"pass(?:word|wd|wort|phrase|code)|(?:require|store|key|user|db|ssh|ssl|bind|root|admin)(?:pass|pwd?)"
-    rf"|masterauth|community string|r[ow]community"
+    rf"|masterauth|pre-?shared[ _-]key|authtok|community string|r[ow]community"
     rf"|{START}(?:pass|pwd?|psk|pin|kennwort|contraseña|senha|mot de passe)|密码|パスワード"
 )
 KEY = (
     r"secret(?:[ _-]?(?:key(?:[_-]?base)?|id|string|value))?|token|(?:otp|[2m]fa) seed|recovery code"
     r"|(?:api|access|account|admin|app|application|auth|client|deploy|encryption|hmac|integration"
-    r"|licen[cs]e|master|private|preshared|routing|server|service|shared|signing|subscription|write)"
+    r"|licen[cs]e|master|private|routing|server|service|shared|signing|subscription|write)"
     r"[ _-]?key(?:[_-]data)?"
-    rf"|{START}(?:salt|pepper|creds?|credentials?|(?P<vague>key|auth|pat|cookie|session(?:[_-]?id)?))"
+    rf"|{START}(?:salt|pepper|creds?|credentials?|(?P<vague>key|auth|login|pat|cookie|session(?:[_-]?id)?))"
 )
 LABEL = re.compile(
     rf"(?:(?P<password>{PASSWORD})|{KEY})"
@@ -34,12 +34,14 @@ NOT_SECRET = re.compile(
     r"(?i)(?:public|publishable|idempotency|cache|primary|foreign|partition|sort|object|host|gpg|pgp|recv|[rd]sa"
     r"|csrf|page|next|continuation|publickey|user\.signing)[ _-]?(?:key|token)$"
 )
+# In an ARN, and in what an earlier redaction left.
+NO_LABEL_AFTER = re.compile(r":\d{12}:$|\[redacted [\w ]{0,10}$")
 
 # What may close a label: quotes, emphasis, a remark in brackets, a type.
 CLOSE = r"(?:\\?[\"'`])?[*_\]]{0,3}(?: ?\([^()\n]{1,40}\)[*_]{0,2})?(?:: ?(?:str|[sS]tring)(?= ?=))?"
 ASSIGNMENT = re.compile(
     rf"{CLOSE}[ \t]{{0,40}}(?P<sign>=>|[?:=]?=|[:：→—–]|->|- )[*_]{{0,3}}[ \t]{{0,40}}"
-    r"(?:[|>]-?(?=\n))?(?P<below>\n[ \t]{1,20})?"
+    r"(?:[|>]-?(?=\n))?(?P<below>\n{1,2}(?:[ \t]{1,20}|```\w{0,9}\n))?"
 )
 # `password 'x'`, `setPassword("x")`, `<password>x</password>`, and a setting's name followed by its value.
 LEAD = re.compile(
@@ -71,8 +73,9 @@ LINE_END = re.compile(r"[ \t,]{0,20}(?:\n|$|#|//|\||<)")
 
 NEAR = 100
 MENTION = re.compile(
-    r"(?i)(?<![\w/.-])(?:(?P<password>pass(?:word|wd|wort|phrase)s?|pwd?"
-    r"|(?:log|sign)(?:ged|ed)?[ -]?in(?:to)?|creds|credentials?)"
+    r"(?i)(?<![\w/.-])(?!\w+\])(?:(?P<password>pass(?:word|wd|wort|phrase)s?|pwd?"
+    r"|(?:log|sign)(?:ged|ed)?[ -]?in(?:to)?|creds|credentials?|(?<=[a-z] )pass(?= (?:to|for|is|on)\b)"
+    r"|community|account|admin user)"
     r"|token|secret|seed|(?<=[a-z] )key)(?![\w/-])"
 )
 # With the next line that has more than marks on it: the answer, the code block or the text under a heading.
@@ -111,7 +114,7 @@ class Label:
         self.kind = "password" if self.is_password else "secret"
 
     def places(self) -> Iterator[tuple[int, Test]]:
-        if NOT_SECRET.search(self.before + self.word) or re.search(r":\d{12}:$", self.before):
+        if NOT_SECRET.search(self.before + self.word) or NO_LABEL_AFTER.search(self.before):
             return
         if sign := ASSIGNMENT.match(self.text, self.end):
             if "=" in sign["sign"]:
@@ -152,7 +155,10 @@ class Label:
             return values.is_assigned_password(value.text) and not is_message
         if self.is_password and value.ends_line:
             return values.is_lone_password(value.text)
-        return self.in_prose(value)
+        is_whole_line = (
+            value.ends_line and re.search(r"(?:^|\n)[ *-]*$", self.before) and self.word != "session"
+        )
+        return self.in_prose(value) or bool(is_whole_line and values.is_plainly_password(value.text))
 
     def assigned(self, value: Value) -> bool:
         is_setting = self.name.isupper() or self.name.startswith("-")
@@ -180,7 +186,7 @@ class Label:
         )
         return (
             not is_part
-            and self.name not in ("pass", "Pass", "auth", "session", "pin", "Pin")
+            and self.name not in ("pass", "Pass", "login", "Login", "auth", "session", "pin", "Pin")
             and not re.match(r" (?i:id|name)\b", self.text[self.end : self.end + 6])
         )
 
@@ -270,5 +276,5 @@ def _is_secret_cell(cell: str, label: re.Match[str], *, is_under: bool) -> bool:
 RULES = [
     Rule(HINTS, _after_labels),
     Rule(HINTS, _in_tables),
-    Rule("pass|pw|log|sign|cred|token|secret|seed|key", _near_labels),
+    Rule("pass|pw|log|sign|community|account|admin|cred|token|secret|seed|key", _near_labels),
 ]

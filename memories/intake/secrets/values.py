@@ -20,7 +20,8 @@ PLACEHOLDER = re.compile(
 REFERENCE = re.compile(
     r"""
       [a-z_$][\w$]* (?: (?:\.|::|->|\?\.) [A-Za-z_]++ (?:\d[A-Za-z_]++ | (?<=[_Vv])\d | 64 | 256)? ){1,9} !?
-    | (?:[A-Z][a-z]+)+ (?: (?:\.[A-Za-z_]+){1,9} | \#[a-z]+(?:[A-Z][a-z]+)+ )     # An attribute
+    | (?:[A-Z][a-z]+)+ (?: \d?(?:\.[A-Za-z_]+){1,9} | \#[a-z]+(?:[A-Z][a-z]+)+ )
+    | [A-Z][A-Za-z]*[A-Z][a-z]* \#[A-Za-z]+                                       # An attribute
     | [A-Za-z_][\w.:]* (?:\( | \[["':a-zA-Z]) .* [)\](\["'] | [A-Za-z_][A-Za-z_.:]*[(\[]
     | [A-Za-z_]\w* (?:\.[A-Za-z_]+)+ (?:[(\[].* | !)                              # A call
     | ["']\s?[+&.].* | [@:][A-Za-z_]+ | [\w.-]+=(?:\{.*|[a-z]+) | ".*:\ .*        # Other code
@@ -73,6 +74,15 @@ CALLED_AN_ID = re.compile(
     r"|version|etag|nonce|integrity|cursor|base64|(?:public|cache|site) ?key|ssh-\w+|pod|container|build"
     r"|bucket|file)(?: is|\W?:)?\W{1,4}$"
 )
+# What people think of when they must choose one.
+MADE_UP = re.compile(
+    r"""
+      (?:[A-Z][a-z]{3,}[._-]?){2,3} \d{1,4} | (?:[a-z]{4,}[._-]){2,3} \d{1,4}       # Words and a number
+    | [a-z]{9,} \d{2,4} | [A-Z][a-z]{3,}[._-] \d{2,4} | [A-Za-z][a-z_-]{3,} (?:1234? | (?:19|20)\d\d)
+    | [a-z_-]* (?:[013457][a-z_-]+){2,} | [a-z]+[03@$][a-z_-]{5,}                   # Digits for letters
+    """,
+    re.VERBOSE,
+)
 UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 MARK = r"[!@#$%^&*]"
 
@@ -113,11 +123,12 @@ def is_password(value: str) -> bool:
 
 def is_plainly_password(value: str) -> bool:
     """For a word that only stands near the label. Products and types have digits too, but fewer."""
-    digits = r"\d{4}|\d\D+\d|[_.-]\w*\d\d$|[A-Za-z](?:[03][a-z]|[1457][a-z]{2})|^(?:[A-Z][a-z]{3,}){2}\d\d$"
-    is_odd = _has(value, MARK, r"[\dA-Z]") or _has(value, "[A-Z]", "[a-z]", digits)
+    is_odd = _has(value, MARK, r"[\dA-Z]") or bool(MADE_UP.fullmatch(value))
+    is_scrambled = _has(value, "[A-Z]", "[a-z]", r"\d{4}|\d\D+\d|[A-Za-z](?:[03][a-z]|[1457][a-z]{2})")
+    is_scrambled |= len(re.findall("[a-z][A-Z]", value)) > 3 and not NAME.fullmatch(value)
     is_code = _has(value, r"[][(){}<>/\\:=,|]|^\W|\d(?:[A-Z][a-z]{2,}){2}|\d\.\d|\..*\.|^[A-Z_\d!]+$")
-    is_made_up = _has(value, r"^[A-Za-z][a-z]{8,}\d{2,4}$")
-    return len(value) > 7 and (is_odd or is_made_up) and not is_code and is_password(value)
+    is_id = _has(value, r"^[a-z]{2,8}_[A-Za-z\d]{14,}$")
+    return len(value) > 7 and (is_odd or is_scrambled) and not (is_code or is_id) and is_password(value)
 
 
 def is_surely_password(value: str) -> bool:
@@ -137,7 +148,8 @@ def is_phrase(value: str, least_words: int = 3) -> bool:
 
 def is_assigned_key(value: str) -> bool:
     is_made_up = len(value) >= 20 and _has(value, r"\d{2}") and not ABOUT_SECRETS.search(value)
-    return is_key(value) or (is_made_up and is_assigned_password(value))
+    is_scrambled = _has(value, r"^[\w-]{20,}$", "[a-z]", "[A-Z]") and not NAME.fullmatch(value)
+    return is_key(value) or ((is_made_up or is_scrambled) and is_assigned_password(value))
 
 
 def is_key(value: str) -> bool:
