@@ -24,4 +24,5 @@ REGIONS = {"default": REGIONS["default"] | {"DATABASE": "region"}}
 CONTROL_HAS_CONTENT_TABLES = False
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+REVOCATIONS_FILE = None
 WHITENOISE_AUTOREFRESH = True

@@ -7,13 +7,16 @@ from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.utils import user_pk_to_url_str
 from allauth.core import context
 from allauth.mfa.adapter import DefaultMFAAdapter
+from allauth.mfa.models import Authenticator
 from django import forms
 from django.conf import settings
 from django.db import transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.http import HttpRequest
 from django.urls import reverse
 
-from workspaces import encryption
+from workspaces import encryption, revocations
 from workspaces.actions import keys
 from workspaces.models import User
 
@@ -29,6 +32,7 @@ class AccountAdapter(DefaultAccountAdapter):
     def set_password(self, user: User, password: str) -> None:
         """Changing, setting and resetting all come here."""
         super().set_password(user, password)
+        revocations.record(revocations.Kind.PASSWORD, person=user.pk)
         keys.end_grants(user, "the password was changed")
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
@@ -63,6 +67,12 @@ class ResetForm(allauth_forms.ResetPasswordKeyForm):
     def save(self) -> None:
         super().save()
         context.request.session[WAS_RESET] = True
+
+
+@receiver(post_delete, sender=Authenticator)
+def note_removed_factor(instance: Authenticator, **kwargs: Any) -> None:
+    """allauth deletes them in several views, and has no one hook for all."""
+    revocations.record(revocations.Kind.FACTOR, id=instance.pk, person=instance.user_id)
 
 
 class SignupForm(allauth_forms.SignupForm):

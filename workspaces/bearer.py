@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from workspaces import direct, rates
 from workspaces.actors import Actor
-from workspaces.errors import Unauthenticated
+from workspaces.errors import Unauthenticated, Unavailable
 from workspaces.models import Key, Role, User, Workspace
 from workspaces.oauth.models import Token
 from workspaces.tokens import digest
@@ -38,6 +38,7 @@ def authenticate(request: HttpRequest, *, resource: str | None = None) -> Actor:
     """A door takes keys only, unless it names the resource that OAuth tokens must have been issued for."""
     key = _find_key(request, resource)
     role = _role_of(key)
+    require_open(key.workspace)
     if settings.RATE_LIMIT:
         rates.count(
             f"requests:{key.pk}", settings.RATE_LIMIT, "This key is over its {limit} requests a minute"
@@ -48,6 +49,13 @@ def authenticate(request: HttpRequest, *, resource: str | None = None) -> Actor:
     if not key.last_used_at or timezone.now() - key.last_used_at > LAST_USE_PRECISION:
         _note_use(key, client)
     return Actor(key.workspace, role if key.can_write else Role.VIEWER, key.user, key, client)
+
+
+def require_open(workspace: Workspace) -> None:
+    """Not a 401: the key may well be good, and clients keep what they could not send."""
+    if workspace.closed_as_of:
+        reason = "This workspace was restored from a backup, and is closed until an owner reopens it"
+        raise Unavailable(f"{reason} at {settings.SITE_URL}", wait=60)
 
 
 def introduce(request: HttpRequest, name: str, *, actor: Actor) -> Actor:

@@ -4,7 +4,7 @@ from allauth.mfa.utils import is_mfa_enabled
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from workspaces.models import Membership, User
+from workspaces.models import Membership, Role, User
 
 # Recovery codes alone are none.
 SECOND_FACTORS = ["totp", "webauthn"]
@@ -17,6 +17,14 @@ def not_deleted(request: HttpRequest, membership: Membership) -> HttpResponse | 
     if membership.workspace.erase_after is None or is_restoring:
         return None
     return stand_in(request, "workspaces/deleted.html", membership)
+
+
+def not_closed(request: HttpRequest, membership: Membership) -> HttpResponse | None:
+    """An owner needs the other pages to set things right, and meets this one in place of the overview."""
+    route = request.resolver_match.url_name if request.resolver_match else ""
+    if membership.workspace.closed_as_of is None or (membership.role == Role.OWNER and route != "overview"):
+        return None
+    return stand_in(request, "workspaces/closed.html", membership)
 
 
 def second_factor(request: HttpRequest, membership: Membership) -> HttpResponse | None:

@@ -45,6 +45,7 @@ settings = [
     path("second-factor/", general.second_factor, name="second_factor"),
     path("seats/", general.seat_limit, name="seat_limit"),
     path("delete/", general.delete, name="delete_workspace"),
+    path("reopen/", general.reopen, name="reopen_workspace"),
     path("restore/", general.restore, name="restore_workspace"),
     path("members/", members.member_list, name="members"),
     path("members/leave/", members.leave, name="leave"),

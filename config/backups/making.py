@@ -137,6 +137,7 @@ def _manifest(backup_id: str, names: list[str], moment: Moment, reason: str) -> 
         workspaces=moment.workspaces,
         settings={name: os.environ[name] for name in variables if os.environ.get(name)},
         sha256={},
+        revocations=str(settings.REVOCATIONS_FILE or ""),
     )
 
 

@@ -35,6 +35,8 @@ class Manifest:
     # What the environment said about regions and the encoder; none of it is secret.
     settings: dict[str, str]
     sha256: dict[str, str]
+    # Where the server lists what it revokes and erases.
+    revocations: str = ""
 
     def encode(self) -> bytes:
         fields = asdict(self) | {"taken_at": self.taken_at.isoformat()}
@@ -53,6 +55,7 @@ class Manifest:
             **{name: _mapping(found, name, str) for name in ("workspaces", "settings", "sha256")},
             taken_at=datetime.fromisoformat(_field(found, "taken_at", str)),
             databases=_mapping(found, "databases", list),
+            revocations=str(found.get("revocations", "")),
         )
         manifest._check()
         return manifest

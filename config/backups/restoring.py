@@ -2,11 +2,12 @@
 
 import contextlib
 from collections.abc import Iterator
+from pathlib import Path
 
 import psycopg
 from django.db import DatabaseError
 
-from config.backups import direct, embedded, records, strays, targets, tools
+from config.backups import direct, embedded, journal, records, replay, strays, targets, tools
 from config.backups.manifest import member_for
 from config.backups.plans import Plan
 from config.home import Home
@@ -15,8 +16,13 @@ from config.services import claim
 from config.services.console import CannotRun, cause, say
 from config.upgrades import emptiness, places, versions
 
+CLOSED = (
+    "What was revoked or erased after this backup is not known, so each workspace stays CLOSED until one of "
+    "its owners signs in and reopens it. If you know that nothing was, restore with --reopen instead."
+)
 
-def restore(plan: Plan) -> list[str]:
+
+def restore(plan: Plan, *, reopen: bool = False) -> list[str]:
     """Returns what the operator should know besides."""
     try:
         with _claimed(plan) as claimed:
@@ -32,10 +38,11 @@ def restore(plan: Plan) -> list[str]:
                 claimed[name].analyse()
             for name in plan.given_up:
                 _accept_if_empty(name)
+            closing = _note_revocations(plan, reopen)
             for name in plan.sources:
                 claimed[name].finish()
             _record(plan)
-            return [*_moved_since(plan), *_strays(claimed)]
+            return [*closing, *_moved_since(plan), *_strays(claimed)]
     except psycopg.Error as error:
         raise CannotRun(f"The restore failed ({cause(error)}); see to that and run it again.") from error
 
@@ -58,6 +65,20 @@ def _claimed(plan: Plan) -> Iterator[dict[str, targets.Target]]:
             else:
                 _check_installation(plan)
         yield claimed
+
+
+def _note_revocations(plan: Plan, reopen: bool) -> list[str]:
+    """The list is where the backup says, or beside `backups/` if the data folder has been moved."""
+    sources = plan.sources.values()
+    named = [Path(one.manifest.revocations) for one in sources if one.manifest.revocations]
+    taken_at = min(one.manifest.taken_at for one in sources)
+    found = journal.find([*named, *(one.path.parent.parent / journal.NAME for one in sources)], taken_at)
+    is_known = reopen or found.covers(taken_at)
+    with contextlib.closing(direct.connect(DEFAULT)) as control:
+        replay.prepare(control, found, taken_at, regions=list(plan.sources), is_known=is_known)
+    journal.begin()
+    journal.hand_over(found)
+    return [] if is_known else [CLOSED]
 
 
 def _check_installation(plan: Plan) -> None:

@@ -5,7 +5,7 @@ from celery import shared_task
 from django.db import connections
 from django.db.models.functions import Now
 
-from config.backups import schedule
+from config.backups import replay, schedule
 from config.backups.models import Pulse
 from config.services.console import CannotRun
 from config.upgrades import migrating
@@ -33,7 +33,7 @@ def look_after(region: str = "") -> None:
 
 def _look_after() -> None:
     try:
-        for step in (migrating.catch_up, schedule.back_up_if_due, schedule.tell_operators):
+        for step in (migrating.catch_up, replay.carry_out, schedule.back_up_if_due, schedule.tell_operators):
             try:
                 step()
             except CannotRun as refusal:

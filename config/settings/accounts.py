@@ -6,7 +6,11 @@ INSTALLED_APPS += ["allauth", "allauth.account", "allauth.mfa"]
 
 OPEN_SIGNUP = env.bool("TEAMLORE_OPEN_SIGNUP", False)
 # Each is called with the request and the membership before a workspace's page, and may answer in its place.
-WORKSPACE_GUARDS = ["workspaces.guards.not_deleted", "workspaces.guards.second_factor"]
+WORKSPACE_GUARDS = [
+    "workspaces.guards.not_deleted",
+    "workspaces.guards.not_closed",
+    "workspaces.guards.second_factor",
+]
 
 AUTH_USER_MODEL = "workspaces.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]

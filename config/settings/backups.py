@@ -10,6 +10,7 @@ INSTALLED_APPS += ["config.backups"]
 BACKUP_HOURS = env.float("TEAMLORE_BACKUP_HOURS", 24)
 BACKUP_KEEP = env.int("TEAMLORE_BACKUP_KEEP", 7)
 BACKUP_WARN_HOURS = env.float("TEAMLORE_BACKUP_WARN_HOURS", 2 * (BACKUP_HOURS or 24))
+REVOCATIONS_FILE: Path | None = home.path / "revocations.jsonl"
 
 
 def _backup_folder(variable: str, usual: Path | None) -> Path | None:

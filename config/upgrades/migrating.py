@@ -7,7 +7,7 @@ from collections.abc import Callable
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connections
 
-from config.backups import embedded
+from config.backups import embedded, journal, replay
 from config.backups.models import Origin
 from config.regions import DEFAULT
 from config.services.console import CannotRun, cause, say, warn
@@ -23,6 +23,8 @@ def upgrade() -> None:
         with pooling.alone(connections["default"], versions.LOCK):
             _migrate(_survey(warn))
             Origin.objects.get_or_create()
+            journal.begin()
+            replay.carry_out()
     if stranded := places.stranded(Counter(Workspace.objects.values_list("region", flat=True))):
         warn(" ".join(stranded))
 

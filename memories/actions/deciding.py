@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import TextChoices
 
-from memories.actions import curating, editing, learning, lifecycle, lookup, repositories
+from memories.actions import curating, editing, learning, lifecycle, lookup, redacting, repositories
 from memories.actions.undoing import undoable
 from memories.models import Decision, Event, Memory, Reason
 from memories.review import drift
@@ -32,6 +32,8 @@ class Choice(TextChoices):
     SUPERSEDE = "supersede", "Superseded"
     MERGE = "merge", "Merged"
     FIX = "fix", "Fixed the paths in"
+    REDACT = "redact", "Redacted"
+    HARMLESS = "harmless", "Found no secret in"
 
 
 ON_ONE: dict[Choice, Callable[..., None]] = {
@@ -45,6 +47,8 @@ ON_ONE: dict[Choice, Callable[..., None]] = {
     Choice.DECLINE: curating.decline,
     Choice.SNOOZE: curating.snooze,
     Choice.FIX: repositories.fix_paths,
+    Choice.REDACT: redacting.redact,
+    Choice.HARMLESS: redacting.call_harmless,
 }
 ON_TWO: dict[Choice, Callable[..., None]] = {
     Choice.SUPERSEDE: lifecycle.supersede,

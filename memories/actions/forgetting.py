@@ -27,10 +27,18 @@ def unsigned(erasure: Erasure) -> dict[str, Any]:
 
 
 def name_test(erasure: Erasure) -> Callable[[str], bool]:
-    """Knows the names that they have signed with, besides those that they had at the end."""
+    """For records that name someone without an id: whether a name is theirs, and no colleague's too."""
     theirs = Event.objects.filter(author_id=erasure.person_id).order_by()
     signed = set(theirs.values_list("author_name", flat=True).distinct())
-    return lambda name: name in signed or erasure.is_their_name(name)
+    return lambda name: (name in signed or erasure.is_their_name(name)) and not is_shared(name, erasure)
+
+
+def is_shared(name: str, erasure: Erasure) -> bool:
+    members = erasure.workspace.memberships.filter(user__name=name).exclude(user=erasure.person_id)
+    signers = (
+        Event.objects.filter(author_name=name).exclude(author_id=erasure.person_id).exclude(author_id=None)
+    )
+    return members.exists() or signers.exists()
 
 
 def without_them(data: Any, erasure: Erasure) -> Any:
@@ -54,11 +62,7 @@ def forget_searches(erasure: Erasure) -> None:
         with scope.changing():
             Search.objects.filter(pk__in=batch).delete()
     with scope.changing():
-        taught = Reaction.objects.filter(author_id=erasure.person_id).exclude(query="")
-        memories = list(Memory.objects.filter(pk__in=taught.values("memory")))
-        taught.update(query="")
-        for memory in memories:
-            teaching.reconsider(memory)
+        teaching.unlearn(Reaction.objects.filter(author_id=erasure.person_id))
 
 
 @scope.changing()
@@ -113,7 +117,11 @@ def _forget_in_decisions(erasure: Erasure) -> None:
 
 def _forget_in_withdrawals(erasure: Erasure) -> None:
     is_theirs = name_test(erasure)
-    for decision in Decision.objects.filter(kind=WITHDRAWAL).only("description"):
-        if (said := WITHDRAWN.fullmatch(decision.description)) and is_theirs(said["name"]):
+    for decision in Decision.objects.filter(kind=WITHDRAWAL).only("description", "writer_id"):
+        said = WITHDRAWN.fullmatch(decision.description)
+        if said and (
+            decision.writer_id == erasure.person_id if decision.writer_id else is_theirs(said["name"])
+        ):
+            decision.writer_id = erasure.stand_in_id
             decision.description = f"Withdrew what {FORMER_MEMBER.lower()} wrote since {said['day']}."
-            decision.save(update_fields=["description"])
+            decision.save(update_fields=["description", "writer_id"])

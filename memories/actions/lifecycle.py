@@ -2,7 +2,7 @@
 
 from django.db.models import Q
 
-from memories.actions import lookup, quota, revisions, rights
+from memories.actions import lookup, quota, recording, revisions, rights
 from memories.actions.reacting import carry, warn_of
 from memories.intake.drafts import MOST_PATHS, MOST_TAGS
 from memories.models import Event, Memory, Reason, Status
@@ -10,7 +10,7 @@ from memories.models.usage import FLAGS
 from memories.review import concerns, conflicts, trust
 from memories.search import census, vectors
 from memories.search.terms import terms
-from workspaces import scope
+from workspaces import revocations, scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid
 from workspaces.models import Role
@@ -58,9 +58,13 @@ def erase(memory: Memory, *, actor: Actor) -> None:
     rights.require(rights.may_erase(memory, actor), memory, actor)
     Event.record(Event.Action.ERASED, memory, actor=actor)
     concerns.close(concerns.open_about(memory))
+    recording.forget_what_found(memory)
     memory.predecessors.update(successor=memory.successor)
     # Verdicts that a merge carried to another memory stand. Their notes were about this text.
     memory.carried_away.update(note="")
+    revocations.record(
+        revocations.Kind.MEMORY, memory.workspace_id, id=memory.pk, using=scope.database().alias
+    )
     vectors.hold_off([memory.pk])
     census.outdate([memory.domain_id])
     memory.delete()

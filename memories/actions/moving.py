@@ -14,7 +14,7 @@ from memories.models import Census, Concern, Decision, Event, Memory, Reason, si
 from memories.models.memory import LIVE
 from memories.review import concerns
 from memories.search import census, vectors, words
-from workspaces import scope
+from workspaces import revocations, scope
 from workspaces.actors import Actor
 from workspaces.models import Domain, Role
 from workspaces.seen import require, token
@@ -102,6 +102,13 @@ def move_back(decision: Decision, *, actor: Actor) -> int:
 
 
 def _carry_out(plan: Plan, actor: Actor) -> None:
+    if plan.target.is_restricted:
+        revocations.record(
+            revocations.Kind.OTHER,
+            actor.workspace.pk,
+            action="memory.restricted",
+            using=scope.database().alias,
+        )
     ids, target = plan.with_predecessors, plan.target
     concerns.close(plan.parted.filter(closed_at=None))
     plan.parted.delete()

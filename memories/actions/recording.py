@@ -58,11 +58,16 @@ def forget_queries(occasions: Sequence[Occasion]) -> None:
         Search.objects.filter(occasion__in=occasions).exclude(query="").update(query="")
         # A search that was dropped, or that only read the memory whole, does not tell whence the query came.
         is_from = Q(search__occasion__in=[*occasions, Occasion.RECALL, Occasion.BRIEF]) | Q(search=None)
-        taught = Reaction.objects.filter(is_from).exclude(query="")
-        memories = list(Memory.objects.filter(pk__in=taught.values("memory")))
-        taught.update(query="")
-        for memory in memories:
-            teaching.reconsider(memory)
+        teaching.unlearn(Reaction.objects.filter(is_from))
+
+
+def forget_what_found(memory: Memory) -> None:
+    """For a memory that is being erased. A query that led to it says much of what it said."""
+    hits = memory.hits.filter(was_weak=False).values_list("search", flat=True)
+    searches = [*hits, *memory.reactions.exclude(search=None).values_list("search", flat=True)]
+    taught = Q(memory=memory) | Q(carried_from=memory) | Q(search__in=searches)
+    teaching.unlearn(Reaction.objects.filter(taught))
+    Search.objects.filter(pk__in=searches).exclude(query="").update(query="")
 
 
 def _hit(search: Search, place: int, match: Match) -> Hit:

@@ -110,7 +110,8 @@ def take_out(memory: Memory, successor: Memory | None = None) -> None:
     memory.successor, memory.pinned = successor, memory.pinned and not successor
     memory.save(update_fields=["status", "successor", "pinned"])
     memory.revisions.filter(state=Revision.State.PROPOSED).update(state=Revision.State.DECLINED)
-    concerns.close(concerns.open_about(memory))
+    # A secret can still be read in it.
+    concerns.close(concerns.open_about(memory).exclude(reason=Reason.SECRET))
 
 
 def replace(

@@ -26,6 +26,7 @@ FIELDS = (
     "reviser_name",
 )
 WITHDRAWAL = "withdraw"
+REDACTION = "redact"
 MOVE = "move"
 
 
@@ -72,6 +73,8 @@ def require_undoable(decision: Decision, actor: Actor) -> None:
     actor.require(Role.ADMIN if decision.kind == WITHDRAWAL else Role(decision.role))
     if decision.kind != WITHDRAWAL and decision.author_id != actor.id:
         raise Denied("Only whoever made a decision can undo it.")
+    if decision.kind == REDACTION:
+        raise Clash("A redaction cannot be undone: the text is gone.")
     if decision.undone_at:
         raise Clash("That has been undone already.")
 

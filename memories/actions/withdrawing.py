@@ -107,6 +107,8 @@ def withdraw(writer: Writer, *, actor: Actor, seen: str = "") -> Decision:
             for memory in Memory.objects.filter(pk__in=[memory.pk for memory in touched]):
                 trust.recompute(memory)
                 Event.record(Event.Action.WITHDRAWN, memory, actor=actor)
+            holder = actor.workspace.keys.filter(pk=writer.key_id).values_list("user", flat=True).first()
+            decision.writer_id = writer.person_id or holder
             decision.description = f"Withdrew what {writer.name} wrote since {writer.since:%-d %b %Y}."
         for follow in on_withdrawal:
             follow(writer, decision, actor)

@@ -73,8 +73,8 @@ class Gap(scope.Regional):
     """Questions that mean the same. Their text stays in their searches, and goes when that does."""
 
     model = models.TextField()
-    # Of its first question. Unsized, so that the model can change.
-    embedding = HalfVectorField()
+    # Of its first question. Unsized, so that the model can change. None since that question was dropped.
+    embedding = HalfVectorField(null=True)
     # When it was last put to the memories; None since a question joined it.
     checked_at = models.DateTimeField(null=True)
     times_asked = models.PositiveIntegerField(default=0)

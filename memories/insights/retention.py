@@ -3,14 +3,15 @@
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from memories.insights.models import Gap, Progress, Question
 from memories.insights.periods import EPOCH, Span
 from memories.insights.rollup import advancing
-from memories.models import Hit, Search
+from memories.models import Hit, Reaction, Search
 from memories.review.age import UNUSED
+from memories.search import teaching
 from workspaces import scope
 
 BATCH = 1_000
@@ -29,6 +30,20 @@ def drop_some() -> bool:
         return False
     expired = min(kept_since(), progress.rolled_until)
     return _delete_some(min(expired, timezone.now() - UNUSED)) or _strip_some(progress, expired)
+
+
+def unlearn_some() -> bool:
+    """Search keeps a query that helped for no longer than the workspace keeps the search."""
+    # Erasing a memory takes the text out of the searches that it helped with.
+    if wordless := list(Question.objects.filter(search__query="").values_list("search", flat=True)[:BATCH]):
+        with advancing():
+            _drop_questions(wordless)
+    is_expired = Q(created_at__lt=kept_since()) | Q(search__created_at__lt=kept_since())
+    batch = list(Reaction.objects.filter(is_expired).exclude(query="").values_list("pk", flat=True)[:BATCH])
+    if batch:
+        with scope.changing():
+            teaching.unlearn(Reaction.objects.filter(pk__in=batch))
+    return len(batch) == BATCH
 
 
 def _delete_some(before: datetime) -> bool:
@@ -56,7 +71,9 @@ def _strip_some(progress: Progress, before: datetime) -> bool:
 
 
 def _drop_questions(searches: list[UUID]) -> None:
+    """A gap's vector is that of its first question, so one that goes on needs another."""
     questions = Question.objects.filter(search__in=searches)
-    gaps = set(questions.values_list("gap", flat=True))
+    gaps = Gap.objects.filter(pk__in=set(questions.values_list("gap", flat=True)))
     questions.delete()
-    Gap.objects.filter(~Exists(Question.objects.filter(gap=OuterRef("pk"))), pk__in=gaps).delete()
+    gaps.filter(~Exists(Question.objects.filter(gap=OuterRef("pk")))).delete()
+    gaps.update(embedding=None)

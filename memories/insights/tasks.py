@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from celery import shared_task
 
+from memories.actions import redacting
 from memories.insights import privacy, retention, rollup
 from memories.insights.gaps import closing, grouping
 from workspaces import scope
@@ -19,9 +20,11 @@ TURN = 2
 ROUND = 15
 # Each takes one step, and returns whether there is more.
 JOBS: list[Callable[[], bool | None]] = [
+    redacting.scan_some,
     privacy.forget_stragglers,
     rollup.roll_some,
     retention.drop_some,
+    retention.unlearn_some,
     grouping.group_some,
     closing.check_some,
 ]

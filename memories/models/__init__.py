@@ -4,7 +4,7 @@ from memories.models.history import Event
 from memories.models.index import Census, Terms, Vector
 from memories.models.memory import CONTENT_FIELDS, Kind, Memory, Revision, Standing, Status
 from memories.models.repositories import Anchor, Entry, Merge, Repository
-from memories.models.review import Concern, Decision, Reason, with_concerns
+from memories.models.review import Concern, Decision, Reason, SecretScan, with_concerns
 from memories.models.signed import signature
 from memories.models.usage import Hit, Occasion, Reaction, Search, Verdict
 
@@ -26,6 +26,7 @@ __all__ = [
     "Repository",
     "Revision",
     "Search",
+    "SecretScan",
     "Standing",
     "Status",
     "Terms",

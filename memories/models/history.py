@@ -28,6 +28,7 @@ class Event(scope.InDomain, Signed):
         RETIRED = "retired", "retired"
         REVIVED = "revived", "brought back"
         ERASED = "erased", "erased"
+        REDACTED = "redacted", "redacted secrets in"
         SNOOZED = "snoozed", "snoozed"
         ASSIGNED = "assigned", "assigned"
         WITHDRAWN = "withdrawn", "withdrew writing from"

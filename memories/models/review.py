@@ -22,6 +22,7 @@ class Reason(models.TextChoices):
     PROPOSAL = "proposal", "Proposed change"
     PENDING = "pending", "Awaits approval"
     REPLACEMENT = "replacement", "Proposed replacement"
+    SECRET = "secret", "Stored secret"
 
 
 DISPUTES = (Reason.FLAGGED, Reason.CONFLICT)
@@ -87,9 +88,21 @@ class Decision(scope.Regional, Signed):
     before = models.JSONField()
     after = models.JSONField()
     undone_at = models.DateTimeField(null=True)
+    # Whose writing a withdrawal took back, and whom its description names.
+    writer_id = models.UUIDField(null=True)
 
     def __str__(self) -> str:
         return self.description
+
+
+class SecretScan(scope.Regional):
+    """How far the search for stored secrets has come. A migration asks for one, and it ends with its row."""
+
+    table = models.TextField(blank=True)
+    last_id = models.UUIDField(null=True)
+
+    def __str__(self) -> str:
+        return f"scan of {self.table}"
 
 
 def with_concerns(memories: models.QuerySet[Memory]) -> models.QuerySet[Memory]:

@@ -25,7 +25,7 @@ TAKING_BACK = {undoing.WITHDRAWAL: withdrawing.restore, undoing.MOVE: moving.mov
 def announce(request: MemberRequest, decision: Decision, origin: str, *notices: str) -> None:
     """The message's tag is the address that undoes the decision and leads back to `origin`."""
     undo_url = reverse("undo", args=[request.actor.workspace.slug, decision.pk])
-    tag = f"{undo_url}?{urlencode({'next': origin})}"
+    tag = f"{undo_url}?{urlencode({'next': origin})}" if decision.kind != undoing.REDACTION else ""
     messages.success(request, " ".join([decision.description, *notices]), extra_tags=tag)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from django.utils.safestring import SafeString
 
-from memories.actions import rights
+from memories.actions import redacting, rights
 from memories.actions.curating import proposed_content
 from memories.models import Concern, Memory, Reason
 from memories.pages import diffs
@@ -45,6 +45,9 @@ def _exhibit(memory: Memory, concern: Concern, actor: Actor) -> Exhibit:
         except Clash as clash:
             proposed = {name: getattr(concern.proposal, name) for name in concern.data["fields"]}
             return Exhibit(concern, changes=diffs.changes(memory.content, proposed), obstacle=str(clash))
+    if concern.reason == Reason.SECRET:
+        changes = [change for pair in redacting.preview(memory) for change in diffs.changes(*pair)]
+        return Exhibit(concern, changes=changes)
     if concern.other:
         stress = (concern.data.get("own", ""), concern.data.get("theirs", ""))
         own, theirs = diffs.side_by_side(_whole(memory), _whole(concern.other), stress)

@@ -70,6 +70,7 @@ def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
         "last_event": memory.events.exclude(action=Event.Action.HELPED).first(),
         "request_": requests[0] if requests else None,
         "proposals": sum(concern.reason == Reason.PROPOSAL for concern in concerns),
+        "has_secret": any(concern.reason == Reason.SECRET for concern in concerns),
         "pair": next((concern for concern in concerns if concern.reason in PAIRS), None),
         "people": people,
         "assignee": next((person for person in people if person.pk == memory.assignee_id), None),

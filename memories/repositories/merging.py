@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.client.repos import plain_name, short_name
-from memories.models import Memory, Merge, Repository, Status
+from memories.models import Memory, Merge, Reason, Repository, Status
 from memories.models.memory import LIVE
 from memories.repositories import names
 from memories.review import concerns
@@ -224,7 +224,7 @@ def _retire_twins(former: str, present: str) -> list[str]:
             kept, other = sorted([twin, memory], key=_worth_keeping, reverse=True)
             retired.append(f"{other.pk} {other.status}")
             Memory.objects.filter(pk=other.pk).update(status=Status.SUPERSEDED, successor=kept)
-            concerns.close(concerns.open_about(other))
+            concerns.close(concerns.open_about(other).exclude(reason=Reason.SECRET))
     return retired
 
 

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from django.db.models import QuerySet
+
 from memories.models import Memory, Reaction, Terms, Verdict
 from memories.search import vectors, words
 
@@ -34,6 +36,19 @@ def reconsider(memory: Memory) -> None:
     taught_by = teachers(memory)
     if not Terms.objects.filter(memory=memory, taught_by=[one.pk for one in taught_by]).exists():
         _index(memory, taught_by)
+
+
+def unlearn(reactions: QuerySet[Reaction]) -> None:
+    """Their verdicts stand. Their queries go, with the words and vectors that were made of them."""
+    taught = reactions.exclude(query="")
+    memories = list(Memory.objects.filter(pk__in=taught.values("memory")))
+    taught.update(query="")
+    for memory in memories:
+        reconsider(memory)
+    # One that was once replaced keeps what its successor shunned, also after it is back in use.
+    if memories:
+        for memory in Memory.objects.filter(successor=None, terms__taught_by=[]).exclude(terms__shunned=b""):
+            index_words(memory)
 
 
 def _index(memory: Memory, taught_by: list[Reaction]) -> None:

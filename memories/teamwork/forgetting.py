@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
-from memories.actions.forgetting import name_test
+from django.db.models import Q
+
+from memories.actions.forgetting import is_shared, name_test
 from memories.teamwork.models import Caller, Entry, Presence, Run, State, Ticket
 from memories.teamwork.runs import BATCH
 from memories.teamwork.tickets import releasing
@@ -40,10 +43,16 @@ def _forget_in_history(erasure: Erasure) -> None:
     theirs = Entry.objects.filter(author_id=erasure.person_id)
     theirs.filter(change__startswith="claimed it as ").update(change="claimed it")
     is_theirs = _name_test(erasure)
-    handovers = Entry.objects.filter(change__contains="gave it to ").order_by()
-    for change in list(handovers.values_list("change", flat=True).distinct()):
-        if (given := GIVEN.search(change)) and is_theirs(given[0]):
-            handovers.filter(change=change).update(change=GIVEN.sub(FORMER_MEMBER.lower(), change))
+    handovers = Entry.objects.filter(change__contains="gave it to ").select_related("ticket")
+    for entry in handovers.filter(Q(assignee_id=erasure.person_id) | Q(assignee_id=None)):
+        given, ticket = GIVEN.search(entry.change), entry.ticket
+        is_holder = given and (ticket.assignee_id, ticket.assignee_name) == (erasure.person_id, given[0])
+        if given and (entry.assignee_id or is_holder or is_theirs(given[0])):
+            entry.change, entry.assignee_id = (
+                GIVEN.sub(FORMER_MEMBER.lower(), entry.change),
+                erasure.stand_in_id,
+            )
+            entry.save(update_fields=["change", "assignee_id"])
 
 
 def _name_test(erasure: Erasure) -> Callable[[str], bool]:
@@ -52,4 +61,4 @@ def _name_test(erasure: Erasure) -> Callable[[str], bool]:
         *Ticket.objects.filter(assignee_id=person).values_list("assignee_name", flat=True),
         *Entry.objects.filter(author_id=person).values_list("author_name", flat=True),
     }
-    return lambda name: name in names or is_known(name)
+    return cache(lambda name: (name in names and not is_shared(name, erasure)) or is_known(name))

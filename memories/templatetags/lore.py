@@ -30,6 +30,7 @@ LOOKS = {
     Reason.PROPOSAL: ("pencil", "accent"),
     Reason.PENDING: ("inbox", "accent"),
     Reason.REPLACEMENT: ("replace", "accent"),
+    Reason.SECRET: ("key-round", "bad"),
 }
 CODE = re.compile(r"(?<!`)`([^`\n<]+)`(?!`)")
 

@@ -3,7 +3,7 @@
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from memories.actions.forgetting import without_them
+from memories.actions.forgetting import name_test, without_them
 from memories.transfer.models import Import, Item, Origin
 from workspaces import scope
 from workspaces.erasure.models import FORMER_MEMBER, Erasure
@@ -27,6 +27,6 @@ def _unnamed(payload: dict[str, object], erasure: Erasure) -> dict[str, object]:
     """A memory's reviser is the one name that stands without an id."""
     clean = without_them(payload, erasure)
     for part in clean.values():
-        if isinstance(part, dict) and erasure.is_their_name(part.get("reviser_name", "")):
+        if isinstance(part, dict) and name_test(erasure)(part.get("reviser_name", "")):
             part["reviser_name"] = FORMER_MEMBER
     return clean

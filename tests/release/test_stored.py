@@ -35,11 +35,15 @@ def released(version):
     return (FOLDER / version / "export.jsonl").read_bytes()
 
 
-def signs_in(server):
+def reopens_and_reads(server):
     with httpx2.Client(base_url=server.url, timeout=120) as browser:
         token = browser.get("/accounts/login/").cookies["teamlore_csrf"]
         browser.post(
             "/accounts/login/", data={"login": EMAIL, "password": PASSWORD, "csrfmiddlewaretoken": token}
+        )
+        assert "what was revoked or erased since then is not known" in browser.get("/w/sample/").text
+        browser.post(
+            "/w/sample/settings/reopen/", data={"csrfmiddlewaretoken": browser.cookies["teamlore_csrf"]}
         )
         return MARKER in browser.get("/w/sample/memories/").text
 
@@ -55,9 +59,13 @@ def test_its_backup_is_restored_migrated_and_served(version, tmp_path, encoder):
     restored = server.run("restore", FOLDER / version / "backup.zip")
     assert restored.returncode == 0, restored.stderr
 
+    assert "CLOSED" in restored.stderr
+
     with server:
+        key = {"Authorization": f"Bearer {KEY}"}
+        assert server.status("/api/v1/status", key) == 503
+        assert reopens_and_reads(server)
         assert lost(records(released(version)), records(export(server))) == []
-        assert signs_in(server)
         agent = Remote(server, KEY)
         agent.wait_until_indexed()
         found = agent.api("POST", "search", {"query": "sockets close when nothing is sent"})["results"]

@@ -6,7 +6,14 @@ EXPORTED = {
 }
 NOT_EXPORTED = {
     "It is made again from what is exported.": [
-        *("memories.Terms", "memories.Vector", "memories.Census", "memories.Anchor", "teamwork.Numbering"),
+        *(
+            "memories.Terms",
+            "memories.Vector",
+            "memories.Census",
+            "memories.Anchor",
+            "teamwork.Numbering",
+            "memories.SecretScan",
+        ),
     ],
     "The next `lore sync` brings it back.": ["memories.Repository", "memories.Entry"],
     "It is the audit trail, or what undoes a recent decision.": [

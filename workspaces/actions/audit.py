@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from workspaces import revocations
 from workspaces.actors import Actor
 from workspaces.models import AuditEntry, User
 
@@ -10,7 +11,7 @@ def record(action: str, subject: object, *, actor: Actor) -> None:
 
 
 def record_each(action: str, subjects: Iterable[object], *, actor: Actor) -> None:
-    AuditEntry.objects.bulk_create(
+    made = AuditEntry.objects.bulk_create(
         AuditEntry(
             workspace=actor.workspace,
             action=action,
@@ -21,6 +22,8 @@ def record_each(action: str, subjects: Iterable[object], *, actor: Actor) -> Non
         )
         for subject in subjects
     )
+    if made:
+        revocations.note_audit(action, actor.workspace.pk)
 
 
 def operator_label(operator: User) -> str:
@@ -39,3 +42,5 @@ def record_about_person(action: str, user: User, *, operator: User) -> None:
     AuditEntry.objects.bulk_create(
         AuditEntry(workspace_id=workspace, **entry) for workspace in workspaces or [None]
     )
+    for workspace in workspaces:
+        revocations.note_audit(action, workspace)

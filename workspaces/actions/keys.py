@@ -5,6 +5,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from workspaces import revocations
 from workspaces.actions.audit import record
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
@@ -53,6 +54,7 @@ def revoke_key(key: Key, *, actor: Actor) -> None:
         actor.require(Role.ADMIN)
     if Key.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
         record("key.revoked", key, actor=actor)
+        revocations.record(revocations.Kind.KEY, key.workspace_id, id=key.pk)
 
 
 def live_keys(user: User) -> QuerySet[Key]:

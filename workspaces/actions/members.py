@@ -9,12 +9,14 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from workspaces import revocations
 from workspaces.actions import seats
 from workspaces.actions.audit import record
 from workspaces.actions.people import end_sign_ins
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid
 from workspaces.models import Invitation, Membership, Role, User, Workspace
+from workspaces.revocations import Kind
 from workspaces.scim.actions import connection as provisioning
 from workspaces.seen import require, token
 
@@ -56,6 +58,7 @@ def change_role(membership: Membership, role: Role, *, actor: Actor, seen: str =
     membership.save(update_fields=["own_role"])
     settle_roles(Membership.objects.filter(pk=membership.pk))
     membership.refresh_from_db(fields=["role"])
+    revocations.record(Kind.ROLE, membership.workspace_id, person=membership.user_id, role=role)
     record("member.role_changed", f"{membership.user.email} from {earlier} to {role}", actor=actor)
 
 
@@ -119,6 +122,7 @@ def remove_member(membership: Membership, *, actor: Actor, seen: str = "") -> No
     _revoke_invitations_beyond(membership, Role.VIEWER)
     record("member.left" if is_leaving else "member.removed", membership.user.email, actor=actor)
     _end_link(membership)
+    revocations.record(Kind.MEMBER, membership.workspace_id, person=membership.user_id)
     membership.delete()
 
 

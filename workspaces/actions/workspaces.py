@@ -10,7 +10,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.text import slugify
 
-from workspaces import guards, mail, plans, scope
+from workspaces import guards, mail, plans, revocations, scope
 from workspaces.actions.audit import record
 from workspaces.actions.members import add_member
 from workspaces.actors import Actor
@@ -81,6 +81,7 @@ def delete_workspace(*, actor: Actor) -> None:
     workspace = actor.workspace
     _set(workspace, erase_after=timezone.now() + GRACE)
     record("workspace.deleted", workspace, actor=actor)
+    revocations.record(revocations.Kind.WORKSPACE, workspace.pk, erase_after=workspace.erase_after)
     moves.cancel_if_any(actor=actor)
     plans.announce(workspace)
     for owner in workspace.memberships.filter(role=Role.OWNER).select_related("user"):
@@ -95,7 +96,16 @@ def restore_workspace(*, actor: Actor) -> None:
     if not in_grace.update(erase_after=None):
         raise Clash("Only a deleted workspace whose grace period has not ended can be restored.")
     record("workspace.restored", actor.workspace, actor=actor)
+    revocations.record(revocations.Kind.WORKSPACE, actor.workspace.pk, erase_after=None)
     plans.announce(actor.workspace)
+
+
+@transaction.atomic
+def reopen_workspace(*, actor: Actor) -> None:
+    actor.require(Role.OWNER)
+    if actor.workspace.closed_as_of:
+        _set(actor.workspace, closed_as_of=None)
+        record("workspace.reopened", actor.workspace, actor=actor)
 
 
 def erase_deleted(region: str = "") -> None:

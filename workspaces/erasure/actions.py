@@ -1,10 +1,12 @@
 """The three ways to erase a person: by themselves, by a workspace's admin, and by the operator."""
 
 from dataclasses import replace
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
+from workspaces import revocations
 from workspaces.actions import members, seats
 from workspaces.actions.audit import record
 from workspaces.actions.people import clean_email, is_verified
@@ -15,6 +17,7 @@ from workspaces.erasure.models import FORMER_MEMBER, seal
 from workspaces.erasure.subject import Subject
 from workspaces.errors import Clash, Invalid
 from workspaces.models import AuditEntry, Membership, Role, User, Workspace
+from workspaces.revocations import Kind
 from workspaces.signon.actions.joining import REMOVED, last_parting
 
 ERASED = "person.erased"
@@ -62,6 +65,17 @@ def erase_from_workspace(email: str, *, with_writing: bool = False, actor: Actor
     record(ERASED, _extent(with_writing), actor=actor)
 
 
+def erase_again(person_id: UUID, *, with_writing: bool, actor: Actor) -> None:
+    """After a restore. If only a region was restored, the control database has forgotten them already."""
+    user = User.objects.filter(pk=person_id).first()
+    subject = Subject(user.email, [actor.workspace]) if user else None
+    if subject and subject.workspaces().exists():
+        _keep_bar(actor.workspace, subject)
+        _erase(subject, [actor.workspace], with_writing)
+    else:
+        _order(actor.workspace, person_id, set(), with_writing)
+
+
 @transaction.atomic
 def _erase_account(subject: Subject, with_writing: bool, *, asked_by: str) -> list[Workspace]:
     # Holding the account's row keeps it from joining another workspace meanwhile.
@@ -78,6 +92,8 @@ def _erase_account(subject: Subject, with_writing: bool, *, asked_by: str) -> li
     # Afresh, since leaving has added to the trail.
     subject = replace(subject)
     _erase(subject, workspaces, with_writing)
+    if subject.user:
+        revocations.record(Kind.ACCOUNT, person=subject.user.pk, with_writing=with_writing)
     traces.forget_account(subject)
     trails: list[Workspace | None] = [*workspaces]
     AuditEntry.objects.bulk_create(
@@ -88,19 +104,23 @@ def _erase_account(subject: Subject, with_writing: bool, *, asked_by: str) -> li
 
 
 def _erase(subject: Subject, workspaces: list[Workspace], with_writing: bool) -> None:
-    if subject.user:
-        for workspace in workspaces:
-            _order(workspace, subject.user, {*subject.names, *subject.addresses}, with_writing)
+    for workspace in workspaces:
+        if subject.user:
+            _order(workspace, subject.user.pk, {*subject.names, *subject.addresses}, with_writing)
+        else:
+            # Without an account there is no id by which to do it again.
+            revocations.record(Kind.OTHER, workspace.pk, action=ERASED)
     traces.forget(subject)
 
 
-def _order(workspace: Workspace, user: User, names: set[str], with_writing: bool) -> None:
+def _order(workspace: Workspace, person_id: UUID, names: set[str], with_writing: bool) -> None:
     """Committed with the rest, so the region's part is done even if this process dies next."""
-    erasure, _ = workspace.erasures.get_or_create(person_id=user.pk)
+    erasure, _ = workspace.erasures.get_or_create(person_id=person_id)
     erasure.sealed_names += [seal(workspace.pk, name) for name in names]
     erasure.takes_writing |= with_writing
     erasure.first_done_at = None
     erasure.save()
+    revocations.record(Kind.PERSON, workspace.pk, person=person_id, with_writing=with_writing)
     after_commit(tasks.go_on, workspace.region, regions=[workspace.region])
 
 

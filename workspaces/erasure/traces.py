@@ -1,5 +1,7 @@
 """Takes a person out of the control plane's records. Callers hold a transaction."""
 
+from datetime import timedelta
+
 from django.contrib.admin.models import LogEntry
 from django.contrib.sessions.models import Session
 from django.db.models import Q
@@ -13,15 +15,13 @@ from workspaces.scim.models import ScimGroup
 from workspaces.signon.models import Connection
 
 ERASED_KEY = "a key of a former member"
+MOMENT = timedelta(seconds=5)
 
 
 def forget(subject: Subject) -> None:
     for workspace in subject.workspaces():
         _forget_mail_from(workspace, subject)
-        started = Move.objects.filter(
-            workspace=workspace, starter_name__in=[*subject.names, *subject.addresses]
-        )
-        started.update(starter_name=FORMER_MEMBER)
+        _forget_moves(workspace, subject)
     _forget_test_sign_on(subject)
     _forget_key_names(subject)
     _anonymise_trail(subject)
@@ -64,6 +64,21 @@ def _forget_key_names(subject: Subject) -> None:
         about_keys.filter(is_theirs, workspace=key.workspace_id, subject=key.name).update(subject=ERASED_KEY)
 
 
+def _forget_moves(workspace: Workspace, subject: Subject) -> None:
+    """A move holds only its starter's name. Where a colleague has it too, the trail says whose it was."""
+    is_theirs = Q(starter_name__in=[*_own_names(workspace, subject), *subject.addresses])
+    for at in (
+        subject.acts().filter(workspace=workspace, action="move.started").values_list("created_at", flat=True)
+    ):
+        is_theirs |= Q(starter_name__in=subject.names, created_at__range=(at - MOMENT, at + MOMENT))
+    Move.objects.filter(is_theirs, workspace=workspace).update(starter_name=FORMER_MEMBER)
+
+
+def _own_names(workspace: Workspace, subject: Subject) -> set[str]:
+    colleagues = workspace.memberships.exclude(user__email=subject.email)
+    return subject.names - set(colleagues.values_list("user__name", flat=True))
+
+
 def _forget_mail_from(workspace: Workspace, subject: Subject) -> None:
     """Mail to them is dropped. Mail to others is still sent, without their name."""
     invites = Q(subject__endswith=" ".join(f"invites you to {workspace} on Teamlore".split()))
@@ -71,7 +86,10 @@ def _forget_mail_from(workspace: Workspace, subject: Subject) -> None:
         if mail.recipient == subject.email:
             mail.delete()
             continue
-        for name in (*subject.addresses, *subject.names):
+        is_theirs = workspace.invitations.filter(
+            subject.by_account("inviter_id"), email=mail.recipient
+        ).exists()
+        for name in (*subject.addresses, *(subject.names if is_theirs else _own_names(workspace, subject))):
             mail.subject = whole(name).sub(FORMER_MEMBER, mail.subject)
             mail.body = whole(name).sub(FORMER_MEMBER, mail.body)
         # Not `save`, which would bring back one that the worker has just sent.

@@ -72,9 +72,15 @@ class Workspace(Identified):
     requires_second_factor = models.BooleanField(default=False)
     # Set while it waits out the grace period of its deletion.
     erase_after = models.DateTimeField(null=True)
+    # The time of the backup that it was restored from, until an owner has seen to what changed since.
+    closed_as_of = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("overview", args=[self.slug])
+
+    @property
+    def why_closed(self) -> str:
+        return self.audit.filter(action="workspace.closed").values_list("subject", flat=True).first() or ""

@@ -82,6 +82,14 @@ def delete(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.OWNER)
 @require_POST
+def reopen(request: MemberRequest) -> HttpResponse:
+    workspaces.reopen_workspace(actor=request.actor)
+    messages.success(request, "The workspace is open, and its keys work again.")
+    return redirect(request.actor.workspace)
+
+
+@requires(Role.OWNER)
+@require_POST
 def restore(request: MemberRequest) -> HttpResponse:
     workspaces.restore_workspace(actor=request.actor)
     messages.success(request, "The workspace is back, and its keys work again.")

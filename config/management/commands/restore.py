@@ -23,6 +23,9 @@ class Command(BaseCommand):
         )
         parser.add_argument("--regions-only", action="store_true", help="keep the present control database")
         parser.add_argument(
+            "--reopen", action="store_true", help="vouch that nothing unlisted was revoked or erased since"
+        )
+        parser.add_argument(
             "--check", action="store_true", help="only check the files, and say what they hold"
         )
 
@@ -33,7 +36,7 @@ class Command(BaseCommand):
                 self._check(readers)
                 return
             plan = plans.plan(readers, without=without, regions_only=options["regions_only"])
-            warnings = restoring.restore(plan)
+            warnings = restoring.restore(plan, reopen=options["reopen"])
         self.stdout.write(f"Restored the backup of {plan.newest.taken_at:%Y-%m-%d %H:%M:%S} UTC.")
         for line in (*warnings, *(f"NOT RESTORED, as you asked: {places.title(name)}." for name in without)):
             self.stderr.write(line)

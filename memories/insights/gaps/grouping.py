@@ -36,6 +36,7 @@ def waiting() -> QuerySet[Search]:
 def group_some(embed: Embed = meaning.embed) -> bool:
     """Returns whether there is more."""
     _forget_other_models()
+    _embed_again(embed)
     horizon = settled()
     searches = list(waiting().order_by("created_at")[:BATCH])
     if not searches:
@@ -69,8 +70,16 @@ def _forget_other_models() -> None:
             progress.grouped_until = None
 
 
+def _embed_again(embed: Embed) -> None:
+    for gap in Gap.objects.filter(embedding=None)[:BATCH]:
+        first = gap.questions.order_by("asked_at").values_list("pk", "search__query").first()
+        if first and (embedding := embed(first[1])) is not None:
+            with scope.writing():
+                Gap.objects.filter(pk=gap.pk, questions=first[0]).update(embedding=embedding)
+
+
 def _gap_for(embedding: HalfVector | None) -> Gap:
-    gaps = Gap.objects.filter(model=meaning.model_name()).defer("embedding")
+    gaps = Gap.objects.filter(model=meaning.model_name()).exclude(embedding=None).defer("embedding")
     nearest = gaps.annotate(distance=CosineDistance("embedding", embedding)).order_by("distance").first()
     if nearest and meaning.are_alike(1 - nearest.distance):
         return nearest

@@ -79,6 +79,8 @@ class Entry(scope.InDomain, Signed):
     ticket = models.ForeignKey(Ticket, models.CASCADE, related_name="entries")
     change = models.TextField(blank=True)
     comment = models.TextField(blank=True)
+    # Whom `change` says that it was given to.
+    assignee_id = models.UUIDField(null=True)
 
     class Meta:
         ordering = ["created_at"]

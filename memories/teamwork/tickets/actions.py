@@ -139,4 +139,10 @@ def _taken(ticket: Ticket) -> Clash:
 
 
 def _note(ticket: Ticket, change: str, comment: str, actor: Actor) -> None:
-    ticket.entries.create(domain_id=ticket.domain_id, change=change, comment=comment, **signature(actor))
+    ticket.entries.create(
+        domain_id=ticket.domain_id,
+        change=change,
+        comment=comment,
+        assignee_id=ticket.assignee_id if "gave it to" in change else None,
+        **signature(actor),
+    )

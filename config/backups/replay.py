@@ -1,0 +1,179 @@
+"""After a restore, revokes and erases again. Where that is not all known, a workspace waits for an owner.
+
+The backup may be of an older version. So `restore` leaves its findings in a plain table, and they are carried
+out once the databases have been migrated, before anything is served.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+
+from allauth.mfa.models import Authenticator
+from django.contrib.sessions.models import Session
+from django.db import DatabaseError, connection, transaction
+
+from config.backups import direct
+from config.backups.journal import Entry, Journal, time_of
+from config.regions import DEFAULT
+from config.services.console import warn
+from memories.actions import lifecycle, redacting
+from memories.models import Memory
+from workspaces import scope
+from workspaces.actions import audit, keys, members
+from workspaces.actors import Actor
+from workspaces.erasure import actions as erasure
+from workspaces.errors import Passing, Refusal
+from workspaces.models import Key, Membership, Role, User, Workspace
+from workspaces.regions.outages import DatabaseAway
+from workspaces.revocations import Kind
+
+TABLE = "teamlore_to_replay"
+RESTORED = "restored"
+LABEL = "Teamlore, after a restore"
+OF_CONTENT = (Kind.MEMORY, Kind.SECRETS, Kind.PERSON)
+# A region's snapshot may be a little older than the backup says. Doing these twice does no harm.
+REPEATABLE = (Kind.KEY, Kind.MEMORY, Kind.SECRETS)
+MARGIN = timedelta(minutes=10)
+UNKNOWN = "what was revoked or erased since then is not known"
+
+
+def prepare(
+    control: direct.Connection, journal: Journal, taken_at: datetime, *, regions: list[str], is_known: bool
+) -> None:
+    """`regions` are those that were restored. With the control database that is all of them."""
+    entries = [
+        entry
+        for entry in sorted(journal.entries, key=time_of)
+        if time_of(entry) >= taken_at - MARGIN * (entry["kind"] in REPEATABLE)
+        and (DEFAULT in regions or entry["kind"] in OF_CONTENT)
+    ]
+    first = {"kind": RESTORED, "at": taken_at.isoformat(), "regions": regions, "is_known": is_known}
+    with control.transaction():
+        control.execute(f"CREATE TABLE IF NOT EXISTS {TABLE} (id serial PRIMARY KEY, entry text NOT NULL)")
+        rows = [[json.dumps(entry)] for entry in (first, *entries)]
+        control.cursor().executemany(f"INSERT INTO {TABLE} (entry) VALUES (%s)", rows)
+
+
+def carry_out() -> None:
+    """What a region that is down must forget stays in the table until it is back."""
+    if TABLE not in connection.introspection.table_names():
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {TABLE} RETURNING id, entry")
+        entries = [json.loads(entry) for _, entry in sorted(cursor.fetchall())]
+        doubts: dict[str, Counter[str]] = defaultdict(Counter)
+        left = [entry for entry in entries if entry["kind"] != RESTORED and not _redo(entry, doubts)]
+        for restored in (entry for entry in entries if entry["kind"] == RESTORED):
+            _close(restored, doubts)
+        cursor.executemany(f"INSERT INTO {TABLE} (entry) VALUES (%s)", [[json.dumps(one)] for one in left])
+    if not left:
+        with connection.cursor() as cursor:
+            cursor.execute(f"DROP TABLE IF EXISTS {TABLE}")
+
+
+def _redo(entry: Entry, doubts: dict[str, Counter[str]]) -> bool:
+    """Returns whether it is dealt with."""
+    workspace = Workspace.objects.filter(pk=entry["workspace"]).first() if entry["workspace"] else None
+    if entry["workspace"] and workspace is None:
+        return True
+    if entry["kind"] not in STEPS:
+        doubts[entry["workspace"]][entry.get("action", entry["kind"])] += 1
+        return True
+    try:
+        with transaction.atomic():
+            STEPS[entry["kind"]](entry, workspace and Actor.system(workspace, LABEL))
+    except (Passing, DatabaseAway, DatabaseError):
+        doubts[entry["workspace"]][f"{entry['kind']} (waits for the region)"] += 1
+        return False
+    except Refusal:
+        doubts[entry["workspace"]][entry["kind"]] += 1
+    return True
+
+
+def _close(restored: Entry, doubts: dict[str, Counter[str]]) -> None:
+    workspaces = Workspace.objects.all()
+    if DEFAULT in restored["regions"]:
+        # Nothing says which of them were signed out since.
+        Session.objects.all().delete()
+    else:
+        workspaces = workspaces.filter(region__in=restored["regions"])
+    for workspace in workspaces:
+        changes = ", ".join(f"{action} ({count})" for action, count in doubts[str(workspace.pk)].items())
+        if restored["is_known"] and not changes:
+            continue
+        reason = (
+            f"these later changes could not be made again: {changes}" if restored["is_known"] else UNKNOWN
+        )
+        Workspace.objects.filter(pk=workspace.pk).update(closed_as_of=time_of(restored))
+        audit.record("workspace.closed", reason, actor=Actor.system(workspace, LABEL))
+        warn(f"The workspace {workspace.slug} is closed until an owner signs in and reopens it: {reason}.")
+
+
+def _revoke_key(entry: Entry, actor: Actor) -> None:
+    for key in Key.objects.filter(pk=entry["id"]):
+        keys.revoke_key(key, actor=actor)
+
+
+def _set_role(entry: Entry, actor: Actor) -> None:
+    """Not by the action: the owner who took over may have joined after the backup."""
+    membership = actor.workspace.memberships.filter(user=entry["person"])
+    membership.update(own_role=entry["role"])
+    members.settle_roles(membership)
+
+
+def _remove_member(entry: Entry, actor: Actor) -> None:
+    _set_role({**entry, "role": Role.VIEWER}, actor)
+    for membership in Membership.objects.filter(workspace=actor.workspace, user=entry["person"]):
+        members.remove_member(membership, actor=actor)
+
+
+def _void_password(entry: Entry, actor: None) -> None:
+    """The new one is not known, and the old one may be why it was changed."""
+    for user in User.objects.filter(pk=entry["person"]):
+        user.set_unusable_password()
+        user.save(update_fields=["password"])
+        warn(f"An account ({user.pk}) changed its password after the backup, and must reset it.")
+
+
+def _remove_factor(entry: Entry, actor: None) -> None:
+    Authenticator.objects.filter(pk=entry["id"], user=entry["person"]).delete()
+
+
+def _erase_person(entry: Entry, actor: Actor) -> None:
+    erasure.erase_again(entry["person"], with_writing=entry["with_writing"], actor=actor)
+
+
+def _erase_account(entry: Entry, actor: None) -> None:
+    for user in User.objects.filter(pk=entry["person"]):
+        with suppress(Refusal):
+            erasure.erase_as_operator(user.email, with_writing=entry["with_writing"])
+
+
+def _delete_workspace(entry: Entry, actor: Actor) -> None:
+    Workspace.objects.filter(pk=actor.workspace.pk).update(erase_after=entry["erase_after"])
+
+
+def _on_memory(action: Callable[..., object]) -> Callable[[Entry, Actor], None]:
+    def step(entry: Entry, actor: Actor) -> None:
+        with scope.enter(actor):
+            for memory in Memory.objects.filter(pk=entry["id"]):
+                action(memory, actor=actor)
+
+    return step
+
+
+STEPS: dict[str, Callable[[Entry, Any], None]] = {
+    Kind.KEY: _revoke_key,
+    Kind.ROLE: _set_role,
+    Kind.MEMBER: _remove_member,
+    Kind.PASSWORD: _void_password,
+    Kind.FACTOR: _remove_factor,
+    Kind.PERSON: _erase_person,
+    Kind.ACCOUNT: _erase_account,
+    Kind.WORKSPACE: _delete_workspace,
+    Kind.MEMORY: _on_memory(lifecycle.erase),
+    Kind.SECRETS: _on_memory(redacting.redact),
+}
