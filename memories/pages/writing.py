@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from memories.actions import lookup, rights
 from memories.actions.deciding import decide_to_correct, decide_to_revise
-from memories.actions.learning import Learned, Outcome, domain_of, learn, topic_holder, with_known_repos
+from memories.actions.learning import Learned, Outcome, domain_of, learn, topic_holder
 from memories.insights.gaps.closing import close_gap
 from memories.insights.gaps.listing import Described, find_gap
 from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT, read_draft
@@ -126,7 +126,8 @@ def _gap(request: MemberRequest) -> Described | None:
 
 
 def _holder(arguments: dict[str, Any], actor: Actor) -> Memory | None:
-    (draft,) = with_known_repos([read_draft(arguments)])
+    draft = read_draft(arguments)
+    draft.content["repo"] = lookup.known_repo(draft.content.get("repo", ""))
     domain = domain_of(draft, lookup.by_id(draft.supersedes), actor)
     return topic_holder(draft.content.get("topic", ""), domain)
 
