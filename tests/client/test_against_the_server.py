@@ -10,6 +10,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from playwright.sync_api import expect
 
+from memories.actions.asking import HELD_OUT
 from tests.client import agents, dialects, models
 from tests.client.agents import LESSON
 from tests.client.listeners import listening
@@ -381,6 +382,28 @@ def test_lore_in_the_real_agents_shell_belongs_to_its_run(member, laptop, kind):
 
     [run] = runs_in(member, laptop)
     assert [lesson["title"] for lesson in lessons_of(member, run)] == ["Told by a script"]
+
+
+def test_a_held_out_gemini_gets_no_memory_by_hook_tool_or_shell(server, machine):
+    owner = Remote.provision(server, "lore-holdout", "owner@example.com")
+    memory = owner.learn("The Paywell refund webhook times out on staging", kind="decision")
+    owner.api("POST", "holdout", {"percent": 50})
+    machine.log_in(server.url, owner.key, "lore-holdout")
+    model = models.ScriptedModel([])
+    with listening(model) as listener:
+        agent = agents.Gemini(machine, listener.url)
+        machine.lore("connect", agent.name)
+        search = ("mcp_teamlore_lore_search", {"query": PROMPT, "wait_for_previous": True})
+        # The server draws each run's arm, and runs on one branch would share theirs.
+        machine.git("checkout", "--detach")
+        for _ in range(30):
+            model.steps = [search, agent.shell("lore search Paywell"), "Done."]
+            agent.work(PROMPT)
+            if runs_in(owner, machine)[0]["usage"]["arm"] == "held_out":
+                break
+
+    assert model.asked[-1].count(json.dumps(HELD_OUT)[1:40]) >= 3
+    assert memory not in model.asked[-1]
 
 
 def test_a_forked_session_counts_its_own_tokens_only(member, laptop):
