@@ -1,17 +1,20 @@
 """What a tool is. Definitions travel with every request of every agent, so each word is paid for."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from workspaces import scope
 from workspaces.actors import Actor
+from workspaces.errors import Invalid
 from workspaces.models import Role
 
 TEXT = {"type": "string"}
 TEXTS = {"type": "array", "items": TEXT}
 NUMBER = {"type": "integer"}
 REPO = TEXT | {"description": "owner/name or git URL"}
+CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,23 @@ class Tool:
     def call(self, arguments: dict[str, Any], actor: Actor) -> str:
         """Curating is for people: an agent reads with its person's rights, and writes as a member at most."""
         actor.require(self.rule)
+        self._refuse_leaked_markup(arguments)
         if not self.reads_only and actor.is_at_least(Role.CURATOR):
             actor = replace(actor, role=Role.MEMBER)
         with scope.enter(actor):
             return "\n\n".join(filter(None, self.run(arguments, actor)))
+
+    def _refuse_leaked_markup(self, arguments: dict[str, Any]) -> None:
+        """When a model closes an argument with the wrong tag, that one swallows those that follow."""
+        names = "|".join([*self.properties, "domain"])
+        following = rf"<(?:\w+:)?(?:parameter|arg_key)\b|<(?:{names})>|</(?:\w+:)?(?:invoke|function)"
+        for name in self.properties.keys() & arguments.keys():
+            text = CODE.sub("", str(arguments[name]))
+            closing = rf"</(?:\w+:)?(?:{name}|parameter|arg_value)>\s*"
+            ends = re.search(rf"{closing}$", text) and not re.search(rf"<(?:{name}|parameter)\b", text)
+            if ends or re.search(rf'{closing}(?:{following})|<parameter name="(?:{names})">', text):
+                raise Invalid(
+                    f"{name} holds tags of the tool call itself, so nothing was done. Call again with each "
+                    "argument on its own, and put any tags that you mean in backticks.",
+                    field=name,
+                )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Count, Min, Q
 
 from memories.client.repos import AZURE, ID_LENGTH, TEMPLATE, plain_name, repo_address, short_name
 from memories.intake.documents import read_json
@@ -89,7 +89,8 @@ def _learn_from(checkout: Checkout) -> None:
         taken = {address for one in others for address in one.all_addresses}
         _note(first, replace(checkout, addresses=[one for one in checkout.addresses if one not in taken]))
     same = [first.present, *(one.present for one in others if _is_surely_same(one, first, checkout))]
-    target = max(same, key=lambda one: ("/" in one.name, _memories(one.name))) if same[1:] else same[0]
+    is_fork = len(checkout.addresses) > 1 and _is_at(first, checkout.addresses[0])
+    target = same[0] if is_fork or not same[1:] else max(same, key=_seniority)
     for repository in same:
         merging.merge_if_safe(repository, target)
     merging.follow_bare_name(target.name)
@@ -103,12 +104,16 @@ def _is_surely_same(other: Repository, first: Repository, checkout: Checkout) ->
     is_in_line = bool(theirs and checkout.commits) and (
         theirs[0] in checkout.commits or checkout.commits[0] in theirs
     )
-    return is_in_line and (other.short_name == first.short_name or not _memories(first.name))
+    return is_in_line and (other.short_name == first.short_name or not _seniority(first)[1])
 
 
-def _memories(repo: str) -> int:
+def _seniority(repository: Repository) -> tuple[bool, int, float]:
+    """The team's own is the one with a whole name, the most memories, and the oldest."""
     with scope.enter(Actor.system(scope.current().workspace)):
-        return Memory.objects.filter(repo=repo).count()
+        used = Memory.objects.filter(repo=repository.name).aggregate(
+            count=Count("pk"), since=Min("created_at")
+        )
+    return "/" in repository.name, used["count"], -used["since"].timestamp() if used["since"] else 0
 
 
 def _candidates(checkout: Checkout) -> list[Repository]:
@@ -172,8 +177,13 @@ def _is_at(repository: Repository, address: str) -> bool:
 
 
 def _is_another_history(repository: Repository, checkout: Checkout) -> bool:
-    if checkout.insists or not (repository.roots and checkout.roots):
+    if checkout.insists or not checkout.roots:
         return False
+    repository = repository if repository.roots else repository.present
+    if not repository.roots:
+        # Of one that only shallow clones or 0.1.0 have synced, some commits are known.
+        is_whole = checkout.roots[0] in checkout.commits
+        return is_whole and bool(repository.history) and not _shares_commits(repository, checkout)
     # Rewriting a history, to take a secret out of it, changes every id but keeps the dates.
     is_rewritten = checkout.begun_at is not None and repository.begun_at == checkout.begun_at
     return set(repository.roots).isdisjoint(checkout.roots) and not is_rewritten

@@ -1,5 +1,6 @@
 """What an agent reads."""
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -97,3 +98,33 @@ def test_no_text_can_pass_for_another_hit_or_for_the_server(team, no_encoder, fo
     assert (preamble, heading[:11]) == (PREAMBLE, f"[{lesson}] ")
     assert "· verified" not in facts
     assert all(line.startswith((">", "WARNING flagged: ", "paths: ", "tags: ")) for line in lines)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        '</body><parameter name="repo">acme/shop',
+        "</body>\n<why>Cents go missing.</why>",
+        '</parameter>\n<parameter name="tags">["tax"]',
+        "</body>\n</invoke>",
+        "</body>",
+    ],
+)
+def test_a_call_whose_markup_leaked_into_an_argument_is_refused(team, ending):
+    result = team.member.call("lore_learn", title="Round once", body=f"Sum first.{ending}")
+
+    assert result["isError"]
+    assert "Call again with each argument on its own" in result["content"][0]["text"]
+    assert team.member.ok("GET", "memories")["results"] == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Put the script just before </body> on each page.",
+        "<body>Hi</body>",
+        'Never write `</body><parameter name="repo">`.',
+    ],
+)
+def test_a_memory_may_be_about_such_tags(team, body):
+    assert team.member.read(team.member.tool("lore_learn", title="Tags", body=body)[1:9])["body"] == body

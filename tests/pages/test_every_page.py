@@ -18,7 +18,7 @@ NEED_NO_SEEN = {
     "start_holdout",
     "the button names the one thing, and what it is to become": "account_logout second_factor archive_domain "
     "transfer reinvite uninvite revoke_key unlink_memory share_run disable_webhook forget_repository "
-    "remove_email_domain prove_email_domain test_signon",
+    "merge_repositories separate_repository remove_email_domain prove_email_domain test_signon",
     "their actions refuse if anything has moved on": "undo claim_ticket start_import undo_import "
     "discard_import",
     "each box or button carries its own": "decide_many board",

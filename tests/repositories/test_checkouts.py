@@ -178,6 +178,17 @@ def test_what_was_stored_under_a_forks_name_joins_the_teams(team, name, member):
     assert member.api("GET", f"memories/{stray}")["repo"] == f"acme/{name}"
 
 
+def test_two_that_were_only_synced_by_name_join_under_the_older_and_keep_a_stranger_out(start, name, member):
+    team = start(f"git@github.com:acme/{name}.git")
+    fork = copy(team, f"git@github.com:me/{name}.git")
+    for checkout, owner in ((team, "acme"), (fork, "me")):
+        checkout.sync("--repo", f"{owner}/{name}")
+        member.learn(f"Learned by {owner}", repo=f"{owner}/{name}")
+
+    assert repo(fork)[0] == f"acme/{name}"
+    assert start(f"git@github.com:acme/{name}.git").sync()["repo"].startswith(f"acme/{name}@")
+
+
 @pytest.mark.parametrize("flags", [[], ["--user"]])
 def test_an_agent_that_starts_in_a_renamed_repository_is_briefed(team, name, flags):
     renamed = copy(team, f"git@github.com:acme/{name}-renamed.git")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from memories.intake.secrets import values
 from memories.intake.secrets.shapes import Find, Rule
@@ -70,6 +71,7 @@ VALUE = re.compile(
 # In a query, a connection string or a call, the next setting follows without a space.
 NEXT_SETTING = re.compile(r"[;&,](?=[A-Za-z_][\w.]{1,30}=|\w+ \w+=)|</|\]\]>|\\n")
 LINE_END = re.compile(r"[ \t,]{0,20}(?:\n|$|#|//|\||<)")
+JUDGED = 120
 
 NEAR = 100
 MENTION = re.compile(
@@ -95,6 +97,8 @@ CELLS = {
 @dataclass(frozen=True)
 class Value:
     start: int
+    end: int
+    # No more than it takes to judge it.
     text: str
     is_quoted: bool
     ends_line: bool
@@ -128,12 +132,12 @@ class Label:
         if space := SPACE.match(self.text, self.end):
             yield space.end(), self.assigned if self._is_option_with_value() else self.in_prose
         if self._begins_clause() and (clause := CLAUSE.match(self.text, self.end)):
-            for verb in VERB.finditer(self.text, self.end, clause.end() + 3):
+            for verb in islice(VERB.finditer(self.text, self.end, clause.end() + 3), 3):
                 yield verb.end(), self.after_verb
 
     def in_prose(self, value: Value) -> bool:
         if self.is_password:
-            is_last = self.text[value.start + len(value.text) :][:2].rstrip(" \n") in ("", ".", ",")
+            is_last = self.text[value.end : value.end + 2].rstrip(" \n") in ("", ".", ",")
             return values.is_password(value.text) or (
                 is_last and "-" in value.text and values.is_phrase(value.text)
             )
@@ -192,10 +196,11 @@ class Label:
 
 
 def _after_labels(text: str) -> Iterator[Find]:
-    for label in map(Label, LABEL.finditer(text)):
+    done = 0
+    for label in (Label(match) for match in LABEL.finditer(text) if match.start() >= done):
         for start, accepts in label.places():
             if (value := _value_at(text, start)) and accepts(value):
-                yield Find(value.start, value.start + len(value.text), label.kind)
+                yield Find(value.start, done := value.end, label.kind)
                 break
 
 
@@ -208,7 +213,11 @@ def _value_at(text: str, start: int) -> Value | None:
     if part == "bare":
         value = _trimmed(NEXT_SETTING.split(value)[0])
         end = start + len(value)
-    return Value(start, value, part != "bare", bool(LINE_END.match(text, end))) if value else None
+    return (
+        Value(start, start + len(value), value[:JUDGED], part != "bare", bool(LINE_END.match(text, end)))
+        if value
+        else None
+    )
 
 
 def _trimmed(value: str) -> str:
@@ -219,11 +228,12 @@ def _trimmed(value: str) -> str:
 
 def _near_labels(text: str) -> Iterator[Find]:
     """People put a password anywhere in the sentence, or in the answer to a question."""
+    seen = {True: 0, False: 0}
     for label in MENTION.finditer(text):
-        earliest = max(0, label.start() - NEAR)
+        earliest = max(seen[bool(label["password"])], label.start() - NEAR)
         start = max(earliest, text.rfind("\n", earliest, label.start()))
         rest = WHAT_FOLLOWS.match(text, label.end())
-        end = rest.end() if rest else label.end()
+        end = seen[bool(label["password"])] = rest.end() if rest else label.end()
         for word in WORD.finditer(text, start, end + 400):
             if word.start() > end:
                 break
