@@ -1,15 +1,17 @@
-"""Signing in with a password, a passkey or a second factor."""
+"""Signing in: passwords, second factors, single sign-on, and OAuth for agents."""
 
-from config.settings.base import INSTALLED_APPS, SENDS_MAIL, env, site
-
-INSTALLED_APPS += ["allauth", "allauth.account", "allauth.mfa"]
+from config.settings.base import SENDS_MAIL, env, site
 
 OPEN_SIGNUP = env.bool("TEAMLORE_OPEN_SIGNUP", False)
 # Each is called with the request and the membership before a workspace's page, and may answer in its place.
+# First whether the session is this member's at all, and then what the workspace asks of it.
 WORKSPACE_GUARDS = [
+    "workspaces.signon.guards.confined",
+    "workspaces.signon.guards.held",
     "workspaces.guards.not_deleted",
     "workspaces.guards.not_closed",
-    "workspaces.guards.second_factor",
+    "workspaces.signon.guards.required",
+    "workspaces.signon.guards.second_factor",
 ]
 
 AUTH_USER_MODEL = "workspaces.User"
@@ -20,7 +22,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "workspaces.accounts.AccountAdapter"
+ACCOUNT_ADAPTER = "workspaces.signon.adapter.SignOnAdapter"
 ACCOUNT_EMAIL_CONFIRMATION_AUTHENTICATED_REDIRECT_URL = "profile"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
@@ -46,3 +48,22 @@ MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
 MFA_TOTP_ISSUER = "Teamlore"
 MFA_TOTP_TOLERANCE = 1
 MFA_WEBAUTHN_ALLOW_INSECURE_ORIGIN = site.hostname == "localhost"
+
+# Single sign-on
+
+DNS_SERVER = env.str("TEAMLORE_DNS_SERVER", "")
+PRIVATE_NETWORKS = [network.strip() for network in env.list("TEAMLORE_PRIVATE_NETWORKS", default=[])]
+PUBLIC_PROVIDERS = {
+    name: {"client_id": client_id, "secret": env.str(f"TEAMLORE_{name.upper()}_CLIENT_SECRET", "")}
+    for name in ("github", "google", "microsoft")
+    if (client_id := env.str(f"TEAMLORE_{name.upper()}_CLIENT_ID", ""))
+}
+
+# OAuth for agents
+
+# The only hosts from which a client's metadata document is fetched.
+OAUTH_CLIENT_HOSTS = env.list(
+    "TEAMLORE_OAUTH_CLIENT_HOSTS", default=["claude.ai", "chatgpt.com", "vscode.dev"]
+)
+# Listed, because some schemes make a browser run a script or start a system program.
+OAUTH_APP_SCHEMES = env.list("TEAMLORE_OAUTH_APP_SCHEMES", default=["cursor", "vscode", "vscode-insiders"])

@@ -4,11 +4,12 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
-from celery.schedules import crontab
 from csp.constants import NONE, SELF
 
+from config import regions
 from config.databases import database
 from config.home import Home, cache_folder
+from config.monitoring import choices, discretion, lines
 
 django_stubs_ext.monkeypatch()
 
@@ -30,7 +31,22 @@ ENCODER_KEY = env.str("TEAMLORE_ENCODER_KEY", "")
 ENCODER_POOLING = env.str("TEAMLORE_ENCODER_POOLING", "")
 ENCODER_QUERY_PREFIX = env.str("TEAMLORE_ENCODER_QUERY_PREFIX", "")
 ENCODER_TEXT_PREFIX = env.str("TEAMLORE_ENCODER_TEXT_PREFIX", "")
-REGIONAL_APPS = {"memories", "insights", "teamwork", "transfer"}
+STRIPE_SECRET_KEY = env.str("TEAMLORE_STRIPE_SECRET_KEY", "").strip()
+STRIPE_WEBHOOK_SECRET = env.str("TEAMLORE_STRIPE_WEBHOOK_SECRET", "").strip()
+STRIPE_API_URL = (env.str("TEAMLORE_STRIPE_API_URL", "") or "https://api.stripe.com").rstrip("/")
+BILLING_GRACE_DAYS = env.int("TEAMLORE_BILLING_GRACE_DAYS", 14)
+
+# Each is called with an `Erasure` in its workspace's scope, and can be run again.
+# Signatures go last, since the others find their work by them.
+PERSON_ERASERS = [
+    "memories.transfer.forgetting.forget_imports",
+    "memories.insights.forgetting.forget_questions",
+    "memories.teamwork.forgetting.forget_work",
+    "memories.actions.unwriting.erase_writing",
+    "memories.actions.forgetting.forget_searches",
+    "memories.actions.forgetting.forget_mentions",
+    "memories.actions.forgetting.forget_signatures",
+]
 
 # Django
 
@@ -44,8 +60,16 @@ DATE_FORMAT = "j M Y"
 
 INSTALLED_APPS = [
     "config",
+    "config.backups",
+    "config.monitoring",
     "workspaces",
+    "workspaces.erasure",
+    "workspaces.oauth",
+    "workspaces.relocation",
+    "workspaces.relocation.gates",
     "workspaces.scim",
+    "workspaces.signon",
+    "billing",
     "memories",
     "memories.insights",
     "memories.teamwork",
@@ -59,6 +83,9 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
     "django_cotton",
     "django_filters",
     "django_htmx",
@@ -69,19 +96,25 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "config.proxy.behind_proxies",
+    "config.monitoring.requests.observe",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
     "workspaces.middleware.retry_after",
     "workspaces.middleware.BodyLimitMiddleware",
+    "workspaces.regions.middleware.relay_to_region",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "workspaces.regions.middleware.OutageMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "workspaces.middleware.reader_time_zone",
+    "workspaces.signon.middleware.ConfinementMiddleware",
 ]
 
 TEMPLATES = [
@@ -107,21 +140,71 @@ STATICFILES_DIRS = [ASSETS / "static"]
 # Serving straight from the packages means that nothing is collected or written at start.
 WHITENOISE_USE_FINDERS = True
 
+# Databases and regions; docs/residency.md explains them.
+
 DATABASES = {"default": database(env.str("DATABASE_URL", "") or home.database_url())}
 DATABASE_ROUTERS = ["workspaces.scope.PlaneRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+# The labels of the apps whose tables are in a region's database.
+REGIONAL_APPS = {"memories", "insights", "teamwork", "transfer", "gates"}
+CONTROL_HAS_CONTENT_TABLES = True
+# DATABASE is an alias, or empty on a node that was not given the region's database.
+REGIONS: dict[str, dict[str, Any]] = {}
+
+for region in regions.declared():
+    alias = "default" if region.is_in_control else ""
+    if url := home.region(region.name).database_url() if region.is_embedded else region.database_url:
+        alias = f"region-{region.name}"
+        DATABASES[alias] = database(url)
+    REGIONS[region.name] = {
+        "LABEL": region.label,
+        "DATABASE": alias,
+        "IS_EMBEDDED": region.is_embedded,
+        "URL": region.url,
+        "OUTSIDE_ENCODER": region.allows_outside_encoder,
+    }
+
+for each in DATABASES.values():
+    if each.get("ENGINE") == "django.db.backends.postgresql":
+        each["ENGINE"] = "workspaces.regions.postgresql"
+
+# Backups
+
+BACKUP_HOURS = env.float("TEAMLORE_BACKUP_HOURS", 24)
+BACKUP_KEEP = env.int("TEAMLORE_BACKUP_KEEP", 7)
+BACKUP_WARN_HOURS = env.float("TEAMLORE_BACKUP_WARN_HOURS", 2 * (BACKUP_HOURS or 24))
+REVOCATIONS_FILE: Path | None = home.path / "revocations.jsonl"
+
+
+def _backup_folder(variable: str, usual: Path | None) -> Path | None:
+    return Path(chosen).expanduser() if (chosen := env.str(variable, "").strip()) else usual
+
+
+# Only what lies on this machine anyway is copied to its disk unasked.
+_main = _backup_folder(
+    "TEAMLORE_BACKUP_FOLDER", None if env.str("DATABASE_URL", "") else home.path / "backups"
+)
+BACKUP_FOLDERS = {regions.DEFAULT: _main} | {
+    each.name: _backup_folder(
+        regions.variable(each.name, "BACKUP_FOLDER"), _main if each.is_embedded else None
+    )
+    for each in regions.declared()
+    if not each.is_in_control
+}
 
 # Security
 
 site = urlsplit(SITE_URL)
+_region_urls = [each["URL"] for each in REGIONS.values() if each["URL"]]
 ALLOWED_HOSTS = [
     "localhost",
     "127.0.0.1",
     "[::1]",
     site.netloc.removesuffix(f":{site.port}"),
     *env.list("TEAMLORE_ALLOWED_HOSTS", default=[]),
+    *(url.netloc.removesuffix(f":{url.port}") for url in map(urlsplit, _region_urls)),
 ]
-CSRF_TRUSTED_ORIGINS = [f"{site.scheme}://{site.netloc}"]
+CSRF_TRUSTED_ORIGINS = [f"{site.scheme}://{site.netloc}", *_region_urls]
 SESSION_COOKIE_NAME = "teamlore_session"
 CSRF_COOKIE_NAME = "teamlore_csrf"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = site.scheme == "https"
@@ -138,6 +221,20 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+PROXY_COUNT = env.int("TEAMLORE_PROXY_COUNT", 0)
+SECURE_SSL_REDIRECT = site.scheme == "https"
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz)$"]
+SECURE_HSTS_SECONDS = env.int("TEAMLORE_HSTS_SECONDS", 365 * 24 * 3600) if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+# Entering the browsers' preload list binds a whole domain for years, which only its owner can decide.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
+IS_ON_LOOPBACK = site.scheme == "http" and site.hostname in ("localhost", "127.0.0.1", "::1")
+# HSTS, the redirect to https, and the two secure cookies.
+ONLY_WITH_TLS = ["security.W004", "security.W008", "security.W012", "security.W016"]
+# No request leaves the machine, so there is no TLS to insist on. On any other plain address they stay.
+if IS_ON_LOOPBACK:
+    SILENCED_SYSTEM_CHECKS += ONLY_WITH_TLS
+
 # Mail
 
 SENDS_MAIL = bool(env.str("TEAMLORE_EMAIL_URL", ""))
@@ -147,39 +244,6 @@ vars().update(mail)
 EMAIL_BACKEND = "workspaces.mail.Outbox" if SENDS_MAIL else DELIVERY_BACKEND
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = env.str("TEAMLORE_EMAIL_FROM", f"Teamlore <teamlore@{site.hostname}>")
-
-# Background work
-
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or home.broker_url()
-CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-# A request must not wait for an absent broker: a sweep redoes whatever was not published.
-CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
-CELERY_TASK_PUBLISH_RETRY = False
-CELERY_TASK_IGNORE_RESULT = True
-CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
-    "send mail": {"task": "workspaces.tasks.send_mail", "schedule": 60, "options": {"expires": 60}},
-}
-# Each is sent once for every region, with its name, to a worker that has its database.
-REGIONAL_SWEEPS: dict[str, dict[str, Any]] = {
-    "catch up": {"task": "memories.tasks.catch_up", "schedule": 30, "options": {"expires": 30}},
-    "purge": {"task": "workspaces.tasks.purge", "schedule": crontab(minute=43)},
-    "tidy up": {"task": "memories.tasks.tidy_up", "schedule": crontab(minute="*/10")},
-    "fade trust": {"task": "memories.tasks.fade_trust", "schedule": crontab(minute=17, hour=3)},
-    "go on importing": {"task": "memories.transfer.tasks.resume", "schedule": 30, "options": {"expires": 30}},
-    "roll up": {"task": "memories.insights.tasks.roll_up", "schedule": 60, "options": {"expires": 60}},
-    "tidy runs": {"task": "memories.teamwork.tasks.tidy_up", "schedule": crontab(minute="*/10")},
-}
-
-# The cache holds rate-limit counters and clients' names, so losing it must not fail a request.
-if CELERY_BROKER_URL.startswith("redis"):
-    CACHES = {
-        "default": {
-            "BACKEND": "django_redis.cache.RedisCache",
-            "LOCATION": CELERY_BROKER_URL.replace("redis+socket:", "unix:").replace("virtual_host=", "db="),
-            "KEY_PREFIX": "teamlore",
-            "OPTIONS": {"IGNORE_EXCEPTIONS": True, "SOCKET_CONNECT_TIMEOUT": 1, "SOCKET_TIMEOUT": 1},
-        }
-    }
 
 # REST
 
@@ -202,4 +266,31 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "/static/icon.svg",
+}
+
+# Logs and metrics; docs/monitoring.md explains them.
+
+METRICS_TOKEN = env.str("TEAMLORE_METRICS_TOKEN", "").strip()
+LOGGING_CONFIG = "config.monitoring.logs.configure"
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"chosen": {"()": lines.FORMATTERS[choices.log_format()]}},
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": "chosen",
+            "filters": [lines.says_something_new],
+            "level": choices.log_level(),
+        }
+    },
+    # Whatever the level, libraries report only problems: their chatter quotes requests and queries.
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        **{package: {"level": choices.log_level()} for package in discretion.OURS},
+        "django": {"level": "ERROR"},
+        "gunicorn.error": {"level": "ERROR", "propagate": True},
+        # Tasks that fail are reported by config.monitoring.background.
+        "celery.app.trace": {"level": "CRITICAL"},
+    },
 }
