@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 
 
@@ -8,10 +6,4 @@ class BillingConfig(AppConfig):
     verbose_name = "Plans"
 
     def ready(self) -> None:
-        from billing.actions import limits
-        from workspaces import plans
-
-        plans.namers.append(limits.applied_plan)
-        plans.followers.append(limits.follow)
-        for module in ("admin", "checks"):
-            import_module(f"{self.name}.{module}")
+        from billing import admin, checks  # noqa: F401

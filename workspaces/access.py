@@ -16,12 +16,12 @@ from django.urls import URLResolver
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.utils.module_loading import import_string
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
 from workspaces import scope
 from workspaces.actors import Actor
+from workspaces.adapter import get_adapter
 from workspaces.errors import Denied, Missing, Passing, Refusal
 from workspaces.models import Membership, Role, User
 from workspaces.pages.errors import error_page
@@ -109,9 +109,7 @@ def memberships_in_sight(request: HttpRequest) -> QuerySet[Membership]:
 
 
 def obstacle_for(request: HttpRequest, membership: Membership) -> HttpResponseBase | None:
-    """The page that keeps this sign-in out of the workspace for now, if any."""
-    answers = (import_string(guard)(request, membership) for guard in settings.WORKSPACE_GUARDS)
-    return next((answer for answer in answers if answer is not None), None)
+    return get_adapter().guard(request, membership)
 
 
 def back(request: MemberRequest) -> HttpResponseBase:

@@ -11,10 +11,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from workspaces import plans
 from workspaces.actions import people, seats
 from workspaces.actions.audit import operator_label
 from workspaces.actors import Actor
+from workspaces.adapter import get_adapter
 from workspaces.errors import Refusal
 from workspaces.models import AuditEntry, Membership, User, Workspace
 from workspaces.pages.errors import error_page
@@ -91,7 +91,7 @@ class WorkspaceAdmin(Editable):
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """Under a plan the limit is the plan's."""
-        return obj is None or not plans.name_for(obj)
+        return obj is None or not get_adapter().plan_name(obj)
 
     def save_model(self, request: HttpRequest, obj: Workspace, form: Any, change: bool) -> None:
         seats.set_seat_limit(obj.seat_limit, actor=operator_in(obj, request))

@@ -1,4 +1,4 @@
-"""What may stand between a member and their workspace's pages. See WORKSPACE_GUARDS in the settings."""
+"""What may stand between a member and their workspace's pages. `config/adapter.py` has their order."""
 
 from allauth.mfa.utils import is_mfa_enabled
 from django.http import HttpRequest, HttpResponse

@@ -10,10 +10,11 @@ from django.utils import timezone
 from billing.alerts import Alert, alerts_for
 from billing.models import Account
 from billing.terms import Terms, terms_of
-from workspaces import content, mail, scope
+from workspaces import mail, scope
 from workspaces.actions import seats
 from workspaces.actions.audit import record
 from workspaces.actors import Actor
+from workspaces.adapter import get_adapter
 from workspaces.background import after_commit
 from workspaces.models import Role, Workspace
 
@@ -45,7 +46,7 @@ def follow(workspace: Workspace) -> None:
 
 def count_memories(workspace: Workspace) -> int:
     with scope.enter(Actor.system(workspace)):
-        return sum(count() for count in content.counters)
+        return get_adapter().count_memories()
 
 
 @transaction.atomic

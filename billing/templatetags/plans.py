@@ -8,7 +8,7 @@ from billing.models import Account
 from billing.money import money
 from workspaces.actors import Actor
 from workspaces.models import Role
-from workspaces.plans import NEARLY_FULL
+from workspaces.models.tenants import NEARLY_FULL
 
 register = template.Library()
 register.filter(money)

@@ -3,16 +3,6 @@
 from config.settings.base import SENDS_MAIL, env, site
 
 OPEN_SIGNUP = env.bool("TEAMLORE_OPEN_SIGNUP", False)
-# Each is called with the request and the membership before a workspace's page, and may answer in its place.
-# First whether the session is this member's at all, and then what the workspace asks of it.
-WORKSPACE_GUARDS = [
-    "workspaces.signon.guards.confined",
-    "workspaces.signon.guards.held",
-    "workspaces.guards.not_deleted",
-    "workspaces.guards.not_closed",
-    "workspaces.signon.guards.required",
-    "workspaces.signon.guards.second_factor",
-]
 
 AUTH_USER_MODEL = "workspaces.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]

@@ -36,17 +36,7 @@ STRIPE_WEBHOOK_SECRET = env.str("TEAMLORE_STRIPE_WEBHOOK_SECRET", "").strip()
 STRIPE_API_URL = (env.str("TEAMLORE_STRIPE_API_URL", "") or "https://api.stripe.com").rstrip("/")
 BILLING_GRACE_DAYS = env.int("TEAMLORE_BILLING_GRACE_DAYS", 14)
 
-# Each is called with an `Erasure` in its workspace's scope, and can be run again.
-# Signatures go last, since the others find their work by them.
-PERSON_ERASERS = [
-    "memories.transfer.forgetting.forget_imports",
-    "memories.insights.forgetting.forget_questions",
-    "memories.teamwork.forgetting.forget_work",
-    "memories.actions.unwriting.erase_writing",
-    "memories.actions.forgetting.forget_searches",
-    "memories.actions.forgetting.forget_mentions",
-    "memories.actions.forgetting.forget_signatures",
-]
+WORKSPACE_ADAPTER = "config.adapter.WorkspaceAdapter"
 
 # Django
 

@@ -7,7 +7,7 @@ from memories.models import Memory
 from memories.models.memory import LIVE
 from workspaces import scope
 from workspaces.errors import Clash
-from workspaces.plans import NEARLY_FULL
+from workspaces.models.tenants import NEARLY_FULL
 
 REMEDY = "a workspace owner can raise the limit under Settings, or retiring memories makes room"
 

@@ -1,6 +1,5 @@
-"""Taking back all that one key or person wrote since a date, when an agent went wrong or a key leaked."""
+"""Taking back what one key or person did to memories since a date. A withdrawal adds their tickets."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,15 +9,13 @@ from uuid import UUID
 from django.db.models import F, Q, QuerySet
 
 from memories.actions import revisions
-from memories.actions.undoing import WITHDRAWAL, undo, undoable
+from memories.actions.undoing import WITHDRAWAL, undoable
 from memories.models import Concern, Decision, Event, Memory, Reaction, Reason, Revision, Status
 from memories.models.memory import LIVE
 from memories.review import concerns, trust
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash
-from workspaces.models import Role
-from workspaces.seen import require, token
 
 OUSTING = [Event.Action.SUPERSEDED, Event.Action.MERGED, Event.Action.RETIRED]
 
@@ -60,72 +57,38 @@ class Writer:
         return Reaction.objects.filter(self.wrote, is_withdrawn=False)
 
 
-# Tickets lie above this layer, and add their part here. Restoring returns how many it left alone.
-on_withdrawal: list[Callable[[Writer, Decision, Actor], None]] = []
-on_preview: dict[str, Callable[[Writer], QuerySet[Any]]] = {}
-on_restoring: list[Callable[[Decision, Actor], int]] = []
+def affected(writer: Writer) -> dict[str, QuerySet[Any]]:
+    """By what would become of them."""
+    returning = [memory.pk for memory in writer.displaced() if _should_return(memory, writer)]
+    return {
+        "Memories retired": writer.memories(),
+        "Rewrites reverted": writer.rewritten(),
+        "Replaced ones brought back": Memory.objects.filter(pk__in=returning),
+        "Proposals dropped": writer.proposals(),
+        "Reactions set aside": writer.reactions(),
+    }
 
 
-@dataclass(frozen=True)
-class Coverage:
-    """The ids of what a withdrawal would change, by what would become of them."""
-
-    rows: dict[str, list[UUID]]
-    # Memories among them that are in domains which the admin cannot read.
-    out_of_sight: int
-
-    @property
-    def seen(self) -> str:
-        return token(self.rows)
-
-
-def coverage(writer: Writer, *, actor: Actor) -> Coverage:
-    actor.require(Role.ADMIN)
-    with scope.enter(Actor.system(actor.workspace)):
-        returning = [memory.pk for memory in writer.displaced() if _should_return(memory, writer)]
-        rows: dict[str, QuerySet[Any]] = {
-            "Memories retired": writer.memories(),
-            "Rewrites reverted": writer.rewritten(),
-            "Replaced ones brought back": Memory.objects.filter(pk__in=returning),
-            "Proposals dropped": writer.proposals(),
-            "Reactions set aside": writer.reactions(),
-        } | {label: find(writer) for label, find in on_preview.items()}
-        unread = Memory.objects.filter(_touched_by(writer)).exclude(domain_id__in=list(actor.domains))
-        ids = {label: sorted(found.values_list("pk", flat=True)) for label, found in rows.items()}
-        return Coverage(ids, unread.count())
-
-
-def withdraw(writer: Writer, *, actor: Actor, seen: str = "") -> Decision:
-    """Reaches every domain, also those that the admin cannot read. `restore` takes it back."""
-    actor.require(Role.ADMIN)
-    with scope.enter(Actor.system(actor.workspace)), scope.changing():
-        require(seen, coverage(writer, actor=actor).seen, "this is not what was shown. Look again.")
-        touched = set(Memory.objects.filter(_touched_by(writer)))
-        with undoable(WITHDRAWAL, touched, actor=actor) as decision:
-            _withdraw_opinions(writer)
-            _withdraw_texts(writer)
-            for memory in Memory.objects.filter(pk__in=[memory.pk for memory in touched]):
-                trust.recompute(memory)
-                Event.record(Event.Action.WITHDRAWN, memory, actor=actor)
-            holder = actor.workspace.keys.filter(pk=writer.key_id).values_list("user", flat=True).first()
-            decision.writer_id = writer.person_id or holder
-            decision.description = f"Withdrew what {writer.name} wrote since {writer.since:%-d %b %Y}."
-        for follow in on_withdrawal:
-            follow(writer, decision, actor)
+def withdraw_memories(writer: Writer, *, actor: Actor) -> Decision:
+    """The caller has checked the role, and holds `scope.changing()` over every domain."""
+    touched = set(touched_by(writer))
+    with undoable(WITHDRAWAL, touched, actor=actor) as decision:
+        _withdraw_opinions(writer)
+        _withdraw_texts(writer)
+        for memory in Memory.objects.filter(pk__in=[memory.pk for memory in touched]):
+            trust.recompute(memory)
+            Event.record(Event.Action.WITHDRAWN, memory, actor=actor)
+        holder = actor.workspace.keys.filter(pk=writer.key_id).values_list("user", flat=True).first()
+        decision.writer_id = writer.person_id or holder
+        decision.description = f"Withdrew what {writer.name} wrote since {writer.since:%-d %b %Y}."
     return decision
 
 
-def restore(withdrawal: Decision, *, actor: Actor) -> int:
-    with scope.enter(Actor.system(actor.workspace)), scope.changing():
-        left = undo(withdrawal, actor=actor)
-        return left + sum(follow(withdrawal, actor) for follow in on_restoring)
-
-
-def _touched_by(writer: Writer) -> Q:
+def touched_by(writer: Writer) -> QuerySet[Memory]:
     touched = Q(pk__in=writer.proposals().values("memory")) | Q(pk__in=writer.reactions().values("memory"))
     for memories in (writer.memories(), writer.rewritten(), writer.displaced()):
         touched |= Q(pk__in=memories.values("pk"))
-    return touched
+    return Memory.objects.filter(touched)
 
 
 def _withdraw_opinions(writer: Writer) -> None:

@@ -7,12 +7,13 @@ from typing import Any
 
 from django.utils import timezone
 
-from memories.actions.withdrawing import Writer, withdraw
+from memories.actions.withdrawing import Writer
 from memories.bench import figures
 from memories.bench.baselines import BM25, MiniLM
 from memories.bench.beir import Query, RetrievalSet
 from memories.bench.figures import Row
 from memories.bench.scratch import Progress, Scratch
+from memories.teamwork.tickets.withdrawing import withdraw
 
 Hits = list[dict[str, Any]]
 Tables = Iterator[tuple[str, dict[str, Row]]]

@@ -10,10 +10,11 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from memories.actions import deciding, lookup, moving, undoing, withdrawing
+from memories.actions import deciding, lookup, moving, undoing
 from memories.models import Decision, Memory
 from memories.pages.forms import RulingForm
 from memories.pages.walk import Walk
+from memories.teamwork.tickets import withdrawing
 from workspaces.access import MemberRequest, back, requires
 from workspaces.errors import Invalid
 from workspaces.models import Role

@@ -2,10 +2,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from memories.actions.undoing import WITHDRAWAL
-from memories.actions.withdrawing import coverage, withdraw
 from memories.models import Decision
 from memories.pages.decisions import announce
 from memories.pages.forms import WithdrawalForm, previewed
+from memories.teamwork.tickets.withdrawing import coverage, withdraw
 from workspaces.access import MemberRequest, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role

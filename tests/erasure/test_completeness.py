@@ -136,7 +136,7 @@ def test_other_peoples_imports_lose_the_name(team):
 
 
 def test_every_column_that_could_name_a_person_is_accounted_for():
-    """A new one needs a step in PERSON_ERASERS or in `traces`, and a line in columns.py."""
+    """A new one needs a step in the adapter's `erase_person` or in `traces`, and a line in columns.py."""
     fields = dict(columns.all_columns())
     known = columns.listed(columns.ERASED, columns.ERASED_IN_OTHER_LIVES, columns.ABOUT_NOBODY) | {
         *columns.KEPT

@@ -20,6 +20,7 @@ from tests.relocation.test_tables import CONTROL, REGIONAL, goes_with_a_workspac
 from tests.scim.provider import Provider, prove
 from workspaces import gate, mail, scope
 from workspaces.actions import groups, invitations, logins, workspaces
+from workspaces.adapter import get_adapter
 from workspaces.models import Mail, Role, Workspace
 from workspaces.relocation.models import Stage
 from workspaces.relocation.tasks import forget_tombstones
@@ -52,7 +53,7 @@ def furnish(team):
     change = reverse("admin:workspaces_workspace_change", args=[team.workspace.pk])
     assert as_operator().post(change, {"seat_limit": 50}).status_code == 302
     Plan.objects.create(name="Free", is_default=True)
-    workspaces.plans.announce(team.workspace)
+    get_adapter().update_plan(team.workspace)
     team.member.rpc(
         "initialize",
         {

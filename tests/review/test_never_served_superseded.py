@@ -12,6 +12,7 @@ from memories.actions.asking import ask
 from memories.actions.deciding import Choice, Ruling, decide
 from memories.actions.learning import learn
 from memories.models import Concern, Decision, Memory
+from memories.teamwork.tickets.withdrawing import withdraw
 from workspaces import scope
 from workspaces.errors import Refusal
 
@@ -42,7 +43,7 @@ def act(name, actor, one, other):
         lifecycle.erase(memory, actor=actor)
     elif name == "withdraw":
         since = timezone.now().replace(year=2000)
-        withdrawing.withdraw(withdrawing.Writer("them", since, memory.author_id), actor=actor)
+        withdraw(withdrawing.Writer("them", since, memory.author_id), actor=actor)
     elif name != "undo":
         decide(memory, Ruling(Choice(name), pick(memories, other)), actor=actor)
     elif decision := pick(Decision.objects.order_by("-created_at"), one % 3):

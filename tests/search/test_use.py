@@ -4,9 +4,10 @@ import pytest
 from django.utils import timezone
 
 from memories.actions import recording
-from memories.actions.withdrawing import Writer, restore, withdraw
+from memories.actions.withdrawing import Writer
 from memories.models import Occasion, Reaction, Vector
 from memories.search import teaching
+from memories.teamwork.tickets.withdrawing import restore, withdraw
 from workspaces import scope
 
 ASKED = "the build machine keeps running out of space"

@@ -10,9 +10,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from workspaces import mail, plans
+from workspaces import mail
 from workspaces.actions.audit import record
 from workspaces.actors import Actor
+from workspaces.adapter import get_adapter
 from workspaces.errors import Clash
 from workspaces.models import AuditEntry, Invitation, Key, Membership, Role, Workspace
 
@@ -108,7 +109,7 @@ def turned_away(workspace: Workspace, within: timedelta) -> QuerySet[AuditEntry]
 @transaction.atomic
 def set_seat_limit(limit: int | None, *, actor: Actor) -> None:
     actor.require(Role.OWNER)
-    if plan := plans.name_for(lock(actor.workspace)):
+    if plan := get_adapter().plan_name(lock(actor.workspace)):
         raise Clash(f"The {plan} plan sets this workspace's seats, so they change only with the plan.")
     impose_seat_limit(limit, actor=actor)
 

@@ -10,10 +10,11 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.text import slugify
 
-from workspaces import guards, mail, plans, revocations, scope
+from workspaces import guards, mail, revocations, scope
 from workspaces.actions.audit import record
 from workspaces.actions.members import add_member
 from workspaces.actors import Actor
+from workspaces.adapter import get_adapter
 from workspaces.errors import Clash
 from workspaces.models import AuditEntry, Role, User, Workspace
 from workspaces.regions import catalogue
@@ -51,7 +52,7 @@ def ensure_workspace(
     workspace, is_new = Workspace.objects.get_or_create(slug=slug, defaults=defaults)
     if is_new:
         workspace.domains.create(name="Engineering", slug="engineering")
-        plans.announce(workspace)
+        get_adapter().update_plan(workspace)
     return workspace, is_new
 
 
@@ -83,7 +84,7 @@ def delete_workspace(*, actor: Actor) -> None:
     record("workspace.deleted", workspace, actor=actor)
     revocations.record(revocations.Kind.WORKSPACE, workspace.pk, erase_after=workspace.erase_after)
     moves.cancel_if_any(actor=actor)
-    plans.announce(workspace)
+    get_adapter().update_plan(workspace)
     for owner in workspace.memberships.filter(role=Role.OWNER).select_related("user"):
         mail.write(owner.user.email, f"{workspace} was deleted", "mail/deleted.txt", {"actor": actor})
 
@@ -97,7 +98,7 @@ def restore_workspace(*, actor: Actor) -> None:
         raise Clash("Only a deleted workspace whose grace period has not ended can be restored.")
     record("workspace.restored", actor.workspace, actor=actor)
     revocations.record(revocations.Kind.WORKSPACE, actor.workspace.pk, erase_after=None)
-    plans.announce(actor.workspace)
+    get_adapter().update_plan(actor.workspace)
 
 
 @transaction.atomic

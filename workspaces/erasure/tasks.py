@@ -3,12 +3,11 @@
 import logging
 
 from celery import shared_task
-from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from workspaces import scope
+from workspaces.adapter import get_adapter
 from workspaces.erasure.models import Erasure
 from workspaces.models import Workspace
 from workspaces.sweeps import in_each, workspaces_in
@@ -34,8 +33,7 @@ def _due() -> QuerySet[Erasure]:
 
 def _carry_out_due() -> None:
     for erasure in _due().filter(workspace=scope.workspace_id()):
-        for step in settings.PERSON_ERASERS:
-            import_string(step)(erasure)
+        get_adapter().erase_person(erasure)
         # If more has been asked for meanwhile, it stays due.
         as_read = Erasure.objects.filter(
             pk=erasure.pk, first_done_at=erasure.first_done_at, takes_writing=erasure.takes_writing

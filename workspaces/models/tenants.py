@@ -8,6 +8,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+# The share of a workspace's limit from which people and agents are warned.
+NEARLY_FULL = 0.8
+
 
 class Identified(models.Model):
     """Regional rows name these without a foreign key, so their ids must mean the same everywhere."""

@@ -6,9 +6,9 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from workspaces import plans
 from workspaces.access import MemberRequest, back, requires
 from workspaces.actions import seats, workspaces
+from workspaces.adapter import get_adapter
 from workspaces.errors import Invalid
 from workspaces.forms import WorkspaceForm
 from workspaces.guards import SECOND_FACTORS
@@ -41,7 +41,7 @@ def general(request: MemberRequest) -> HttpResponse:
         return redirect("general", workspace.slug)
     context = {
         "form": form,
-        "plan": plans.name_for(workspace),
+        "plan": get_adapter().plan_name(workspace),
         "seat_form": SeatLimitForm(initial={"limit": workspace.seat_limit}),
         "unprotected": workspace.memberships.exclude(user__authenticator__type__in=SECOND_FACTORS).count(),
         "grace_days": workspaces.GRACE.days,

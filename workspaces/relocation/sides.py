@@ -16,8 +16,9 @@ from django.db import transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import QuerySet
 
-from workspaces import content, gate, placement, scope
+from workspaces import gate, placement, scope
 from workspaces.actors import Actor
+from workspaces.adapter import get_adapter
 from workspaces.models import Workspace
 from workspaces.regions import catalogue, reach
 from workspaces.relocation.gates.models import Gate
@@ -110,8 +111,7 @@ class Side:
 
     def tend_indexes(self) -> None:
         with scope.enter(Actor.system(placement.as_if_in(self.region, self.workspace))):
-            for tend in content.indexers:
-                tend()
+            get_adapter().update_indexes()
 
     def is_one_with(self, other: "Side") -> bool:
         """Two addresses may lead to one database, where erasing the one side would erase the other."""

@@ -1,4 +1,4 @@
-"""Sign-on's entries in WORKSPACE_GUARDS."""
+"""Sign-on's guards of a workspace's pages. `config/adapter.py` has their order."""
 
 from django.http import HttpRequest, HttpResponse
 

@@ -1,16 +1,60 @@
-"""The tickets' part of withdrawing a writer."""
+"""Taking back all that one key or person wrote since a date, when an agent went wrong or a key leaked."""
+
+from dataclasses import dataclass
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from memories.actions.withdrawing import Writer
+from memories.actions.undoing import undo
+from memories.actions.withdrawing import Writer, affected, touched_by, withdraw_memories
 from memories.models import Decision, signature
 from memories.teamwork.models import Entry, State, Ticket
 from memories.teamwork.tickets.releasing import release
+from workspaces import scope
 from workspaces.actors import Actor
+from workspaces.models import Role
+from workspaces.seen import require, token
 
 # The history is all that says where a ticket goes back to.
 WITHDRAWN_FROM = {f"withdrew it from {state.label}": state for state in State}
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The ids of what a withdrawal would change, by what would become of them."""
+
+    rows: dict[str, list[UUID]]
+    # Memories among them that are in domains which the admin cannot read.
+    out_of_sight: int
+
+    @property
+    def seen(self) -> str:
+        return token(self.rows)
+
+
+def coverage(writer: Writer, *, actor: Actor) -> Coverage:
+    actor.require(Role.ADMIN)
+    with scope.enter(Actor.system(actor.workspace)):
+        rows = affected(writer) | {"Tickets closed": filed_by(writer), "Tickets freed": claimed_by(writer)}
+        ids = {label: sorted(found.values_list("pk", flat=True)) for label, found in rows.items()}
+        return Coverage(ids, touched_by(writer).exclude(domain_id__in=list(actor.domains)).count())
+
+
+def withdraw(writer: Writer, *, actor: Actor, seen: str = "") -> Decision:
+    """Reaches every domain, also those that the admin cannot read. `restore` takes it back."""
+    actor.require(Role.ADMIN)
+    with scope.enter(Actor.system(actor.workspace)), scope.changing():
+        require(seen, coverage(writer, actor=actor).seen, "this is not what was shown. Look again.")
+        decision = withdraw_memories(writer, actor=actor)
+        withdraw_tickets(writer, decision, actor)
+    return decision
+
+
+def restore(withdrawal: Decision, *, actor: Actor) -> int:
+    """Returns how many memories and tickets are left alone because they have changed since."""
+    with scope.enter(Actor.system(actor.workspace)), scope.changing():
+        return undo(withdrawal, actor=actor) + restore_tickets(withdrawal, actor)
 
 
 def filed_by(writer: Writer) -> QuerySet[Ticket]:
