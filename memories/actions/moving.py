@@ -19,6 +19,8 @@ from workspaces.actors import Actor
 from workspaces.models import Domain, Role
 from workspaces.seen import require, token
 
+PARTED = "Disagrees with a memory that is now in another domain."
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -110,6 +112,8 @@ def _carry_out(plan: Plan, actor: Actor) -> None:
             using=scope.database().alias,
         )
     ids, target = plan.with_predecessors, plan.target
+    # Nobody has answered a conflict by moving it, but the other side's words must not cross a restriction.
+    plan.parted.filter(reason=Reason.CONFLICT).update(other=None, is_mirror=False, data={}, detail=PARTED)
     concerns.close(plan.parted.filter(closed_at=None))
     plan.parted.delete()
     vectors.hold_off(ids)

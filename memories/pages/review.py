@@ -71,7 +71,7 @@ def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
         "request_": requests[0] if requests else None,
         "proposals": sum(concern.reason == Reason.PROPOSAL for concern in concerns),
         "has_secret": any(concern.reason == Reason.SECRET for concern in concerns),
-        "pair": next((concern for concern in concerns if concern.reason in PAIRS), None),
+        "pair": next((concern for concern in concerns if concern.reason in PAIRS and concern.other), None),
         "people": people,
         "assignee": next((person for person in people if person.pk == memory.assignee_id), None),
         "alike": most_alike(memory) if concerns and memory.status == Status.ACTIVE else [],

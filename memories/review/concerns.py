@@ -29,7 +29,8 @@ def raise_concern(
     concern = memory.concerns.filter(reason=reason, evidence=key).first()
     if concern and concern.is_dismissed:
         return None
-    if concern is None or concern.closed_at:
+    is_reunited = concern and "other" in fields and concern.other_id is None
+    if concern is None or concern.closed_at or is_reunited:
         fields |= {"domain_id": memory.domain_id, "raised_at": timezone.now(), "closed_at": None}
         concern, _ = memory.concerns.update_or_create(reason=reason, evidence=key, defaults=fields)
         # A snooze was about what was known then.
@@ -49,8 +50,8 @@ def open_on(memory: Memory, reasons: Iterable[Reason]) -> QuerySet[Concern]:
 
 def flags_answered_by(text: Content, memory: Memory) -> QuerySet[Concern]:
     flags = open_on(memory, [Reason.FLAGGED])
-    notes = flags.values_list("pk", "reaction__note")
-    return flags.filter(pk__in=[pk for pk, note in notes if answers(note, memory, text)])
+    said = [(flag.pk, flag.reaction) for flag in flags.select_related("reaction__revision")]
+    return flags.filter(pk__in=[pk for pk, one in said if one and answers(one.note, one.revision, text)])
 
 
 def flags_that_stand(memory: Memory) -> list[Concern]:

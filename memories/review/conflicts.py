@@ -111,16 +111,17 @@ def _raise(newer: Memory, older: Memory, finding: Finding) -> None:
             ).exists():
                 raise_concern(newer, Reason.REPEAT, evidence, other=older, detail="Says the same as")
             return
+        first = None
         for memory, other, age, own, theirs in (
             (newer, older, "older", finding.first, finding.second),
             (older, newer, "newer", finding.second, finding.first),
         ):
-            raise_concern(
+            first = raise_concern(
                 memory,
                 Reason.CONFLICT,
                 evidence,
                 other=other,
-                is_mirror=memory is older,
+                is_mirror=first is not None,
                 detail=f"Disagrees with the {age}",
                 data={"kind": finding.kind, "own": own, "theirs": theirs},
             )

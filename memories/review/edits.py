@@ -6,13 +6,14 @@ from difflib import SequenceMatcher, get_close_matches
 from typing import Any, NamedTuple
 
 from memories.models.memory import Content
-from memories.search.terms import UNSPACED
+from memories.search.terms import UNSPACED, terms
 
 TOKENS = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.")
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=\s*[-*+] )")
 # Punctuation counts only inside a word, as in 1.5 or --no-cache, and a comparison's sign always.
 WORDS = re.compile(rf"[{UNSPACED}]|[-<>=!]*[^\W{UNSPACED}]+(?:[^\w\s]+[^\W{UNSPACED}]+)*|[<>=!]?=|[<>]")
 RESPELLED = 0.65
+Sentence = tuple[str, ...]
 
 
 class Overlap(Exception):
@@ -27,17 +28,18 @@ class Hunk(NamedTuple):
 
 def still_says(earlier: str, later: str) -> bool:
     """Whether each sentence of the earlier text is in the later one, but for spelling and layout."""
-    sentences = _sentences(later)
-    return all(
-        words in sentences or any(_is_respelled(words, other) for other in sentences)
-        for words in _sentences(earlier)
-    )
+    return not _lost(earlier, later)
 
 
 def answers(note: str, flagged: Content, later: Content) -> bool:
-    """Whether an edit answers a flag: it changes what the body says, or the title as the note asks."""
-    if not still_says(flagged.body, later.body):
-        return True
+    """Whether an edit answers a flag: it changes what the note is about, or the title as the note asks."""
+    if lost := _lost(flagged.body, later.body):
+        sentences = _sentences(flagged.body)
+        meant = _meant_by(note, sentences)
+        brought = set(terms(later.body)) - set(terms(flagged.body))
+        says_as_noted = bool(brought & set(terms(note))) and (not meant or bool(meant & lost))
+        if says_as_noted or lost >= (meant or sentences):
+            return True
     dropped = _words_lacking(flagged.title, f"{later.title} {later.body}")
     return bool(dropped and _words_lacking(later.title, flagged.title) & _words(note))
 
@@ -62,6 +64,23 @@ def merge(base: Any, ours: Any, theirs: Any) -> Any:
     return merged + "".join(tokens[done:])
 
 
+def _lost(earlier: str, later: str) -> set[Sentence]:
+    sentences = _sentences(later)
+    return {
+        words
+        for words in _sentences(earlier) - sentences
+        if not any(_is_respelled(words, other) for other in sentences)
+    }
+
+
+def _meant_by(note: str, sentences: set[Sentence]) -> set[Sentence]:
+    """Those that have most in common with the note, if any has anything."""
+    noted = set(terms(note))
+    shared = {words: len(noted.intersection(terms(" ".join(words)))) for words in sentences}
+    most = max(shared.values())
+    return {words for words in sentences if 0 < shared[words] == most}
+
+
 def _hunks(base: list[str], edited: str) -> list[Hunk]:
     tokens = tuple(TOKENS.findall(edited))
     return [
@@ -81,7 +100,7 @@ def _words_lacking(text: str, other: str) -> set[str]:
     return {word for word in _words(text) - others if not get_close_matches(word, others, cutoff=RESPELLED)}
 
 
-def _sentences(text: str) -> set[tuple[str, ...]]:
+def _sentences(text: str) -> set[Sentence]:
     return {words for one in SENTENCE_END.split(text) if (words := tuple(WORDS.findall(one.casefold())))}
 
 

@@ -227,3 +227,63 @@ def test_a_button_does_nothing_to_a_text_that_its_page_did_not_show(team, button
     team.member.ok("PATCH", f"memories/{short_id}", {"body": "Rotate in March"})
 
     assert said(form.send()).startswith("Nothing was changed")
+
+
+@pytest.mark.parametrize(
+    ("note", "edits", "warnings"),
+    [
+        ("It is 60", [("Dana", "Lee")], ["flagged"]),
+        ("It is 60", [("30", "60")], []),
+        ("The timeout was raised", [(" Dana owns the gateway.", "")], ["flagged"]),
+        ("The timeout was raised", [("30", "90")], []),
+        ("Dana has left", [("30", "60")], ["flagged"]),
+        ("Dana has left", [("Dana", "Lee")], []),
+        ("The gateway allows 60", [("30", "60")], []),
+        ("", [("Dana", "Lee")], ["flagged"]),
+        ("", [("Dana", "Lee"), ("30", "60")], []),
+    ],
+)
+def test_an_edit_of_another_sentence_does_not_answer_a_flag(team, note, edits, warnings):
+    body = f"{TIMEOUT} Dana owns the gateway."
+    short_id = team.member.learn("Gateway", body)
+    team.teammate.react(short_id, "outdated", note)
+
+    for old, new in edits:
+        body = body.replace(old, new)
+        team.member.ok("PATCH", f"memories/{short_id}", {"body": body})
+
+    assert team.member.warnings(short_id) == warnings
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_move_leaves_both_sides_of_a_conflict_warned_and_moving_back_pairs_them_again(team, pair, order):
+    moved, stays = pair[::order]
+    team.admin.submit("new_domain", name="Ops", slug="ops")
+
+    team.curator.submit("move_one", moved, target="ops")
+    team.work()
+
+    assert [team.member.warnings(one) for one in pair] == [["conflict"]] * 2
+    assert sorted(listed(team)) == sorted(pair)
+    page = words_on(team.curator.visit("review_item", stays))
+    assert "now in another domain" in page
+    assert "Both are true" not in page
+    assert moved not in str(team.member.read(stays))
+
+    team.curator.submit("move_one", moved, target="engineering")
+    team.work()
+    assert [team.member.warnings(one) for one in pair] == [["conflict"]] * 2
+    assert listed(team) == [pair[1]]
+    assert moved in str(team.member.read(stays)["warnings"])
+
+
+def test_each_side_of_a_parted_conflict_is_answered_by_itself(team, pair):
+    team.admin.submit("new_domain", name="Ops", slug="ops")
+    team.curator.submit("move_one", pair[1], target="ops")
+
+    team.curator.decide(pair[1], "keep")
+    assert [team.member.warnings(one) for one in pair] == [["conflict"], []]
+
+    team.curator.submit("move_one", pair[0], target="ops")
+    team.work()
+    assert listed(team) == [pair[0]]
