@@ -1,7 +1,10 @@
 import re
 
+from tests.cast import said
 from tests.scim.provider import Provider, patch_of, replace
+from workspaces.actions import groups, members
 from workspaces.actions.workspaces import delete_workspace, restore_workspace
+from workspaces.models import Role
 from workspaces.scim.models import Connection
 
 
@@ -71,3 +74,35 @@ def test_a_token_rests_while_its_workspace_is_deleted(team, provider):
 
     restore_workspace(actor=team.owner.actor)
     assert provider.send("GET", "Users").status_code == 200
+
+
+def test_a_token_ends_when_its_maker_is_no_longer_an_admin(team, provider):
+    provider.token = secret_on(team.admin.submit("scim"))
+    team.owner.submit("change_role", team.member.membership.pk, role="viewer")
+    assert provider.send("GET", "Users").status_code == 200
+
+    told = said(team.owner.submit("change_role", team.admin.membership.pk, role="curator"))
+
+    assert "SCIM token that they made is revoked" in told
+    assert provider.send("GET", "Users").status_code == 401
+
+
+def test_a_token_ends_with_the_group_that_made_its_maker_an_admin(team, provider):
+    group = groups.create_group("Admins", actor=team.owner.actor)
+    groups.set_group_role(group, Role.ADMIN, actor=team.owner.actor)
+    groups.set_group_members(group, [team.member.membership], actor=team.owner.actor)
+    provider.token = secret_on(team.member.submit("scim"))
+    assert provider.send("GET", "Users").status_code == 200
+
+    groups.delete_group(group, actor=team.owner.actor)
+
+    assert provider.send("GET", "Users").status_code == 401
+
+
+def test_an_owners_token_becomes_an_admins_with_them(team, provider):
+    provider.token = secret_on(team.owner.submit("scim"))
+
+    members.transfer_ownership(team.admin.membership, actor=team.owner.actor)
+
+    assert provider.send("GET", "Users").status_code == 200
+    assert Connection.objects.get().issuer_role == Role.ADMIN

@@ -12,6 +12,7 @@ from workspaces.actions.members import settle_roles
 from workspaces.actors import Actor
 from workspaces.errors import Invalid
 from workspaces.models import Group, Membership, Role
+from workspaces.scim.actions import connection as provisioning
 from workspaces.seen import require, token
 
 
@@ -85,6 +86,9 @@ def _settle(memberships: QuerySet[Membership], group: Group, actor: Actor) -> No
         if role != before[email]
     ]
     record_each("member.role_changed", changes, actor=actor)
+    # A provider must not cut off its own next request.
+    if changes and actor.user:
+        provisioning.follow_issuer(actor.workspace)
 
 
 @contextmanager

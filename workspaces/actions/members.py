@@ -58,6 +58,7 @@ def change_role(membership: Membership, role: Role, *, actor: Actor, seen: str =
     membership.save(update_fields=["own_role"])
     settle_roles(Membership.objects.filter(pk=membership.pk))
     membership.refresh_from_db(fields=["role"])
+    provisioning.follow_issuer(membership.workspace)
     revocations.record(Kind.ROLE, membership.workspace_id, person=membership.user_id, role=role)
     record("member.role_changed", f"{membership.user.email} from {earlier} to {role}", actor=actor)
 

@@ -14,6 +14,7 @@ from workspaces.actions import members, seats
 from workspaces.errors import Invalid
 from workspaces.models import Role
 from workspaces.pages.invitations import pending
+from workspaces.scim.actions.connection import issuer_of_token
 
 PAGE = 100
 TURNED_AWAY_SHOWN = timedelta(days=14)
@@ -61,10 +62,12 @@ def change_role(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
     if (role := request.POST.get("role")) not in Role.values:
         raise Invalid("Choose one of the five roles.")
     invitations = seats.open_invitations(request.actor.workspace).filter(inviter_id=membership.user_id)
-    invited = invitations.count()
+    invited, issuer = invitations.count(), issuer_of_token(request.actor.workspace)
     members.change_role(membership, Role(role), actor=request.actor, seen=request.POST.get("seen", ""))
     revoked = invited - invitations.count()
     also = f" {revoked} of their open invitations ended with that." if revoked else ""
+    if issuer and not issuer_of_token(request.actor.workspace):
+        also += " The SCIM token that they made is revoked, so provisioning stops until there is a new one."
     because = "" if membership.role == role else ", because a group gives them that"
     messages.success(request, f"The role of {membership.user} is {membership.role}{because}.{also}")
     return back(request)

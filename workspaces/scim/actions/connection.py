@@ -53,6 +53,15 @@ def revoke_token(*, actor: Actor) -> None:
         record("scim.token_revoked", connection, actor=actor)
 
 
+def follow_issuer(workspace: Workspace) -> None:
+    """Whoever made the token may have kept a copy, so it can do no more than they now can."""
+    issuer = workspace.memberships.filter(user=issuer_of_token(workspace)).first()
+    if issuer and issuer.role == Role.ADMIN:
+        Connection.objects.filter(workspace=workspace).update(issuer_role=Role.ADMIN)
+    elif issuer and issuer.role != Role.OWNER:
+        revoke_token(actor=Actor.system(workspace))
+
+
 @transaction.atomic
 def set_starting_role(role: Role, *, actor: Actor) -> None:
     actor.require(Role.ADMIN)
