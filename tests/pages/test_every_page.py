@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 from django.db import connections
 from django.test.utils import CaptureQueriesContext
-from django.urls import resolve
+from django.urls import resolve, reverse
 
 from tests.forms import document
 from tests.pages import stops
@@ -29,13 +29,13 @@ NEED_NO_SEEN = {
 def test_every_form_that_changes_something_stored_says_what_its_page_showed(team, no_encoder):
     furnish(team, AWKWARD[0])
     exempt, carrying, lacking = " ".join(NEED_NO_SEEN.values()).split(), set(), set()
-    for address in (stops.addresses_in(team) | stops.other_states_in(team)).values():
+    for address in [reverse("profile"), *(stops.addresses_in(team) | stops.other_states_in(team)).values()]:
         page = team.owner.browser.get(address)
         for form in document(page).xpath("//form[@method='post']") if "html" in page["Content-Type"] else []:
             route = resolve(unquote(urlsplit(form.action or address).path)).url_name
             (carrying if form.fields.get("seen") else lacking).add(route)
 
-    assert {"edit_domain", "edit_ticket", "decide", "withdrawals", "prices"} <= carrying
+    assert {"edit_domain", "edit_ticket", "decide", "withdrawals", "prices", "profile"} <= carrying
     assert lacking - set(exempt) == set()
 
 
