@@ -80,7 +80,7 @@ def _redo(entry: Entry, doubts: dict[str, Counter[str]]) -> bool:
     if entry["workspace"] and workspace is None:
         return True
     if entry["kind"] not in STEPS:
-        doubts[entry["workspace"]][entry.get("action", entry["kind"])] += 1
+        doubts[entry["workspace"]][entry.get("action") or entry["kind"]] += 1
         return True
     try:
         with transaction.atomic():
