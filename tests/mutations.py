@@ -99,7 +99,7 @@ BREAKS = [
     Break(
         "Over MCP not even a curator overrides a pinned memory",
         "memories/mcp/tool.py",
-        "replace(actor, role=Role.MEMBER)",
+        "actor.as_agent()",
         "actor",
         "memories/test_learning.py",
     ),
@@ -126,9 +126,9 @@ BREAKS = [
     ),
     Break(
         "No cell of a spreadsheet is a formula",
-        "memories/pages/sheets.py",
-        '''f"'{value}"''',
-        "value",
+        "memories/transfer/reading/exports.py",
+        '''f"'{cell}"''',
+        "cell",
         "insights/test_pages.py::test_users_text_stays_text_in_pages_and_spreadsheets",
     ),
     Break(

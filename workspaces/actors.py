@@ -1,6 +1,6 @@
 """Who is acting, with which rights. Every action takes an actor; no door has rules of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from uuid import UUID
 
@@ -130,6 +130,10 @@ class Actor:
 
     def is_at_least(self, role: Role) -> bool:
         return self.role.rank >= role.rank
+
+    def as_agent(self) -> "Actor":
+        """Curating is for people: an agent writes as a member at most, whoever's key it has."""
+        return replace(self, role=Role.MEMBER) if self.is_at_least(Role.CURATOR) else self
 
     def require(self, role: Role) -> None:
         if self.is_at_least(role):

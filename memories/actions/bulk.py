@@ -8,7 +8,7 @@ from typing import Any
 from django.db import IntegrityError
 
 from memories import tasks
-from memories.actions import learning, loading, quota
+from memories.actions import learning, loading, quota, rights
 from memories.actions.learning import Learned, Outcome
 from memories.intake.drafts import Draft, read_draft
 from memories.search import words
@@ -55,7 +55,7 @@ def _load(drafts: list[Draft], actor: Actor) -> list[Learned] | None:
                     draft, learning.domain_of(draft, None, actor), actor, random.uniform(*BULK_RECHECK_SHARE)
                 )
             )
-    if any(learning.is_held(memory.domain, actor) for memory in memories):
+    if any(rights.is_held(memory.domain, actor) for memory in memories):
         return None
     try:
         with scope.writing():

@@ -10,12 +10,14 @@ from django.db.models import TextChoices
 
 from memories.actions import curating, editing, learning, lifecycle, lookup, redacting, repositories
 from memories.actions.undoing import undoable
+from memories.intake.reader import Reader
 from memories.models import Decision, Event, Memory, Reason
 from memories.review import drift
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Invalid, Refusal
-from workspaces.seen import MovedOn, token
+from workspaces.models import Role
+from workspaces.seen import MovedOn, require, token
 
 
 class Choice(TextChoices):
@@ -74,11 +76,41 @@ def seen_token(memory: Memory) -> str:
     return token(memory.status, memory.version, memory.domain_id, *review)
 
 
+def warnings_token(memory: Memory) -> str:
+    return token(*(one.reason + one.detail for one in memory.warnings))
+
+
+def require_same_warnings(memory: Memory, seen: str) -> None:
+    """A correction answers them, so its writer must have read them."""
+    news = "this memory's warnings have changed since you began. Read them, and save again."
+    require(seen, warnings_token(memory), news)
+
+
 def decide(memory: Memory, ruling: Ruling, *, actor: Actor, seen: str = "") -> Decision:
     with undoable(ruling.choice, filter(None, [memory, ruling.other]), actor=actor) as decision:
         require_unchanged(memory, seen)
         decision.description = _apply(memory, ruling, actor)
     return decision
+
+
+def decide_by_key(memory: Memory, arguments: Any, *, actor: Actor) -> Decision:
+    reader = Reader(arguments)
+    choice = Choice(reader.choice("decision", Choice.values, required=True))
+    # A member's key is usually in an agent's hands, and an agent must not dismiss warnings.
+    if choice != Choice.RETIRE:
+        actor.require(Role.CURATOR)
+    other = lookup.find(reference) if (reference := reader.line("other", 200)) else None
+    email = reader.line("assignee", 254).lower()
+    assignee = actor.workspace.memberships.filter(user__email=email).values_list("user", flat=True).first()
+    if email and assignee is None:
+        raise Invalid("No member has that address.", field="assignee")
+    return decide(memory, Ruling(choice, other, assignee=assignee), actor=actor)
+
+
+@scope.changing()
+def decide_to_erase(memory: Memory, *, actor: Actor, seen: str) -> None:
+    require_unchanged(memory, seen)
+    lifecycle.erase(memory, actor=actor)
 
 
 def decide_many(seen: dict[Memory, str], ruling: Ruling, *, actor: Actor) -> tuple[Decision, list[str]]:
@@ -156,8 +188,20 @@ def require_unchanged(memory: Memory, seen: str) -> None:
     raise MovedOn(f"Nothing was changed: there is new evidence about {memory}. Look again.")
 
 
-def decide_to_revise(holder: Memory, arguments: Any, *, actor: Actor) -> tuple[Decision, learning.Learned]:
-    """A person's new text under a topic that `holder` has."""
+class TopicTaken(Exception):
+    """By a memory whose present text the writer has not seen."""
+
+    def __init__(self, holder: Memory, seen: str) -> None:
+        self.holder, self.seen = holder, seen
+
+
+def decide_to_write(arguments: Any, *, actor: Actor, seen: str) -> tuple[Decision | None, learning.Learned]:
+    """A person's new text. Under a topic that is taken it is a revision, which a decision can undo."""
+    holder = learning.topic_holder_for(arguments, actor)
+    if holder is None:
+        return None, learning.learn(arguments, actor=actor)
+    if seen not in ("", now := token(holder.pk, holder.version)):
+        raise TopicTaken(holder, now)
     replaced = lookup.by_id(arguments["supersedes"])
     with undoable("correct", filter(None, [holder, replaced]), actor=actor) as decision:
         learned = learning.learn(arguments, actor=actor)

@@ -40,6 +40,8 @@ class Learned:
     has_replaced: bool = False
     # A revision has asked for the worker already.
     has_nudged: bool = False
+    # The fields of `memory` that its writer must not be shown.
+    withheld: tuple[str, ...] = ()
 
     @property
     def has_added(self) -> bool:
@@ -51,7 +53,7 @@ def learn(arguments: Any, *, actor: Actor) -> Learned:
     actor.require(Role.MEMBER)
     (draft,) = with_known_repos([read_draft(arguments)])
     if _is_as_member(arguments):
-        actor = replace(actor, role=Role.MEMBER)
+        actor = actor.as_agent()
     touches_others = bool(draft.supersedes or draft.content.get("topic"))
     with scope.changing() if touches_others else scope.writing():
         learned = record_draft(draft, actor)
@@ -61,7 +63,19 @@ def learn(arguments: Any, *, actor: Actor) -> Learned:
         learned.near = near_matches(learned.memory)
         if not learned.has_nudged:
             tasks.nudge()
+    if actor.is_held_out:
+        _withhold(learned)
     return learned
+
+
+def _withhold(learned: Learned) -> None:
+    """A held-out run's memory is taken, without a word of what the team knew already."""
+    learned.near = []
+    # Otherwise it may be an earlier memory, with what others have added to it.
+    if learned.outcome != Outcome.STORED:
+        learned.withheld += ("paths", "tags", "warnings")
+    if learned.outcome == Outcome.PROPOSED:
+        learned.withheld += ("title", "body", "why")
 
 
 def _is_as_member(arguments: dict[str, Any]) -> bool:
@@ -106,6 +120,15 @@ def topic_holder(topic: str, domain: Domain) -> Memory | None:
     return _live(domain).filter(topic=topic).first() if topic else None
 
 
+def topic_holder_for(arguments: Any, actor: Actor) -> Memory | None:
+    """The memory that learning this would revise. It notes no repository."""
+    draft = read_draft(arguments)
+    draft.content["repo"] = lookup.known_repo(draft.content.get("repo", ""))
+    return topic_holder(
+        draft.content.get("topic", ""), domain_of(draft, lookup.by_id(draft.supersedes), actor)
+    )
+
+
 def domain_of(draft: Draft, target: Memory | None, actor: Actor) -> Domain:
     if draft.domain:
         return actor.domain(draft.domain)
@@ -123,12 +146,9 @@ def _target(reference: str) -> Memory | None:
     return target
 
 
-def is_held(domain: Domain, actor: Actor) -> bool:
-    return domain.holds_writes and actor.key is not None
-
-
 def _needs_approval(replaced: Memory, actor: Actor) -> bool:
-    return is_held(replaced.domain, actor) or (replaced.is_protected and not actor.is_at_least(Role.CURATOR))
+    is_guarded = replaced.is_protected and not actor.is_at_least(Role.CURATOR)
+    return rights.is_held(replaced.domain, actor) or is_guarded
 
 
 def new_memory(draft: Draft, domain: Domain, actor: Actor, recheck_share: float) -> Memory:
@@ -142,7 +162,7 @@ def new_memory(draft: Draft, domain: Domain, actor: Actor, recheck_share: float)
 
 
 def _store(memory: Memory, target: Memory | None, actor: Actor) -> Learned:
-    if is_held(memory.domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
+    if rights.is_held(memory.domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
         memory.status = Status.PENDING
     if twin := _insert(memory):
         return _already_known(twin, memory, actor)

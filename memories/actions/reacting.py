@@ -18,6 +18,7 @@ from memories.review import concerns, trust
 from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.models import Role
+from workspaces.seen import require, token
 
 LEADS_FOR = timedelta(days=1)
 QUERY_TAUGHT = 1_000
@@ -30,8 +31,9 @@ class Reacted:
     notices: list[str]
 
 
-def react(memory: Memory, arguments: Any, *, actor: Actor) -> Reacted:
+def react(memory: Memory, arguments: Any, *, actor: Actor, seen: str = "") -> Reacted:
     actor.require(Role.MEMBER)
+    require(seen, token(memory.version), f"the text of {memory} has changed since you read it.")
     reader = Reader(arguments)
     verdict = reader.choice("verdict", Verdict.values, required=True)
     note = reader.text("note", NOTE_LIMIT)

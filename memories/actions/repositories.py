@@ -1,15 +1,19 @@
 """People's acts on repositories, and on the memories whose paths have moved."""
 
 import secrets
+from collections import defaultdict
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import Count
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
 from memories.actions import editing, lookup, revisions, rights
+from memories.client.repos import plain_name
 from memories.intake.reader import Reader
-from memories.models import Concern, Event, Memory, Repository
+from memories.models import Anchor, Concern, Event, Memory, Repository, Status
 from memories.models.review import DRIFT
 from memories.repositories import identity, names
 from memories.review import concerns, drift
@@ -40,6 +44,26 @@ def ensure_repository(address: object, *, actor: Actor) -> Repository:
         if not repository.is_common and not any(domain.is_restricted for domain in actor.domains.values()):
             Repository.objects.filter(pk=repository.pk).update(is_common=True)
     return repository
+
+
+def overview(*, actor: Actor) -> list[dict[str, Any]]:
+    """Each repository that they may know of, with its counts and the names that can be split off it."""
+    anchors = Anchor.objects.filter(memory__status=Status.ACTIVE).order_by()
+    anchored = dict(anchors.values_list("repository").annotate(Count("memory", distinct=True)))
+    counts = dict(Memory.objects.filter(status=Status.ACTIVE).values_list("repo").annotate(Count("pk")))
+    merged, taken = defaultdict(list), set(Repository.objects.values_list("name", flat=True))
+    for one in Repository.objects.exclude(merged_into=None).only("name", "merged_into"):
+        merged[one.merged_into_id].append(one)
+    return [
+        {
+            "repository": one,
+            "memories": counts.get(one.name, 0),
+            "anchored": anchored.get(one.pk, 0),
+            "other_names": sorted({plain_name(address) for address in one.addresses} - taken),
+            "merged": merged[one.pk],
+        }
+        for one in names.visible(actor)
+    ]
 
 
 def find(repository_id: UUID, *, actor: Actor) -> Repository:

@@ -3,7 +3,12 @@
 from memories.models import Memory, Status
 from workspaces.actors import Actor
 from workspaces.errors import Denied
-from workspaces.models import Role
+from workspaces.models import Domain, Role
+
+
+def is_held(domain: Domain, actor: Actor) -> bool:
+    """Whether what they write there waits for a curator. It is agents, and so keys, that a domain holds."""
+    return domain.holds_writes and actor.key is not None
 
 
 def is_steward(memory: Memory, actor: Actor) -> bool:
@@ -25,8 +30,8 @@ def may_change(memory: Memory, actor: Actor) -> bool:
 
 def may_correct(memory: Memory, actor: Actor) -> bool:
     """Otherwise a correction becomes a proposal."""
-    is_held = memory.domain.holds_writes and actor.key is not None and not actor.is_at_least(Role.CURATOR)
-    return may_change(memory, actor) and not is_held
+    must_wait = is_held(memory.domain, actor) and not actor.is_at_least(Role.CURATOR)
+    return may_change(memory, actor) and not must_wait
 
 
 def may_erase(memory: Memory, actor: Actor) -> bool:

@@ -114,8 +114,3 @@ class Route(GenericAPIView[Memory]):
                 f"{unknown[0][:80]} is no parameter of this route. It takes: {', '.join(known)}.",
                 field=unknown[0][:80],
             )
-
-    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
-        if hasattr(self, "actor") and self.actor.is_held_out:
-            withholding.trim(request, response.data)
-        return super().finalize_response(request, response, *args, **kwargs)

@@ -19,7 +19,6 @@ from memories.filters import MemoryFilter
 from memories.intake.reader import Reader
 from memories.models import Memory, Status, with_concerns
 from memories.review import queue
-from workspaces.errors import Invalid
 from workspaces.models import Role
 
 STATUS_OF = {Outcome.STORED: 201, Outcome.PENDING: 201, Outcome.PROPOSED: 202}
@@ -73,7 +72,10 @@ class Memories(ListModelMixin, Route):
     def post(self, request: Request) -> Response:
         """201 for a new memory, 200 for a known text or a topic's new revision, 202 for a proposal."""
         learned = learning.learn(request.data, actor=self.actor)
-        return _written(learned.memory, learned.outcome, learned.notices, learned.near)
+        response = _written(learned.memory, learned.outcome, learned.notices, learned.near)
+        for name in learned.withheld:
+            response.data[name] = response.data[name][:0]
+        return response
 
 
 class Bulk(Route):
@@ -133,24 +135,8 @@ class Decisions(Route):
     @described("decide", serializers.DecisionSerializer, {200: serializers.MemorySerializer})
     def post(self, request: Request, short_id: str) -> Response:
         """A review decision. Members may retire their own memories; the rest takes a curator."""
-        memory, reader = lookup.find(short_id), Reader(request.data)
-        choice = deciding.Choice(reader.choice("decision", deciding.Choice.values, required=True))
-        # A member's key is usually in an agent's hands, and an agent must not dismiss warnings.
-        if choice != deciding.Choice.RETIRE:
-            self.actor.require(Role.CURATOR)
-        other = reader.line("other", 200)
-        ruling = deciding.Ruling(
-            choice, lookup.find(other) if other else None, assignee=self._assignee(reader)
-        )
-        deciding.decide(memory, ruling, actor=self.actor)
+        deciding.decide_by_key(lookup.find(short_id), request.data, actor=self.actor)
         return Response(serializers.MemorySerializer(lookup.find(short_id)).data)
-
-    def _assignee(self, reader: Reader) -> Any:
-        email = reader.line("assignee", 254).lower()
-        membership = self.actor.workspace.memberships.filter(user__email=email).first()
-        if email and membership is None:
-            raise Invalid("No member has that address.", field="assignee")
-        return membership.user_id if membership else None
 
 
 class Review(ListModelMixin, Route):

@@ -11,27 +11,41 @@ DEEPEST = 32
 MOST_VALUES = 1_500_000
 
 
-def read_json(data: bytes) -> Any:
-    """In UTF-8, -16 or -32, with or without a byte order mark. Raw control characters in strings pass."""
-    openings = data.count(b"[") + data.count(b"{")
-    if openings + data.count(b",") > MOST_VALUES:
-        raise Invalid(f"The body has over {MOST_VALUES:,} commas and brackets. Send it in parts.")
+class OverLimit(Exception):
+    """Its message goes on from a subject, such as "The body"."""
+
+
+def load_json(data: str | bytes, *, advice: str) -> Any:
+    """Raw control characters in strings pass. `advice` says what to do with one that has too many values."""
+    arrays, objects, commas = map(data.count, "[{,") if isinstance(data, str) else map(data.count, b"[{,")
+    if arrays + objects + commas > MOST_VALUES:
+        raise OverLimit(f"has over {MOST_VALUES:,} commas and brackets. {advice}")
     try:
         value = json.loads(data, strict=False)
+    except (json.JSONDecodeError, UnicodeDecodeError):
+        raise
+    except (RecursionError, ValueError):
+        raise OverLimit("is nested too deeply, or has a number that is too long.") from None
+    if arrays + objects > DEEPEST and _is_too_deep(value):
+        raise OverLimit(f"is nested too deeply: nothing may be nested more than {DEEPEST} levels deep.")
+    return value
+
+
+def read_json(data: bytes) -> Any:
+    """A request's body, in UTF-8, -16 or -32, with or without a byte order mark."""
+    try:
+        return load_json(data, advice="Send it in parts.")
     except json.JSONDecodeError as error:
         raise Invalid(
             f"The body is not JSON: {error.msg} at line {error.lineno}, column {error.colno}."
         ) from None
     except UnicodeDecodeError:
         raise Invalid("The body is not UTF-8. Save it as UTF-8 and send it again.") from None
-    except (RecursionError, ValueError):
-        raise Invalid("The body is nested too deeply, or has a number that is too long.") from None
-    if openings > DEEPEST and is_too_deep(value):
-        raise Invalid(f"The body is nested too deeply; the limit is {DEEPEST} levels.")
-    return value
+    except OverLimit as error:
+        raise Invalid(f"The body {error}") from None
 
 
-def is_too_deep(value: Any) -> bool:
+def _is_too_deep(value: Any) -> bool:
     """What the parser just manages would overflow the stack of whatever walks it later."""
     level = [value]
     for _ in range(DEEPEST):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from workspaces import scope
@@ -48,11 +48,11 @@ class Tool:
         } | ({"_meta": {"anthropic/alwaysLoad": True}} if self.is_always_loaded else {})
 
     def call(self, arguments: dict[str, Any], actor: Actor) -> str:
-        """Curating is for people: an agent reads with its person's rights, and writes as a member at most."""
+        """An agent reads with its person's full rights."""
         actor.require(self.rule)
         self._refuse_leaked_markup(arguments)
-        if not self.reads_only and actor.is_at_least(Role.CURATOR):
-            actor = replace(actor, role=Role.MEMBER)
+        if not self.reads_only:
+            actor = actor.as_agent()
         with scope.enter(actor):
             return "\n\n".join(filter(None, self.run(arguments, actor)))
 

@@ -44,7 +44,7 @@ def _search(arguments: dict[str, Any], actor: Actor) -> list[str]:
 def _learn(arguments: dict[str, Any], actor: Actor) -> list[str]:
     learned = learn(arguments, actor=actor)
     paragraphs = [" ".join([f"{learned.memory} {OUTCOMES[learned.outcome]}", *learned.notices])]
-    if learned.near and not actor.is_held_out:
+    if learned.near:
         advice = (
             "Near matches. If yours replaces one, send the same lesson again with supersedes set to its id:"
         )

@@ -12,14 +12,14 @@ from django.views.decorators.http import require_POST
 
 from memories import agent_text
 from memories.actions import editing, lifecycle, lookup, rights
-from memories.actions.deciding import require_unchanged
+from memories.actions.deciding import decide_to_erase
 from memories.actions.reacting import react
 from memories.models import Event, Memory, Reason, Revision, Verdict
 from memories.pages import diffs
 from memories.pages.forms import FlagForm
 from memories.review import trust
 from memories.search.ranking import Match
-from workspaces import scope, seen
+from workspaces import seen
 from workspaces.access import MemberRequest, requires
 from workspaces.models import Role
 
@@ -55,9 +55,7 @@ def memory_page(request: MemberRequest, short_id: str) -> HttpResponse:
 @require_POST
 def react_to(request: MemberRequest, short_id: str) -> HttpResponse:
     memory = lookup.find(short_id)
-    news = f"the text of {memory} has changed since you read it."
-    seen.require(request.POST.get("seen", ""), seen.token(memory.version), news)
-    reacted = react(memory, request.POST, actor=request.actor)
+    reacted = react(memory, request.POST, actor=request.actor, seen=request.POST.get("seen", ""))
     if reacted.is_warning:
         said = "Flagged. Agents now see your warning, and it is in the review queue."
     else:
@@ -83,9 +81,7 @@ def restore(request: MemberRequest, short_id: str, number: int) -> HttpResponse:
 @require_POST
 def erase(request: MemberRequest, short_id: str) -> HttpResponse:
     memory = lookup.find(short_id)
-    with scope.changing():
-        require_unchanged(memory, request.POST.get("seen", ""))
-        lifecycle.erase(memory, actor=request.actor)
+    decide_to_erase(memory, actor=request.actor, seen=request.POST.get("seen", ""))
     messages.success(request, f"Erased {memory}, with its revisions and reactions.")
     return redirect("memories", request.actor.workspace.slug)
 

@@ -1,19 +1,15 @@
-from collections import defaultdict
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from memories.actions import repositories
-from memories.client.repos import plain_name
 from memories.intake.reader import Reader
-from memories.models import Anchor, Memory, Repository, Status
 from memories.pages.forms import line
-from memories.repositories import merging, names
+from memories.repositories import merging
 from workspaces.access import MemberRequest, back, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -77,20 +73,5 @@ def separate_repository(request: MemberRequest, repository_id: UUID) -> HttpResp
 
 
 def _render(request: MemberRequest, form: WebhookForm, **extra: str) -> HttpResponse:
-    anchors = Anchor.objects.filter(memory__status=Status.ACTIVE).order_by()
-    anchored = dict(anchors.values_list("repository").annotate(Count("memory", distinct=True)))
-    counts = dict(Memory.objects.filter(status=Status.ACTIVE).values_list("repo").annotate(Count("pk")))
-    merged, taken = defaultdict(list), set(Repository.objects.values_list("name", flat=True))
-    for one in Repository.objects.exclude(merged_into=None).only("name", "merged_into"):
-        merged[one.merged_into_id].append(one)
-    rows = [
-        {
-            "repository": one,
-            "memories": counts.get(one.name, 0),
-            "anchored": anchored.get(one.pk, 0),
-            "other_names": sorted({plain_name(address) for address in one.addresses} - taken),
-            "merged": merged[one.pk],
-        }
-        for one in names.visible(request.actor)
-    ]
+    rows = repositories.overview(actor=request.actor)
     return render(request, "memories/repositories.html", {"form": form, "rows": rows, **extra})

@@ -7,7 +7,7 @@ from datetime import datetime
 from django.http import HttpResponse
 from django.utils import timezone
 
-from memories.transfer.reading.exports import FORMULA_SIGNS
+from memories.transfer.reading.exports import guard
 
 
 def as_csv(name: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
@@ -23,6 +23,6 @@ def as_csv(name: str, headings: Sequence[str], rows: Iterable[Sequence[object]])
 def _cell(value: object) -> object:
     if isinstance(value, datetime):
         return timezone.localtime(value).isoformat(timespec="seconds")
-    if isinstance(value, str) and value.lstrip().startswith(tuple(FORMULA_SIGNS)):
-        return f"'{value}"
+    if isinstance(value, str):
+        return guard(value)
     return round(value, 4) if isinstance(value, float) else value

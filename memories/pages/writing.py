@@ -9,12 +9,12 @@ from django.shortcuts import redirect, render
 from django.utils.text import Truncator
 from django.views.decorators.http import require_POST
 
-from memories.actions import lookup, rights
-from memories.actions.deciding import decide_to_correct, decide_to_revise
-from memories.actions.learning import Learned, Outcome, domain_of, learn, topic_holder
+from memories.actions import deciding, lookup, rights
+from memories.actions.deciding import decide_to_correct
+from memories.actions.learning import Learned, Outcome
 from memories.insights.gaps.closing import close_gap
 from memories.insights.gaps.listing import Described, find_gap
-from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT, read_draft
+from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
 from memories.intake.reader import Reader
 from memories.models import Memory
 from memories.pages import diffs
@@ -22,9 +22,7 @@ from memories.pages.decisions import announce
 from memories.pages.forms import CorrectionForm, LessonForm, MemoryForm
 from memories.pages.memory import PROPOSED
 from memories.pages.walk import Walk
-from workspaces import seen
 from workspaces.access import MemberRequest, requires
-from workspaces.actors import Actor
 from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -53,15 +51,17 @@ def write(request: MemberRequest) -> HttpResponse:
     context = {"form": form, "replaced": replaced, "gap": gap}
     if form.is_valid():
         with refusals_on(form):
-            holder = _holder(form.cleaned_data, request.actor)
-            if holder and form.cleaned_data["seen"] not in ("", _seen(holder)):
-                form.data = request.POST.dict() | {"seen": _seen(holder)}
-                asking = {"holder": holder, "may_correct": rights.may_correct(holder, request.actor)}
+            try:
+                learned = _learn(request, form.cleaned_data)
+            except deciding.TopicTaken as taken:
+                form.data = request.POST.dict() | {"seen": taken.seen}
+                asking = {
+                    "holder": taken.holder,
+                    "may_correct": rights.may_correct(taken.holder, request.actor),
+                }
                 return render(request, "memories/write.html", context | asking)
-            learned = _learn(request, form.cleaned_data, holder)
-            # A proposal is not yet what its memory says. If it is approved, the gap is put to it then.
-            if gap and learned.outcome != Outcome.PROPOSED:
-                close_gap(gap.id, learned.memory, actor=request.actor)
+            if gap:
+                close_gap(gap.id, learned, actor=request.actor)
             return redirect(learned.memory)
     return render(request, "memories/write.html", context)
 
@@ -70,10 +70,7 @@ def write(request: MemberRequest) -> HttpResponse:
 def correct(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, walk = lookup.find(short_id), Walk.under_way(request)
     origin = walk.url(memory) if walk else memory.get_absolute_url()
-    now = {
-        "version": memory.version,
-        "warnings": seen.token(*(one.reason + one.detail for one in memory.warnings)),
-    }
+    now = {"version": memory.version, "warnings": deciding.warnings_token(memory)}
     base = memory.revisions.filter(number=Reader(request.POST).count("version") or memory.version).first()
     opened = CorrectionForm(initial=MemoryForm.values_of(base or memory))
     sent = {"seen": opened["seen"].initial} | request.POST.dict() if request.POST else None
@@ -87,8 +84,7 @@ def correct(request: MemberRequest, short_id: str) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             if form.cleaned_data["version"] == memory.version:
-                news = "this memory's warnings have changed since you began. Read them, and save again."
-                seen.require(form.cleaned_data["warnings"], str(now["warnings"]), news)
+                deciding.require_same_warnings(memory, form.cleaned_data["warnings"])
                 _save(request, memory, form, origin)
                 return redirect(walk.onward(memory) if walk else origin)
     if sent:
@@ -125,25 +121,11 @@ def _gap(request: MemberRequest) -> Described | None:
     return find_gap(gap_id, actor=request.actor)
 
 
-def _holder(arguments: dict[str, Any], actor: Actor) -> Memory | None:
-    draft = read_draft(arguments)
-    draft.content["repo"] = lookup.known_repo(draft.content.get("repo", ""))
-    domain = domain_of(draft, lookup.by_id(draft.supersedes), actor)
-    return topic_holder(draft.content.get("topic", ""), domain)
-
-
-def _seen(holder: Memory) -> str:
-    return seen.token(holder.pk, holder.version)
-
-
-def _learn(request: MemberRequest, arguments: dict[str, Any], holder: Memory | None) -> Learned:
-    if holder:
-        decision, learned = decide_to_revise(holder, arguments, actor=request.actor)
-        if learned.outcome == Outcome.REVISED:
-            announce(request, decision, holder.get_absolute_url(), *learned.notices)
-            return learned
-    else:
-        learned = learn(arguments, actor=request.actor)
+def _learn(request: MemberRequest, arguments: dict[str, Any]) -> Learned:
+    decision, learned = deciding.decide_to_write(arguments, actor=request.actor, seen=arguments["seen"])
+    if decision and learned.outcome == Outcome.REVISED:
+        announce(request, decision, learned.memory.get_absolute_url(), *learned.notices)
+        return learned
     near = [f"It is much like {', '.join(map(str, learned.near))}."] if learned.near else []
     messages.success(request, " ".join([OUTCOMES[learned.outcome], *learned.notices, *near]))
     return learned

@@ -9,7 +9,6 @@ from memories.models import Event, Memory, Status
 from memories.transfer import marks
 from memories.transfer.models import Item, Origin, Outcome
 from workspaces import scope
-from workspaces.models import Domain
 
 Verdict = tuple[str, str]
 CORRECTED = "Someone has corrected it here."
@@ -34,7 +33,9 @@ def of_note(item: Item) -> Verdict:
     if not memory.is_live:
         if not was_ended_by_import(memory):
             return Outcome.LEFT, f"Someone has {memory.status} it here."
-        may_revive = lifecycle.may_revive(memory, scope.current()) and not _holds(memory.domain)
+        may_revive = lifecycle.may_revive(memory, scope.current()) and not rights.is_held(
+            memory.domain, scope.current()
+        )
         return (Outcome.REVIVED, "") if may_revive else _new(item)
     if not changes(item):
         return Outcome.UNCHANGED, ""
@@ -63,7 +64,7 @@ def of_removal(item: Item) -> Verdict:
         return Outcome.FLAGGED, CORRECTED
     if not rights.may_change(memory, actor):
         return Outcome.FLAGGED, "It is another's, and retiring it takes a curator."
-    if _holds(memory.domain) and memory.status == Status.ACTIVE:
+    if rights.is_held(memory.domain, scope.current()) and memory.status == Status.ACTIVE:
         return Outcome.FLAGGED, "Its domain holds what keys write."
     return Outcome.RETIRED, ""
 
@@ -82,12 +83,8 @@ def changes(item: Item) -> dict[str, Any]:
 
 
 def _new(item: Item) -> Verdict:
-    is_held = _holds(scope.current().domain(item.lesson["domain"]))
+    is_held = rights.is_held(scope.current().domain(item.lesson["domain"]), scope.current())
     return Outcome.HELD if is_held else Outcome.ADDED, ""
-
-
-def _holds(domain: Domain) -> bool:
-    return domain.holds_writes and scope.current().key is not None
 
 
 def _guard(item: Item, origin: Origin, memory: Memory) -> str:
@@ -96,7 +93,7 @@ def _guard(item: Item, origin: Origin, memory: Memory) -> str:
         return GUARDED
     if _differs(origin, memory, [*marks.TEXT_FIELDS, *changes(item)], item.lesson):
         return CORRECTED
-    if _holds(memory.domain) and memory.status == Status.ACTIVE:
+    if rights.is_held(memory.domain, scope.current()) and memory.status == Status.ACTIVE:
         return "Its domain holds what keys write."
     return ""
 

@@ -7,6 +7,7 @@ from django.db.models import DurationField, ExpressionWrapper, F, Q, Value
 from django.utils import timezone
 
 from memories import tasks
+from memories.actions.learning import Learned, Outcome
 from memories.insights.gaps import meaning
 from memories.insights.models import Answer, Gap
 from memories.insights.periods import EPOCH
@@ -25,12 +26,15 @@ TEACHING = [
 ]
 
 
-def close_gap(gap_id: UUID, memory: Memory, *, actor: Actor) -> None:
+def close_gap(gap_id: UUID, learned: Learned, *, actor: Actor) -> None:
     """The writer's word that this answers it, which holds until an agent asks again in vain."""
     actor.require(Role.MEMBER)
+    # A proposal is not yet what its memory says. If it is approved, the gap is put to it then.
+    if learned.outcome == Outcome.PROPOSED:
+        return
     with advancing():
         for gap in Gap.objects.filter(pk=gap_id):
-            gap.answers.get_or_create(memory=memory)
+            gap.answers.get_or_create(memory=learned.memory)
 
 
 def check_some() -> bool:

@@ -15,8 +15,7 @@ from memories.pages.teamwork.forms import assignee_choices
 from memories.pages.teamwork.live import render_live
 from memories.teamwork.models import Priority, State, Ticket
 from memories.teamwork.tickets import finding
-from memories.teamwork.tickets.actions import change_ticket
-from workspaces import scope, seen
+from memories.teamwork.tickets.actions import move_ticket
 from workspaces.access import MemberRequest, back, requires
 from workspaces.errors import Refusal
 from workspaces.models import Role
@@ -43,12 +42,9 @@ def board(request: MemberRequest) -> HttpResponse:
 def move(request: MemberRequest, ticket_id: str) -> HttpResponseBase:
     ticket = finding.find(ticket_id)
     try:
-        with scope.changing():
-            finding.refresh(ticket)
-            holder = f", with {ticket.holder}" if ticket.holder else ""
-            news = f"{ticket} is now {ticket.get_state_display().lower()}{holder}."
-            seen.require(request.GET.get("seen", ""), seen.token(ticket.state, ticket.assignee_id), news)
-            changed = change_ticket(ticket, {"state": request.POST.get("state")}, actor=request.actor)
+        changed = move_ticket(
+            ticket, request.POST.get("state"), actor=request.actor, seen=request.GET.get("seen", "")
+        )
     except Refusal as refusal:
         if not request.htmx:
             raise

@@ -13,7 +13,7 @@ from memories.pages.teamwork import forms
 from memories.pages.writing import OUTCOMES
 from memories.teamwork.models import State, Ticket
 from memories.teamwork.tickets import actions, finding
-from workspaces import scope, seen
+from workspaces import scope
 from workspaces.access import MemberRequest, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -87,8 +87,7 @@ def unlink(request: MemberRequest, ticket_id: str, short_id: str) -> HttpRespons
 @require_POST
 def erase(request: MemberRequest, ticket_id: str) -> HttpResponse:
     ticket = finding.find(ticket_id)
-    seen.require(request.POST.get("seen", ""), _seen(ticket), f"{ticket} was changed while you were looking.")
-    actions.erase_ticket(ticket, actor=request.actor)
+    actions.erase_ticket(ticket, actor=request.actor, seen=request.POST.get("seen", ""))
     messages.success(request, f"{ticket} is erased.")
     return redirect("board", request.actor.workspace.slug)
 
@@ -113,17 +112,13 @@ def _save(request: MemberRequest, ticket: Ticket, changes: dict[str, Any]) -> Ht
     return _done(request, actions.change_ticket(ticket, changes, actor=request.actor), news)
 
 
-def _seen(ticket: Ticket) -> str:
-    return seen.token(ticket.updated_at)
-
-
 def _show(request: MemberRequest, ticket: Ticket, form: forms.ProgressForm) -> HttpResponse:
     context = {
         "ticket": ticket,
         "form": form,
-        "seen": _seen(ticket),
+        "seen": actions.seen_token(ticket),
         "memories": with_concerns(ticket.memories),
-        "may_claim": ticket.state == State.OPEN and ticket.assignee_id in (None, request.actor.id),
+        "may_claim": actions.may_claim(ticket, request.actor),
         "may_erase": actions.may_erase(ticket, request.actor),
     }
     return render(request, "teamwork/ticket.html", context)

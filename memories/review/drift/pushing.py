@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from memories.client.repos import MAIN_BRANCHES
 from memories.models import Repository
 from memories.review.drift import folders, moves, paths
 from memories.review.drift.listing import HISTORY_KEPT
@@ -44,7 +45,7 @@ def apply(tree: Tree, push: Push) -> None:
 def _main_branches(repository: Repository, push: Push) -> list[str]:
     """The forge knows best, and so a renamed branch is followed."""
     named = push.default_branch or repository.branch
-    return [named] if named else ["main", "master"]
+    return [named] if named else list(MAIN_BRANCHES)
 
 
 def _is_rewind(repository: Repository, push: Push) -> bool:

@@ -20,6 +20,7 @@ from workspaces import scope
 from workspaces.actors import Actor
 from workspaces.errors import Clash, Denied, Invalid
 from workspaces.models import Role
+from workspaces.seen import require, token
 
 CLAIM_FILTERS = ("repo", "type", "priority", "domain")
 
@@ -64,15 +65,28 @@ def change_ticket(ticket: Ticket, arguments: Any, *, actor: Actor) -> Changed:
     return Changed(ticket, draft.notices, was_closed=state != State.DONE == ticket.state)
 
 
+@scope.changing()
+def move_ticket(ticket: Ticket, state: str | None, *, actor: Actor, seen: str) -> Changed:
+    """From the column in which the board showed it."""
+    finding.refresh(ticket)
+    holder = f", with {ticket.holder}" if ticket.holder else ""
+    news = f"{ticket} is now {ticket.get_state_display().lower()}{holder}."
+    require(seen, token(ticket.state, ticket.assignee_id), news)
+    return change_ticket(ticket, {"state": state}, actor=actor)
+
+
+def may_claim(ticket: Ticket, actor: Actor) -> bool:
+    return Ticket.objects.filter(_free_for(actor), pk=ticket.pk).exists()
+
+
 def claim_ticket(ticket: Ticket | None, arguments: Any, *, actor: Actor) -> Changed:
     """Of several who claim one, exactly one gets it, even among one person's agents. None takes the next."""
     actor.require(Role.MEMBER)
     reader = Reader(arguments)
     agent, comment = read_agent(reader), reader.text("comment", COMMENT_LIMIT)
-    free = Q(state=State.OPEN) & (Q(assignee_id=None) | Q(assignee_id=actor.id))
     with scope.changing():
-        ticket = ticket or _next(arguments, free, actor)
-        is_won = Ticket.objects.filter(free, pk=ticket.pk).update(
+        ticket = ticket or _next(arguments, actor)
+        is_won = Ticket.objects.filter(_free_for(actor), pk=ticket.pk).update(
             state=State.IN_PROGRESS,
             assignee_id=actor.id,
             assignee_name=actor.name,
@@ -107,18 +121,26 @@ def may_erase(ticket: Ticket, actor: Actor) -> bool:
     return actor.is_at_least(Role.MEMBER if ticket.author_id == actor.id else Role.CURATOR)
 
 
+def seen_token(ticket: Ticket) -> str:
+    return token(ticket.updated_at)
+
+
 @scope.changing()
-def erase_ticket(ticket: Ticket, *, actor: Actor) -> None:
+def erase_ticket(ticket: Ticket, *, actor: Actor, seen: str = "") -> None:
     actor.require(Role.MEMBER)
+    require(seen, seen_token(ticket), f"{ticket} was changed while you were looking.")
     if not may_erase(ticket, actor):
         raise Denied(f"Erasing {ticket} takes a curator, or whoever filed it. You can close it.")
     ticket.delete()
 
 
-def _next(arguments: Any, free: Q, actor: Actor) -> Ticket:
-    tickets = finding.matching({name: arguments.get(name) for name in CLAIM_FILTERS}, actor=actor).filter(
-        free
-    )
+def _free_for(actor: Actor) -> Q:
+    return Q(state=State.OPEN) & (Q(assignee_id=None) | Q(assignee_id=actor.id))
+
+
+def _next(arguments: Any, actor: Actor) -> Ticket:
+    tickets = finding.matching({name: arguments.get(name) for name in CLAIM_FILTERS}, actor=actor)
+    tickets = tickets.filter(_free_for(actor))
     if actor.run and actor.run.repo and not arguments.get("repo"):
         tickets = tickets.filter(repo__in=["", actor.run.repo])
     if ticket := tickets.first():

@@ -4,16 +4,13 @@ import codecs
 import csv
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from memories.models import Memory
 from memories.transfer.formats.batches import oldest_first
 from memories.transfer.formats.selection import Selection
-from memories.transfer.reading.exports import COLUMNS, NEEDS_GUARD
-
-LIKE_A_FORMULA = re.compile(NEEDS_GUARD)
+from memories.transfer.reading.exports import COLUMNS, guard
 
 
 def write(selection: Selection) -> Iterator[bytes]:
@@ -34,8 +31,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, list):
         is_plain = not any("," in item or item.startswith("[") or item == "null" for item in value)
         value = ", ".join(value) if is_plain else json.dumps(value, ensure_ascii=False)
-    text = str(value or "")
-    return f"'{text}" if LIKE_A_FORMULA.match(text) else text
+    return guard(str(value or ""), is_read_back=True)
 
 
 def _rows(rows: Iterable[Iterable[str]]) -> bytes:

@@ -11,9 +11,9 @@ FORMAT = "Teamlore export"
 MARKDOWN = "Teamlore's Markdown"
 CSV = "Teamlore's CSV"
 # A spreadsheet runs a cell that starts with one of these, also behind blanks and in full width.
-FORMULA_SIGNS = "=+-@＝＋－＠"
+FORMULA = r"\s*[-=+@＝＋－＠]|\t"
 # Such a cell gets an apostrophe, which reading takes off again; so does one that starts with an apostrophe.
-NEEDS_GUARD = rf"\s*[{re.escape(FORMULA_SIGNS)}']|\t"
+NEEDS_GUARD = rf"{FORMULA}|\s*'"
 COLUMNS = ("id", *CONTENT_FIELDS, "domain", "evidence_url", "source", "author", "created_at", "verified_at")
 NAME = "teamlore"
 VERSION = 1
@@ -56,3 +56,8 @@ def read(header: dict[str, Any], entries: Iterable[tuple[str, Any]]) -> Iterator
             yield Problem(where, "Its type is not one that this Teamlore knows.")
     if not has_end:
         yield Problem("The end", "The export's last line is missing, so it was cut short. Export it again.")
+
+
+def guard(cell: str, *, is_read_back: bool = False) -> str:
+    """As a spreadsheet shows it, and never runs it."""
+    return f"'{cell}" if re.match(NEEDS_GUARD if is_read_back else FORMULA, cell) else cell

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from memories.intake.documents import DEEPEST, MOST_VALUES, is_too_deep
+from memories.intake.documents import OverLimit, load_json
 from memories.transfer.reading import exports, graphs, records
 from memories.transfer.reading.notes import Foreign, Hollow, Problem, Reading, Source, Unreadable
 
@@ -51,19 +51,13 @@ def read(source: Source) -> Reading:
 def parse(text: str, *, is_line: bool = False) -> Any:
     if len(text) > DOCUMENT_MEGABYTES * 2**20:
         raise Unreadable(f"It is over the {DOCUMENT_MEGABYTES} MB that one JSON value may have. Use JSONL.")
-    openings = text.count("[") + text.count("{")
-    if openings + text.count(",") > MOST_VALUES:
-        raise Unreadable(f"It has over {MOST_VALUES:,} commas and brackets. Use JSONL.")
     try:
-        value = json.loads(text, strict=False)
+        return load_json(text, advice="Use JSONL.")
     except json.JSONDecodeError as error:
         line = "" if is_line else f"line {error.lineno:,}, "
         raise Unreadable(f"It is not JSON: {_cause(error)} at {line}column {error.colno:,}.") from None
-    except (RecursionError, ValueError):
-        raise Unreadable("It is nested too deeply, or has a number that is too long.") from None
-    if openings > DEEPEST and is_too_deep(value):
-        raise Unreadable(f"It is nested more than {DEEPEST} deep.")
-    return value
+    except OverLimit as error:
+        raise Unreadable(f"It {error}") from None
 
 
 def _cause(error: json.JSONDecodeError) -> str:
