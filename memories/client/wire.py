@@ -4,20 +4,27 @@ from __future__ import annotations
 
 import os
 import sys
+from base64 import b64encode
 from http.client import HTTPConnection, HTTPResponse, HTTPSConnection
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def send(url: str, body: bytes | None, headers: dict[str, str], timeout: float) -> HTTPResponse:
     address = urlsplit(url)
-    has_proxy = sys.platform != "linux" or any(name.lower().endswith("_proxy") for name in os.environ)
-    if has_proxy and address.hostname not in LOOPBACK:
-        return _with_urllib(url, body, headers, timeout)
-    kind = HTTPSConnection if address.scheme == "https" else HTTPConnection
-    connection = kind(address.netloc, timeout=timeout)
     target = f"{address.path}?{address.query}".rstrip("?")
+    proxy_scheme, _, proxy = _proxy_for(address).rpartition("://")
+    login, _, proxy_host = proxy.rpartition("@")
+    kind = HTTPSConnection if "https" in (address.scheme, proxy_scheme) else HTTPConnection
+    connection = kind(proxy_host.partition("/")[0] or address.netloc, timeout=timeout)
+    to_proxy = (
+        {"Proxy-Authorization": f"Basic {b64encode(unquote(login).encode()).decode()}"} if login else {}
+    )
+    if proxy and address.scheme == "https":
+        connection.set_tunnel(address.netloc, headers=to_proxy)
+    elif proxy:
+        target, headers = url, {**headers, **to_proxy}
     try:
         connection.request(
             "GET" if body is None else "POST", target, body, {**headers, "Connection": "close"}
@@ -28,11 +35,12 @@ def send(url: str, body: bytes | None, headers: dict[str, str], timeout: float) 
         raise
 
 
-def _with_urllib(url: str, body: bytes | None, headers: dict[str, str], timeout: float) -> HTTPResponse:
-    """It knows the platform's proxies, but importing it takes a good part of a hook's time."""
-    from urllib import request
+def _proxy_for(address: SplitResult) -> str:
+    may_have_one = sys.platform != "linux" or any(name.lower().endswith("_proxy") for name in os.environ)
+    if not may_have_one or address.hostname in LOOPBACK:
+        return ""
+    # It knows the platform's proxies, but is slow to import for a hook.
+    from urllib.request import getproxies, proxy_bypass
 
-    opener = request.OpenerDirector()
-    for handler in (request.ProxyHandler(), request.HTTPHandler(), request.HTTPSHandler()):
-        opener.add_handler(handler)
-    return opener.open(request.Request(url, body, headers), timeout=timeout)
+    proxy = getproxies().get(address.scheme, "")
+    return "" if proxy and proxy_bypass(address.netloc) else proxy
