@@ -17,6 +17,8 @@ x-node: &node
     TEAMLORE_SECRET_KEY: ${TEAMLORE_SECRET_KEY:?set it in deploy/.env}
     TEAMLORE_URL: ${TEAMLORE_URL:-http://127.0.0.1:8000}
     TEAMLORE_BACKUP_FOLDER: /var/backups/teamlore
+    # Shared, so that /metrics has the worker's counts too.
+    PROMETHEUS_MULTIPROC_DIR: /var/cache/teamlore/metrics
   volumes:
     - downloads:/var/cache/teamlore
     - backups:/var/backups/teamlore

@@ -46,8 +46,8 @@ def finish(task: Any, state: str, **kwargs: Any) -> None:
     seconds = time.perf_counter() - task.request.began
     outcome = "done" if state == "SUCCESS" else "failed"
     with task.request.trail:
-        measures.TASKS.add(task.name, outcome)
-        measures.TASK_SECONDS.observe(seconds, task.name)
+        measures.TASKS.labels(task.name, outcome).inc()
+        measures.TASK_SECONDS.labels(task.name).observe(seconds)
         # The sweeps run all day, and mostly find nothing to do.
         level = logging.INFO if trail.current().request_id else logging.DEBUG
         details = {"outcome": outcome, "duration_ms": round(seconds * 1000, 1)}

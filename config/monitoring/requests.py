@@ -55,10 +55,10 @@ def _identify(request: HttpRequest) -> str:
 def _report(request: HttpRequest, status: int, seconds: float) -> None:
     route, tools = _route(request), trail.current().tools
     method = request.method if request.method in METHODS else "other"
-    measures.REQUESTS.add(route, method, str(status))
-    measures.REQUEST_SECONDS.observe(seconds, route)
+    measures.REQUESTS.labels(route, method, status).inc()
+    measures.REQUEST_SECONDS.labels(route).observe(seconds)
     for tool in tools:
-        measures.TOOL_CALLS.add(tool.name, tool.outcome)
+        measures.TOOL_CALLS.labels(tool.name, tool.outcome).inc()
     details = {
         "method": method,
         "route": route,

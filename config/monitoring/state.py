@@ -9,12 +9,12 @@ from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, connections
+from django_redis import get_redis_connection
 from prometheus_client.core import GaugeMetricFamily, Metric
 from redis import RedisError
 
 from config.backups import records
 from config.backups.models import Pulse
-from config.monitoring.tally import valkey
 from memories.encoding.choice import chosen_in
 from workspaces.regions import catalogue, queues
 
@@ -88,11 +88,12 @@ def _of_the_control_database(upkeep: tuple[dict[str, datetime], Pulse | None] | 
 
 
 def _of_the_broker() -> Iterator[Metric]:
-    if valkey() is None:
+    if "redis" not in settings.CACHES["default"]["BACKEND"]:
         return
     lengths = {}
     with contextlib.suppress(RedisError):
-        lengths = {queue: valkey().llen(queue) for queue in queues.served_with(settings.REGIONS)}
+        valkey = get_redis_connection()
+        lengths = {queue: valkey.llen(queue) for queue in queues.served_with(settings.REGIONS)}
     yield GaugeMetricFamily("teamlore_broker_up", "Whether Valkey answers.", bool(lengths))
     yield _gauge("queue_length", "Tasks that wait for a worker.", "queue", lengths)
 

@@ -5,6 +5,7 @@ import contextlib
 import os
 import signal
 import socket
+import tempfile
 import time
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -18,6 +19,7 @@ from config.services.model_fetch import ModelFetch
 from config.services.restarts import Restarter
 
 DESCRIPTION = "Runs Teamlore: its database, broker, web server, worker and scheduler."
+METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -52,7 +54,7 @@ def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> lis
     home = stack.enter_context(roles.node_folder()) if only else Home.from_environment()
     stack.enter_context(claim.data_folder(home))
     listener = stack.enter_context(address.reserve(host, port)) if roles.WEB in wanted else None
-    environment = _environment(home, host, listener)
+    environment = _environment(home, host, listener) | {METRICS_FOLDER: _metrics_folder(stack)}
     url = environment["TEAMLORE_URL"]
 
     manner = f"as {roles.named(only)}" if only else f"with its data in {home.path}"
@@ -123,6 +125,14 @@ def _environment(home: Home, host: str, listener: socket.socket | None) -> dict[
         "TEAMLORE_URL": url,
         "TEAMLORE_ALLOWED_HOSTS": ",".join(filter(None, hosts)),
     }
+
+
+def _metrics_folder(stack: ExitStack) -> str:
+    """Not in the data folder: a process that counts in a file on a full disk is killed."""
+    if named := os.environ.get(METRICS_FOLDER):
+        Path(named).mkdir(mode=0o700, parents=True, exist_ok=True)
+        return str(Path(named).resolve())
+    return stack.enter_context(tempfile.TemporaryDirectory(prefix="teamlore-metrics-"))
 
 
 def _welcome(url: str, first_owner_link: str | None) -> str:

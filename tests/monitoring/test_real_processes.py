@@ -1,6 +1,9 @@
 """The web server, the worker and the scheduler as `teamlore serve` runs them, and one fault of the drill."""
 
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import httpx2
@@ -62,6 +65,20 @@ def test_requests_are_summed_over_the_web_servers_processes(stage):
     page = scrape(stage.server)
     assert total(page, "broker_up") == total(page, "database_up") == 1
     assert total(page, "queue_length", queue="celery") is not None
+
+
+def test_nodes_that_share_a_folder_add_up_even_with_the_same_process_id(tmp_path):
+    def on(host, statement):
+        same_id = f"import os, socket; os.getpid = lambda: 7; socket.gethostname = lambda: {host!r}"
+        program = f"{same_id}; from config.monitoring.measures import *; {statement}"
+        env = os.environ | {"PROMETHEUS_MULTIPROC_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", program], env=env, text=True)
+
+    for host in ("one", "two"):
+        on(host, "TASKS.labels('sweep', 'done').inc()")
+
+    assert len([*tmp_path.iterdir()]) == 2
+    assert on("three", "print(*(one.value for family in families() for one in family.samples))") == "2.0\n"
 
 
 def test_nothing_is_lost_when_postgresql_is_killed_under_writes(stage, remote):
