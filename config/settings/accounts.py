@@ -43,6 +43,8 @@ MFA_WEBAUTHN_ALLOW_INSECURE_ORIGIN = site.hostname == "localhost"
 
 DNS_SERVER = env.str("TEAMLORE_DNS_SERVER", "")
 PRIVATE_NETWORKS = [network.strip() for network in env.list("TEAMLORE_PRIVATE_NETWORKS", default=[])]
+SOCIALACCOUNT_ADAPTER = "workspaces.signon.pages.public_providers.SocialAccountAdapter"
+SOCIALACCOUNT_QUERY_EMAIL = True
 PUBLIC_PROVIDERS = {
     name: {"client_id": client_id, "secret": env.str(f"TEAMLORE_{name.upper()}_CLIENT_SECRET", "")}
     for name in ("github", "google", "microsoft")

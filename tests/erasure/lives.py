@@ -135,6 +135,6 @@ def _administer(person, team):
 
 
 def secure_account(user, operator):
-    user.identities.create(provider="github", subject=MARKER)
+    user.socialaccount_set.create(provider="github", uid=MARKER, extra_data={"name": NAME})
     Authenticator.objects.create(user=user, type="webauthn", data={"name": f"{MARKER}'s phone"})
     LogEntry.objects.log_actions(operator.pk, [user], CHANGE)

@@ -37,7 +37,7 @@ NOT_EXPORTED = {
 # The control tables from which no chain of cascading foreign keys leads to a workspace.
 OF_NO_WORKSPACE = {
     "It is a person's, who may be in other workspaces.": [
-        *("workspaces.User", "sessions.Session", "signon.Identity"),
+        *("workspaces.User", "sessions.Session", "socialaccount.SocialAccount"),
         *("account.EmailAddress", "account.EmailConfirmation", "mfa.Authenticator"),
     ],
     "It is the installation's.": [
@@ -45,6 +45,7 @@ OF_NO_WORKSPACE = {
         *("billing.Plan", "oauth.Client", "config.Installation"),
         *("backups.Origin", "backups.Backup", "backups.Pulse"),
     ],
+    "It comes with allauth, and stays empty.": ["socialaccount.SocialApp", "socialaccount.SocialToken"],
     "It is deleted once sent, and at the latest before the grace period ends.": ["workspaces.Mail"],
     "Erasing a workspace removes the entries about it.": ["admin.LogEntry"],
     "A paying customer's is kept for the operator's books, cut off from the workspace.": [

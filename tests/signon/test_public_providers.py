@@ -1,30 +1,52 @@
 """GitHub, Google and Microsoft, with their addresses pointed at providers on loopback."""
 
 import flask
+import oidc_provider_mock
 import pytest
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 from django.test import Client
 from django.urls import reverse
 
 from tests.signon.company import NEWCOMER, account, destination, signed_in_as, text_of, with_password
 from tests.signon.loopback import OTHER_SITE, web_server
-from tests.signon.providers import query_of
+from tests.signon.providers import OidcProvider, query_of
 from workspaces.actions import invitations, people
 from workspaces.models import Role, User
 from workspaces.signon.protocols.oidc import discover
-from workspaces.signon.protocols.public import PERSONAL_MICROSOFT_ACCOUNTS
-from workspaces.signon.providers import public_provider
+from workspaces.signon.protocols.public import (
+    KINDS,
+    PERSONAL_MICROSOFT_ACCOUNTS,
+    GitHubClient,
+    MicrosoftClient,
+)
+
+
+@pytest.fixture(scope="module")
+def public():
+    """Like Google and Microsoft, it needs no nonce in the code flow."""
+    with web_server(oidc_provider_mock.app(require_client_registration=True), OTHER_SITE) as url:
+        yield OidcProvider(url)
 
 
 @pytest.fixture
-def through(company, oidc_provider, settings):
+def through(company, public, settings, monkeypatch):
+    found = discover(public.url)
+    monkeypatch.setattr("allauth.socialaccount.providers.google.views.ID_TOKEN_ISSUER", found["issuer"])
+    for name in ("google", "microsoft"):
+        monkeypatch.setattr(
+            KINDS[name].oauth2_adapter_class, "authorize_url", found["authorization_endpoint"]
+        )
+        monkeypatch.setattr(KINDS[name].oauth2_adapter_class, "access_token_url", found["token_endpoint"])
+    monkeypatch.setattr(MicrosoftClient, "id_token_issuer", found["issuer"])
+
     def sign_in(name, email=NEWCOMER, browser=None, subject="someone", **claims):
-        callback = settings.SITE_URL + reverse("public_return", args=[name])
-        client = oidc_provider.register(callback, "client_secret_post")
-        settings.PUBLIC_PROVIDERS = {name: client | discover(oidc_provider.url) | {"uses_basic_auth": False}}
+        callback = f"{settings.SITE_URL}/accounts/with/{name}/callback/"
+        settings.PUBLIC_PROVIDERS = {name: public.register(callback, "client_secret_post")}
         browser = browser or Client()
         url = destination(browser.get(reverse("public_start", args=[name])))
         claims = {"email": email, "email_verified": True} | claims
-        return browser.get(oidc_provider.authorize(url, subject, claims), follow=True)
+        return browser.get(public.authorize(url, subject, claims), follow=True)
 
     return sign_in
 
@@ -105,14 +127,51 @@ def test_microsoft_is_believed_only_about_addresses_that_it_has_checked(through,
     assert signed_in_as(through("microsoft", **claims).client) == signed_in
 
 
-def test_microsofts_issuer_is_the_tenants_own(settings):
-    settings.PUBLIC_PROVIDERS = {"microsoft": {"client_id": "id", "secret": "secret"}}
+def test_microsofts_issuer_is_the_tenants_own():
+    assert MicrosoftClient(None).issuer_of({"tid": "7"}) == "https://login.microsoftonline.com/7/v2.0"
 
-    assert public_provider("microsoft").issuer_of({"tid": "7"}) == "https://login.microsoftonline.com/7/v2.0"
+
+def test_a_token_of_another_issuer_is_not_microsofts(through, monkeypatch):
+    account(NEWCOMER, verified=True)
+    monkeypatch.setattr(MicrosoftClient, "id_token_issuer", "https://another.example")
+
+    assert "did not confirm this sign-in" in text_of(through("microsoft", xms_edov=True))
+
+
+def test_a_letter_that_lowers_to_anothers_address_opens_nothing(through):
+    account("kim@acme.example", verified=True)
+
+    assert "is not an e-mail address" in text_of(through("google", "\N{KELVIN SIGN}im@acme.example"))
+
+
+def test_a_refusal_is_explained_once_and_only_to_the_browser_that_asked(team, client, settings):
+    settings.PUBLIC_PROVIDERS = {"github": {"client_id": "id", "secret": "secret"}}
+    asked = query_of(destination(client.get(reverse("public_start", args=["github"]))))
+    back = asked["redirect_uri"], {"state": asked["state"], "error": "access_denied"}
+
+    assert (asked["scope"], asked["code_challenge_method"]) == ("user:email", "S256")
+    assert "another browser" in text_of(Client().get(*back))
+    assert "refused (access_denied)" in text_of(client.get(*back))
+    assert "used already" in text_of(client.get(*back))
+
+
+@pytest.mark.parametrize("name", ["google", "microsoft"])
+def test_an_account_that_was_linked_before_the_upgrade_still_signs_in(through, name):
+    user = account(NEWCOMER, verified=True)
+    connection.check_constraints()
+    before = MigrationExecutor(connection).migrate([("signon", "0002_keep_entity_ids")]).apps
+    before.get_model("signon.Identity").objects.create(user_id=user.pk, provider=name, subject="someone")
+    before.get_model("signon.Attempt").objects.create(public_provider=name)
+
+    MigrationExecutor(connection).migrate([("signon", "0003_social_accounts")])
+
+    assert signed_in_as(through(name, "renamed@elsewhere.example").client) == NEWCOMER
 
 
 @pytest.mark.parametrize("is_verified", [True, False])
-def test_github_is_believed_about_its_verified_primary_address(company, client, settings, is_verified):
+def test_github_is_believed_about_its_verified_primary_address(
+    company, client, settings, monkeypatch, is_verified
+):
     account(NEWCOMER, verified=True)
     emails = [{"email": "old@acme.example", "primary": False, "verified": True}]
     answers = {
@@ -124,8 +183,10 @@ def test_github_is_believed_about_its_verified_primary_address(company, client, 
     app.before_request(lambda: answers[flask.request.path])
 
     with web_server(app, OTHER_SITE) as url:
-        terms = {"client_id": "id", "secret": "secret", "token_endpoint": f"{url}/token", "api": url}
-        settings.PUBLIC_PROVIDERS = {"github": terms}
+        paths = {"access_token_url": "/token", "profile_url": "/user", "emails_url": "/user/emails"}
+        for name, path in paths.items():
+            monkeypatch.setattr(GitHubClient, name, url + path)
+        settings.PUBLIC_PROVIDERS = {"github": {"client_id": "id", "secret": "secret"}}
         asked = query_of(destination(client.get(reverse("public_start", args=["github"]))))
         client.get(asked["redirect_uri"], {"state": asked["state"], "code": "code"})
 

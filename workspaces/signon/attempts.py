@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any
 from uuid import UUID
 
 from allauth.account.adapter import get_adapter
@@ -13,7 +12,7 @@ from django.utils import timezone
 
 from workspaces import rates
 from workspaces.errors import Invalid
-from workspaces.signon.models import Attempt
+from workspaces.signon.models import Attempt, Connection
 from workspaces.tokens import digest, new_token
 
 LIFETIME = timedelta(minutes=15)
@@ -22,29 +21,40 @@ MOST_A_MINUTE = 120
 BROWSER = "signon_browser"
 
 
-def begin(request: HttpRequest, **terms: Any) -> Attempt:
+def limit_rate(request: HttpRequest) -> None:
     client = get_adapter().get_client_ip(request)
     rates.count(f"sign-on:{client}", MOST_A_MINUTE, "One network address may start {limit} sign-ins a minute")
+
+
+def begin(request: HttpRequest, connection: Connection, *, next_url: str, is_test: bool) -> Attempt:
+    limit_rate(request)
     Attempt.objects.filter(created_at__lt=timezone.now() - LIFETIME).delete()
-    return Attempt.objects.create(browser=digest(request.session.setdefault(BROWSER, new_token())), **terms)
+    browser = digest(request.session.setdefault(BROWSER, new_token()))
+    return connection.attempts.create(
+        revision=connection.revision, browser=browser, next_url=next_url, is_test=is_test
+    )
 
 
-def park(state: str, saml_response: str, **owner: Any) -> str:
+def park(state: str, saml_response: str, connection: Connection) -> str:
     """Keeps a SAML response, which comes without cookies, and returns the ticket that fetches it."""
     ticket = new_token()
-    if not _open(state).filter(ticket="", **owner).update(ticket=ticket, saml_response=saml_response):
-        raise _run_out()
+    if (
+        not _open(state)
+        .filter(ticket="", connection=connection)
+        .update(ticket=ticket, saml_response=saml_response)
+    ):
+        raise run_out()
     return ticket
 
 
-def finish(request: HttpRequest, **owner: Any) -> Attempt:
+def finish(request: HttpRequest, connection: Connection) -> Attempt:
     ours = _open(request.GET.get("state", "")).filter(
-        browser=digest(request.session.get(BROWSER, "")), **owner
+        browser=digest(request.session.get(BROWSER, "")), connection=connection
     )
     attempt = ours.select_related("connection__workspace").first()
     # Of two requests that both found it, one deletes it.
     if attempt is None or not ours.delete()[0]:
-        raise _run_out()
+        raise run_out()
     return attempt
 
 
@@ -60,7 +70,7 @@ def _open(state: str) -> QuerySet[Attempt]:
     return recent.filter(pk=state) if is_state(state) else recent.none()
 
 
-def _run_out() -> Invalid:
+def run_out() -> Invalid:
     return Invalid(
         f"This sign-in was used already, took too long, or began in another browser. Start again at "
         f"{settings.SITE_URL}."

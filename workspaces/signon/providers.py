@@ -1,4 +1,4 @@
-"""From a workspace's connection, or the operator's settings, to the object that speaks its protocol."""
+"""From a workspace's connection to the object that speaks its protocol."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,11 @@ from django.conf import settings
 from django.urls import reverse
 
 from workspaces import encryption
-from workspaces.errors import Invalid, Missing
+from workspaces.errors import Invalid
 from workspaces.models import Workspace
 from workspaces.signon.models import Connection, Protocol
 from workspaces.signon.protocols.oidc import OpenID
-from workspaces.signon.protocols.public import KINDS, GitHub
 from workspaces.signon.protocols.saml import Saml
-
-Provider = OpenID | Saml | GitHub
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class Addresses:
         return cls(start, back, acs_url, f"{own}/" if is_slashed else own)
 
 
-def provider_of(connection: Connection) -> Provider:
+def provider_of(connection: Connection) -> OpenID | Saml:
     own = Addresses.of(connection.workspace)
     if connection.protocol == Protocol.SAML:
         return Saml(entity_id=own.entity_id, acs_url=own.acs_url, **connection.config)
@@ -47,14 +44,3 @@ def provider_of(connection: Connection) -> Provider:
             "Teamlore's secret key has changed, so an admin must enter the client secret again."
         ) from None
     return OpenID(secret=secret, redirect_uri=own.redirect_uri, **connection.config)
-
-
-def public_provider(name: str) -> Provider:
-    if name not in settings.PUBLIC_PROVIDERS:
-        raise Missing("That way of signing in is not switched on.")
-    redirect_uri = settings.SITE_URL + reverse("public_return", args=[name])
-    return KINDS[name](redirect_uri=redirect_uri, **settings.PUBLIC_PROVIDERS[name])
-
-
-def public_label(name: str) -> str:
-    return KINDS[name].__name__

@@ -9,8 +9,8 @@ from workspaces.models import Membership, Role, User
 from workspaces.signon.actions import accounts, joining
 from workspaces.signon.models import Connection, proves
 from workspaces.signon.protocols.claims import Claims
-from workspaces.signon.protocols.public import Google
 
+GOOGLE_ISSUER = "https://accounts.google.com"
 USE_PASSWORD = "Sign in with your password or passkey."
 
 
@@ -21,7 +21,7 @@ def vouched_address(connection: Connection, claims: Claims) -> str:
     if claims.is_verified is False:
         raise Denied(f"The provider says that {email} is not verified.")
     # Anyone who once read mail at an address can keep a personal Google account under it.
-    if connection.config["issuer"] == Google.issuer and not claims.sent.get("hd"):
+    if connection.config["issuer"] == GOOGLE_ISSUER and not claims.sent.get("hd"):
         raise Denied(f"{email} is a personal Google account, not one of your organisation's.")
     return email
 

@@ -1,5 +1,7 @@
 """Whom GitHub, Google or Microsoft may sign in. The operator chose them, so they open the whole account."""
 
+from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount, SocialLogin
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,8 +11,7 @@ from workspaces.actions import invitations, people, seats
 from workspaces.errors import Denied
 from workspaces.models import Invitation, User
 from workspaces.signon.actions import accounts, joining
-from workspaces.signon.models import Identity
-from workspaces.signon.protocols.claims import Claims
+from workspaces.signon.protocols.claims import Claims, readable
 
 
 class NeedsOwnCredential(Denied):
@@ -19,15 +20,20 @@ class NeedsOwnCredential(Denied):
 
 @seats.telling_admins()
 @transaction.atomic
-def recognise(provider: str, claims: Claims, *, signed_in: User | None) -> User:
+def recognise(login: SocialLogin, *, signed_in: User | None) -> User:
     """`signed_in` is whoever has shown a credential of their own in this browser."""
-    identity = Identity.objects.filter(provider=provider, subject=claims.subject).first()
-    user = identity.user if identity else _connect(provider, claims, signed_in)
+    user = login.user if login.account.pk else _connect(login.account, _claims(login), signed_in)
     accounts.require_active(user)
     return user
 
 
-def _connect(provider: str, claims: Claims, signed_in: User | None) -> User:
+def _claims(login: SocialLogin) -> Claims:
+    primary = next((address for address in login.email_addresses if address.primary), EmailAddress())
+    name = login.account.extra_data["name"]
+    return Claims(login.account.uid, readable(primary.email), name, primary.verified)
+
+
+def _connect(account: SocialAccount, claims: Claims, signed_in: User | None) -> User:
     email = accounts.address_in(claims)
     if not claims.is_verified:
         raise Denied(f"The provider does not say that {email} is verified, so it cannot sign you in.")
@@ -39,7 +45,7 @@ def _connect(provider: str, claims: Claims, signed_in: User | None) -> User:
     elif user.is_operator or accounts.may_be_a_strangers(user):
         raise NeedsOwnCredential(f"{email} has an account already. Sign in to it once, to connect the two.")
     people.mark_verified(user)
-    Identity.objects.get_or_create(provider=provider, subject=claims.subject, defaults={"user": user})
+    SocialAccount.objects.get_or_create(provider=account.provider, uid=account.uid, defaults={"user": user})
     return user
 
 

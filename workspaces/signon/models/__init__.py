@@ -1,6 +1,6 @@
 from workspaces.signon.models.connections import Attempt, Connection, Protocol, Requirement
 from workspaces.signon.models.domains import JOINING_ROLES, EmailDomain, proves
-from workspaces.signon.models.people import Hold, Identity
+from workspaces.signon.models.people import Hold
 
 __all__ = [
     "JOINING_ROLES",
@@ -8,7 +8,6 @@ __all__ = [
     "Connection",
     "EmailDomain",
     "Hold",
-    "Identity",
     "Protocol",
     "Requirement",
     "proves",

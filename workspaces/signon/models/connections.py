@@ -51,10 +51,8 @@ class Connection(Identified):
 class Attempt(Identified):
     """One trip to a provider and back. Its id is the protocol's state, and using it deletes it."""
 
-    # Either a workspace's provider or one of the operator's.
-    connection = models.ForeignKey(Connection, models.CASCADE, null=True, related_name="attempts")
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="attempts")
     revision = models.PositiveIntegerField(default=0)
-    public_provider = models.CharField(max_length=20, blank=True)
     browser = models.CharField(max_length=64)
     nonce = models.CharField(max_length=64, default=new_token)
     verifier = models.CharField(max_length=64, default=new_token)

@@ -1,6 +1,6 @@
 from django.db import models
 
-from workspaces.models import Identified, Membership, User
+from workspaces.models import Identified, Membership
 
 
 class Hold(Identified):
@@ -10,17 +10,3 @@ class Hold(Identified):
 
     def __str__(self) -> str:
         return str(self.membership)
-
-
-class Identity(Identified):
-    """Someone's account at GitHub, Google or Microsoft."""
-
-    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
-    provider = models.CharField(max_length=20)
-    subject = models.CharField(max_length=255)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(name="one_person_an_identity", fields=["provider", "subject"])]
-
-    def __str__(self) -> str:
-        return f"{self.user} at {self.provider}"

@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from workspaces.access import UserRequest
 from workspaces.signon.models import Connection, EmailDomain
 from workspaces.signon.pages import trips
-from workspaces.signon.providers import public_label
+from workspaces.signon.protocols.public import KINDS
 
 NO_PROVIDER = "This address has no single sign-on. Enter your password."
 
@@ -47,7 +47,7 @@ class LoginView(allauth.LoginView):
         return super().get_context_data(**kwargs) | {
             "has_provider": self.connection is not None,
             "offers_sign_on": Connection.objects.exists(),
-            "public_providers": {name: public_label(name) for name in settings.PUBLIC_PROVIDERS},
+            "public_providers": {name: KINDS[name].name for name in settings.PUBLIC_PROVIDERS},
             "is_open": settings.OPEN_SIGNUP,
         }
 

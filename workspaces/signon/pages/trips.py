@@ -16,7 +16,7 @@ from workspaces.errors import Missing, Refusal
 from workspaces.models import User
 from workspaces.signon import attempts, passes
 from workspaces.signon.models import Connection
-from workspaces.signon.providers import Provider, provider_of
+from workspaces.signon.providers import provider_of
 
 
 def step(view: Callable[..., HttpResponseBase]) -> View:
@@ -42,13 +42,12 @@ def refused(request: UserRequest, refusal: Refusal, *, then: str = "") -> HttpRe
 
 
 def leave_for(request: UserRequest, connection: Connection, *, is_test: bool = False) -> HttpResponse:
-    terms = {"connection": connection, "revision": connection.revision, "is_test": is_test}
-    return leave(request, provider_of(connection), **terms)
+    attempt = attempts.begin(request, connection, next_url=wanted_page(request), is_test=is_test)
+    return leave(request, provider_of(connection).departure(attempt))
 
 
-def leave(request: UserRequest, provider: Provider, **terms: Any) -> HttpResponse:
+def leave(request: UserRequest, url: str) -> HttpResponse:
     """By a page that moves on at once: `form-action 'self'` forbids a redirect elsewhere after a form."""
-    url = provider.departure(attempts.begin(request, next_url=_wanted_page(request), **terms))
     if request.htmx:
         return HttpResponseClientRedirect(url)
     return render(request, "signon/leaving.html", {"url": url})
@@ -65,7 +64,7 @@ def landing(next_url: str, *, is_newcomer: bool) -> str:
     return "" if is_spent else next_url
 
 
-def _wanted_page(request: UserRequest) -> str:
+def wanted_page(request: UserRequest) -> str:
     page = request.POST.get("next") or request.GET.get("next", "")
     is_ours = page.startswith("/") and page.isprintable() and url_has_allowed_host_and_scheme(page, None)
     return page if is_ours else ""

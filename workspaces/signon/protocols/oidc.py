@@ -1,8 +1,11 @@
 """OpenID Connect."""
 
+from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Any
+from urllib.parse import quote_plus, urlencode
 
 import jwt
 
@@ -10,7 +13,6 @@ from workspaces.errors import Invalid
 from workspaces.signon import fetching
 from workspaces.signon.models import Attempt
 from workspaces.signon.protocols.claims import Claims, readable
-from workspaces.signon.protocols.code_flow import CodeFlow
 
 WELL_KNOWN = "/.well-known/openid-configuration"
 # Signatures with a public key only.
@@ -38,11 +40,54 @@ def discover(issuer: str) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class OpenID(CodeFlow):
-    issuer: str
+class OpenID:
+    """The authorization code flow, with PKCE."""
+
+    client_id: str
+    secret: str = field(repr=False)
+    redirect_uri: str
+    authorization_endpoint: str
+    token_endpoint: str
     jwks_uri: str
+    issuer: str
     userinfo_endpoint: str = ""
-    scope: str = "openid email profile"
+    uses_basic_auth: bool = False
+
+    def departure(self, attempt: Attempt) -> str:
+        challenge = urlsafe_b64encode(sha256(attempt.verifier.encode()).digest()).rstrip(b"=")
+        query = {
+            "response_type": "code",
+            "client_id": self.client_id,
+            "redirect_uri": self.redirect_uri,
+            "scope": "openid email profile",
+            "state": attempt.pk,
+            "nonce": attempt.nonce,
+            "code_challenge": challenge,
+            "code_challenge_method": "S256",
+        }
+        joint = "&" if "?" in self.authorization_endpoint else "?"
+        return self.authorization_endpoint + joint + urlencode(query)
+
+    def redeem(self, attempt: Attempt, query: Mapping[str, Any]) -> dict[str, Any]:
+        """The tokens for the code that the browser brought back."""
+        raise_if_refused(query)
+        form = {
+            "grant_type": "authorization_code",
+            "code": query.get("code", ""),
+            "redirect_uri": self.redirect_uri,
+            "code_verifier": attempt.verifier,
+        }
+        headers = {"Accept": "application/json"}
+        if self.uses_basic_auth:
+            pair = f"{quote_plus(self.client_id)}:{quote_plus(self.secret)}"
+            headers["Authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
+        else:
+            form |= {"client_id": self.client_id, "client_secret": self.secret}
+        tokens = fetching.post(self.token_endpoint, form, headers).json()
+        raise_if_refused(tokens)
+        if not isinstance(tokens.get("access_token"), str):
+            raise Invalid("The provider sent no access token.")
+        return tokens
 
     def claims(self, attempt: Attempt, query: Mapping[str, Any]) -> Claims:
         tokens = self.redeem(attempt, query)
@@ -50,14 +95,9 @@ class OpenID(CodeFlow):
         if self.userinfo_endpoint and not sent.get("email"):
             sent |= self._userinfo(tokens["access_token"], sent["sub"])
         email, name = readable(sent.get("email")), readable(sent.get("name"))
-        return Claims(readable(sent["sub"], 255), email, name, self.verifies_email(sent), sent)
-
-    def verifies_email(self, sent: Mapping[str, Any]) -> bool | None:
         # Some providers send the word rather than the boolean.
-        return readable(sent["email_verified"]).lower() == "true" if "email_verified" in sent else None
-
-    def issuer_of(self, sent: Mapping[str, Any]) -> str:
-        return self.issuer
+        is_verified = readable(sent["email_verified"]).lower() == "true" if "email_verified" in sent else None
+        return Claims(readable(sent["sub"], 255), email, name, is_verified, sent)
 
     def _verify(self, id_token: str, nonce: str) -> dict[str, Any]:
         try:
@@ -71,7 +111,7 @@ class OpenID(CodeFlow):
             )
         except (jwt.PyJWTError, TypeError, ValueError) as error:
             raise Invalid(f"The provider's ID token is refused: {readable(str(error))}") from None
-        if sent["iss"] != self.issuer_of(sent) or sent.get("azp", self.client_id) != self.client_id:
+        if sent["iss"] != self.issuer or sent.get("azp", self.client_id) != self.client_id:
             raise Invalid("The ID token is from another issuer, or for another client.")
         if sent.get("nonce") != nonce:
             raise Invalid("The ID token belongs to another sign-in.")
@@ -89,3 +129,9 @@ class OpenID(CodeFlow):
         if info.get("sub") != subject:
             raise Invalid("The provider's user information is about someone else.")
         return info
+
+
+def raise_if_refused(answer: Mapping[str, Any]) -> None:
+    if "error" in answer:
+        reason = f"({readable(answer['error'], 60)}). {readable(answer.get('error_description'))}"
+        raise Invalid(f"The provider refused {reason}".strip())
