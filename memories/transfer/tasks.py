@@ -44,7 +44,11 @@ def _resume_stalled() -> None:
 def _drop_leftovers() -> None:
     now = timezone.now()
     unstarted = Import.objects.filter(started_at=None, created_at__lt=now - PREVIEW_KEPT)
+    # The latest stays, to say that the files still hold when an earlier import is undone.
+    alike = {name: OuterRef(name) for name in ("name", "repo", "folder", "domain_id", "author_id")}
+    since = Import.objects.filter(state=Import.State.DONE, started_at__gt=OuterRef("started_at"), **alike)
     idle = Import.objects.filter(
+        Exists(since),
         ~Exists(Item.objects.filter(job=OuterRef("pk"))),
         state=Import.State.DONE,
         created_at__lt=now - IDLE_KEPT,

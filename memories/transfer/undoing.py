@@ -5,6 +5,8 @@ and goes when that is undone.
 """
 
 from collections import Counter
+from itertools import takewhile
+from operator import attrgetter
 
 from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
@@ -47,7 +49,7 @@ def _undo(item: Item, actor: Actor) -> None:
     origin = Origin.objects.filter(pk=item.origin_id).first() if item.origin_id else None
     has_effect = item.outcome in EFFECTS
     later = _read_again(item, origin) if origin else _restored_again(item) if has_effect else None
-    if later and _still_stands(item, origin):
+    if later and _still_stands(item, origin, later):
         _hand_over(item, later)
         return
     other = _other_source(item, memory) if memory and item.outcome in NEW else None
@@ -80,16 +82,25 @@ def _take_back(item: Item, memory: Memory, actor: Actor) -> None:
 
 
 def _later_files(item: Item) -> QuerySet[File]:
-    """Of the imports since. One that changed nothing only repeated the last, and cannot be undone itself."""
-    changed = Item.objects.filter(job=OuterRef("job"), outcome__in=EFFECTS, is_done=True)
+    """Of the imports since. One that changed nothing itself is a repeat."""
+    changed = Item.objects.filter(job=OuterRef("job"), outcome__in=EFFECTS, is_done=True, place__gte=0)
     since = item.undo.get("since", item.job.started_at)
-    files = File.objects.filter(Exists(changed), job__state__in=IN_FORCE, job__started_at__gt=since)
-    return files.exclude(job=item.job).defer("data").order_by("job__started_at")
+    files = File.objects.filter(job__state__in=IN_FORCE, job__started_at__gt=since).exclude(job=item.job)
+    return files.annotate(is_repeat=~Exists(changed)).defer("data").order_by("job__started_at")
+
+
+def _heir(item: Item, files: QuerySet[File]) -> File | None:
+    """The last of the repeats stands for all before it, so that no one has to undo each run of a CI job."""
+    repeats = list(takewhile(attrgetter("is_repeat"), files))
+    if not repeats:
+        return files.first()
+    item.undo["since"] = str(repeats[-1].job.started_at)
+    return repeats[-1]
 
 
 def _read_again(item: Item, origin: Origin) -> File | None:
     again = _later_files(item).filter(job__in=item.job.siblings, path=origin.path)
-    return again.exclude(state=File.State.FAILED).first()
+    return _heir(item, again.exclude(state=File.State.FAILED))
 
 
 def _restored_again(item: Item) -> File | None:
@@ -98,11 +109,12 @@ def _restored_again(item: Item) -> File | None:
         same = Item.objects.filter(key=item.key, undo__ticket=item.undo["ticket"])
     else:
         same = Item.objects.filter(task=Item.Task.RESTORE, memory=item.memory_id, memory__isnull=False)
-    return _later_files(item).filter(pk__in=same.values("file")).first()
+    return _heir(item, _later_files(item).filter(pk__in=same.values("file")))
 
 
-def _still_stands(item: Item, origin: Origin | None) -> bool:
-    if origin is None or item.outcome not in NEW:
+def _still_stands(item: Item, origin: Origin | None, later: File) -> bool:
+    """As the later import left it. One after that may have removed it, and may be undone in turn."""
+    if origin is None or item.outcome not in NEW or not later.job.items.filter(origin=origin).exists():
         return True
     return not origin.is_gone and origin.memory_id == item.memory_id
 

@@ -10,7 +10,7 @@ from django.apps import apps
 from memories.models import Memory
 from memories.transfer import importing, matching, tasks
 from memories.transfer.models import Item
-from tests.cast import at_once
+from tests.cast import at_once, later
 from tests.teamwork.agents import REPO as AGENTS_REPO
 from tests.teamwork.agents import Agent
 from tests.transfer.files import SECTIONS, counts, export, finish, guide, listed, post, send, undo, zipped
@@ -95,10 +95,32 @@ def test_undoing_an_import_leaves_what_a_later_one_says_until_that_is_undone(tea
     undone = undo(team.member, first)
     assert (undone["still_imported"], undone["not_undone"]) == (2, 0)
     assert (texts(team.member), ids(team.member)) == (V2_TEXTS, kept)
-    assert counts(send(team.member, V2)) == {"unchanged": 3}
     undo(team.member, second)
     assert team.member.ok("GET", "memories")["results"] == []
     assert counts(send(team.member, V1)) == {"added": 3}
+
+
+def test_a_repeat_that_changed_nothing_keeps_the_memories_until_the_last_repeat_is_undone(team):
+    first, _, last = (send(team.member, V1) for _ in range(3))
+    kept = ids(team.member)
+    assert counts(last) == {"unchanged": 3}
+    with later(days=2):
+        tasks.resume()
+
+    assert undo(team.member, first)["still_imported"] == 3
+    assert ids(team.member) == kept
+    undo(team.member, last)
+    assert team.member.ok("GET", "memories")["results"] == []
+
+
+@pytest.mark.parametrize("order", list(permutations(range(2))), ids=str)
+def test_a_repeat_outlasts_the_undoing_of_the_imports_on_both_sides_of_it(team, order):
+    first, repeat, third = (send(team.member, one) for one in (V1, V1, V2))
+    for place in order:
+        undo(team.member, (first, third)[place])
+    assert texts(team.member) == sorted(SECTIONS.values())
+    undo(team.member, repeat)
+    assert texts(team.member) == []
 
 
 @pytest.mark.parametrize("order", list(permutations(range(3))), ids=str)
