@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memories.tasks import TURN
 from memories.transfer import working
-from memories.transfer.models import BUSY, Import, Item
+from memories.transfer.models import BUSY, Import, Item, Outcome
 from workspaces import background, scope
 from workspaces.models import Workspace
 from workspaces.sweeps import in_each, workspaces_in
@@ -49,7 +49,7 @@ def _drop_leftovers() -> None:
     since = Import.objects.filter(state=Import.State.DONE, started_at__gt=OuterRef("started_at"), **alike)
     idle = Import.objects.filter(
         Exists(since),
-        ~Exists(Item.objects.filter(job=OuterRef("pk"))),
+        ~Exists(Item.objects.filter(job=OuterRef("pk")).exclude(outcome=Outcome.UNCHANGED, origin=None)),
         state=Import.State.DONE,
         created_at__lt=now - IDLE_KEPT,
     )

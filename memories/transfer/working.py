@@ -131,8 +131,7 @@ def _drop_what_is_spent(job: Import) -> None:
     job.items.filter(is_done=False).delete()
     idle = job.items.exclude(outcome__in=[*EFFECTS, Outcome.LEFT])
     # An export's lines have no origins, so only these tell that it holds them too.
-    restored = Q(task__in=[Item.Task.RESTORE, Item.Task.TICKET])
-    (idle.filter(~restored, undo={}) if job.has_effect else idle.filter(restored | Q(undo={}))).delete()
+    idle.filter(undo={}).exclude(task__in=[Item.Task.RESTORE, Item.Task.TICKET]).delete()
 
 
 def _actor(job: Import) -> Actor:

@@ -73,8 +73,10 @@ def test_export_import_and_export_again_give_the_same_bytes(lived_in, rivals):
     assert rivals.owner.search(MARKER)
     assert MARKER not in export(rivals.admin).decode()
 
-    assert counts(restore(rivals.owner, data)) == counts(restore(lived_in.owner, data)) == {"unchanged": 8}
-    assert undo(rivals.owner, job)["not_undone"] == 0
+    repeat = restore(rivals.owner, data)
+    assert counts(repeat) == counts(restore(lived_in.owner, data)) == {"unchanged": 8}
+    assert undo(rivals.owner, job)["still_imported"] == 9
+    assert undo(rivals.owner, repeat)["not_undone"] == 0
     assert {json.loads(line)["type"] for line in export(rivals.owner).splitlines()} == {
         "export",
         "domain",

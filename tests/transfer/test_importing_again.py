@@ -169,8 +169,10 @@ def test_a_superseded_decision_leads_to_its_successor(team, was_accepted):
     job = send(team.member, records)
     old, new = listed(team.member, "superseded")["Use files"], listed(team.member)["Use a queue"]
     assert old["superseded_by"] == new["id"]
-    assert counts(send(team.member, records)) == {"unchanged": 2}
+    repeat = send(team.member, records)
+    assert counts(repeat) == {"unchanged": 2}
     undo(team.member, job)
+    undo(team.member, repeat)
     assert state(team.member) == before
 
 
