@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from memories.actions import quota
-from memories.transfer import endings, matching, notes, restoring, sources, tickets
+from memories.transfer import endings, matching, notes, restoring, shared_paths, sources, tickets
 from memories.transfer.models import SILENT, File, Import, Item, Origin, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
@@ -30,16 +30,17 @@ ONE_BY_ONE: dict[int, Callable[[Item, Actor], None]] = {
 def apply_some(job: Import, *, actor: Actor) -> bool:
     """Returns False once nothing is left."""
     items = _next(job)
-    if not (items and _is_new(items[0]) and _try_together(items, actor)):
-        items = items[:OTHERS_AT_ONCE]
+    with shared_paths.following(items, actor):
+        if not (items and _is_new(items[0]) and _try_together(items, actor)):
+            items = items[:OTHERS_AT_ONCE]
+            for item in items:
+                _apply(item, actor)
+        restoring.check_quota(items)
         for item in items:
-            _apply(item, actor)
-    restoring.check_quota(items)
-    for item in items:
-        job.steps_done += 1
-        # From here on, its place is the order in which undoing goes back.
-        item.is_done, item.payload, item.place = True, None, job.steps_done
-    matching.save(items)
+            job.steps_done += 1
+            # From here on, its place is the order in which undoing goes back.
+            item.is_done, item.payload, item.place = True, None, job.steps_done
+        matching.save(items)
     sources.update_named_source(_left_behind(items))
     _tie_waiting_copies(job, items)
     outcomes = counted(job).filter(pk__in=[item.pk for item in items]).values_list("outcome", flat=True)

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Exists, Max, OuterRef, Q
 
 from memories.actions import lifecycle, rights
-from memories.models import Event, Memory, Status
+from memories.models import Event, Kind, Memory, Status
 from memories.transfer import marks
 from memories.transfer.models import Item, Origin, Outcome
 from workspaces import scope
@@ -13,6 +13,7 @@ from workspaces import scope
 Verdict = tuple[str, str]
 CORRECTED = "Someone has corrected it here."
 GUARDED = "It is pinned or verified."
+MORE_PATHS = "Another file says the same, for other paths."
 ERASED = "It was erased or moved away here."
 
 
@@ -27,7 +28,7 @@ def attach_memories(items: list[Item]) -> None:
 def of_note(item: Item) -> Verdict:
     origin, memory = item.origin, item.memory
     if origin is None:
-        return (Outcome.UNCHANGED, "") if memory else _new(item)
+        return _of_known(item, memory) if memory else _new(item)
     if memory is None:
         return (Outcome.LEFT, ERASED) if origin.gist == item.gist else _new(item)
     if not memory.is_live:
@@ -80,6 +81,21 @@ def changes(item: Item) -> dict[str, Any]:
         for name, mark in marks.marks_of(lesson).items()
         if mark not in (item.origin.marks[name], here[name])
     }
+
+
+def _of_known(item: Item, memory: Memory) -> Verdict:
+    """Another file has said it already. `shared_paths` makes the change."""
+    ours, theirs = set(item.lesson["paths"]), set(memory.paths)
+    is_everywhere = memory.kind == Kind.CONVENTION and not (ours and theirs)
+    is_wider = theirs if is_everywhere else ours - theirs
+    if not (memory.source and is_wider):
+        return Outcome.UNCHANGED, ""
+    return Outcome.PROPOSED if needs_approval(memory) else Outcome.CHANGED, MORE_PATHS
+
+
+def needs_approval(memory: Memory) -> bool:
+    is_held = rights.is_held(memory.domain, scope.current()) and memory.status == Status.ACTIVE
+    return memory.is_protected or is_held
 
 
 def _new(item: Item) -> Verdict:

@@ -10,6 +10,8 @@ from memories.models import CONTENT_FIELDS, Kind
 TEXT_FIELDS = ("title", "body", "why")
 # Among the marks of a section whose memory has its title from another file.
 COPY = "is_copy"
+# Among a section's marks, those of its paths one by one.
+EACH_PATH = "each_path"
 EMPTY: dict[str, Any] = dict.fromkeys(CONTENT_FIELDS, "") | {
     "kind": Kind.FACT.value,
     "paths": [],

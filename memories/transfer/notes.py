@@ -36,11 +36,14 @@ def _add(items: list[Item], actor: Actor) -> None:
     for item in items:
         copy = copies.get(item.pk)
         learned = learning.Learned(copy, learning.Outcome.KNOWN) if copy else next(results)
+        foreseen = item.outcome, item.reason
         item.memory, item.outcome, item.reason = learned.memory, OUTCOMES[learned.outcome], ""
         item.undo = {"origin": remembered(item.origin), **_as_left(learned.memory)}
         item.undo["is_copy"] = learned.memory.title != item.lesson["title"] and copy is not None
         if item.outcome != Outcome.UNCHANGED and item.lesson["topic"]:
             _note_holder(item, learned.memory, began)
+        elif item.outcome == Outcome.UNCHANGED and foreseen[1] == judging.MORE_PATHS:
+            (item.outcome, item.reason), item.undo["only_paths"] = foreseen, True
     _record(items)
 
 
@@ -128,6 +131,7 @@ def _record(items: list[Item]) -> None:
         origin.path, origin.key, origin.digest = item.file.path, item.key, item.digest
         was_copy = str(origin.memory_id) == str(item.memory_id) and marks.COPY in origin.marks
         origin.gist, origin.marks, origin.is_gone = item.gist, marks.marks_of(lesson), False
+        origin.marks[marks.EACH_PATH] = [marks.mark(path) for path in lesson["paths"]]
         if was_copy or item.undo.get("is_copy"):
             origin.marks[marks.COPY] = "yes"
         origin.memory_id = item.undo.get("twin") or item.memory_id or origin.memory_id

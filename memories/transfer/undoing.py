@@ -14,7 +14,7 @@ from django.utils import timezone
 from memories.actions import lifecycle, quota, revisions, rights
 from memories.models import Concern, Event, Memory, Reason, Revision, Status, signature
 from memories.review import concerns, trust
-from memories.transfer import judging, marks, restoring, sources, tickets
+from memories.transfer import judging, marks, restoring, shared_paths, sources, tickets
 from memories.transfer.models import EFFECTS, File, Import, Item, Origin, Outcome
 from workspaces import scope
 from workspaces.actors import Actor
@@ -28,16 +28,17 @@ IN_FORCE = (Import.State.IMPORTING, Import.State.DONE, Import.State.FAILED)
 def undo_some(job: Import, *, actor: Actor) -> bool:
     """Returns False once nothing is left."""
     items = list(job.items.filter(is_done=True).order_by("-place")[:BATCH])
-    for item in items:
-        item.job = job
-        try:
-            with scope.writing(), quota.checking():
-                _undo(item, actor)
-        except Passing:
-            raise
-        except Refusal:
-            job.not_undone += 1
-        job.items.filter(pk=item.pk).delete()
+    with shared_paths.following(items, actor):
+        for item in items:
+            item.job = job
+            try:
+                with scope.writing(), quota.checking():
+                    _undo(item, actor)
+            except Passing:
+                raise
+            except Refusal:
+                job.not_undone += 1
+            job.items.filter(pk=item.pk).delete()
     earlier = [before["memory_id"] for item in items if (before := item.undo.get("origin"))]
     sources.update_named_source([*earlier, *(item.memory_id for item in items)])
     job.steps_done += len(items)
@@ -55,7 +56,7 @@ def _undo(item: Item, actor: Actor) -> None:
     other = _other_source(item, memory) if memory and item.outcome in NEW else None
     if item.outcome == Outcome.TICKET:
         tickets.undo(item, actor)
-    elif memory and has_effect and not other:
+    elif memory and has_effect and not other and "only_paths" not in item.undo:
         _take_back(item, memory, actor)
     if memory and item.undo.get("source"):
         Memory.objects.filter(pk=memory.pk).update(source=item.undo["source"])

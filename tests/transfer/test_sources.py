@@ -277,3 +277,51 @@ def test_an_archives_next_version_drops_files_but_numbered_notes_are_no_versions
     upload(team.member, "day-2.md", b"Tuesday")
     upload(team.member, "notes-13.zip", zipped({"other.md": "Three"}))
     assert texts(team.member) == ["Monday", "One", "Three", "Tuesday"]
+
+
+WEB, API, ROOT = (
+    {f"{folder}AGENTS.md": "# Rules\n\n## Lint\n\nRun the linter before each push."}
+    for folder in ("apps/web/", "apps/api/", "")
+)
+
+
+def paths(person):
+    return [sorted(one["paths"]) for one in listed(person).values()]
+
+
+def test_a_rule_in_two_folders_has_the_paths_of_those_that_still_say_it(team):
+    job = send(team.member, WEB | API)
+    assert paths(team.member) == [["apps/api/", "apps/web/"]]
+    assert counts(send(team.member, API)) == {"unchanged": 1}
+
+    removal = send(team.member, {}, gone=list(API))
+    assert paths(team.member) == [["apps/web/"]]
+    send(team.member, ROOT)
+    assert paths(team.member) == [[]]
+    assert (removal["error"], undo(team.member, job)["not_undone"]) == ("", 0)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_second_folders_import_is_a_change_and_either_can_be_undone(team, order):
+    jobs = {"apps/web/": send(team.member, WEB)}
+    preview = send(team.member, API, preview="true")
+    jobs["apps/api/"] = team.member.ok("POST", f"imports/{preview['id']}/start")
+    assert counts(preview) == counts(jobs["apps/api/"]) == {"changed": 1}
+    assert paths(team.member) == [["apps/api/", "apps/web/"]]
+
+    first, last = list(jobs)[::order]
+    undo(team.member, jobs[first])
+    assert paths(team.member) == [[last]]
+    undo(team.member, jobs[last])
+    assert team.member.ok("GET", "memories")["results"] == []
+
+
+def test_more_paths_for_a_verified_rule_are_a_proposal(team):
+    send(team.member, WEB)
+    [short_id] = ids(team.member)
+    team.curator.decide(short_id, "verify")
+
+    assert counts(send(team.member, API)) == {"proposed": 1}
+    assert paths(team.member) == [["apps/web/"]]
+    team.curator.decide(short_id, "approve")
+    assert paths(team.member) == [["apps/api/", "apps/web/"]]
