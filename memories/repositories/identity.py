@@ -207,7 +207,9 @@ def _is_of_family(repository: Repository, checkout: Checkout) -> bool:
 
 def _goes_on_from(repository: Repository, checkout: Checkout, family: list[Repository]) -> bool:
     tip = next(iter(_commits(repository)), None)
-    if tip not in checkout.commits or not checkout.roots:
+    # A clone without a remote cannot catch up, and what is learned in it must keep the repository's domain.
+    is_cut_off = not checkout.addresses and len({one.present for one in family}) == 1
+    if not (tip in checkout.commits or is_cut_off) or not checkout.roots:
         return False
     is_shared = any(tip in _commits(one) for one in family if repository not in (one, one.merged_into))
     addresses = [*repository.all_addresses, *checkout.addresses]

@@ -112,6 +112,13 @@ def test_a_worktree_on_an_orphan_branch_and_a_clone_with_no_remote_are_the_same(
     assert repo(pages) == repo(alone) == (f"acme/{name}", True)
 
 
+def test_a_clone_with_no_remote_stays_the_same_once_the_team_has_gone_on(team, name):
+    alone = copy(team, "unused")
+    alone.git("remote", "remove", "origin")
+
+    assert repo(go_on(team)) == repo(alone) == (f"acme/{name}", True)
+
+
 @pytest.mark.parametrize(("host", "suffix"), [("gitlab.corp", "gitlab.corp"), ("github.com", "[0-9a-f]{7}")])
 def test_an_unrelated_history_under_the_same_name_is_another(team, start, name, host, suffix):
     other = start(f"git@{host}:acme/{name}.git")
