@@ -191,6 +191,29 @@ def test_front_matter_can_neither_blow_up_nor_run(head):
     assert len(str(note["tags"])) <= len(head)
 
 
+@pytest.mark.parametrize(
+    ("setting", "description"),
+    [
+        ("Use when: a test fails", "Use when: a test fails"),
+        ('C# rules, as in #12, say "no"', 'C# rules, as in #12, say "no"'),
+        (">\n  Folded: over\n  two lines", "Folded: over two lines"),
+        ("'It's quoted'", "It's quoted"),
+        ("Typing # for now", "Typing"),
+    ],
+)
+@pytest.mark.parametrize("globs", ["*.ts, a/**", "[*.ts, a/**] # why", "\n\t- *.ts\n# why\n\t- a/** # why"])
+def test_each_setting_is_read_whatever_the_others_look_like(setting, description, globs):
+    [rule] = lessons("a.mdc", f"---\ndescription: {setting}\nglobs: {globs}\n---\n# Types\n\nNo `any`.")
+
+    assert rule["body"].startswith(f"{description}\n")
+    assert rule["paths"] == ["*.ts", "a/**"]
+
+
+def test_front_matter_that_quotes_cannot_mend_is_refused():
+    with pytest.raises(Unreadable, match="front matter cannot be read"):
+        lessons("a.md", "---\nmetadata:\n    type: user\n  name: time\n---\nUse UTC.")
+
+
 def test_a_comment_may_open_the_front_matter_as_in_madrs_template():
     head = "---\n# Optional settings.\nstatus: superseded by [2](0002-queue.md)\n---\n"
     record = "# Use files\n\n## Context\n\nOrders must last.\n\n## Decision Outcome\n\nFiles.\n"

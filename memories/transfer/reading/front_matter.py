@@ -1,30 +1,33 @@
-"""The settings at the head of a Markdown file. Cursor's are often not YAML, so they are read leniently."""
+"""The settings at the head of a Markdown file. Cursor's are often not YAML until they are quoted."""
 
+import json
 import re
 from itertools import accumulate
 from typing import Any
 
 import yaml
 
+from memories.transfer.reading.notes import Unreadable
+
 # MADR's template has one above its first setting. Above anything else, such a line is a heading.
 COMMENTS = r"(?:#[^\n]*\n){1,5}(?=[a-z])"
 FENCED = re.compile(
     rf"\s*---[ \t]*\n(?:(?:{COMMENTS})?([\w-]+ ?:.*?)\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
 )
-SETTING = re.compile(r"^([\w-]+) ?:(.*(?:\n[ \t-].*)*)", re.MULTILINE)
+SETTING = re.compile(r"^(\w[\w .-]{0,100}):(?!//)", re.MULTILINE)
+COMMENT = re.compile(r"^#.*\n?", re.MULTILINE)
+REMARK = re.compile(r"(?<!\S)# .*")
+NESTED = re.compile(r"^( *- +(?:[\w-]+: +)?| +[\w-]+: +)(\S.*)", re.MULTILINE)
+QUOTED = r"""(?:"(?:[^"\\]|\\["\\/bfnrt \n]|\\x[0-9A-F]{2}|\\u[0-9a-fA-F]{4})*+"|'(?:[^']|'')*+')"""
+SCALAR = rf"(?:{QUOTED}|\w(?:[\w./*-]|:\w| +(?=\w))*+)"
+# What YAML reads as its writer means it: a scalar, a flat list or mapping, or a block of text.
+YAML_VALUE = re.compile(
+    rf"(?:{SCALAR}|[\[{{](?:\s*+{SCALAR}(?:: +{SCALAR})?\s*+(?:,|(?=[\]}}])))*+\s*[\]}}])(?: +# .*)?"
+    r"|[|>][+-]?\d? *(?:\n+ .*)+|#.*"
+)
 # A comma inside braces belongs to its pattern, as in *.{ts,tsx}.
 ITEM = re.compile(r"(?:\{[^{}]{0,200}\}|[^,\n])+")
 LONGEST = 50_000
-MOST_BRACKETS = 200
-
-
-class _Plain(yaml.BaseLoader):
-    """Every value is text. Aliases are refused: a few lines of them can stand for gigabytes."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):
-            raise yaml.YAMLError
-        return super().compose_node(parent, index)
 
 
 def separate(text: str) -> tuple[dict[str, Any], str]:
@@ -52,11 +55,26 @@ def _unbracketed(value: str) -> str:
 
 
 def _settings(head: str) -> dict[str, Any]:
+    _, *parts = SETTING.split(COMMENT.sub("", head).expandtabs(2))
+    strict = "\n".join(
+        f"{name}: {_strict(value)}" for name, value in zip(parts[::2], parts[1::2], strict=True)
+    )
     try:
-        is_shallow = head.count("[") + head.count("{") <= MOST_BRACKETS or head.startswith("teamlore:")
-        settings = yaml.load(head, _Plain) if is_shallow else None
-    except (yaml.YAMLError, RecursionError):
-        settings = None
-    if isinstance(settings, dict):
-        return settings
-    return {name: value.strip().strip("\"'") for name, value in SETTING.findall(head)}
+        return yaml.load(strict, yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError) as error:
+        raise Unreadable("Its front matter cannot be read as YAML.") from error
+
+
+def _strict(value: str) -> str:
+    first, _, below = REMARK.sub("", value).partition("\n")
+    if not first.strip() and NESTED.match(below.lstrip("\n")):
+        return NESTED.sub(lambda line: line[1] + _quoted(line[2]), value)
+    return _quoted(value.strip())
+
+
+def _quoted(value: str) -> str:
+    """This also makes text of aliases, a few lines of which can stand for gigabytes."""
+    if YAML_VALUE.fullmatch(value):
+        return value
+    text = " ".join(REMARK.sub("", value).split())
+    return json.dumps(text[1:-1] if text[:1] + text[-1:] in ('""', "''") else text, ensure_ascii=False)
