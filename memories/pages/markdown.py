@@ -22,14 +22,9 @@ SCROLLER = '<div class="wide" tabindex="0" role="group" aria-label="Table">'
 # A link's label or an entity's name may drop out; a sentence may not.
 HIDDEN_WORDS_ALLOWED = 2
 ATTRIBUTES = {"a": {"href"}, "span": {"class"}, "ol": {"start"}}
-MARKUP = re.compile(r"```\w*|`|\*\*|^#+ |!?\[([^\[\]]{0,200})\]\([^()\s]{0,500}\)", re.MULTILINE)
-
-LINE_START = re.compile(r"^[ \t]*(?:> ?)*(?:[-*+] +(?:\[[ xX]\] )?)?", re.MULTILINE)
-# A rule, or the line under a table's head.
-RULE = re.compile(r"^[-|: ]{3,}$", re.MULTILINE)
-# Elsewhere a bar is more likely a shell's pipe.
-TABLE_ROW = re.compile(r"^\|.*", re.MULTILINE)
-CELL_BAR = re.compile(r"(?<!\\)\|")
+# A table's bars, and the line under its head.
+TABLE_ROW = re.compile(r"^\|.*|^(?=.*\|)[-|: ]+$", re.MULTILINE)
+CELL_BAR = re.compile(r"^[-|: ]+$|(?<!\\)\|")
 
 
 def _highlight(code: str, language: str, options: str) -> str:
@@ -49,6 +44,8 @@ def _image_as_link(renderer: Any, tokens: Sequence[Token], index: int, *rest: An
 
 parser = MarkdownIt("js-default", {"html": False, "highlight": _highlight})
 parser.add_render_rule("image", _image_as_link)
+# It runs for each row of a list, and tables and deep brackets can take the full parser a second.
+quick_parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 10})
 
 
 def render(source: str) -> SafeString:
@@ -63,10 +60,21 @@ def render(source: str) -> SafeString:
 
 
 def plain(source: str) -> str:
-    """One line without Markdown's punctuation, for a snippet. Rendering each row of a list would be slow."""
-    text = RULE.sub("", LINE_START.sub("", source))
-    text = TABLE_ROW.sub(lambda row: CELL_BAR.sub(" ", row[0]).replace("\\|", "|"), text)
-    return " ".join(MARKUP.sub(lambda match: (match[1] or "").replace("`", ""), text).split())
+    """One line without Markdown's punctuation, for a snippet."""
+    blocks = quick_parser.parse(TABLE_ROW.sub(lambda row: CELL_BAR.sub(" ", row[0]).strip(), source))
+    texts = (_text(block).removeprefix("[x] ").removeprefix("[ ] ") for block in blocks)
+    return " ".join(" ".join(texts).split())
+
+
+def _text(token: Token) -> str:
+    if token.children:
+        return "".join(map(_text, token.children))
+    if token.type == "list_item_open" and token.info:
+        return token.info + token.markup
+    # More likely a name such as __init__.py than emphasis.
+    if token.nesting and token.markup.startswith("_"):
+        return token.markup
+    return " " if token.type.endswith("break") else token.content
 
 
 def _hidden_words(source: str, html: str) -> set[str]:
