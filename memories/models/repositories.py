@@ -85,7 +85,7 @@ class Merge(scope.Regional):
     has_swapped_names = models.BooleanField(default=False)
     # The ids that got the target's name, by table and column.
     rows = models.JSONField(default=dict)
-    # Memories that gave way to a copy of their text, each as its id and its former status.
+    # Memories that gave way to a copy of their text, each as its id, its former status and its origins' ids.
     twins = ArrayField(models.TextField(), default=list)
     # Repositories that had been merged into the source.
     followers = ArrayField(models.UUIDField(), default=list)

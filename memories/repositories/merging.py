@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+from uuid import UUID
 
 from django.apps import apps
 from django.db import IntegrityError
@@ -222,10 +223,19 @@ def _retire_twins(former: str, present: str) -> list[str]:
         if pk := there.get((memory.domain_id, memory.make_fingerprint())):
             twin = Memory.objects.get(pk=pk)
             kept, other = sorted([twin, memory], key=_worth_keeping, reverse=True)
-            retired.append(f"{other.pk} {other.status}")
+            retired.append(" ".join(map(str, [other.pk, other.status, *_pass_origins(other, kept)])))
             Memory.objects.filter(pk=other.pk).update(status=Status.SUPERSEDED, successor=kept)
             concerns.close(concerns.open_about(other).exclude(reason=Reason.SECRET))
     return retired
+
+
+def _pass_origins(other: Memory, kept: Memory) -> list[UUID]:
+    """The files that said it now keep up the copy that stays. Two files of one path have become one."""
+    origins = other.origins.filter(is_gone=False)
+    ids = list(origins.values_list("pk", flat=True))
+    origins.filter(path__in=kept.origins.filter(is_gone=False).values("path")).update(is_gone=True)
+    other.origins.filter(pk__in=ids).update(memory=kept)
+    return ids
 
 
 def _worth_keeping(memory: Memory) -> tuple[bool, ...]:
@@ -234,7 +244,7 @@ def _worth_keeping(memory: Memory) -> tuple[bool, ...]:
 
 
 def _revive(twins: list[str]) -> None:
-    for pk, status in map(str.split, twins):
+    for pk, status, *origins in map(str.split, twins):
         superseded = Memory.objects.filter(pk=pk, status=Status.SUPERSEDED)
         try:
             with scope.writing():
@@ -243,3 +253,4 @@ def _revive(twins: list[str]) -> None:
             continue
         for memory in Memory.objects.filter(pk=pk):
             concerns.reopen_flags(memory)
+            memory.origins.model.objects.filter(pk__in=origins).update(memory=memory, is_gone=False)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from memories.client.repos import repo_address
 from memories.models import Repository
 from tests.cast import said
+from tests.transfer.files import counts, guide, listed, send
 
 LISTING = {"branch": "main", "commit": "a" * 40, "committed_at": "2024-01-01T00:00:00Z"}
 
@@ -188,3 +189,25 @@ def test_no_merge_takes_a_repository_out_of_its_restricted_domain(team, vault):
         team.memory(team.owner.learn("More keys", repo="acme/vault")).domain_id
         == team.memory(secret).domain_id
     )
+
+
+def test_notes_that_both_repositories_had_follow_their_file_after_a_merge_and_its_undoing(team):
+    def bodies(repo):
+        found = team.member.ok("GET", "memories?status=active")["results"]
+        return [one["body"] for one in found if (one["repo"], one["title"]) == (repo, "Shop: Testing")]
+
+    send(team.member, {"AGENTS.md": guide()}, repo="acme/till")
+    kept = listed(team.member)["Shop: Money"]["id"]
+    team.curator.decide(kept, "verify")
+    send(team.member, {"AGENTS.md": guide()})
+    before = bodies("acme/till")
+    merge(team, "acme/till", "acme/shop")
+
+    edited = send(team.member, {"AGENTS.md": guide(Testing="Run `make check`.")})
+    assert counts(edited) == {"changed": 1, "unchanged": 2}
+    assert (bodies("acme/shop"), team.member.warnings(kept)) == (["Run `make check`."], [])
+
+    separate(team, "acme/till", "acme/shop")
+    assert counts(send(team.member, {"AGENTS.md": guide()}, repo="acme/till")) == {"unchanged": 3}
+    send(team.member, {"AGENTS.md": guide(Testing="Run `make all`.")})
+    assert (bodies("acme/till"), bodies("acme/shop")) == (before, ["Run `make all`."])
