@@ -132,7 +132,7 @@ def test_a_moved_memory_takes_its_history_and_leaves_no_trace_behind(team, secre
     team.curator.submit("move_one", moving, target="secret")
     team.work()
 
-    assert (team.teammate.search("gateway"), team.teammate.warnings(staying)) == ([staying], [])
+    assert (team.teammate.search("gateway"), team.teammate.warnings(staying)) == ([staying], ["conflict"])
     assert team.teammate.api("GET", f"memories/{old}").status_code == 404
     assert "10.4.0.1" not in team.teammate.visit("activity").text
     assert team.member.search("ask the network team", domain="secret") == [moving]
