@@ -1,13 +1,11 @@
 """One agent's connection to the running server."""
 
-import http.client
-import json
 import re
 import time
 import uuid
 from typing import Any
-from urllib.parse import urlsplit
 
+import urllib3
 from django.conf import settings
 
 from workspaces.errors import Refusal
@@ -22,9 +20,8 @@ class Caller:
         # Seconds that the last request took, leaving out any wait for the rate limit.
         self.took = 0.0
         self.was_throttled = False
-        site = urlsplit(settings.SITE_URL)
-        kind = http.client.HTTPSConnection if site.scheme == "https" else http.client.HTTPConnection
-        self._connection = kind(site.netloc, timeout=PATIENCE)
+        headers = {"Authorization": f"Bearer {key}", "User-Agent": "bench"}
+        self._pool = urllib3.PoolManager(headers=headers, timeout=PATIENCE, retries=False)
 
     def api(self, route: str, body: Any = None) -> Any:
         return self._send(f"/api/v1/{route}", body)
@@ -47,35 +44,23 @@ class Caller:
         return HIT.findall(self.api("hooks", event)["context"])
 
     def _send(self, path: str, body: Any) -> Any:
-        data = None if body is None else json.dumps(body).encode()
-        while True:
-            response, answer = self._exchange(path, data)
-            if response.status != 429:
-                break
+        while (response := self._exchange(path, body)).status == 429:
             self.was_throttled = True
             time.sleep(int(response.headers["Retry-After"]))
         if response.status >= 300:
-            raise Refusal(f"{path} answered {response.status}: {answer[:300].decode(errors='replace')}")
-        return json.loads(answer)
+            raise Refusal(
+                f"{path} answered {response.status}: {response.data[:300].decode(errors='replace')}"
+            )
+        return response.json()
 
-    def _exchange(self, path: str, data: bytes | None) -> tuple[http.client.HTTPResponse, bytes]:
-        headers = {
-            "Authorization": f"Bearer {self.key}",
-            "Content-Type": "application/json",
-            "User-Agent": "bench",
-        }
-        # The server closes a connection that has been idle, which shows only on the next use.
-        for is_last_try in (self._connection.sock is None, True):
-            try:
-                started = time.perf_counter()
-                self._connection.request("GET" if data is None else "POST", path, data, headers)
-                response = self._connection.getresponse()
-                answer = response.read()
-                self.took = time.perf_counter() - started
-                break
-            except (OSError, http.client.HTTPException) as error:
-                self._connection.close()
-                if is_last_try:
-                    advice = "The benchmark runs beside `teamlore serve`."
-                    raise Refusal(f"{settings.SITE_URL} does not answer ({error}). {advice}") from None
-        return response, answer
+    def _exchange(self, path: str, body: Any) -> urllib3.BaseHTTPResponse:
+        started = time.perf_counter()
+        try:
+            response = self._pool.request(
+                "GET" if body is None else "POST", settings.SITE_URL + path, json=body
+            )
+        except urllib3.exceptions.HTTPError as error:
+            advice = "The benchmark runs beside `teamlore serve`."
+            raise Refusal(f"{settings.SITE_URL} does not answer ({error}). {advice}") from None
+        self.took = time.perf_counter() - started
+        return response
