@@ -131,7 +131,7 @@ def _record(items: list[Item]) -> None:
         origin.path, origin.key, origin.digest = item.file.path, item.key, item.digest
         was_copy = str(origin.memory_id) == str(item.memory_id) and marks.COPY in origin.marks
         origin.gist, origin.marks, origin.is_gone = item.gist, marks.marks_of(lesson), False
-        origin.marks[marks.EACH_PATH] = [marks.mark(path) for path in lesson["paths"]]
+        origin.marks[marks.EACH_PATH] = " ".join(map(marks.mark, lesson["paths"]))
         if was_copy or item.undo.get("is_copy"):
             origin.marks[marks.COPY] = "yes"
         origin.memory_id = item.undo.get("twin") or item.memory_id or origin.memory_id

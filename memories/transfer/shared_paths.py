@@ -47,7 +47,7 @@ def _said(memory: Memory, given: set[str]) -> list[str]:
     known = given.union(*memory.revisions.values_list("paths", flat=True))
     by_mark = {marks.mark(path): path for path in known}
     lists = [
-        [by_mark.get(mark) for mark in one.get(marks.EACH_PATH, [None])]
+        [by_mark.get(mark) for mark in one.get(marks.EACH_PATH, "unknown").split()]
         for one in memory.origins.filter(is_gone=False).order_by("path").values_list("marks", flat=True)
     ]
     if memory.kind == Kind.CONVENTION and [] in lists:
