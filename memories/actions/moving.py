@@ -6,6 +6,8 @@ from uuid import UUID
 
 from django.apps import apps
 from django.db.models import Q, QuerySet
+from django.db.models.fields.json import KT
+from django.db.models.functions import JSONObject
 from django.utils import timezone
 
 from memories import tasks
@@ -113,7 +115,8 @@ def _carry_out(plan: Plan, actor: Actor) -> None:
         )
     ids, target = plan.with_predecessors, plan.target
     # Nobody has answered a conflict by moving it, but the other side's words must not cross a restriction.
-    plan.parted.filter(reason=Reason.CONFLICT).update(other=None, is_mirror=False, data={}, detail=PARTED)
+    own = JSONObject(own=KT("data__own"))
+    plan.parted.filter(reason=Reason.CONFLICT).update(other=None, is_mirror=False, data=own, detail=PARTED)
     concerns.close(plan.parted.filter(closed_at=None))
     plan.parted.delete()
     vectors.hold_off(ids)

@@ -39,7 +39,8 @@ def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = Fals
         concerns.close(concerns.flags_answered_by(revision, memory))
         if not still_says(memory.body, revision.body):
             # The worker judges the pairs again.
-            concerns.close(concerns.open_on(memory, PAIRS))
+            concerns.close(concerns.open_on(memory, PAIRS).exclude(other=None))
+            concerns.close(concerns.parted_conflicts_answered_by(revision, memory))
         memory.refresh_from_db()
         memory.reviser_name = revision.author_name
         memory.evidence_from, memory.written_at = revision.number, timezone.now()

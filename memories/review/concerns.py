@@ -54,6 +54,13 @@ def flags_answered_by(text: Content, memory: Memory) -> QuerySet[Concern]:
     return flags.filter(pk__in=[pk for pk, one in said if one and answers(one.note, one.revision, text)])
 
 
+def parted_conflicts_answered_by(text: Content, memory: Memory) -> QuerySet[Concern]:
+    """Their other side is in another domain, so the worker cannot judge them again."""
+    parted = open_on(memory, [Reason.CONFLICT]).filter(other=None)
+    disputed = [(one.pk, one.data.get("own") or "") for one in parted]
+    return parted.filter(pk__in=[pk for pk, words in disputed if answers(words, memory, text)])
+
+
 def flags_that_stand(memory: Memory) -> list[Concern]:
     """Those that nobody has dismissed, on something that the memory still says. A person has one note."""
     flags = memory.concerns.filter(reason=Reason.FLAGGED, reaction__is_withdrawn=False)

@@ -287,3 +287,16 @@ def test_each_side_of_a_parted_conflict_is_answered_by_itself(team, pair):
     team.curator.submit("move_one", pair[0], target="ops")
     team.work()
     assert listed(team) == [pair[0]]
+
+
+def test_a_parted_conflict_ends_with_the_disputed_words_and_no_others(team):
+    body = "Backups are kept for {} days. {} looks after the bucket."
+    stays, moved = (team.member.learn("Backups", body.format(days, "Dana")) for days in (7, 30))
+    team.work()
+    team.admin.submit("new_domain", name="Ops", slug="ops")
+    team.curator.submit("move_one", moved, target="ops")
+
+    for days, warnings in ((7, ["conflict"]), (30, [])):
+        team.member.ok("PATCH", f"memories/{stays}", {"body": body.format(days, "Lee")})
+        team.work()
+        assert team.member.warnings(stays) == warnings
