@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests import quick
+
 NO_BROWSER = "BROWSER TESTS WERE SKIPPED: no Chromium was found or could be installed. Set TEAMLORE_CHROMIUM."
 NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
 PATIENCE_MS = 30_000
@@ -29,6 +31,7 @@ def find_chromium(playwrights_own):
 
 @contextlib.contextmanager
 def chromium():
+    quick.needs("a browser")
     with sync_playwright() as playwright:
         program = find_chromium(playwright.chromium.executable_path)
         if program is None:

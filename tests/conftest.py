@@ -1,17 +1,17 @@
-import environ
 import hypothesis
 import pytest
 from django.conf import settings
 from django.core.cache import cache
 
-from memories.encoding import fetching, nli
+from memories.encoding import fetching, nli, runtime
 from memories.encoding.choice import chosen
 from memories.encoding.encoder import get_encoder
+from tests import quick
 from tests.cast import Team
-from tests.server import Server, temporary_postgres
+from tests.server import Server
 from workspaces.regions import catalogue
 
-pytest_plugins = ["tests.browser", "tests.economy"]
+pytest_plugins = ["tests.browser", "tests.databases", "tests.economy", "tests.quick"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -28,21 +28,32 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings():
-    with temporary_postgres() as url:
-        address = environ.Env.db_url_config(url)
-        for database in settings.DATABASES.values():
-            database.update(address | {"ENGINE": database["ENGINE"]})
-        yield
-
-
-@pytest.fixture(scope="session")
-def encoder():
-    if get_encoder() is None:
+def fetched_models():
+    quick.needs("a model")
+    if not (chosen().folder / runtime.GRAPH).exists():
         fetching.fetch_encoder(chosen())
     if not nli.is_fetched():
         nli.fetch()
+
+
+@pytest.fixture(scope="session")
+def encoder(fetched_models):
     return get_encoder()
+
+
+@pytest.fixture
+def models_on_demand(request, monkeypatch):
+    """A model is loaded only when the code under test asks for it. `no_encoder` looks in another folder."""
+    if not quick.is_on:
+        request.getfixturevalue("fetched_models")
+    load, usual = runtime.load, settings.MODELS_FOLDER
+
+    def loading(kind, folder, *options):
+        if folder.is_relative_to(usual):
+            quick.needs("a model")
+        return load(kind, folder, *options)
+
+    monkeypatch.setattr(runtime, "load", loading)
 
 
 @pytest.fixture(scope="session")
@@ -53,7 +64,7 @@ def server(tmp_path_factory, encoder):
 
 
 @pytest.fixture
-def team(db, encoder):
+def team(db, models_on_demand):
     cache.clear()
     return Team("Acme")
 

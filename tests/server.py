@@ -1,32 +1,20 @@
-"""Real servers for tests: a throwaway PostgreSQL, and the whole of `teamlore serve`."""
+"""A real server for tests: the whole of `teamlore serve`."""
 
-import contextlib
 import http.client
 import os
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 from config.home import Home
-from config.services import postgres
+from tests import quick
 
 ROOT = Path(__file__).resolve().parents[1]
 READY = "Teamlore is ready"
 # Generous, because a first start downloads; it only keeps a broken test from hanging for ever.
 PATIENCE_SECONDS = 300
-
-
-@contextlib.contextmanager
-def temporary_postgres():
-    """Yields the DATABASE_URL of a superuser on a new PostgreSQL that has pgvector."""
-    with (
-        tempfile.TemporaryDirectory(prefix="teamlore-tests-") as folder,
-        postgres.standalone(Home(Path(folder)), durable=False) as url,
-    ):
-        yield url
 
 
 def free_port():
@@ -46,6 +34,7 @@ class Server:
     """`teamlore serve` on a data folder inside `folder`. It can be stopped and started again."""
 
     def __init__(self, folder, env=None, arguments=()):
+        quick.needs("a server of its own")
         self.home = Home(Path(folder, "home"))
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

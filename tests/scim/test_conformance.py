@@ -3,9 +3,7 @@ from collections import Counter
 
 import httpx2
 import pytest
-from scim2_client.engines.httpx2 import SyncSCIMClient
 from scim2_server.testing import ScimStorageContract
-from scim2_tester import Status, check_server
 
 from workspaces.actors import Actor
 from workspaces.scim.protocol.schema import PROVIDER
@@ -25,6 +23,10 @@ def http(provider, live_server, settings, monkeypatch):
 
 @pytest.mark.committed
 def test_scim2_tester_finds_no_fault_with_users_or_groups(provider, http):
+    # Imported here, since it would take a quarter of the time of collecting all tests.
+    from scim2_client.engines.httpx2 import SyncSCIMClient
+    from scim2_tester import Status, check_server
+
     results = check_server(SyncSCIMClient(http), seed=1)
 
     assert [(result.title, result.reason) for result in results if result.status != Status.SUCCESS] == []
