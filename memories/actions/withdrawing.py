@@ -78,8 +78,8 @@ def withdraw_memories(writer: Writer, *, actor: Actor) -> Decision:
         for memory in Memory.objects.filter(pk__in=[memory.pk for memory in touched]):
             trust.recompute(memory)
             Event.record(Event.Action.WITHDRAWN, memory, actor=actor)
-        holder = actor.workspace.keys.filter(pk=writer.key_id).values_list("user", flat=True).first()
-        decision.writer_id = writer.person_id or holder
+        key = actor.workspace.keys.filter(pk=writer.key_id).first() if writer.key_id else None
+        decision.writer_id = key.user_id if key and not writer.person_id else writer.person_id
         decision.description = f"Withdrew what {writer.name} wrote since {writer.since:%-d %b %Y}."
     return decision
 
