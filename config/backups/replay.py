@@ -25,6 +25,7 @@ from workspaces import scope
 from workspaces.actions import audit, keys, members
 from workspaces.actors import Actor
 from workspaces.erasure import actions as erasure
+from workspaces.erasure import tasks as erasure_tasks
 from workspaces.errors import Passing, Refusal
 from workspaces.models import Key, Membership, Role, User, Workspace
 from workspaces.regions.outages import DatabaseAway
@@ -69,6 +70,8 @@ def carry_out() -> None:
         for restored in (entry for entry in entries if entry["kind"] == RESTORED):
             _close(restored, doubts)
         cursor.executemany(f"INSERT INTO {TABLE} (entry) VALUES (%s)", [[json.dumps(one)] for one in left])
+    # Left to the worker, an erased person's name would be served until its first sweep.
+    erasure_tasks.go_on()
     if not left:
         with connection.cursor() as cursor:
             cursor.execute(f"DROP TABLE IF EXISTS {TABLE}")

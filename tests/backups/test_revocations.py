@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from config.backups import journal
 from tests.backups.test_round_trip import api, learn, succeeded
-from tests.server import Server, wait_for
+from tests.server import Server
 
 SET_UP = """
 import json
@@ -54,7 +54,7 @@ def test_a_restore_revokes_and_erases_again_and_closes_what_it_cannot_redo(past,
         statuses = {name: api(server, key, "status").status_code for name, key in past.keys.items()}
         assert statuses == {"owner": 200, "careless": 401, "leaver": 401, "keeper": 503}
         assert api(server, past.keys["owner"], f"memories/{past.erased}").status_code == 404
-        wait_for(lambda: "leaver" not in api(server, past.keys["owner"], f"memories/{past.kept}").text, 120)
+        assert "leaver" not in api(server, past.keys["owner"], f"memories/{past.kept}").text
         assert "locked is closed until an owner signs in and reopens it" in server.output()
         assert "domain.withheld (1)" in server.output()
 
