@@ -11,6 +11,7 @@ from django.db.models.functions import JSONObject
 from django.utils import timezone
 
 from memories import tasks
+from memories.actions.deciding import require_unchanged
 from memories.actions.undoing import MOVE, require_undoable
 from memories.models import Census, Concern, Decision, Event, Memory, Reason, signature
 from memories.models.memory import LIVE
@@ -18,6 +19,7 @@ from memories.review import concerns
 from memories.search import census, vectors, words
 from workspaces import revocations, scope
 from workspaces.actors import Actor
+from workspaces.errors import Clash
 from workspaces.models import Domain, Role
 from workspaces.seen import require, token
 
@@ -68,6 +70,13 @@ def move(memories: QuerySet[Memory], target: Domain, *, actor: Actor, seen: str 
     require(seen, plan.seen, "this is not what was shown. Look again.")
     _carry_out(plan, actor)
     return plan
+
+
+@scope.changing()
+def move_memory(memory: Memory, target: Domain, *, actor: Actor, seen: str) -> None:
+    require_unchanged(memory, seen)
+    if move(Memory.objects.filter(pk=memory.pk), target, actor=actor).left:
+        raise Clash(f"{target} has a memory with this text or topic already.")
 
 
 @scope.changing()

@@ -8,16 +8,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from memories.actions import lookup
-from memories.actions.deciding import require_unchanged
-from memories.actions.moving import decide_to_move, move, plan_move
+from memories.actions.moving import decide_to_move, move_memory, plan_move
 from memories.models import Kind, Memory, Status
 from memories.pages import listing
 from memories.pages.decisions import announce
 from memories.pages.forms import line, previewed
-from workspaces import scope
 from workspaces.access import MemberRequest, requires
 from workspaces.actors import Actor
-from workspaces.errors import Clash
 from workspaces.forms import refusals_on
 from workspaces.models import Role
 
@@ -85,9 +82,6 @@ def move_many(request: MemberRequest) -> HttpResponse:
 @require_POST
 def move_one(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, target = lookup.find(short_id), request.actor.domain(request.POST.get("target", ""))
-    with scope.changing():
-        require_unchanged(memory, request.POST.get("seen", ""))
-        if move(Memory.objects.filter(pk=memory.pk), target, actor=request.actor).left:
-            raise Clash(f"{target} has a memory with this text or topic already.")
+    move_memory(memory, target, actor=request.actor, seen=request.POST.get("seen", ""))
     messages.success(request, f"It is now in {target}.")
     return redirect(memory)

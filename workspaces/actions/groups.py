@@ -10,7 +10,7 @@ from workspaces.actions import seats
 from workspaces.actions.audit import record, record_each
 from workspaces.actions.members import settle_roles
 from workspaces.actors import Actor
-from workspaces.errors import Invalid
+from workspaces.errors import Clash, Invalid
 from workspaces.models import Group, Membership, Role
 from workspaces.scim.actions import connection as provisioning
 from workspaces.seen import require, token
@@ -70,6 +70,8 @@ def seen_token(group: Group) -> str:
 
 @transaction.atomic
 def delete_group(group: Group, *, actor: Actor, seen: str = "") -> None:
+    if group.is_provisioned and actor.user:
+        raise Clash("This group comes from your identity provider. Delete it there.")
     seats.lock(actor.workspace)
     require(seen, seen_token(group), f"{group} was changed while you were looking.")
     set_group_members(group, [], actor=actor)

@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST
 
 from workspaces.access import MemberRequest, requires
 from workspaces.actions import groups, seats
-from workspaces.errors import Clash
 from workspaces.forms import MembersField, refusals_on
 from workspaces.models import Group, Role
 from workspaces.seen import EditForm
@@ -77,8 +76,6 @@ def edit_group(request: MemberRequest, group_id: UUID) -> HttpResponse:
 @require_POST
 def delete_group(request: MemberRequest, group_id: UUID) -> HttpResponse:
     group = get_object_or_404(request.actor.workspace.groups, pk=group_id)
-    if group.is_provisioned:
-        raise Clash("This group comes from your identity provider. Delete it there.")
     groups.delete_group(group, actor=request.actor, seen=request.POST.get("seen", ""))
     messages.success(request, f"{group} is deleted. Its people are still members.")
     return redirect("groups", request.actor.workspace.slug)
