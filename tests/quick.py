@@ -1,6 +1,8 @@
-"""`--quick` leaves out the tests that use a browser, a model or a server of their own. PYTEST_DONT_REWRITE
+"""`--quick` leaves out the tests that use a browser, a model, another process, or input in bulk.
 
 Most are known beforehand, by their fixtures and calls. The rest are skipped when they ask for such a thing.
+
+PYTEST_DONT_REWRITE, since conftest.py imports it before pytest does.
 """
 
 import inspect
@@ -8,10 +10,15 @@ from functools import cache
 
 import pytest
 
-SERVERS = {"server", "live_server", "recorder", "oidc_provider", "saml_provider", "stripe", "zone"}
-FIXTURES = {"encoder", "new_page", *SERVERS}
-# Unless a test has `no_encoder`, these calls of the cast reach the model.
-ENCODING = {"learn", "search", "work", "lore_learn", "lore_search"}
+FIXTURES = {
+    *("encoder", "new_page", "server", "live_server"),
+    # These run other programs.
+    *("machine", "saml_provider"),
+    # These stand for work in bulk: a workspace filled with memories, whole imports, fuzzing.
+    *("no_encoder", "patient", "tally"),
+}
+# The cast's calls that reach the model.
+CALLS = {"learn", "search", "work", "lore_learn", "lore_search"}
 is_on = False
 
 
@@ -37,19 +44,20 @@ def pytest_collection_modifyitems(config, items):
 
 def _is_left_out(item):
     fixtures = set(item.fixturenames)
-    if "team" in fixtures and "no_encoder" not in fixtures:
-        functions = [item.function, *(each[-1].func for each in item._fixtureinfo.name2fixturedefs.values())]
-        if any(map(_encodes, functions)):
-            return True
-    return bool(fixtures & FIXTURES)
+    functions = [item.function, *(each[-1].func for each in item._fixtureinfo.name2fixturedefs.values())]
+    names = set().union(*map(_names_in, functions))
+    is_generated = hasattr(item.function, "hypothesis")
+    return bool(
+        is_generated or fixtures & FIXTURES or "subprocess" in names or ("team" in fixtures and names & CALLS)
+    )
 
 
 @cache
-def _encodes(function, depth=2):
-    """Whether it, or a helper of the tests that it names, makes one of those calls."""
+def _names_in(function, depth=2):
+    """What it names, and the tests' helpers that it names in turn."""
     function = inspect.unwrap(function)
     if not (inspect.isfunction(function) and function.__module__.startswith("tests.")):
-        return False
+        return set()
     names = {*function.__code__.co_names, *function.__code__.co_consts}
-    helpers = filter(inspect.isfunction, map(function.__globals__.get, names))
-    return bool(names & ENCODING) or (depth > 0 and any(_encodes(one, depth - 1) for one in helpers))
+    helpers = filter(inspect.isfunction, map(function.__globals__.get, names)) if depth else ()
+    return names.union(*(_names_in(one, depth - 1) for one in helpers))

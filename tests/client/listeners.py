@@ -6,8 +6,6 @@ import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests import quick
-
 
 class Handler(BaseHTTPRequestHandler):
     def handle_any(self):
@@ -36,7 +34,6 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def listening(answer):
-    quick.needs("a server of its own")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.answer, server.heard, server.url = answer, [], f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -9,8 +9,6 @@ import dns.message
 import dns.rcode
 import dns.rrset
 
-from tests import quick
-
 # To a browser this is another site than Teamlore's 127.0.0.1, as a real provider is.
 OTHER_SITE = "127.0.0.2"
 
@@ -35,7 +33,6 @@ class _Quiet(WSGIRequestHandler):
 @contextlib.contextmanager
 def _running(server):
     with server:
-        quick.needs("a server of its own")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server
