@@ -1,1 +1,0 @@
-"""Plans and subscriptions. It sets a workspace's limits."""

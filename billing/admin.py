@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from billing import gateway
-from billing.actions import operating, syncing
+from billing.actions import plans, sync
+from billing.gateway import money
 from billing.models import Account, Plan
-from billing.money import money
 from workspaces.admin import Editable, EditModelForm, operator_in, site
-from workspaces.errors import Clash, Invalid
+from workspaces.errors import Conflict, Invalid
 from workspaces.models import User
 
 NO_DEFAULT = "No plan is the default, so a workspace that pays nothing has no limits."
@@ -28,9 +28,7 @@ class PlanForm(EditModelForm):
                 "Workspaces subscribe at the present price. Add a plan for the new one."
             )
         try:
-            copied = (
-                operating.read_price(price_id) if price_id else {"amount": 0, "currency": "", "period": ""}
-            )
+            copied = plans.read_price(price_id) if price_id else {"amount": 0, "currency": "", "period": ""}
         except gateway.Failed as failure:
             raise forms.ValidationError(f"Stripe did not give that price. {failure.cause}") from None
         except Invalid as refusal:
@@ -73,7 +71,7 @@ class PlanAdmin(Editable):
         return True
 
     def save_model(self, request: HttpRequest, obj: Plan, form: Any, change: bool) -> None:
-        operating.save_plan(obj, operator=cast(User, request.user))
+        plans.save_plan(obj, operator=cast(User, request.user))
 
 
 @admin.register(Account, site=site)
@@ -101,7 +99,7 @@ class AccountAdmin(Editable):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         actor = operator_in(obj.workspace, request)
-        operating.grant_plan(obj.granted_plan, seats=obj.granted_seats, until=obj.granted_until, actor=actor)
+        plans.grant_plan(obj.granted_plan, seats=obj.granted_seats, until=obj.granted_until, actor=actor)
         if obj.granted_plan and obj.is_subscribed and gateway.is_configured():
             messages.warning(request, f"{obj} is still charged for its subscription until that is cancelled.")
 
@@ -109,7 +107,7 @@ class AccountAdmin(Editable):
     def compare(self, request: HttpRequest, accounts: QuerySet[Account]) -> None:
         for account in accounts.exclude(customer_id=""):
             try:
-                syncing.sync_account(account.pk)
+                sync.sync_account(account.pk)
                 messages.success(request, f"{account} is up to date.")
             except gateway.Failed as failure:
                 messages.error(request, f"{account}: {failure.cause}")
@@ -120,9 +118,9 @@ class AccountAdmin(Editable):
             if account.workspace is None:
                 continue
             try:
-                operating.forget_customer(actor=operator_in(account.workspace, request))
+                plans.forget_customer(actor=operator_in(account.workspace, request))
                 messages.success(request, f"{account} can subscribe afresh.")
             except gateway.Failed as failure:
                 messages.error(request, f"{account}: {failure.cause}")
-            except Clash as refusal:
+            except Conflict as refusal:
                 messages.error(request, f"{account}: {refusal}")

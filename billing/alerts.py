@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from billing import gateway
 from billing.models import PAID_UP, Account, Status
-from workspaces.models import Workspace
-from workspaces.models.tenants import NEARLY_FULL
+from workspaces.models import NEARLY_FULL, Workspace
 
 TRIAL_NOTICE = timedelta(days=3)
 GRACE_NOTICE = timedelta(days=3)

@@ -1,19 +1,25 @@
-"""The one way to Stripe. Its SDK is large, so it is imported only by the first call."""
+"""The one way to Stripe."""
 
 import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 import requests
 from django.conf import settings
 
-from workspaces.errors import Clash, Invalid
+from workspaces.errors import Conflict, Invalid
 
 if TYPE_CHECKING:
     from stripe._v1_services import V1Services
     from stripe.params import SubscriptionUpdateParams
+
+WHOLE = "bif clp djf gnf jpy kmf krw mga pyg rwf vnd vuv xaf xof xpf"
+THOUSANDTHS = "bhd jod kwd omr tnd"
+PLACES = dict.fromkeys(WHOLE.split(), 0) | dict.fromkeys(THOUSANDTHS.split(), 3)
+SIGNS = {"usd": "$", "eur": "€", "gbp": "£"}
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +28,17 @@ TIMEOUT_SECONDS = (3, 15)
 RETRIES = 1
 
 
-class Failed(Clash):
+def money(amount: int, currency: str) -> str:
+    places = PLACES.get(currency, 2)
+    number = f"{Decimal(abs(amount)).scaleb(-places):,.{places}f}"
+    text = f"{SIGNS[currency]}{number}" if currency in SIGNS else f"{number} {currency.upper()}"
+    return f"−{text}" if amount < 0 else text
+
+
+# The one way to Stripe. Its SDK is large, so it is imported only by the first call.
+
+
+class Failed(Conflict):
     """`cause` is for the operator: it may name the account's keys and objects."""
 
     def __init__(self, message: str, cause: str) -> None:
@@ -42,7 +58,7 @@ def is_configured() -> bool:
 def calling() -> Iterator["V1Services"]:
     """Yields the API, and turns its errors into refusals."""
     if not is_configured():
-        raise Clash("This Teamlore has no plans to choose from.")
+        raise Conflict("This Teamlore has no plans to choose from.")
     import stripe
 
     stripe.enable_telemetry = False

@@ -1,12 +1,16 @@
+"""Plans, accounts and invoices, and which plan is in force."""
+
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import StrEnum
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
-from workspaces.models import Workspace
-from workspaces.models.tenants import Identified
+from billing import gateway
+from workspaces.models import Identified, Workspace
 
 MOST_SEATS = 100_000
 LONGEST_TRIAL_DAYS = 730
@@ -168,3 +172,36 @@ class Invoice(models.Model):
 
     def __str__(self) -> str:
         return self.number or self.id
+
+
+# Which plan is in force: one set by hand, else a subscription, else the default.
+
+
+class Source(StrEnum):
+    GRANT = "grant"
+    SUBSCRIPTION = "subscription"
+    DEFAULT = "default"
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Terms:
+    source: Source = Source.NONE
+    name: str = ""
+    seats: int | None = None
+    memories: int | None = None
+
+
+def terms_of(account: Account) -> Terms:
+    if account.is_granted and (plan := account.granted_plan):
+        return Terms(Source.GRANT, plan.name, account.granted_seats or plan.seat_limit, plan.memory_limit)
+    if not gateway.is_configured():
+        return Terms()
+    if account.status in PAID_UP or account.is_in_grace:
+        # Whoever pays a price that the operator has no plan for still gets their seats.
+        plan = account.plan or Plan(name="Custom")
+        return Terms(Source.SUBSCRIPTION, plan.name, max(account.seats, 1), plan.memory_limit)
+    is_sample = account.workspace is not None and account.workspace.is_sample
+    if not is_sample and (plan := Plan.objects.filter(is_default=True).first()):
+        return Terms(Source.DEFAULT, plan.name, plan.seat_limit, plan.memory_limit)
+    return Terms()

@@ -8,9 +8,9 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from billing import gateway
-from billing.actions import limits, syncing
+from billing.actions import plans, sync
 from billing.models import Account
-from workspaces.sweeps import workspaces_in
+from workspaces.tenancy.background import workspaces_in
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def apply_plans(region: str = "") -> None:
         workspaces = workspaces.filter(pk__in=with_plans.values("workspace"))
     for workspace in workspaces:
         try:
-            limits.refresh(workspace)
+            plans.refresh(workspace)
         except Exception:
             # One region that is away must not hold up the workspaces of the others.
             logger.exception("The plan of workspace %s could not be applied.", workspace.pk)
@@ -43,7 +43,7 @@ def reconcile() -> None:
     due = Account.objects.exclude(customer_id="").filter(is_stale | is_still_renewing)
     for account in due.order_by(F("checked_at").asc(nulls_first=True))[:RECONCILED_AT_ONCE]:
         try:
-            syncing.sync_account(account.pk)
+            sync.sync_account(account.pk)
         except gateway.Unreachable:
             # Waiting for each of the rest would hold the worker for nothing.
             return
@@ -57,4 +57,4 @@ def reconcile() -> None:
 @shared_task
 def reconcile_one(account_id: str) -> None:
     with suppress(gateway.Failed):
-        syncing.sync_account(UUID(account_id))
+        sync.sync_account(UUID(account_id))

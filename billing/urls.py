@@ -1,14 +1,14 @@
 from django.urls import include, path
 
-from billing import pages
-from billing.webhook import webhook
+from billing import views
+from billing.views import webhook
 
 settings = [
-    path("", pages.billing, name="billing"),
-    path("checkout/", pages.checkout, name="billing_checkout"),
-    path("change/", pages.change, name="billing_change"),
-    path("portal/", pages.portal, name="billing_portal"),
-    path("return/", pages.come_back, name="billing_return"),
+    path("", views.billing, name="billing"),
+    path("checkout/", views.checkout, name="billing_checkout"),
+    path("change/", views.change, name="billing_change"),
+    path("portal/", views.portal, name="billing_portal"),
+    path("return/", views.come_back, name="billing_return"),
 ]
 
 urlpatterns = [

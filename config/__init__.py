@@ -1,6 +1,6 @@
 import os
 
-from config import collecting
+from config import gc_tuning
 
 # Both libraries report usage unless told otherwise before they are imported, and ONNX Runtime's
 # reporting thread also hangs forked workers.
@@ -9,4 +9,4 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # Search's matrices are small, and idle BLAS threads spin on the cores that other requests need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-collecting.seldom()
+gc_tuning.seldom()

@@ -2,19 +2,18 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from billing.actions import limits
-from memories.actions import quota
-from memories.actions.forgetting import forget_mentions, forget_searches, forget_signatures
-from memories.actions.unwriting import erase_writing
-from memories.insights.forgetting import forget_questions
-from memories.search.arranging import arrange
-from memories.teamwork.forgetting import forget_work
-from memories.transfer.forgetting import forget_imports
+from billing.actions import plans
+from memories.actions import lifecycle
+from memories.actions.erase_person import erase_writing, forget_mentions, forget_searches, forget_signatures
+from memories.insights.retention import forget_questions
+from memories.search.hnsw import rebuild
+from memories.teamwork.erase_person import forget_work
+from memories.transfer.erase_person import forget_imports
 from workspaces.adapter import Adapter
+from workspaces.auth.guards import not_closed, not_deleted
 from workspaces.erasure.models import Erasure
-from workspaces.guards import not_closed, not_deleted
 from workspaces.models import Membership, Workspace
-from workspaces.signon.guards import confined, held, required, second_factor
+from workspaces.sso.guards import confined, held, required, second_factor
 
 
 class WorkspaceAdapter(Adapter):
@@ -30,16 +29,16 @@ class WorkspaceAdapter(Adapter):
         )
 
     def plan_name(self, workspace: Workspace) -> str:
-        return limits.applied_plan(workspace)
+        return plans.applied_plan(workspace)
 
     def update_plan(self, workspace: Workspace) -> None:
-        limits.follow(workspace)
+        plans.follow(workspace)
 
     def count_memories(self) -> int:
-        return quota.count()
+        return lifecycle.count()
 
     def update_indexes(self) -> None:
-        arrange()
+        rebuild()
 
     def erase_person(self, erasure: Erasure) -> None:
         forget_imports(erasure)

@@ -4,8 +4,8 @@ from typing import Any
 from celery import Celery
 from celery.signals import celeryd_after_setup
 
-from config import collecting
-from workspaces.regions import catalogue, queues
+from config import gc_tuning
+from workspaces.tenancy import queues, regions
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -18,9 +18,9 @@ app.set_default()
 
 @celeryd_after_setup.connect
 def take_only_what_it_can_do(**kwargs: Any) -> None:
-    app.amqp.queues.select(queues.served_with([region.name for region in catalogue.here()]))
+    app.amqp.queues.select(queues.served_with([region.name for region in regions.here()]))
 
 
 @celeryd_after_setup.connect
 def collect_as_usual(**kwargs: Any) -> None:
-    collecting.as_usual()
+    gc_tuning.as_usual()

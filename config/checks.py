@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.core.checks import Error, register
 
-from config.backups import folders
-from memories.encoding.choice import chosen
+from config.ops.backups import records
+from memories.embeddings.settings import chosen
 
 MOST_HOURS = 100_000
 
@@ -48,5 +48,5 @@ def check_backup_settings(**kwargs: Any) -> list[Error]:
     for name, folder in settings.BACKUP_FOLDERS.items():
         if folder and not folder.is_absolute():
             hint = "Give an absolute path: the worker runs in another directory."
-            errors.append(Error(f"{folders.variable(name)} is {str(folder)!r}.", hint, id="teamlore.E022"))
+            errors.append(Error(f"{records.variable(name)} is {str(folder)!r}.", hint, id="teamlore.E022"))
     return errors

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from config.home import NO_SECRET_KEY, Home
-from config.services import beside, claim, supervisor
-from config.services.console import CannotRun, cause
+from config.ops.services import data_folder, last_run_settings, supervisor
+from config.ops.services.console import CannotRun, cause
 from config.version import version
 
 # These work on a database of any version: they write nothing to it, or see to that themselves.
@@ -46,9 +46,9 @@ def _manage(arguments: list[str]) -> None:
     home = Home.from_environment()
     # A restore is on its way to other databases than those that were served.
     if arguments[:1] not in ([], ["help"], ["restore"]) and not HELP & set(arguments):
-        os.environ.update(beside.recall(home))
+        os.environ.update(last_run_settings.recall(home))
     is_embedded = not os.environ.get("DATABASE_URL")
-    claim.check_socket_folder(home)
+    data_folder.check_socket_folder(home)
     if is_embedded and arguments[:1] == ["dbshell"]:
         os.environ["PGHOST"] = str(home.sockets)  # Django does not hand psql the URL's `host` option.
     if arguments[:1] == ["restore"] and not os.environ.get("TEAMLORE_SECRET_KEY"):
@@ -57,12 +57,12 @@ def _manage(arguments: list[str]) -> None:
         _execute(arguments)
     except OSError as error:
         if Path(str(error.filename)).is_relative_to(home.path):
-            raise claim.unusable(home, error) from error
+            raise data_folder.unusable(home, error) from error
         raise
     except OperationalError as error:
         if "--traceback" in arguments:
             raise
-        if is_embedded and not claim.is_listening(home.database_socket):
+        if is_embedded and not data_folder.is_listening(home.database_socket):
             raise CannotRun(
                 f"Teamlore is not running on the data folder {home.path}; "
                 "start it with bin/start or `teamlore serve`, then run this command beside it."
@@ -73,23 +73,23 @@ def _manage(arguments: list[str]) -> None:
 def _execute(arguments: list[str]) -> None:
     from django.core.management import execute_from_command_line, get_commands
 
-    from config.services.prepare import load_settings
+    from config.ops.services.prepare import load_settings
 
     load_settings()
 
+    from config.ops.upgrades import migrate, version_gate
     from config.overview import overview
-    from config.upgrades import gate, migrating
 
     if set(arguments) <= {"help", *HELP}:
         print(overview())
         return
     command = arguments[0]
     if command in get_commands() and command not in ANY_VERSION and not HELP & set(arguments):
-        migrating.refuse_other_versions(may_be_behind=command == "migrate")
+        migrate.refuse_other_versions(may_be_behind=command == "migrate")
     if command != "migrate":
         execute_from_command_line(["teamlore", *arguments])
     elif set(arguments[1:]) <= {"--noinput", "--no-input"}:
-        migrating.migrate_all()
+        migrate.migrate_all()
     else:
-        with gate.lifted():
+        with version_gate.lifted():
             execute_from_command_line(["teamlore", *arguments])

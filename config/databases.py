@@ -4,7 +4,7 @@ from typing import Any
 
 import environ
 
-import workspaces.pooling  # noqa: F401  It looks at each new connection.
+import workspaces.tenancy.pooling  # noqa: F401  It looks at each new connection.
 
 # A database that does not answer must not hold a thread that another region's request could use.
 PATIENCE = {

@@ -7,7 +7,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from config.services.console import CannotRun
+from config.ops.services.console import CannotRun
 
 # The one region that needs no database of its own: its content lies beside the control data.
 DEFAULT = "default"

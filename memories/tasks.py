@@ -10,24 +10,26 @@ from itertools import accumulate
 from celery import shared_task
 from django.db.models import Q, QuerySet
 
-from memories.encoding import nli
-from memories.encoding.base import Encoder, EncoderAway
-from memories.encoding.choice import chosen
-from memories.encoding.encoder import get_encoder
+from memories.conflicts import detect
+from memories.drift import anchors
+from memories.embeddings import nli
+from memories.embeddings.base import Encoder, EncoderAway
+from memories.embeddings.local import get_encoder
+from memories.embeddings.settings import chosen
 from memories.models import Memory
-from memories.review import age, conflicts, digest, drift, trust
-from memories.search import aside, census, graphs, vectors, words
-from workspaces import background, scope
+from memories.review import queue, trust
+from memories.search import corpus_stats, hnsw, vector_index, word_index
 from workspaces.errors import Unavailable
 from workspaces.models import Workspace
-from workspaces.regions.outages import DatabaseAway
-from workspaces.sweeps import in_each, workspaces_in
+from workspaces.tenancy import background, scope
+from workspaces.tenancy.background import in_each, workspaces_in
+from workspaces.tenancy.outages import DatabaseAway
 
 logger = logging.getLogger(__name__)
 
 # Seconds that one workspace may keep the worker before the others get a turn.
 TURN = 5
-# The share of a turn that judging gets while vectors are missing: enough for a lesson just learned.
+# The share of a turn that judging gets while vectors are missing: enough for a memory just learned.
 WHILE_ENCODING = 0.02
 BATCH = 256
 # About as many characters of a memory go into one window.
@@ -61,8 +63,8 @@ def catch_up(region: str = "") -> None:
 
 @shared_task
 def tidy_up(region: str = "") -> None:
-    in_each(workspaces_in(region), age.sweep)
-    digest.send_due(region)
+    in_each(workspaces_in(region), trust.sweep)
+    queue.send_due_digests(region)
 
 
 @shared_task
@@ -81,14 +83,14 @@ def _nudge_if_unfinished() -> None:
 
 
 def _tend_indexes(news: int | None = None) -> None:
-    words.file_postings()
-    census.recount(news)
-    if not graphs.are_in_order():
-        aside.run(partial(_attempt, "indexed", graphs.tend), wait=TURN)
+    word_index.file_postings()
+    corpus_stats.recount(news)
+    if not hnsw.is_up_to_date():
+        hnsw.run_in_thread(partial(_attempt, "indexed", hnsw.update), wait=TURN)
 
 
 def _take_turn() -> None:
-    done = _attempt("anchored", lambda: drift.catch_up(Memory.objects.all(), TURN))
+    done = _attempt("anchored", lambda: anchors.catch_up(Memory.objects.all(), TURN))
     with suppress(EncoderAway):
         if encoder := get_encoder():
             done += _encode_some(encoder)
@@ -100,12 +102,12 @@ def _take_turn() -> None:
 
 def _encode_some(encoder: Encoder) -> int:
     deadline, done = time.monotonic() + TURN, 0
-    # Newest first, so that a lesson just learned does not wait behind an import.
+    # Newest first, so that a memory just learned does not wait behind an import.
     waiting = list(unencoded().order_by("-written_at")[:BATCH])
     while waiting and time.monotonic() < deadline:
         size = _fitting(waiting, encoder)
         batch, waiting = waiting[:size], waiting[size:]
-        done += _attempt("encoded", partial(vectors.encode_all, batch, encoder))
+        done += _attempt("encoded", partial(vector_index.encode_all, batch, encoder))
     return done
 
 
@@ -119,7 +121,7 @@ def _judge_some(encoder: Encoder, seconds: float) -> int:
     deadline, done = time.monotonic() + seconds, 0
     waiting = Memory.objects.filter(is_judged=False, encoded_with=encoder.name).order_by("-written_at")
     for memory in waiting[:BATCH]:
-        done += _attempt("judged", partial(conflicts.examine, memory, encoder))
+        done += _attempt("judged", partial(detect.examine, memory, encoder))
         if time.monotonic() > deadline:
             break
     return done

@@ -1,8 +1,71 @@
-from django.urls import include, path
+"""The addresses of the memories' own pages and REST routes, of MCP, and of each feature."""
 
-from memories.mcp.view import endpoint, key_endpoint
-from memories.pages.download import download
-from memories.pages.residency import residency
+from csp.constants import SELF, UNSAFE_INLINE
+from csp.decorators import csp_update
+from django.urls import include, path
+from drf_spectacular.renderers import OpenApiJsonRenderer2, OpenApiYamlRenderer
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from memories.api import views
+from memories.drift import urls as drift
+from memories.insights import urls as insights
+from memories.mcp.views import endpoint, key_endpoint
+from memories.repositories import urls as repositories
+from memories.review import urls as review
+from memories.search import api as search_api
+from memories.teamwork import urls as teamwork
+from memories.transfer import urls as transfer
+from memories.views import editor, memories, memory, overview, settings
+from memories.views.downloads import download
+from memories.views.settings import residency
+from workspaces.auth.access import public
+
+schema = SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2, OpenApiYamlRenderer])
+# Swagger UI sets styles inline. Its page shows nothing of any workspace.
+docs = csp_update({"style-src": [SELF, UNSAFE_INLINE]})(
+    SpectacularSwaggerSplitView.as_view(url_name="schema")
+)
+
+api_urlpatterns = [
+    path("schema", public(schema), name="schema"),
+    path("docs", public(docs), name="api_docs"),
+    path("search", search_api.Search.as_view()),
+    path("memories", views.Memories.as_view()),
+    path("memories/bulk", views.Bulk.as_view()),
+    path("memories/<str:short_id>", views.OneMemory.as_view()),
+    path("memories/<str:short_id>/reactions", views.Reactions.as_view()),
+    path("status", views.WorkspaceStatus.as_view()),
+    path("", include(review.api_urlpatterns)),
+    path("", include(drift.api_urlpatterns)),
+    path("", include(insights.api_urlpatterns)),
+    path("", include(teamwork.api_urlpatterns)),
+    path("", include(transfer.api_urlpatterns)),
+]
+
+one_memory = [
+    path("", memory.memory_page, name="memory"),
+    path("correct/", editor.correct, name="correct"),
+    path("erase/", memory.erase, name="erase"),
+    path("move/", memory.move_one, name="move_one"),
+    path("react/", memory.react_to, name="react"),
+    path("revisions/<int:number>/restore/", memory.restore, name="restore"),
+]
+
+page_urlpatterns = [
+    path("", overview.overview, name="overview"),
+    path("memories/", memories.memory_list, name="memories"),
+    path("memories/new/", editor.write, name="write"),
+    path("memories/move/", memory.move_many, name="move_many"),
+    path("memories/preview/", editor.preview, name="preview"),
+    path("memories/<slug:short_id>/", include(one_memory)),
+    path("settings/repositories/", include(repositories.urlpatterns)),
+    path("", include(review.urlpatterns)),
+    path("settings/audit/", settings.audit, name="audit"),
+    path("settings/withdrawals/", settings.withdrawals, name="withdrawals"),
+    path("", include(insights.urlpatterns)),
+    path("", include(teamwork.urlpatterns)),
+    path("", include(transfer.urlpatterns)),
+]
 
 urlpatterns = [
     path("mcp", endpoint, name="mcp"),
@@ -11,7 +74,7 @@ urlpatterns = [
     path("mcp/", endpoint),
     path("mcp/key/", key_endpoint),
     path("client/lore", download, name="client_download"),
-    path("api/v1/", include("memories.api.urls")),
+    path("api/v1/", include(api_urlpatterns)),
     path("w/<name:workspace>/settings/residency/", residency, name="residency"),
-    path("w/<name:workspace>/", include("memories.pages.urls")),
+    path("w/<name:workspace>/", include(page_urlpatterns)),
 ]

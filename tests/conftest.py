@@ -3,15 +3,15 @@ import pytest
 from django.conf import settings
 from django.core.cache import cache
 
-from memories.encoding import fetching, nli, runtime
-from memories.encoding.choice import chosen
-from memories.encoding.encoder import get_encoder
+from memories.embeddings import download, nli, runtime
+from memories.embeddings.local import get_encoder
+from memories.embeddings.settings import chosen
 from tests import quick
-from tests.cast import Team
-from tests.server import Server
-from workspaces.regions import catalogue
+from tests.support.cast import Team
+from tests.support.server import Server
+from workspaces.tenancy import regions
 
-pytest_plugins = ["tests.browser", "tests.databases", "tests.economy", "tests.quick"]
+pytest_plugins = ["tests.support.browser", "tests.databases", "tests.support.economy", "tests.quick"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -31,7 +31,7 @@ def pytest_collection_modifyitems(items):
 def fetched_models():
     quick.needs("a model")
     if not (chosen().folder / runtime.GRAPH).exists():
-        fetching.fetch_encoder(chosen())
+        download.fetch_encoder(chosen())
     if not nli.is_fetched():
         nli.fetch()
 
@@ -80,7 +80,7 @@ def far(db, settings):
     """A second region, with a database of its own."""
     region = {"LABEL": "Far away", "DATABASE": "far", "URL": "", "OUTSIDE_ENCODER": True}
     settings.REGIONS = settings.REGIONS | {"far": region}
-    return catalogue.get("far")
+    return regions.get("far")
 
 
 @pytest.fixture

@@ -15,9 +15,9 @@ from django.db import connections
 from django.test.utils import setup_databases
 
 from config.home import Home
-from config.services import postgres, programs
-from tests.server import ROOT
-from workspaces import scope
+from config.ops.services import postgres, programs
+from tests.support.server import ROOT
+from workspaces.tenancy import scope
 
 TEMPLATES = ROOT / ".pytest_cache/databases"
 

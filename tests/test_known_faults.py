@@ -9,9 +9,9 @@ import time_machine
 from django.core import mail
 
 from memories import tasks
-from memories.encoding.choice import chosen
-from memories.intake.drafts import BODY_LIMIT
-from tests.cast import at_once, later
+from memories.embeddings.settings import chosen
+from memories.validation.drafts import BODY_LIMIT
+from tests.support.cast import at_once, later
 from workspaces.actions.domains import create_domain
 from workspaces.actions.workspaces import create_workspace
 

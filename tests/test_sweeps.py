@@ -1,7 +1,7 @@
 import pytest
 
-from workspaces import scope
-from workspaces.sweeps import in_each, workspaces_in
+from workspaces.tenancy import scope
+from workspaces.tenancy.background import in_each, workspaces_in
 
 
 def test_a_failure_in_one_workspace_keeps_none_from_its_turn_and_is_not_hidden(team, rivals, caplog):

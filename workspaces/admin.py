@@ -13,12 +13,11 @@ from django.urls import reverse
 
 from workspaces.actions import people, seats
 from workspaces.actions.audit import operator_label
-from workspaces.actors import Actor
 from workspaces.adapter import get_adapter
-from workspaces.errors import Refusal
+from workspaces.errors import Refusal, error_page
 from workspaces.models import AuditEntry, Membership, User, Workspace
-from workspaces.pages.errors import error_page
 from workspaces.seen import EditForm
+from workspaces.tenancy.actors import Actor
 
 
 class OperatorSite(admin.AdminSite):

@@ -1,4 +1,12 @@
-"""Why an action was refused. Every door shows the message as it is, so it says what to do next."""
+"""Why an action was refused. Every entry point shows the message as it is, so it says what to do next."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+PROGRAMS_ROUTES = ("/api/", "/mcp", "/scim/")
+
+
+# Why an action was refused. Every entry point shows the message as it is, so it says what to do next.
 
 
 class Refusal(Exception):
@@ -25,13 +33,13 @@ class Missing(Refusal):
     status = 404
 
 
-class Clash(Refusal):
+class Conflict(Refusal):
     """The request made sense once, but something else got there first."""
 
     status = 409
 
 
-class Passing(Refusal):
+class RetryLater(Refusal):
     """The same request will work later."""
 
     def __init__(self, message: str, *, wait: int) -> None:
@@ -39,9 +47,27 @@ class Passing(Refusal):
         self.headers = {"Retry-After": str(wait)}
 
 
-class Throttled(Passing):
+class Throttled(RetryLater):
     status = 429
 
 
-class Unavailable(Passing):
+class Unavailable(RetryLater):
     status = 503
+
+
+def wants_json(request: HttpRequest) -> bool:
+    """Also for htmx: the pages' script shows an error's `detail` as a message."""
+    return request.path.startswith(PROGRAMS_ROUTES) or "HX-Request" in request.headers
+
+
+def error_page(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
+    if wants_json(request):
+        return JsonResponse({"detail": detail}, status=status)
+    return render(request, "error.html", {"title": title, "detail": detail}, status=status)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    detail = "There is nothing at this address, or it belongs to a workspace that you are not in."
+    if request.path.startswith("/api/"):
+        detail = "There is no such route. /api/v1/docs lists them; none ends in a slash."
+    return error_page(request, 404, "Not found", detail)

@@ -6,11 +6,11 @@ from django import forms
 from django.contrib.auth.password_validation import validate_password
 from django.forms.renderers import TemplatesSetting
 
-from workspaces.errors import Clash, Invalid, Passing
+from workspaces.errors import Conflict, Invalid, RetryLater
 from workspaces.middleware import TIME_ZONES
 from workspaces.models import Membership, User, Workspace
-from workspaces.regions import catalogue
 from workspaces.seen import EditForm
+from workspaces.tenancy.regions import everywhere
 
 
 class Renderer(TemplatesSetting):
@@ -25,7 +25,7 @@ def refusals_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except Invalid as refusal:
         form.add_error(refusal.field if refusal.field in form.fields else None, str(refusal))
-    except (Clash, Passing) as refusal:
+    except (Conflict, RetryLater) as refusal:
         form.add_error(None, str(refusal))
 
 
@@ -44,7 +44,7 @@ class RegionForm(forms.Form):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        if len(regions := catalogue.everywhere()) > 1:
+        if len(regions := everywhere()) > 1:
             self.fields["region"] = forms.ChoiceField(
                 choices=[(region.name, region.label) for region in regions],
                 help_text="Where its memories are stored. An owner can move them later.",

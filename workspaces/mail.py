@@ -11,8 +11,8 @@ from django.db import transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from workspaces.background import after_commit
 from workspaces.models import Mail
+from workspaces.tenancy.background import after_commit
 
 # With pauses that double from a minute, the last attempt comes after about a day and a half.
 MOST_ATTEMPTS = 12

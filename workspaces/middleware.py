@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
-from workspaces.bodies import MEGABYTE, TooLarge, megabytes_for
-from workspaces.pages.errors import error_page
+from workspaces.auth.limits import MEGABYTE, TooLarge, megabytes_for
+from workspaces.errors import error_page
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 

@@ -1,6 +1,6 @@
 """A file beside the database that lists what was revoked or erased, so that no restore brings it back.
 
-It holds times, kinds and ids, and no name or text. `config.backups.replay` reads it.
+It holds times, kinds and ids, and no name or text. `config.ops.backups.replay` reads it.
 """
 
 import json

@@ -13,13 +13,13 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from workspaces.errors import Clash
+from workspaces.errors import Conflict
 
 # What a field shows: its text, or the values that are ticked.
 Shown = str | list[str]
 
 
-class MovedOn(Clash):
+class MovedOn(Conflict):
     """Nothing was done, because it would not have been what the page showed."""
 
 

@@ -2,7 +2,7 @@ from celery import shared_task
 from django.core.management import call_command
 
 from workspaces import mail
-from workspaces.actions.logins import forget_expired_logins
+from workspaces.actions.keys import forget_expired_logins
 from workspaces.actions.workspaces import erase_deleted
 
 

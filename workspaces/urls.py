@@ -3,10 +3,10 @@ from allauth.mfa.base import views as second_factor
 from allauth.mfa.webauthn import views as passkeys
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from workspaces import login_endpoints
-from workspaces.access import Rule, declared, public, signed_in
-from workspaces.erasure import pages as erasure
-from workspaces.pages import connect, domains, entry, general, groups, invitations, logins, members, profile
+from workspaces.auth.access import Rule, declared, public, signed_in
+from workspaces.erasure import views as erasure_views
+from workspaces.views import account, client_login, connect, domains, members
+from workspaces.views import settings as settings_views
 
 # These two are steps of signing in; the rest of allauth's second-factor pages need a signed-in person.
 public(second_factor.authenticate)
@@ -16,14 +16,14 @@ public(passkeys.login_webauthn)
 accounts: list[URLPattern | URLResolver] = [
     path("logout/", public(allauth.logout), name="account_logout"),
     path("reauthenticate/", signed_in(allauth.reauthenticate), name="account_reauthenticate"),
-    path("confirm/<str:key>/", profile.confirm_address, name="account_confirm_email"),
+    path("confirm/<str:key>/", account.confirm_address, name="account_confirm_email"),
     path("confirm/", public(allauth.email_verification_sent), name="account_email_verification_sent"),
     path("2fa/", declared(include("allauth.mfa.urls"), Rule.SIGNED_IN)),
     path("signup/", public(allauth.signup), name="account_signup"),
     path("inactive/", public(allauth.account_inactive), name="account_inactive"),
-    path("profile/", profile.profile, name="profile"),
-    path("erase/", erasure.erase_account, name="erase_account"),
-    path("email/", profile.verify_address, name="account_email"),
+    path("profile/", account.profile, name="profile"),
+    path("erase/", erasure_views.erase_account, name="erase_account"),
+    path("email/", account.verify_address, name="account_email"),
     path("password/change/", signed_in(allauth.password_change), name="account_change_password"),
     path("password/set/", signed_in(allauth.password_set), name="account_set_password"),
     path("password/reset/", public(allauth.password_reset), name="account_reset_password"),
@@ -41,24 +41,24 @@ accounts: list[URLPattern | URLResolver] = [
 ]
 
 settings = [
-    path("", general.general, name="general"),
-    path("second-factor/", general.second_factor, name="second_factor"),
-    path("seats/", general.seat_limit, name="seat_limit"),
-    path("delete/", general.delete, name="delete_workspace"),
-    path("reopen/", general.reopen, name="reopen_workspace"),
-    path("restore/", general.restore, name="restore_workspace"),
+    path("", settings_views.general, name="general"),
+    path("second-factor/", settings_views.second_factor, name="second_factor"),
+    path("seats/", settings_views.seat_limit, name="seat_limit"),
+    path("delete/", settings_views.delete, name="delete_workspace"),
+    path("reopen/", settings_views.reopen, name="reopen_workspace"),
+    path("restore/", settings_views.restore, name="restore_workspace"),
     path("members/", members.member_list, name="members"),
     path("members/leave/", members.leave, name="leave"),
     path("members/<uuid:member_id>/role/", members.change_role, name="change_role"),
     path("members/<uuid:member_id>/transfer/", members.transfer, name="transfer"),
     path("members/<uuid:member_id>/remove/", members.remove_member, name="remove_member"),
-    path("members/erase/", erasure.erase_member, name="erase_member"),
-    path("members/invite/", invitations.invite, name="invite"),
-    path("members/invitations/<uuid:invitation_id>/resend/", invitations.resend, name="reinvite"),
-    path("members/invitations/<uuid:invitation_id>/revoke/", invitations.revoke, name="uninvite"),
-    path("groups/", groups.group_list, name="groups"),
-    path("groups/<uuid:group_id>/", groups.edit_group, name="edit_group"),
-    path("groups/<uuid:group_id>/delete/", groups.delete_group, name="delete_group"),
+    path("members/erase/", erasure_views.erase_member, name="erase_member"),
+    path("members/invite/", members.invite, name="invite"),
+    path("members/invitations/<uuid:invitation_id>/resend/", members.resend, name="reinvite"),
+    path("members/invitations/<uuid:invitation_id>/revoke/", members.revoke, name="uninvite"),
+    path("groups/", domains.group_list, name="groups"),
+    path("groups/<uuid:group_id>/", domains.edit_group, name="edit_group"),
+    path("groups/<uuid:group_id>/delete/", domains.delete_group, name="delete_group"),
     path("domains/", domains.domain_list, name="domains"),
     path("domains/new/", domains.edit_domain, name="new_domain"),
     path("domains/<uuid:domain_id>/", domains.edit_domain, name="edit_domain"),
@@ -73,17 +73,17 @@ workspace: list[URLPattern | URLResolver] = [
 ]
 
 client = [
-    path("login", login_endpoints.begin, name="begin_login"),
-    path("confirm", logins.confirm, name="confirm_login"),
-    path("key", login_endpoints.fetch_key, name="finish_login"),
-    path("logout", login_endpoints.log_out, name="end_login"),
+    path("login", client_login.begin, name="begin_login"),
+    path("confirm", client_login.confirm, name="confirm_login"),
+    path("key", client_login.fetch_key, name="finish_login"),
+    path("logout", client_login.log_out, name="end_login"),
 ]
 
 urlpatterns = [
-    path("", entry.home, name="home"),
-    path("setup/<str:token>/", entry.first_owner, name="setup"),
-    path("join/<str:token>/", entry.join, name="join"),
-    path("workspaces/new/", entry.new_workspace, name="new_workspace"),
+    path("", account.home, name="home"),
+    path("setup/<str:token>/", account.first_owner, name="setup"),
+    path("join/<str:token>/", account.join, name="join"),
+    path("workspaces/new/", account.new_workspace, name="new_workspace"),
     path("accounts/", include(accounts)),
     path("client/", include(client)),
     path("w/<name:workspace>/", include(workspace)),

@@ -4,11 +4,10 @@ from django import template
 
 from billing import gateway
 from billing.alerts import Alert, alerts_for
+from billing.gateway import money
 from billing.models import Account
-from billing.money import money
-from workspaces.actors import Actor
-from workspaces.models import Role
-from workspaces.models.tenants import NEARLY_FULL
+from workspaces.models import NEARLY_FULL, Role
+from workspaces.tenancy.actors import Actor
 
 register = template.Library()
 register.filter(money)

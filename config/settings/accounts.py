@@ -12,14 +12,14 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "workspaces.signon.adapter.SignOnAdapter"
+ACCOUNT_ADAPTER = "workspaces.sso.adapter.SignOnAdapter"
 ACCOUNT_EMAIL_CONFIRMATION_AUTHENTICATED_REDIRECT_URL = "profile"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "optional" if SENDS_MAIL else "none"
 ACCOUNT_FORMS = {
-    "signup": "workspaces.accounts.SignupForm",
-    "reset_password_from_key": "workspaces.accounts.ResetForm",
+    "signup": "workspaces.auth.accounts.SignupForm",
+    "reset_password_from_key": "workspaces.auth.accounts.ResetForm",
 }
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
@@ -30,7 +30,7 @@ ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 
-MFA_ADAPTER = "workspaces.accounts.SecondFactorAdapter"
+MFA_ADAPTER = "workspaces.auth.accounts.SecondFactorAdapter"
 # A squatter's passkey would outlive the true owner's password reset. But without mail nobody can verify.
 MFA_ALLOW_UNVERIFIED_EMAIL = not SENDS_MAIL
 MFA_PASSKEY_LOGIN_ENABLED = True
@@ -43,7 +43,7 @@ MFA_WEBAUTHN_ALLOW_INSECURE_ORIGIN = site.hostname == "localhost"
 
 DNS_SERVER = env.str("TEAMLORE_DNS_SERVER", "")
 PRIVATE_NETWORKS = [network.strip() for network in env.list("TEAMLORE_PRIVATE_NETWORKS", default=[])]
-SOCIALACCOUNT_ADAPTER = "workspaces.signon.pages.public_providers.SocialAccountAdapter"
+SOCIALACCOUNT_ADAPTER = "workspaces.sso.views.login.SocialAccountAdapter"
 SOCIALACCOUNT_QUERY_EMAIL = True
 PUBLIC_PROVIDERS = {
     name: {"client_id": client_id, "secret": env.str(f"TEAMLORE_{name.upper()}_CLIENT_SECRET", "")}

@@ -9,7 +9,7 @@ from csp.constants import NONE, SELF
 from config import regions
 from config.databases import database
 from config.home import Home, cache_folder
-from config.monitoring import choices, discretion, lines
+from config.ops.monitoring import log_settings, logs
 
 django_stubs_ext.monkeypatch()
 
@@ -50,15 +50,15 @@ DATE_FORMAT = "j M Y"
 
 INSTALLED_APPS = [
     "config",
-    "config.backups",
-    "config.monitoring",
+    "config.ops.backups",
+    "config.ops.monitoring",
     "workspaces",
     "workspaces.erasure",
     "workspaces.oauth",
-    "workspaces.relocation",
-    "workspaces.relocation.gates",
+    "workspaces.regions.relocation",
+    "workspaces.regions.relocation.gates",
     "workspaces.scim",
-    "workspaces.signon",
+    "workspaces.sso",
     "billing",
     "memories",
     "memories.insights",
@@ -88,7 +88,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "config.proxy.behind_proxies",
-    "config.monitoring.requests.observe",
+    "config.ops.monitoring.middleware.observe",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -105,7 +105,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "workspaces.middleware.reader_time_zone",
-    "workspaces.signon.middleware.ConfinementMiddleware",
+    "workspaces.sso.guards.ConfinementMiddleware",
 ]
 
 TEMPLATES = [
@@ -134,7 +134,7 @@ WHITENOISE_USE_FINDERS = True
 # Databases and regions; docs/residency.md explains them.
 
 DATABASES = {"default": database(env.str("DATABASE_URL", "") or home.database_url())}
-DATABASE_ROUTERS = ["workspaces.scope.PlaneRouter"]
+DATABASE_ROUTERS = ["workspaces.tenancy.scope.PlaneRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # The labels of the apps whose tables are in a region's database.
 REGIONAL_APPS = {"memories", "insights", "teamwork", "transfer", "gates"}
@@ -157,7 +157,7 @@ for region in regions.declared():
 
 for each in DATABASES.values():
     if each.get("ENGINE") == "django.db.backends.postgresql":
-        each["ENGINE"] = "workspaces.regions.postgresql"
+        each["ENGINE"] = "workspaces.tenancy.postgresql"
 
 # Backups
 
@@ -243,7 +243,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": [],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "memories.api.errors.explain",
+    "EXCEPTION_HANDLER": "memories.api.base.explain",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Teamlore",
@@ -262,26 +262,26 @@ SPECTACULAR_SETTINGS = {
 # Logs and metrics; docs/monitoring.md explains them.
 
 METRICS_TOKEN = env.str("TEAMLORE_METRICS_TOKEN", "").strip()
-LOGGING_CONFIG = "config.monitoring.logs.configure"
+LOGGING_CONFIG = "config.ops.monitoring.logs.configure"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"chosen": {"()": lines.FORMATTERS[choices.log_format()]}},
+    "formatters": {"chosen": {"()": logs.FORMATTERS[log_settings.log_format()]}},
     "handlers": {
         "stderr": {
             "class": "logging.StreamHandler",
             "formatter": "chosen",
-            "filters": [lines.says_something_new],
-            "level": choices.log_level(),
+            "filters": [logs.says_something_new],
+            "level": log_settings.log_level(),
         }
     },
     # Whatever the level, libraries report only problems: their chatter quotes requests and queries.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        **{package: {"level": choices.log_level()} for package in discretion.OURS},
+        **{package: {"level": log_settings.log_level()} for package in logs.OURS},
         "django": {"level": "ERROR"},
         "gunicorn.error": {"level": "ERROR", "propagate": True},
-        # Tasks that fail are reported by config.monitoring.background.
+        # Tasks that fail are reported by config.ops.monitoring.task_signals.
         "celery.app.trace": {"level": "CRITICAL"},
     },
 }

@@ -5,7 +5,7 @@ from typing import Any
 from celery.schedules import crontab
 
 from config.settings.base import REGIONS, env, home
-from workspaces.regions.queues import queue_for
+from workspaces.tenancy.queues import queue_for
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or home.broker_url()
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -14,7 +14,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 # The scheduler loads no apps.
-CELERY_IMPORTS = ["config.monitoring.background"]
+CELERY_IMPORTS = ["config.ops.monitoring.task_signals"]
 
 # The cache holds rate-limit counters and clients' names, so losing it must not fail a request.
 if CELERY_BROKER_URL.startswith("redis"):
@@ -48,16 +48,16 @@ REGIONAL_SWEEPS = {
     "tidy runs": _at("memories.teamwork.tasks.tidy_up", minute="*/10"),
     "apply plans": _at("billing.tasks.apply_plans", minute="*/5"),
     "erase people": _every(60, "workspaces.erasure.tasks.go_on"),
-    "go on moving": _every(10, "workspaces.relocation.tasks.resume"),
-    "forget tombstones": _at("workspaces.relocation.tasks.forget_tombstones", minute=53),
-    "look after the databases": _every(60, "config.backups.tasks.look_after"),
+    "go on moving": _every(10, "workspaces.regions.relocation.tasks.resume"),
+    "forget tombstones": _at("workspaces.regions.relocation.tasks.forget_tombstones", minute=53),
+    "look after the databases": _every(60, "config.ops.backups.tasks.look_after"),
 }
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "send mail": _every(60, "workspaces.tasks.send_mail"),
     "prune grants": _at("workspaces.oauth.tasks.prune", minute=29),
     "reconcile": _at("billing.tasks.reconcile", minute="2-59/5"),
     # The sign of life that `teamlore doctor` looks for.
-    "pulse": _every(60, "config.backups.tasks.pulse") | {"schedule": 15, "args": ["scheduler"]},
+    "pulse": _every(60, "config.ops.backups.tasks.pulse") | {"schedule": 15, "args": ["scheduler"]},
     **{
         f"{title} in {region}": sweep
         | {"args": [region], "options": sweep["options"] | {"queue": queue_for(region)}}

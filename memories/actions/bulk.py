@@ -1,25 +1,76 @@
-"""Recording many lessons at once."""
+"""Recording many memories at once."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
-from django.db import IntegrityError
+from django.db import IntegrityError, models
 
 from memories import tasks
-from memories.actions import learning, loading, quota, rights
-from memories.actions.learning import Learned, Outcome
-from memories.intake.drafts import Draft, read_draft
-from memories.search import words
-from workspaces import scope
-from workspaces.actors import Actor
+from memories.actions import access, learn, lifecycle
+from memories.actions.learn import Learned, Outcome
+from memories.actions.revisions import first_revision
+from memories.models import LIVE, Event, Memory, signature
+from memories.search import sql, word_index
+from memories.search.models import Terms
+from memories.validation.drafts import Draft, read_draft
 from workspaces.errors import Invalid, Refusal
 from workspaces.models import Role
+from workspaces.tenancy import raw_sql, scope
+from workspaces.tenancy.actors import Actor
 
 MOST_AT_ONCE = 500
 # Memories that come in bulk fall due across the second half of the interval, not all on its last day.
 BULK_RECHECK_SHARE = (0.5, 1)
+
+
+# Many plain new memories at once: the same rows as `learning` writes one by one, in a few statements.
+
+
+def insert_all(memories: list[Memory], *, actor: Actor) -> list[Memory]:
+    """Returns each, or in its place the one that says the same already. Call it inside `scope.changing()`."""
+    live = Memory.objects.filter(domain_id__in={one.domain_id for one in memories}, status__in=LIVE)
+    twins = live.filter(fingerprint__in=[one.fingerprint for one in memories])
+    known = {(one.domain_id, one.fingerprint): one for one in twins}
+    kept = [known.setdefault((one.domain_id, one.fingerprint), one) for one in memories]
+    new = [one for one, twin in zip(memories, kept, strict=True) if one is twin]
+    signed = signature(actor)
+    word_index.make_room_for_many()
+    copy(new)
+    copy([first_revision(one, signed) for one in new])
+    copy(map(_terms, new))
+    copy([_learned(one, signed | {"is_import": actor.is_importing}) for one in new])
+    return kept
+
+
+def _terms(memory: Memory) -> Terms:
+    row = word_index.terms_row(memory)
+    # A literal is copied in several times as fast as a list.
+    row.hashes = sql.array(row.hashes)
+    return row
+
+
+def _learned(memory: Memory, signed: dict[str, object]) -> Event:
+    place = {"memory_id": memory.pk, "short_id": memory.short_id, "domain_id": memory.domain_id}
+    return Event(action=Event.Action.LEARNED.value, **place, **signed)
+
+
+def copy(rows: Iterable[models.Model]) -> None:
+    """`bulk_create` spends longer on preparing a row than PostgreSQL does on storing it."""
+    rows = iter(rows)
+    if (first := next(rows, None)) is None:
+        return
+    database, model = scope.writable(), type(first)
+    names, statement = (
+        raw_sql.names(model),
+        f"COPY {model._meta.db_table} ({raw_sql.columns(model)}) FROM STDIN",
+    )
+    with database.wrap_database_errors, database.cursor() as cursor, cursor.copy(statement) as stream:
+        for row in chain([first], rows):
+            stream.write_row([getattr(row, name) for name in names])
+            row._state.adding, row._state.db = False, database.alias
 
 
 def learn_many(items: Any, *, actor: Actor) -> list[Learned]:
@@ -33,13 +84,13 @@ def learn_many(items: Any, *, actor: Actor) -> list[Learned]:
     for place, item in enumerate(items):
         with _naming(place):
             drafts.append(read_draft(item))
-    drafts = learning.with_known_repos(drafts)
+    drafts = learn.with_known_repos(drafts)
     with scope.changing():
         results = _load(drafts, actor) or _learn_each(drafts, actor)
         if results:
-            results[-1].notices += quota.check(any(one.has_added for one in results))
+            results[-1].notices += lifecycle.check(any(one.has_added for one in results))
         tasks.nudge()
-    words.file_postings()
+    word_index.file_postings()
     return results
 
 
@@ -51,22 +102,22 @@ def _load(drafts: list[Draft], actor: Actor) -> list[Learned] | None:
     for place, draft in enumerate(drafts):
         with _naming(place):
             memories.append(
-                learning.new_memory(
-                    draft, learning.domain_of(draft, None, actor), actor, random.uniform(*BULK_RECHECK_SHARE)
+                learn.new_memory(
+                    draft, learn.domain_of(draft, None, actor), actor, random.uniform(*BULK_RECHECK_SHARE)
                 )
             )
-    if any(rights.is_held(memory.domain, actor) for memory in memories):
+    if any(access.is_held(memory.domain, actor) for memory in memories):
         return None
     try:
         with scope.writing():
-            kept = loading.insert_all(memories, actor=actor)
+            kept = insert_all(memories, actor=actor)
     except IntegrityError:
         # Someone learned one of them this instant, or a short id was taken.
         return None
     return [
         Learned(twin, Outcome.STORED, draft.notices)
         if twin is memory
-        else Learned(twin, Outcome.KNOWN, draft.notices + learning.add_labels(twin, draft.content, actor))
+        else Learned(twin, Outcome.KNOWN, draft.notices + learn.add_labels(twin, draft.content, actor))
         for draft, memory, twin in zip(drafts, memories, kept, strict=True)
     ]
 
@@ -75,7 +126,7 @@ def _learn_each(drafts: list[Draft], actor: Actor) -> list[Learned]:
     results = []
     for place, draft in enumerate(drafts):
         with _naming(place):
-            results.append(learning.record_draft(draft, actor, random.uniform(*BULK_RECHECK_SHARE)))
+            results.append(learn.record_draft(draft, actor, random.uniform(*BULK_RECHECK_SHARE)))
     return results
 
 

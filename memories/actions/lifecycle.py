@@ -1,39 +1,92 @@
-"""Taking memories out of use, and bringing them back."""
+"""Taking memories out of use and bringing them back, within the workspace's limit on active ones."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db.models import Q
 
-from memories.actions import lookup, quota, recording, revisions, rights
-from memories.actions.reacting import carry, warn_of
-from memories.intake.drafts import MOST_PATHS, MOST_TAGS
-from memories.models import Event, Memory, Reason, Status
-from memories.models.usage import FLAGS
-from memories.review import concerns, conflicts, trust
-from memories.search import census, vectors
+from memories.actions import access, revisions
+from memories.actions.react import carry, warn_of
+from memories.conflicts import detect
+from memories.models import FLAGS, LIVE, Event, Memory, Status
+from memories.review import concerns, trust
+from memories.review.models import Reason
+from memories.search import corpus_stats, log, vector_index
 from memories.search.terms import terms
-from workspaces import revocations, scope
-from workspaces.actors import Actor
-from workspaces.errors import Clash, Invalid
-from workspaces.models import Role
+from memories.validation.drafts import MOST_PATHS, MOST_TAGS
+from workspaces import revocations
+from workspaces.errors import Conflict, Invalid
+from workspaces.models import NEARLY_FULL, Role
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+
+REMEDY = "a workspace owner can raise the limit under Settings, or retiring memories makes room"
+
+
+# A workspace's limit on memories. It stops only growth, and costs nothing where there is none.
+
+
+class Full(Conflict):
+    def __init__(self, limit: int) -> None:
+        is_agent = scope.current().key is not None
+        advice = "Trying again will not help. Tell the person you work for that" if is_agent else "Either"
+        super().__init__(
+            f"Nothing was stored: this would take the workspace past its limit of {limit:,} memories. "
+            f"{advice} {REMEDY}. Searching, reacting and correcting still work."
+        )
+
+
+def count() -> int:
+    """In every domain, also those that the actor cannot read."""
+    return Memory._base_manager.filter(workspace_id=scope.workspace_id(), status__in=LIVE).count()
+
+
+def check(has_added: bool) -> list[str]:
+    """Call it last in the transaction that added memories, which a refusal undoes. Returns notices."""
+    limit = scope.current().workspace.memory_limit
+    if not (has_added and limit):
+        return []
+    # So that each writer counts what all those before it added.
+    scope.take_turn(f"quota {scope.workspace_id()}")
+    used = count()
+    if used > limit:
+        raise Full(limit)
+    if used < limit * NEARLY_FULL:
+        return []
+    # No exact count: it would tell the writer of what is in restricted domains.
+    how_near = "has now reached" if used == limit else "is close to"
+    return [f"The workspace {how_near} its limit of {limit:,} memories; {REMEDY}."]
+
+
+@contextmanager
+def checking() -> Iterator[None]:
+    """`check` for a change that may add memories or only trade them. It goes inside `scope.changing()`."""
+    if not scope.current().workspace.memory_limit:
+        yield
+        return
+    before = count()
+    yield
+    check(count() > before)
 
 
 @scope.changing()
 def retire(memory: Memory, *, actor: Actor) -> None:
-    lookup.refresh(memory)
-    rights.require(rights.may_change(memory, actor), memory, actor)
+    access.refresh(memory)
+    access.require(access.may_change(memory, actor), memory, actor)
     if not memory.is_live:
-        raise Clash(f"{memory} is {memory.status} already.")
+        raise Conflict(f"{memory} is {memory.status} already.")
     revisions.take_out(memory)
     Event.record(Event.Action.RETIRED, memory, actor=actor)
 
 
 @scope.changing()
-@quota.checking()
+@checking()
 def revive(memory: Memory, *, actor: Actor) -> None:
-    lookup.refresh(memory)
+    access.refresh(memory)
     if not may_revive(memory, actor):
         actor.require(Role.CURATOR)
     if memory.is_live:
-        raise Clash(f"{memory} is {memory.status} already.")
+        raise Conflict(f"{memory} is {memory.status} already.")
     if memory.successor and memory.successor.topic == memory.topic:
         memory.topic = ""
     memory.status, memory.successor = Status.ACTIVE, None
@@ -48,25 +101,25 @@ def may_revive(memory: Memory, actor: Actor) -> bool:
         return True
     last = memory.events.exclude(action__in=[Event.Action.HELPED, Event.Action.FLAGGED]).first()
     by_them = last is not None and (last.action, last.author_id) == (Event.Action.RETIRED, actor.id)
-    return by_them and rights.may_change(memory, actor) and not memory.concerns.filter(reason=Reason.PENDING)
+    return by_them and access.may_change(memory, actor) and not memory.concerns.filter(reason=Reason.PENDING)
 
 
 @scope.changing()
 def erase(memory: Memory, *, actor: Actor) -> None:
     """The only action that removes text: revisions, reactions, terms and vectors go with it."""
-    lookup.refresh(memory)
-    rights.require(rights.may_erase(memory, actor), memory, actor)
+    access.refresh(memory)
+    access.require(access.may_erase(memory, actor), memory, actor)
     Event.record(Event.Action.ERASED, memory, actor=actor)
     concerns.close(concerns.open_about(memory))
-    recording.forget_what_found(memory)
+    log.forget_what_found(memory)
     memory.predecessors.update(successor=memory.successor)
     # Verdicts that a merge carried to another memory stand. Their notes were about this text.
     memory.carried_away.update(note="")
     revocations.record(
         revocations.Kind.MEMORY, memory.workspace_id, id=memory.pk, using=scope.database().alias
     )
-    vectors.hold_off([memory.pk])
-    census.outdate([memory.domain_id])
+    vector_index.hold_off([memory.pk])
+    corpus_stats.outdate([memory.domain_id])
     memory.delete()
 
 
@@ -81,27 +134,27 @@ def merge(repeat: Memory, kept: Memory, *, actor: Actor) -> None:
     """As `supersede`, and the reactions, flags, tags and paths carry over."""
     _check_pair(repeat, kept, actor)
     # Otherwise anyone could help themselves to the trust that another's memory has earned.
-    rights.require(rights.is_steward(repeat, actor), repeat, actor)
-    _carry_reactions(repeat, kept, with_flags=not conflicts.disagree(repeat, kept))
+    access.require(access.is_steward(repeat, actor), repeat, actor)
+    _carry_reactions(repeat, kept, with_flags=not detect.disagree(repeat, kept))
     revisions.replace(repeat, kept, actor=actor, action=Event.Action.MERGED)
     labels = {
         "tags": list(dict.fromkeys(kept.tags + repeat.tags))[:MOST_TAGS],
         "paths": list(dict.fromkeys(kept.paths + repeat.paths * (repeat.repo == kept.repo)))[:MOST_PATHS],
     }
-    if kept.content | labels != kept.content and rights.may_correct(kept, actor):
+    if kept.content | labels != kept.content and access.may_correct(kept, actor):
         revisions.make_current(kept, revisions.draft_revision(kept, labels, actor=actor))
     trust.recompute(kept)
 
 
 def _check_pair(old: Memory, new: Memory, actor: Actor) -> None:
-    lookup.refresh(old, new)
+    access.refresh(old, new)
     actor.require(Role.MEMBER)
-    rights.require(rights.may_override(old, actor), old, actor)
+    access.require(access.may_override(old, actor), old, actor)
     if old == new or old.domain_id != new.domain_id:
         raise Invalid("Choose another memory of the same domain.")
     for memory in (old, new):
         if memory.status != Status.ACTIVE:
-            raise Clash(f"{memory} is {memory.status}; both must be active.")
+            raise Conflict(f"{memory} is {memory.status}; both must be active.")
 
 
 def _carry_reactions(source: Memory, target: Memory, *, with_flags: bool) -> None:

@@ -9,16 +9,15 @@ from django.db.models import Max
 from django.utils import timezone
 
 from memories import tasks
-from memories.actions.reacting import carry, warn_of
-from memories.models import Event, Memory, Reason, Revision, Status, signature
-from memories.models.memory import LIVE
-from memories.models.review import PAIRS
+from memories.actions.react import carry, warn_of
+from memories.models import LIVE, Event, Memory, Revision, Status, signature
 from memories.review import concerns, trust
 from memories.review.edits import still_says
-from memories.search import teaching, vectors
-from workspaces import scope
-from workspaces.actors import Actor
-from workspaces.errors import Clash
+from memories.review.models import PAIRS, Reason
+from memories.search import feedback, vector_index
+from workspaces.errors import Conflict
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
 
 DECLINED_BEFORE = "This same change has been declined before, so it is not queued again."
 
@@ -27,15 +26,15 @@ def draft_revision(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> 
     return Revision(memory=memory, domain_id=memory.domain_id, **memory.content | changes, **signature(actor))
 
 
-def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = False) -> None:
+def make_current(memory: Memory, revision: Revision, *, same_meaning: bool = False) -> None:
     """Earlier text stays as history. A new text starts without the old one's trust.
 
     A flag or a conflict lasts for as long as the memory still says what it was about.
     """
     if revision.number is None:
         revision.number = memory.revisions.aggregate(last=Max("number"))["last"] + 1
-    is_new_lesson = not same_lesson and memory.lesson != revision.lesson
-    if is_new_lesson:
+    is_new_text = not same_meaning and memory.wording != revision.wording
+    if is_new_text:
         concerns.close(concerns.flags_answered_by(revision, memory))
         if not still_says(memory.body, revision.body):
             # The worker judges the pairs again.
@@ -46,14 +45,14 @@ def make_current(memory: Memory, revision: Revision, *, same_lesson: bool = Fals
         memory.evidence_from, memory.written_at = revision.number, timezone.now()
         memory.verified_at, memory.verifier_id, memory.verifier_name = None, None, ""
     adopt(memory, revision)
-    if is_new_lesson and memory.status == Status.ACTIVE:
+    if is_new_text and memory.status == Status.ACTIVE:
         concerns.reopen_flags(memory)
     trust.recompute(memory)
 
 
 def adopt(memory: Memory, revision: Revision) -> None:
     """Gives the memory this revision's content, and brings the indexes along."""
-    vectors.hold_off([memory.pk])
+    vector_index.hold_off([memory.pk])
     memory.revisions.filter(state=Revision.State.CURRENT).update(state=Revision.State.EARLIER)
     revision.state = Revision.State.CURRENT
     revision.save()
@@ -63,7 +62,7 @@ def adopt(memory: Memory, revision: Revision) -> None:
         memory.vectors.all().delete()
     memory.fingerprint, memory.version = revision.make_fingerprint(), revision.number or memory.version
     save_for_another_look(memory)
-    teaching.index_words(memory)
+    feedback.index_words(memory)
 
 
 def save_for_another_look(memory: Memory) -> None:
@@ -140,7 +139,7 @@ def give_topic(memory: Memory, topic: str) -> None:
     with _explaining_twins(memory):
         memory.save(update_fields=["topic"])
     memory.revisions.filter(state=Revision.State.CURRENT).update(topic=topic)
-    teaching.index_words(memory)
+    feedback.index_words(memory)
 
 
 @contextmanager
@@ -152,7 +151,12 @@ def _explaining_twins(memory: Memory) -> Iterator[None]:
         live = Memory.objects.filter(domain_id=memory.domain_id, status__in=LIVE)
         others = live.exclude(pk=memory.pk)
         if twin := others.filter(fingerprint=memory.fingerprint).first():
-            raise Clash(f"{twin} already says exactly this.") from None
+            raise Conflict(f"{twin} already says exactly this.") from None
         if memory.topic and (holder := others.filter(topic=memory.topic).first()):
-            raise Clash(f"{holder} already has this topic.") from None
+            raise Conflict(f"{holder} already has this topic.") from None
         raise
+
+
+def first_revision(memory: Memory, signed: dict[str, object]) -> Revision:
+    place = {"memory_id": memory.pk, "domain_id": memory.domain_id}
+    return Revision(number=1, state=Revision.State.CURRENT.value, **place, **memory.content, **signed)

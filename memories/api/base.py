@@ -1,26 +1,123 @@
-"""What all REST routes share: the key, the rule, the scope, and lists."""
+"""What all REST routes share: the key, the rule, the scope, lists and the schema."""
 
 from contextlib import ExitStack
 from datetime import datetime
 from typing import IO, Any, ClassVar
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import pagination, parsers
+from rest_framework.exceptions import APIException, ValidationError
 from rest_framework.generics import GenericAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import exception_handler
 
-from memories.api import withholding
-from memories.api.schema import RouteSchema, query_parameters
-from memories.intake.documents import read_json
+from memories.api.serializers import ErrorSerializer
 from memories.models import Memory
 from memories.repositories import identity
-from memories.teamwork import tying
-from workspaces import bearer, scope
-from workspaces.actors import Actor
-from workspaces.errors import Invalid
+from memories.review.models import with_concerns
+from memories.search.actions import HELD_OUT
+from memories.teamwork.runs import attribution
+from memories.validation.reader import read_json
+from workspaces.auth import bearer
+from workspaces.auth.limits import megabytes_for
+from workspaces.errors import Denied, Invalid, Refusal
 from workspaces.models import Role
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+
+ERRORS = {
+    400: "Something in the request is wrong; `field` names it where it can.",
+    401: "The key is missing, unknown, expired or revoked.",
+    403: "The key may not do this.",
+    404: "What it names does not exist, or the key may not see it.",
+    409: "It does not fit the present state, or the workspace is at a limit of its plan.",
+    413: "The body is over {megabytes} MB.",
+    429: "The key is over its requests a minute.",
+    503: "The workspace's region is away, or the workspace is being moved.",
+}
+ONLY_FOR_CHANGES = {409}
+PASSING = {429, 503}
+RETRY_AFTER = {"description": "Seconds until it is worth trying again.", "schema": {"type": "integer"}}
+
+# By the first part of the path. These give no memory, or their actions withhold it.
+OPEN = {
+    *("search", "recall", "brief", "hooks", "presence", "tickets", "status", "sync", "imports"),
+    *("outcomes", "holdout", "prices", "worth"),
+}
+LEARNING = {("POST", "memories"), ("POST", "memories/bulk")}
+LISTS = {("GET", "memories"), ("GET", "review")}
+
+
+def explain(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Every error is `{"detail"}`, with `field` when one is to blame."""
+    if isinstance(error, ValidationError) and isinstance(error.detail, dict):
+        name, problems = next(iter(error.detail.items()))
+        error = Invalid(f"{name}: {' '.join(map(str, problems))}", field=str(name))
+    if not isinstance(error, Refusal):
+        return exception_handler(error, context)
+    field = {"field": error.field} if isinstance(error, Invalid) and error.field else {}
+    return Response({"detail": str(error), **field}, status=error.status, headers=error.headers)
+
+
+class RouteSchema(AutoSchema):
+    view: Any
+
+    def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
+        operation = super().get_operation(*args, **kwargs)
+        if operation:
+            role = operation["x-least-role"] = self.view.rules[self.method].value
+            operation["description"] = f"{operation.get('description', '')}\n\nLeast role: {role}.".strip()
+            statuses = ERRORS.keys() - (ONLY_FOR_CHANGES if self.method == "GET" else set())
+            operation["responses"] |= {str(status): self._error(status) for status in sorted(statuses)}
+        return operation
+
+    def _error(self, status: int) -> dict[str, Any]:
+        shape = self.resolve_serializer(ErrorSerializer(), "response").ref
+        return {
+            "description": ERRORS[status].format(megabytes=megabytes_for(self.view)),
+            "content": {"application/json": {"schema": shape}},
+        } | ({"headers": {"Retry-After": RETRY_AFTER | {"required": True}}} if status in PASSING else {})
+
+
+def query_parameters(view: Any) -> list[str]:
+    """The names that the schema gives for a route's GET: its filters, its own, and those of its pages."""
+    names = list(view.filterset_class.base_filters) if hasattr(view, "filterset_class") else []
+    # `extend_schema` leaves its arguments in a subclass of the schema.
+    schema = view.get.kwargs["schema"]()
+    schema.view, schema.method = view, "GET"
+    for declared in schema.get_override_parameters():
+        names += [declared.name] if isinstance(declared, OpenApiParameter) else list(declared().fields)
+    if view.paginator:
+        names += [parameter["name"] for parameter in view.paginator.get_schema_operation_parameters(view)]
+    return list(dict.fromkeys(names))
+
+
+# The routes that a held-out run may call. Each is closed unless named here, so a new one cannot leak.
+
+
+class EmptyList(APIException):
+    """Ends the request before its route has read anything."""
+
+    status_code = 200
+
+    def __init__(self) -> None:
+        self.detail: Any = {"results": [], "next": None, "notices": [HELD_OUT]}
+
+
+def admit(request: Request) -> None:
+    call = str(request.method), request.path.partition("/api/v1/")[2]
+    if call in LISTS:
+        raise EmptyList
+    if call not in LEARNING and call[1].partition("/")[0] not in OPEN:
+        raise Denied(HELD_OUT)
+
+
+# What all REST routes share: the key, the rule, the scope, and lists.
 
 
 class JSONParser(parsers.JSONParser):
@@ -97,14 +194,14 @@ class Route(GenericAPIView[Memory]):
         super().initial(request, *args, **kwargs)
         caller = self._exits.enter_context(scope.enter(bearer.authenticate(request)))
         caller = identity.locate(caller, request.headers)
-        self.actor = self._exits.enter_context(scope.enter(tying.tie(caller, request.headers)))
+        self.actor = self._exits.enter_context(scope.enter(attribution.tie(caller, request.headers)))
         if request.method not in self.rules:
             self.http_method_not_allowed(request)
         self.actor.require(self.rules[str(request.method)])
         if request.method == "GET" and request.query_params:
             self._refuse_unknown_filters(request)
         if self.actor.is_held_out:
-            withholding.admit(request)
+            admit(request)
 
     def _refuse_unknown_filters(self, request: Request) -> None:
         """A list that ignored one would pass for a filtered list. The schema says which there are."""
@@ -114,3 +211,17 @@ class Route(GenericAPIView[Memory]):
                 f"{unknown[0][:80]} is no parameter of this route. It takes: {', '.join(known)}.",
                 field=unknown[0][:80],
             )
+
+
+def described(name: str, request: Any, responses: dict[int, Any]) -> Any:
+    return extend_schema(name, request=request, responses=responses)
+
+
+def for_listing(memories: QuerySet[Memory]) -> QuerySet[Memory]:
+    return with_concerns(memories).select_related("successor").prefetch_related("predecessors")
+
+
+def extended(memory: Memory, **extra: Any) -> Memory:
+    """Adds what only this answer knows, the way a query's annotation would."""
+    vars(memory).update(extra)
+    return memory

@@ -1,13 +1,13 @@
 from rest_framework import serializers
 
-from memories.actions.asking import DEFAULT_LIMIT, MOST_HITS
 from memories.actions.bulk import MOST_AT_ONCE
-from memories.actions.deciding import Choice
-from memories.actions.learning import Outcome
-from memories.intake import drafts
-from memories.intake.reader import REPO_LIMIT
-from memories.models import CONTENT_FIELDS, Kind, Memory, Reason, Standing, Verdict
-from memories.models.review import DISPUTES, DRIFT
+from memories.actions.decide import Choice
+from memories.actions.learn import Outcome
+from memories.models import CONTENT_FIELDS, Kind, Memory, Standing, Verdict
+from memories.review.models import DISPUTES, DRIFT, Reason
+from memories.search.actions import DEFAULT_LIMIT, MOST_HITS
+from memories.validation import drafts
+from memories.validation.reader import REPO_LIMIT
 
 Described = serializers.Serializer[None]
 

@@ -1,54 +1,21 @@
-from typing import Any
-
-from django.db.models import QuerySet, prefetch_related_objects
 from django_filters.rest_framework import DjangoFilterBackend
-from drf_spectacular.utils import extend_schema
 from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories import tasks
-from memories.actions import bulk, deciding, editing, learning, lifecycle, lookup
-from memories.actions.asking import ask
-from memories.actions.learning import Outcome
-from memories.actions.reacting import react
+from memories.actions import access, bulk, edit, learn, lifecycle
+from memories.actions.learn import Outcome
+from memories.actions.react import react
 from memories.api import serializers
-from memories.api.base import AsOrdered, NewestFirst, Route
-from memories.encoding.encoder import get_encoder
-from memories.filters import MemoryFilter
-from memories.intake.reader import Reader
-from memories.models import Memory, Status, with_concerns
-from memories.review import queue
+from memories.api.base import NewestFirst, Route, described, extended, for_listing
+from memories.embeddings.local import get_encoder
+from memories.models import Memory, Status
+from memories.validation.reader import Reader
+from memories.views.memories import MemoryFilter
 from workspaces.models import Role
 
 STATUS_OF = {Outcome.STORED: 201, Outcome.PENDING: 201, Outcome.PROPOSED: 202}
-
-
-def described(name: str, request: Any, responses: dict[int, Any]) -> Any:
-    return extend_schema(name, request=request, responses=responses)
-
-
-def for_listing(memories: QuerySet[Memory]) -> QuerySet[Memory]:
-    return with_concerns(memories).select_related("successor").prefetch_related("predecessors")
-
-
-def extended(memory: Memory, **extra: Any) -> Memory:
-    """Adds what only this answer knows, the way a query's annotation would."""
-    vars(memory).update(extra)
-    return memory
-
-
-class Search(Route):
-    rules = {"POST": Role.VIEWER}
-
-    @described("search", serializers.QuerySerializer, {200: serializers.AnswerSerializer})
-    def post(self, request: Request) -> Response:
-        """The memories that hold now, best first. An empty answer is a success."""
-        answer = ask(request.data, actor=self.actor)
-        hits = [extended(one.memory, score=round(one.score, 3), weak=one.is_weak) for one in answer.matches]
-        prefetch_related_objects(hits, "predecessors")
-        listing: Any = {"results": hits, "next": None, "notices": answer.notices}
-        return Response(serializers.AnswerSerializer(listing).data)
 
 
 class Memories(ListModelMixin, Route):
@@ -71,7 +38,7 @@ class Memories(ListModelMixin, Route):
     )
     def post(self, request: Request) -> Response:
         """201 for a new memory, 200 for a known text or a topic's new revision, 202 for a proposal."""
-        learned = learning.learn(request.data, actor=self.actor)
+        learned = learn.learn(request.data, actor=self.actor)
         response = _written(learned.memory, learned.outcome, learned.notices, learned.near)
         for name in learned.withheld:
             response.data[name] = response.data[name][:0]
@@ -95,16 +62,16 @@ class OneMemory(Route):
 
     @described("read_memory", None, {200: serializers.OneMemorySerializer})
     def get(self, request: Request, short_id: str) -> Response:
-        return Response(serializers.OneMemorySerializer(lookup.find(short_id)).data)
+        return Response(serializers.OneMemorySerializer(access.find(short_id)).data)
 
     @described(
         "correct", serializers.CorrectionSerializer, dict.fromkeys([200, 202], serializers.WrittenSerializer)
     )
     def patch(self, request: Request, short_id: str) -> Response:
         """Changes the given fields. Without the right to, it saves a proposal and answers 202."""
-        memory = lookup.find(short_id)
+        memory = access.find(short_id)
         version = Reader(request.data).count("version")
-        corrected = editing.correct(memory, request.data, actor=self.actor, version=version)
+        corrected = edit.correct(memory, request.data, actor=self.actor, version=version)
         return _written(
             memory, Outcome.PROPOSED if corrected.is_proposal else Outcome.REVISED, corrected.notices
         )
@@ -112,7 +79,7 @@ class OneMemory(Route):
     @described("erase", None, {204: None})
     def delete(self, request: Request, short_id: str) -> Response:
         """Removes the text for good, from revisions and indexes too."""
-        lifecycle.erase(lookup.find(short_id), actor=self.actor)
+        lifecycle.erase(access.find(short_id), actor=self.actor)
         return Response(status=204)
 
 
@@ -122,35 +89,11 @@ class Reactions(Route):
     @described("react", serializers.ReactionSerializer, {201: serializers.ReactedSerializer})
     def post(self, request: Request, short_id: str) -> Response:
         """Answers with the memory as it now stands."""
-        memory = lookup.find(short_id)
+        memory = access.find(short_id)
         reacted = react(memory, request.data, actor=self.actor)
         return Response(
             serializers.ReactedSerializer(extended(memory, notices=reacted.notices)).data, status=201
         )
-
-
-class Decisions(Route):
-    rules = {"POST": Role.MEMBER}
-
-    @described("decide", serializers.DecisionSerializer, {200: serializers.MemorySerializer})
-    def post(self, request: Request, short_id: str) -> Response:
-        """A review decision. Members may retire their own memories; the rest takes a curator."""
-        deciding.decide_by_key(lookup.find(short_id), request.data, actor=self.actor)
-        return Response(serializers.MemorySerializer(lookup.find(short_id)).data)
-
-
-class Review(ListModelMixin, Route):
-    rules = {"GET": Role.VIEWER}
-    serializer_class = serializers.QueuedSerializer
-    pagination_class = AsOrdered
-
-    def get_queryset(self) -> QuerySet[Memory]:
-        return for_listing(queue.under_review())
-
-    @described("review_queue", None, {200: serializers.QueuedSerializer(many=True)})
-    def get(self, request: Request) -> Response:
-        """The memories that await a person, the most served first."""
-        return self.list(request)
 
 
 class WorkspaceStatus(Route):

@@ -1,1 +1,0 @@
-"""`teamlore bench`. docs/benchmarks.md says how each figure is measured."""

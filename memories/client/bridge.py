@@ -13,7 +13,7 @@ from typing import Any
 
 from . import identity, outbox
 from .checkout import Checkout
-from .errors import Away, Failure, LoggedOut
+from .errors import Failure, LoggedOut, Unreachable
 from .server import BRIEFLY, JSON, Server, as_object
 
 META = "io.modelcontextprotocol/"
@@ -73,18 +73,18 @@ class Bridge:
             self.version = str(_part(reply, "result").get("protocolVersion", ""))
         return reply
 
-    def _learn(self, server: Server, message: dict[str, Any], lesson: dict[str, Any]) -> dict[str, Any]:
+    def _learn(self, server: Server, message: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
         try:
-            outbox.check_turn(lesson, server)
+            outbox.check_turn(fields, server)
             reply = self._exchange(server, message)
             if "teamlore/retryAfter" in _part(_part(reply, "result"), "_meta"):
-                raise Away("The workspace takes no writes just now.")
+                raise Unreachable("The workspace takes no writes just now.")
             return reply
-        except (Away, LoggedOut) as failure:
-            here = self.checkout.position_for(str(lesson.get("repo") or self.checkout.repo))
+        except (Unreachable, LoggedOut) as failure:
+            here = self.checkout.position_for(str(fields.get("repo") or self.checkout.repo))
             # The server may have stored it already, and with a repository added it would be another.
             here.pop("repo", None)
-            outbox.keep({**here, **lesson}, server)
+            outbox.keep({**here, **fields}, server)
             said = f"{failure} The lesson is kept on this machine, and is sent later."
             return _text(said, is_error=isinstance(failure, LoggedOut))
 
@@ -96,7 +96,7 @@ class Bridge:
         if "jsonrpc" in reply and response.status in (200, 400, 404):
             return reply
         if response.status == 200:
-            raise Away(f"{server.url} answers, but not as Teamlore does.")
+            raise Unreachable(f"{server.url} answers, but not as Teamlore does.")
         raise server.refusal(response, json.dumps({"detail": _part(reply, "error").get("message")}).encode())
 
     def _headers(self, message: dict[str, Any]) -> dict[str, str]:

@@ -13,8 +13,7 @@ from . import logins
 from .checkout import Checkout
 from .errors import Failure, LoggedOut
 from .server import BRIEFLY, Server
-from .settings.agents import AGENTS, Entries, Reach
-from .settings.entries import Entry, Pointer
+from .settings.agents import AGENTS, Entries, Entry, Pointer, Reach
 from .settings.files import SettingsFile
 
 

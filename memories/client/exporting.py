@@ -16,7 +16,7 @@ from typing import Any
 from .checkout import Checkout
 from .errors import Failure
 from .git import Git, without_credentials
-from .note_text import BEGIN, OUR_SECTION
+from .notes.files import BEGIN, OUR_SECTION
 from .server import Server
 
 FORMATS = ("jsonl", "markdown", "csv", "agents")

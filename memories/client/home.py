@@ -1,10 +1,12 @@
-"""What `lore` keeps on this machine, readable by its owner alone."""
+"""What `lore` keeps on this machine, and how its processes take turns on it."""
 
 from __future__ import annotations
 
 import json
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -59,3 +61,31 @@ def replace(file: Path, content: bytes, mode: int) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise Failure(f"{file} cannot be written: {error.strerror}.") from None
+
+
+# Taking turns among processes and threads. The system frees a lock however its holder ends.
+
+
+@contextmanager
+def turn(file: Path) -> Iterator[bool]:
+    """False while another has it. Where there can be no lock, as on some network disks, all go ahead."""
+    with ExitStack() as stack:
+        is_ours = True
+        with suppress(OSError):
+            is_ours = _take(stack.enter_context(file.open("ab")).fileno())
+        yield is_ours
+
+
+def _take(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

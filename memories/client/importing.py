@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from . import bundles, note_files, note_finding
 from .errors import Failure
 from .git import without_credentials
+from .notes import bundles, files, find
 from .server import Server
 
 Job = dict[str, Any]
@@ -62,13 +62,13 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     if "-" in options.paths:
         jobs += filter(None, [send(server, bundles.of_input(repo), **query)])
     left_out = []
-    for bundle in note_finding.of_paths(server, [path for path in paths if path not in zips], repo):
+    for bundle in find.of_paths(server, [path for path in paths if path not in zips], repo):
         left_out += bundle.left_out
         jobs += filter(None, [send(server, bundle, **query)])
     if missing and not jobs:
         raise Failure(f"There is no such file or folder: {', '.join(missing)}.")
     if not jobs:
-        remedy = note_files.say_left_out(left_out) or "To import a file of any name, name the file itself."
+        remedy = files.say_left_out(left_out) or "To import a file of any name, name the file itself."
         raise Failure(f"No notes were found there. {remedy}")
     for job in jobs if options.dry_run else []:
         server.post(f"imports/{job['id']}/discard", {})
@@ -103,7 +103,7 @@ def report(job: Job) -> str:
     is_short = len(job["files"]) <= FILES_LISTED
     lines = [line for file in job["files"] for line in _about(file, is_short)]
     if job.get("left_out"):
-        lines.append(note_files.say_left_out(job["left_out"], job["left_out_count"]))
+        lines.append(files.say_left_out(job["left_out"], job["left_out_count"]))
     counts = {name: count for name, count in job["counts"].items() if count}
     tally = ", ".join(f"{count:,} {OUTCOMES.get(name, name)}" for name, count in counts.items()) or "none"
     lines.append(f"Memories{' of ' + job['repo'] if job['repo'] else ''}: {tally}.")

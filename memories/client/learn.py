@@ -1,4 +1,4 @@
-"""Record a lesson. While the server is away it is kept on disk, and sent later."""
+"""Record a memory. While the server is away it is kept on disk, and sent later."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from . import listing, logins, outbox
 from .checkout import Checkout
-from .errors import Away, Failure, LoggedOut
+from .errors import Failure, LoggedOut, Unreachable
 from .server import BRIEFLY, Server
 from .terminal import given_text
 
@@ -47,19 +47,19 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         if options.words or options.title:
             raise Failure("Give either a lesson or --retry.")
         return outbox.retry(Server.configured(checkout, BRIEFLY))
-    lesson, server = _lesson(options, checkout), None
+    fields, server = _fields(options, checkout), None
     try:
         server = Server.configured(checkout, BRIEFLY).calling_from(checkout)
         notices = outbox.report(outbox.deliver(server))
-        outbox.check_turn(lesson, server)
-        answer = outbox.post(lesson, server)
-    except Away as failure:
-        return {"outcome": "kept", "file": str(outbox.keep(lesson, server)), "notices": [str(failure)]}
+        outbox.check_turn(fields, server)
+        answer = outbox.post(fields, server)
+    except Unreachable as failure:
+        return {"outcome": "kept", "file": str(outbox.keep(fields, server)), "notices": [str(failure)]}
     except Failure as failure:
         server = server or _meant_for(checkout)
         if server and (server.key or server.workspace) and isinstance(failure, LoggedOut):
-            raise Failure(f"{failure}\nThe lesson waits in {outbox.keep(lesson, server)}.") from None
-        file = outbox.keep(lesson, server, refusal=str(failure))
+            raise Failure(f"{failure}\nThe lesson waits in {outbox.keep(fields, server)}.") from None
+        file = outbox.keep(fields, server, refusal=str(failure))
         raise Failure(f"{failure}\nThe lesson is kept in {file}; `lore learn --retry` sends that.") from None
     return {**answer, "notices": [*answer["notices"], *notices]}
 
@@ -79,14 +79,14 @@ def exit_code(answer: dict[str, Any]) -> int:
 
 
 def _meant_for(checkout: Checkout) -> Server | None:
-    """There is no key for it yet, but the lesson must not go to whichever server is logged in to."""
+    """There is no key for it yet, but the memory must not go to whichever server is logged in to."""
     with suppress(Failure):
         if sought := logins.wanted(checkout):
             return Server(*sought)
     return None
 
 
-def _lesson(options: argparse.Namespace, checkout: Checkout) -> dict[str, Any]:
+def _fields(options: argparse.Namespace, checkout: Checkout) -> dict[str, Any]:
     words = list(options.words)
     title = options.title or (words.pop(0) if words else "")
     body = options.body or (words.pop(0) if words else title)

@@ -13,9 +13,9 @@ from threading import Thread
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from . import logins, outbox, wire
+from . import logins, outbox, server
 from .checkout import Checkout
-from .errors import Away, Failure
+from .errors import Failure, Unreachable
 from .logins import Login
 from .server import BRIEFLY, Server
 from .terminal import printable
@@ -53,7 +53,7 @@ def describe(answer: dict[str, Any]) -> str:
 
 def _sought(address: str | None, checkout: Checkout) -> Login:
     if address:
-        scheme = "http" if address.partition(":")[0] in wire.LOOPBACK else "https"
+        scheme = "http" if address.partition(":")[0] in server.LOOPBACK else "https"
         found = logins.parse_address(address if "://" in address else f"{scheme}://{address}")
     else:
         found = logins.wanted(checkout) or next(iter(logins.saved()), None)
@@ -67,7 +67,7 @@ def _show_link(sought: Login, code: str, options: argparse.Namespace) -> None:
     # Made here, so that a server cannot have another site or program opened.
     link = f"{sought.url}/client/confirm?{urlencode(query)}"
     lines = [f"Open this link on any device, and check that it shows the code {code}:", f"  {link}"]
-    if sought.url.startswith("http:") and urlsplit(sought.url).hostname not in wire.LOOPBACK:
+    if sought.url.startswith("http:") and urlsplit(sought.url).hostname not in server.LOOPBACK:
         lines.append("This address is not https, so others on the network can read the key.")
     print(printable("\n".join([*lines, "Waiting for you to allow it..."])), file=sys.stderr, flush=True)
     # Without a desktop, Python would start a text browser over this terminal.
@@ -81,7 +81,7 @@ def _wait(server: Server, asked: dict[str, Any]) -> dict[str, Any]:
     deadline = time.monotonic() + asked["expires_in"]
     while time.monotonic() < deadline:
         time.sleep(max(asked["interval"], 1))
-        with suppress(Away):
+        with suppress(Unreachable):
             answer = server.submit("client/key", secret=asked["secret"])
             if "key" in answer:
                 return answer

@@ -15,7 +15,7 @@ from .errors import Failure, LoggedOut
 POINTER = ".lore.json"
 ADDRESS = re.compile(r"(?P<site>https?://[^\s/?#@\\]+)(?P<path>/[^\s?#]*)?", re.I)
 # People paste the address that they gave their agent, or that of a page.
-DOOR = re.compile(r"(?:/mcp(?:/key)?|/api/v1|/w/(?P<workspace>[^/]+)(?:/.*)?)?/*$")
+ENDPOINT = re.compile(r"(?:/mcp(?:/key)?|/api/v1|/w/(?P<workspace>[^/]+)(?:/.*)?)?/*$")
 # Agents take variables from these files of a checkout.
 SETTING_VARIABLES = (
     *(".env", ".gemini/.env", ".gemini/settings.json"),
@@ -38,10 +38,12 @@ class Login(NamedTuple):
 
 def parse_address(address: str) -> Login | None:
     found = ADDRESS.fullmatch(address.strip())
-    door = found and DOOR.search(found["path"] or "")
-    if not (found and door and address.strip().isprintable()):
+    endpoint = found and ENDPOINT.search(found["path"] or "")
+    if not (found and endpoint and address.strip().isprintable()):
         return None
-    return Login(found["site"].lower() + door.string[: door.start()], workspace=door["workspace"] or "")
+    return Login(
+        found["site"].lower() + endpoint.string[: endpoint.start()], workspace=endpoint["workspace"] or ""
+    )
 
 
 def saved() -> list[Login]:

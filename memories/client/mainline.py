@@ -1,13 +1,57 @@
-"""Finds the main branch and its newest published commit, whatever happens to be checked out."""
+"""The main branch: which it is, its newest published commit, and what it renamed."""
 
 from __future__ import annotations
 
+import json
+import os
+import re
 from dataclasses import dataclass
+from pathlib import Path
 
-from .ci import Build, current_build
 from .errors import Failure
-from .git import Git
+from .git import SUBMODULE, Git
 from .repos import MAIN_BRANCHES
+
+# For each service, the variables with the commit, the branch, and a sign of a pull request.
+SERVICES = (
+    ("GITHUB_SHA", "GITHUB_REF", "GITHUB_HEAD_REF"),
+    ("CI_COMMIT_SHA", "CI_COMMIT_BRANCH", "CI_MERGE_REQUEST_IID"),
+    ("BITBUCKET_COMMIT", "BITBUCKET_BRANCH", "BITBUCKET_PR_ID"),
+    ("BUILD_SOURCEVERSION", "BUILD_SOURCEBRANCH", "SYSTEM_PULLREQUEST_PULLREQUESTID"),
+    ("CIRCLE_SHA1", "CIRCLE_BRANCH", "CIRCLE_PR_NUMBER"),
+    ("GIT_COMMIT", "BRANCH_NAME", "CHANGE_ID"),
+)
+
+Pairs = list[tuple[str, str]]
+
+# Git gives up looking for edited renames in a commit with more candidates than this.
+DETECTION = ("-r", "-z", "--raw", "--no-abbrev", "-M", "-l5000", "--diff-filter=R")
+RENAME = re.compile(r":\d+ (\d+) (\w+) \w+ R\d*\0([^\0]+)\0([^\0]+)\0")
+
+
+@dataclass(frozen=True)
+class Build:
+    # Empty for a pull request or a tag.
+    branch: str
+    default_branch: str
+
+
+def current_build(head: str) -> Build | None:
+    """None outside CI, and where the job has checked out something else than it was started for."""
+    for names in SERVICES:
+        commit, ref, request = (os.environ.get(name, "") for name in names)
+        if commit == head or (ref and not commit):
+            branch = ref.removeprefix("refs/heads/")
+            return Build("" if request or branch.startswith("refs/") else branch, _default_branch())
+    return None
+
+
+def _default_branch() -> str:
+    try:
+        event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+        return str(event["repository"]["default_branch"])
+    except (KeyError, OSError, TypeError, ValueError):
+        return os.environ.get("CI_DEFAULT_BRANCH", "")
 
 
 @dataclass(frozen=True)
@@ -71,3 +115,31 @@ def _is_gone(git: Git, branch: str) -> bool:
     """A main branch that was renamed exists no longer, unlike one that this clone merely lacks."""
     tips = git.tips_at_remote(branch)
     return not _tip(git, branch) if tips is None else branch not in tips
+
+
+# Follows renames commit by commit: a file renamed and then rewritten looks deleted from end to end.
+
+
+def between(git: Git, base: str, commit: str, files: dict[str, str]) -> dict[str, str]:
+    """From each path that is gone to the one in `files` that it has become."""
+    commits = git.run("rev-list", "--reverse", "--topo-order", "--no-merges", commit, f"^{base}")
+    return follow(_renames(git, "--stdin", given=commits), _renames(git, base, commit), files)
+
+
+def follow(steps: Pairs, end_to_end: Pairs, files: dict[str, str]) -> dict[str, str]:
+    """`end_to_end` adds what was renamed in a merge, or in commits that a force push dropped."""
+    followed: dict[str, str] = {}
+    for old, new in reversed(steps):
+        followed[old] = followed.get(new, new)
+    return {old: new for old, new in [*end_to_end, *followed.items()] if old not in files and new in files}
+
+
+def _renames(git: Git, *arguments: str, given: str = "") -> Pairs:
+    found = RENAME.findall(git.run("diff-tree", *DETECTION, *arguments, given=given))
+    # Git pairs any empty file with any other.
+    empty = git.run("hash-object", "--stdin").strip()
+    return [
+        (f"{old}/", f"{new}/") if mode == SUBMODULE else (old, new)
+        for mode, blob, old, new in found
+        if blob != empty or old.rpartition("/")[0] == new.rpartition("/")[0]
+    ]

@@ -1,4 +1,4 @@
-"""Lessons that have not reached the server: those that wait for it, and those that it refused."""
+"""Memories that have not reached the server: those that wait for it, and those that it refused."""
 
 from __future__ import annotations
 
@@ -9,38 +9,38 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import home, locks
-from .errors import Away, Failure, LoggedOut, Stumbled
+from . import home
+from .errors import Failure, LoggedOut, ServerError, Unreachable
 from .server import Server
 
 WAITING = "outbox"
 REFUSED = "refused"
-# For a lesson that the server fails on. The pauses double, so it is set aside after about 17 hours.
+# For a memory that the server fails on. The pauses double, so it is set aside after about 17 hours.
 FIRST_PAUSE = 60
 MOST_STUMBLES = 11
 
 
 def letters(tray: str) -> list[Path]:
-    """Oldest first, since a later lesson may revise an earlier one."""
+    """Oldest first, since a later memory may revise an earlier one."""
     return sorted((home.folder() / tray).glob("[0-9]*.json"))
 
 
-def keep(lesson: dict[str, Any], server: Server | None, refusal: str = "") -> Path:
-    letter = {"lesson": lesson, "refusal": refusal}
+def keep(fields: dict[str, Any], server: Server | None, refusal: str = "") -> Path:
+    letter = {"lesson": fields, "refusal": refusal}
     if server:
         letter.update(
             url=server.url, owner=_owner(server), session=server.session, checkout=_without_commits(server)
         )
-    # Some clocks are too coarse to tell two threads' lessons apart.
+    # Some clocks are too coarse to tell two threads' memories apart.
     name = f"{time.time_ns()}-{os.urandom(4).hex()}.json"
     file = home.folder() / (REFUSED if refusal else WAITING) / name
     home.save(file, letter)
     return file
 
 
-def post(lesson: dict[str, Any], server: Server) -> dict[str, Any]:
+def post(fields: dict[str, Any], server: Server) -> dict[str, Any]:
     """Agents run `lore`, so as over MCP a curator's key does not override a pinned or verified memory."""
-    return server.post("memories", {**lesson, "as_member": True})
+    return server.post("memories", {**fields, "as_member": True})
 
 
 def deliver(server: Server) -> dict[str, list[str]]:
@@ -48,11 +48,11 @@ def deliver(server: Server) -> dict[str, list[str]]:
     return _send_all(server, [file for file in letters(WAITING) if _waiting(file, server) is not None])
 
 
-def check_turn(lesson: dict[str, Any], server: Server) -> None:
-    """A lesson that overtook an earlier one of its topic would later be revised by it."""
-    topic = _topic(lesson)
+def check_turn(fields: dict[str, Any], server: Server) -> None:
+    """A memory that overtook an earlier one of its topic would later be revised by it."""
+    topic = _topic(fields)
     if topic and any(_topic(_waiting(file, server)) == topic for file in letters(WAITING)):
-        raise Away("An earlier lesson of this topic has yet to be sent.")
+        raise Unreachable("An earlier lesson of this topic has yet to be sent.")
 
 
 def retry(server: Server) -> dict[str, list[str]]:
@@ -72,7 +72,7 @@ def report(delivery: dict[str, list[str]]) -> list[str]:
 
 
 def _waiting(file: Path, server: Server) -> Any:
-    """Its lesson, if it was written for this very workspace or key."""
+    """Its memory, if it was written for this very workspace or key."""
     with suppress(Failure):
         letter = home.load(file)
         if (letter.get("url"), letter.get("owner")) == (server.url, _owner(server)):
@@ -80,15 +80,15 @@ def _waiting(file: Path, server: Server) -> Any:
     return None
 
 
-def _topic(lesson: Any) -> str:
-    return str(lesson.get("topic") or "").strip().lower() if isinstance(lesson, dict) else ""
+def _topic(fields: Any) -> str:
+    return str(fields.get("topic") or "").strip().lower() if isinstance(fields, dict) else ""
 
 
 def _send_all(server: Server, files: list[Path], is_patient: bool = True) -> dict[str, list[str]]:
     """One sender at a time: a second might send an earlier text of a topic after the later one."""
     if not files:
         return {"sent": [], "problems": []}
-    with locks.turn(home.folder() / "outbox.lock") as is_ours:
+    with home.turn(home.folder() / "outbox.lock") as is_ours:
         if is_ours:
             return _send_each(server, files, is_patient)
     return {"sent": [], "problems": ["Another `lore` is sending the kept lessons just now."]}
@@ -107,10 +107,10 @@ def _send_each(server: Server, files: list[Path], is_patient: bool) -> dict[str,
                 held_up.add(topic)
             else:
                 sent.append(_send(server, file, letter))
-        except Stumbled as failure:
+        except ServerError as failure:
             held_up.add(topic)
             problems.append(_put_off(file, letter, failure))
-        except (Away, LoggedOut) as failure:
+        except (Unreachable, LoggedOut) as failure:
             problems.append(f"{failure} Lessons still wait in {file.parent}.")
             break
         except Failure as failure:
@@ -131,12 +131,12 @@ def _send(server: Server, file: Path, letter: dict[str, Any]) -> str:
     sender.checkout = letter.get("checkout", {})
     try:
         answer = post(letter.get("lesson", {}), sender)
-    except (Away, LoggedOut):
+    except (Unreachable, LoggedOut):
         raise
     except Failure as failure:
         raise Failure(_set_aside(file, letter, failure)) from None
     if "id" not in answer:
-        raise Away(f"{server.url} answers, but not as Teamlore does.")
+        raise Unreachable(f"{server.url} answers, but not as Teamlore does.")
     with suppress(OSError):
         file.unlink()
     return answer["id"]

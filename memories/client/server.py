@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import json
+import os
+import sys
+from base64 import b64encode
 from collections.abc import Iterator
 from http import HTTPStatus
-from http.client import HTTPException, HTTPResponse
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import SplitResult, unquote, urlencode, urlsplit
 
-from . import identity, logins, wire
+from . import identity, logins
 from .checkout import Checkout
-from .errors import Away, Failure, LoggedOut, Outrun, Stumbled
-from .hooks import sessions
+from .errors import Conflict, Failure, LoggedOut, ServerError, Unreachable
+from .hooks import processes
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 TIMEOUT = 180
 # For a person or an agent who is waiting.
@@ -22,19 +27,57 @@ LARGEST_BODY = 20 * 2**20
 JSON = {"Content-Type": "application/json"}
 REFUSALS: dict[int, type[Failure]] = {
     HTTPStatus.UNAUTHORIZED: LoggedOut,
-    HTTPStatus.REQUEST_TIMEOUT: Away,
-    HTTPStatus.CONFLICT: Outrun,
-    HTTPStatus.TOO_MANY_REQUESTS: Away,
-    HTTPStatus.INTERNAL_SERVER_ERROR: Stumbled,
+    HTTPStatus.REQUEST_TIMEOUT: Unreachable,
+    HTTPStatus.CONFLICT: Conflict,
+    HTTPStatus.TOO_MANY_REQUESTS: Unreachable,
+    HTTPStatus.INTERNAL_SERVER_ERROR: ServerError,
 }
 # Without Teamlore's explanation, these come from a proxy: the server is being deployed, or the VPN is off.
 OF_A_PROXY = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.PROXY_AUTHENTICATION_REQUIRED)
 
 
+# One HTTP request. No redirect is followed, since the key would go wherever it points.
+
+
+def send(url: str, body: bytes | None, headers: dict[str, str], timeout: float) -> HTTPResponse:
+    address = urlsplit(url)
+    target = f"{address.path}?{address.query}".rstrip("?")
+    proxy_scheme, _, proxy = _proxy_for(address).rpartition("://")
+    login, _, proxy_host = proxy.rpartition("@")
+    kind = HTTPSConnection if "https" in (address.scheme, proxy_scheme) else HTTPConnection
+    connection = kind(proxy_host.partition("/")[0] or address.netloc, timeout=timeout)
+    to_proxy = (
+        {"Proxy-Authorization": f"Basic {b64encode(unquote(login).encode()).decode()}"} if login else {}
+    )
+    if proxy and address.scheme == "https":
+        connection.set_tunnel(address.netloc, headers=to_proxy)
+    elif proxy:
+        target, headers = url, {**headers, **to_proxy}
+    try:
+        connection.request(
+            "GET" if body is None else "POST", target, body, {**headers, "Connection": "close"}
+        )
+        return connection.getresponse()
+    except BaseException:
+        connection.close()
+        raise
+
+
+def _proxy_for(address: SplitResult) -> str:
+    may_have_one = sys.platform != "linux" or any(name.lower().endswith("_proxy") for name in os.environ)
+    if not may_have_one or address.hostname in LOOPBACK:
+        return ""
+    # It knows the platform's proxies, but is slow to import for a hook.
+    from urllib.request import getproxies, proxy_bypass
+
+    proxy = getproxies().get(address.scheme, "")
+    return "" if proxy and proxy_bypass(address.netloc) else proxy
+
+
 class Server:
     def __init__(self, url: str, key: str = "", workspace: str = "", timeout: float = TIMEOUT) -> None:
         self.url, self.key, self.workspace, self.timeout = url, key, workspace, timeout
-        self.session = sessions.of_this_shell()
+        self.session = processes.of_this_shell()
         # Where the calls come from, as `identity` describes it.
         self.checkout: dict[str, Any] = {}
 
@@ -73,7 +116,7 @@ class Server:
         answer = as_object(b"".join(self._accepted(path, body, headers)))
         if not answer:
             # A captive portal or a maintenance page, as likely as a wrong address.
-            raise Away(f"{self.url} answers, but not as Teamlore does. Check LORE_URL.")
+            raise Unreachable(f"{self.url} answers, but not as Teamlore does. Check LORE_URL.")
         return answer
 
     def open(self, path: str, body: bytes | None, headers: dict[str, str]) -> HTTPResponse:
@@ -86,9 +129,11 @@ class Server:
         if self.checkout.get("addresses") or self.checkout.get("roots"):
             usual["Lore-Checkout"] = json.dumps(self.checkout, separators=(",", ":"))
         try:
-            return wire.send(f"{self.url}/{path}", body, {**usual, **headers}, self.timeout)
+            return send(f"{self.url}/{path}", body, {**usual, **headers}, self.timeout)
         except (OSError, HTTPException, ValueError) as error:
-            raise Away(f"{self.url} cannot be reached: {getattr(error, 'reason', None) or error}.") from None
+            raise Unreachable(
+                f"{self.url} cannot be reached: {getattr(error, 'reason', None) or error}."
+            ) from None
 
     def read(self, response: HTTPResponse) -> Iterator[bytes]:
         try:
@@ -98,7 +143,7 @@ class Server:
                 if response.length:
                     raise HTTPException("it is shorter than announced")
         except (OSError, HTTPException, ValueError) as error:
-            raise Away(f"The answer of {self.url} broke off: {error}.") from None
+            raise Unreachable(f"The answer of {self.url} broke off: {error}.") from None
 
     def refusal(self, response: HTTPResponse, body: bytes) -> Failure:
         if response.headers.get("Location"):
@@ -107,10 +152,10 @@ class Server:
         explanation = as_object(body).get("detail")
         detail = explanation or f"{self.url} answered {response.status} {response.reason}."
         if response.status in OF_A_PROXY and not explanation:
-            return Away(detail)
+            return Unreachable(detail)
         if response.status == HTTPStatus.UNAUTHORIZED and self.workspace:
             detail = f"{str(detail).partition(' Make one')[0]} Run `lore login`."
-        return REFUSALS.get(response.status, Away if response.status >= 500 else Failure)(detail)
+        return REFUSALS.get(response.status, Unreachable if response.status >= 500 else Failure)(detail)
 
     def _accepted(self, path: str, body: bytes | None, headers: dict[str, str]) -> Iterator[bytes]:
         response = self.open(path, body, headers)

@@ -6,10 +6,11 @@ import argparse
 from datetime import datetime, timezone
 from typing import Any
 
-from . import bundles, identity, importing, mainline, renames
+from . import identity, importing, mainline
 from .checkout import Checkout
-from .errors import Failure, Outrun
+from .errors import Conflict, Failure
 from .git import Git, without_credentials
+from .notes import bundles
 from .server import Server
 from .sketch import LARGEST_FILE, sketch
 
@@ -68,7 +69,7 @@ def _sync_until_first(server: Server, git: Git, address: str, options: argparse.
     for _ in range(ATTEMPTS - 1):
         try:
             return _sync(server, git, address, options)
-        except Outrun:
+        except Conflict:
             continue
     return _sync(server, git, address, options)
 
@@ -131,7 +132,7 @@ def _contents(git: Git, commit: str, known: dict[str, Any]) -> dict[str, Any]:
         "committed_at": datetime.fromtimestamp(seconds, timezone.utc).isoformat(),
         "ancestors": git.run("rev-list", f"--max-count={ANCESTORS_SENT}", commit).split()[1:],
         "files": files,
-        "renames": renames.between(git, base, commit, files) if base else None,
+        "renames": mainline.between(git, base, commit, files) if base else None,
         "renames_since": base,
         "sketches": _sketches(git, files, known, has_history=bool(base) or not known["commit"]),
     }

@@ -1,1 +1,0 @@
-"""Usage, sharing, trust and outcomes, in figures."""

@@ -6,7 +6,7 @@ from django.utils import timezone
 from pgvector.django import HalfVectorField
 
 from memories.models import Memory, Search
-from workspaces import scope
+from workspaces.tenancy import scope
 
 
 class Progress(scope.Regional):
@@ -88,7 +88,7 @@ class Question(scope.Regional):
     search = models.OneToOneField(Search, models.CASCADE, related_name="question")
     asked_at = models.DateTimeField()
     repo = models.TextField(blank=True)
-    # Where a lesson from its asker would have gone.
+    # Where a memory from its asker would have gone.
     home_id = models.UUIDField(null=True)
     # All that its asker could read, since it may be about any of them.
     domains = ArrayField(models.UUIDField())

@@ -1,22 +1,28 @@
-"""Drops searches once they are tallied and older than the workspace wants to keep them."""
+"""What is dropped from the record of searches: with time, by a setting, or with a person."""
 
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from memories.insights.models import Gap, Progress, Question
-from memories.insights.periods import EPOCH, Span
+from memories.insights.models import Gap, Progress, Question, Source
 from memories.insights.rollup import advancing
-from memories.models import Hit, Reaction, Search
-from memories.review.age import UNUSED
-from memories.search import teaching
-from workspaces import scope
+from memories.insights.selection import EPOCH, Span
+from memories.models import ASKED, Hit, Occasion, Reaction, Search
+from memories.review.trust import UNUSED
+from memories.search import feedback, log
+from workspaces.actions import workspaces
+from workspaces.erasure.models import Erasure
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
 
 BATCH = 1_000
 NAMELESS = dict.fromkeys(["query", "repo", "author_name", "key_name", "client", "agent_model"], "")
 UNSIGNED = dict.fromkeys(["author_id", "key_id", "run_id"])
+
+RECENT = timedelta(hours=1)
 
 
 def kept_since() -> datetime:
@@ -42,7 +48,7 @@ def unlearn_some() -> bool:
     batch = list(Reaction.objects.filter(is_expired).exclude(query="").values_list("pk", flat=True)[:BATCH])
     if batch:
         with scope.changing():
-            teaching.unlearn(Reaction.objects.filter(pk__in=batch))
+            feedback.unlearn(Reaction.objects.filter(pk__in=batch))
     return len(batch) == BATCH
 
 
@@ -77,3 +83,49 @@ def _drop_questions(searches: list[UUID]) -> None:
     questions.delete()
     gaps.filter(~Exists(Question.objects.filter(gap=OuterRef("pk")))).delete()
     gaps.update(embedding=None)
+
+
+# While the gate is closed nothing could be forgotten, so the choice is not saved either.
+@scope.writing()
+def set_privacy(*, actor: Actor, **choices: Any) -> None:
+    """Forgetting also costs search what it learned from dropped searches, so it needs a cause."""
+    before = set(_unwanted())
+    workspaces.set_privacy(actor=actor, **choices)
+    if set(_unwanted()) - before or _with_unwanted_text().exists():
+        _forget()
+
+
+def forget_stragglers() -> None:
+    """A search that was under way when text was turned off has stored its own."""
+    if _with_unwanted_text().filter(created_at__gte=timezone.now() - RECENT).exists():
+        _forget()
+
+
+def _with_unwanted_text() -> QuerySet[Search]:
+    return Search.objects.filter(occasion__in=_unwanted()).exclude(query="")
+
+
+def _unwanted() -> list[Occasion]:
+    workspace = scope.current().workspace
+    if not workspace.keeps_queries:
+        return list(Occasion)
+    return [] if workspace.keeps_prompts else [one for one in Occasion if one not in ASKED]
+
+
+def _forget() -> None:
+    unwanted = _unwanted()
+    with advancing():
+        log.forget_queries(unwanted)
+        if Occasion.SEARCH in unwanted:
+            Gap.objects.all().delete()
+
+
+# An erased person's part in the figures. The counts stay, and are nobody's.
+
+
+def forget_questions(erasure: Erasure) -> None:
+    with advancing() as progress:
+        Source.objects.filter(author_id=erasure.person_id).update(author_id=erasure.stand_in_id, key_id=None)
+        # A gap's vector may be of their words. Other people's questions in it are grouped again.
+        if Gap.objects.filter(questions__search__author_id=erasure.person_id).delete()[0]:
+            progress.grouped_until = None

@@ -7,12 +7,13 @@ from datetime import datetime, timedelta
 import numpy as np
 from django.utils import timezone
 
-from memories.insights import cells, counting
+from memories.insights import counts
+from memories.insights import tallies as insights_tallies
 from memories.insights.models import Measure, Progress, Source, Tally
-from memories.insights.periods import DAY, EPOCH, QUARTER, Span, quarter_of, start_of
-from memories.insights.sources import Sources
+from memories.insights.selection import DAY, EPOCH, QUARTER, Span, quarter_of, start_of
+from memories.insights.tallies import Sources
 from memories.models import Event, Search
-from workspaces import scope
+from workspaces.tenancy import scope
 
 # A row is stamped a little before its transaction writes, and by the clock of another machine.
 MARGIN = timedelta(minutes=5)
@@ -49,7 +50,7 @@ def roll_some() -> bool:
     with advancing() as progress:
         start = progress.rolled_until or EPOCH
         progress.rolled_until = max(start, _end_of_step(start, horizon))
-        _store(counting.count(Span(start, progress.rolled_until)))
+        _store(counts.count(Span(start, progress.rolled_until)))
         return progress.rolled_until < horizon
 
 
@@ -70,7 +71,7 @@ def _end_of_step(start: datetime, horizon: datetime) -> datetime:
     return end
 
 
-def _store(counts: counting.Counts) -> None:
+def _store(counts: counts.Counts) -> None:
     if not counts:
         return
     sources = Sources()
@@ -80,14 +81,25 @@ def _store(counts: counting.Counts) -> None:
     sources.store_new()
 
 
-def _append(measure: Measure, new: cells.Cells) -> None:
-    midnights = [EPOCH + int(day) * DAY for day in np.unique(new[cells.QUARTER] // (DAY // QUARTER))]
+def _append(measure: Measure, new: insights_tallies.Cells) -> None:
+    midnights = [
+        EPOCH + int(day) * DAY for day in np.unique(new[insights_tallies.QUARTER] // (DAY // QUARTER))
+    ]
     begun = Tally.objects.filter(measure=measure, day__gte=midnights[0].date())
-    earlier = {tally.day: [cells.unpack(tally.cells)] for tally in begun}
+    earlier = {tally.day: [insights_tallies.unpack(tally.cells)] for tally in begun}
     tallies = []
     for midnight in midnights:
-        parts = [*earlier.get(midnight.date(), []), cells.within(new, Span(midnight, midnight + DAY))]
-        tallies.append(Tally(measure=measure, day=midnight.date(), cells=cells.pack(cells.join(parts))))
+        parts = [
+            *earlier.get(midnight.date(), []),
+            insights_tallies.within(new, Span(midnight, midnight + DAY)),
+        ]
+        tallies.append(
+            Tally(
+                measure=measure,
+                day=midnight.date(),
+                cells=insights_tallies.pack(insights_tallies.join(parts)),
+            )
+        )
     Tally.objects.bulk_create(
         tallies,
         update_conflicts=True,

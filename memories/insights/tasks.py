@@ -4,14 +4,13 @@ from collections.abc import Callable
 
 from celery import shared_task
 
-from memories.actions import redacting
-from memories.insights import privacy, retention, rollup
-from memories.insights.gaps import closing, grouping
-from workspaces import scope
+from memories.actions import redact
+from memories.insights import gaps, retention, rollup
 from workspaces.errors import Unavailable
 from workspaces.models import Workspace
-from workspaces.regions.outages import DatabaseAway
-from workspaces.sweeps import in_each, workspaces_in
+from workspaces.tenancy import scope
+from workspaces.tenancy.background import in_each, workspaces_in
+from workspaces.tenancy.outages import DatabaseAway
 
 logger = logging.getLogger(__name__)
 
@@ -20,13 +19,13 @@ TURN = 2
 ROUND = 15
 # Each takes one step, and returns whether there is more.
 JOBS: list[Callable[[], bool | None]] = [
-    redacting.scan_some,
-    privacy.forget_stragglers,
+    redact.scan_some,
+    retention.forget_stragglers,
     rollup.roll_some,
     retention.drop_some,
     retention.unlearn_some,
-    grouping.group_some,
-    closing.check_some,
+    gaps.group_some,
+    gaps.check_some,
 ]
 
 

@@ -7,7 +7,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import workspaces.scope
+import workspaces.tenancy.scope
 
 
 class Migration(migrations.Migration):
@@ -66,7 +66,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("is_automatic", models.BooleanField(default=False)),
                 ("has_swapped_names", models.BooleanField(default=False)),

@@ -4,7 +4,7 @@ import uuid
 
 from django.db import migrations, models
 
-import workspaces.scope
+import workspaces.tenancy.scope
 
 ASK_FOR_SCANS = """
     INSERT INTO memories_secretscan (id, workspace_id, "table")
@@ -32,7 +32,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("table", models.TextField(blank=True)),
                 ("last_id", models.UUIDField(null=True)),

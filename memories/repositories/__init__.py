@@ -1,1 +1,0 @@
-"""Which repository a name, an address or a checkout means."""

@@ -10,14 +10,14 @@ from typing import Any
 from django.db.models import Count, Min, Q
 
 from memories.client.repos import AZURE, ID_LENGTH, TEMPLATE, plain_name, repo_address, short_name
-from memories.intake.documents import read_json
-from memories.intake.reader import REPO_LIMIT, Reader
-from memories.models import Memory, Repository
-from memories.repositories import merging, names
-from workspaces import gate, scope
-from workspaces.actors import Actor, Place
+from memories.models import Memory
+from memories.repositories import merge, names
+from memories.repositories.models import Repository
+from memories.validation.reader import REPO_LIMIT, Reader, read_json
 from workspaces.errors import Invalid
 from workspaces.models import Role
+from workspaces.tenancy import gate, scope
+from workspaces.tenancy.actors import Actor, CheckoutContext
 
 MOST_ADDRESSES = 20
 HEADER = "Lore-Checkout"
@@ -44,7 +44,7 @@ def locate(actor: Actor, headers: Mapping[str, str]) -> Actor:
     checkout = _read(headers[HEADER])
     addresses = tuple(checkout.addresses)
     if addresses and actor.is_shut_out_of(addresses[0]):
-        return replace(actor, place=Place(plain_name(addresses[0]), addresses))
+        return replace(actor, place=CheckoutContext(plain_name(addresses[0]), addresses))
     # The events within a run bring no commits, and no news.
     if addresses and checkout.commits and actor.is_at_least(Role.MEMBER):
         with suppress(gate.Closed):
@@ -54,7 +54,9 @@ def locate(actor: Actor, headers: Mapping[str, str]) -> Actor:
         repo = matches[0].present.name
     else:
         repo = _free_name(checkout, everything) if addresses else ""
-    return replace(actor, place=Place(repo, addresses, tuple(_notices(repo, checkout, everything, actor))))
+    return replace(
+        actor, place=CheckoutContext(repo, addresses, tuple(_notices(repo, checkout, everything, actor)))
+    )
 
 
 def register(written: str) -> str:
@@ -67,7 +69,7 @@ def register(written: str) -> str:
             repo = names.known_repo(written)
             merged = Repository.objects.filter(name=name, merged_into__name=repo).first()
             _note(merged or Repository.objects.get_or_create(name=repo)[0], Checkout([address]))
-    merging.follow_bare_name(repo)
+    merge.follow_bare_name(repo)
     return repo
 
 
@@ -92,8 +94,8 @@ def _learn_from(checkout: Checkout) -> None:
     is_fork = len(checkout.addresses) > 1 and _is_at(first, checkout.addresses[0])
     target = same[0] if is_fork or not same[1:] else max(same, key=_seniority)
     for repository in same:
-        merging.merge_if_safe(repository, target)
-    merging.follow_bare_name(target.name)
+        merge.merge_if_safe(repository, target)
+    merge.follow_bare_name(target.name)
 
 
 def _is_surely_same(other: Repository, first: Repository, checkout: Checkout) -> bool:
@@ -159,7 +161,7 @@ def _matches(checkout: Checkout, everything: list[Repository]) -> list[Repositor
     return [
         one
         for one in dict.fromkeys([*at_address, *_relatives(checkout, everything)])
-        if merging.keeps_restriction(checkout.addresses[:1], one.present.name)
+        if merge.keeps_restriction(checkout.addresses[:1], one.present.name)
         and not actor.is_shut_out_of(one.present.name)
     ]
 
@@ -234,7 +236,7 @@ def _free_name(checkout: Checkout, everything: list[Repository]) -> str:
 
 def _note(repository: Repository, checkout: Checkout) -> None:
     """Only the fields that it changes are saved, since a sync may be writing the others."""
-    own = [one for one in checkout.addresses if merging.keeps_restriction([one], repository.name)]
+    own = [one for one in checkout.addresses if merge.keeps_restriction([one], repository.name)]
     news: dict[str, Any] = {
         "addresses": list(dict.fromkeys([*repository.addresses, *own])),
         "roots": list(dict.fromkeys([*checkout.roots[:1], *repository.roots, *checkout.roots[1:]])),

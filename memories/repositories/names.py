@@ -6,10 +6,11 @@ That name is `owner/name`. A second repository of the same name gets `@` and its
 from dataclasses import dataclass
 
 from memories.client.repos import plain_name, repo_address, short_name
-from memories.models import Memory, Merge, Repository
+from memories.models import Memory
+from memories.repositories.models import Merge, Repository
 from memories.search import sql
-from workspaces import scope
-from workspaces.actors import Actor
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
 
 # It skips from one name to the next in the index, where DISTINCT would read every memory.
 IN_USE = """

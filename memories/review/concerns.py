@@ -7,10 +7,9 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from memories.models import Concern, Memory, Reason
-from memories.models.memory import Content
-from memories.models.review import PAIRS
+from memories.models import Content, Memory
 from memories.review.edits import answers
+from memories.review.models import PAIRS, Concern, Reason
 
 
 def key_of(evidence: Iterable[object]) -> str:

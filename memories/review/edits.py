@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher, get_close_matches
 from typing import Any, NamedTuple
 
-from memories.models.memory import Content
+from memories.models import Content
 from memories.search.terms import UNSPACED, terms
 
 TOKENS = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\s+|.")

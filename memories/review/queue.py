@@ -1,12 +1,26 @@
-"""The review queue: memories with open concerns, the most served first, and of equals the least trusted."""
+"""The review queue, and the weekly e-mail about it."""
 
+from datetime import UTC, datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
 from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subquery, TextChoices
 from django.utils import timezone
 
-from memories.models import Concern, Memory, Reason
-from memories.review.age import STILL_SERVED, is_wanted_within, served_within
-from workspaces.actors import Actor
-from workspaces.models import Role
+from memories.models import Memory
+from memories.review import trust
+from memories.review.models import Concern, Reason
+from memories.review.trust import STILL_SERVED, is_wanted_within, served_within
+from workspaces import mail
+from workspaces.models import Membership, Role
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+from workspaces.tenancy.background import workspaces_in
+
+HOUR = 8
+
+
+# The review queue: memories with open concerns, the most served first, and of equals the least trusted.
 
 
 class View(TextChoices):
@@ -92,3 +106,49 @@ def _most_served_first(memories: QuerySet[Memory]) -> QuerySet[Memory]:
     return memories.annotate(served=Subquery(served), since=Subquery(since)).order_by(
         "-served", "trust", "since", "pk"
     )
+
+
+# The weekly e-mail. It carries counts and links, never content, which must stay in its region.
+
+
+def send_due_digests(region: str = "") -> None:
+    """Safe to run at any time: each person gets one a week, from Monday morning on."""
+    if not settings.SENDS_MAIL:
+        return
+    start = _week_start()
+    readers = Membership.objects.filter(
+        user__wants_digest=True, user__is_active=True, workspace__erase_after=None, created_at__lt=start
+    )
+    due = (
+        readers.filter(workspace__in=workspaces_in(region))
+        .exclude(role=Role.VIEWER)
+        .exclude(workspace__is_sample=True)
+        .exclude(digest_sent_at__gte=start)
+    )
+    for membership in due.select_related("workspace", "user"):
+        # The mark and the message are committed together.
+        with transaction.atomic(), scope.enter(Actor.member(membership)) as actor:
+            mark = Membership.objects.filter(pk=membership.pk, digest_sent_at=membership.digest_sent_at)
+            if mark.update(digest_sent_at=timezone.now()):
+                _send(membership.user.email, actor)
+
+
+def _week_start() -> datetime:
+    shifted = timezone.now().astimezone(UTC) - timedelta(hours=HOUR)
+    return (shifted - timedelta(days=shifted.weekday())).replace(hour=HOUR, minute=0, second=0, microsecond=0)
+
+
+def _send(address: str, actor: Actor) -> None:
+    view = usual_view(actor)
+    total = count(view, actor=actor)
+    if not total:
+        return
+    context = {
+        "actor": actor,
+        "view": view,
+        "total": total,
+        "mine": count(View.MINE, actor=actor),
+        "reasons": count_by_reason(view, actor=actor),
+        "unused": trust.unused().count() if actor.may["curator"] else 0,
+    }
+    mail.write(address, f"{total} to review in {actor.workspace}", "mail/digest.txt", context)

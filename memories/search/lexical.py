@@ -1,16 +1,16 @@
-"""A query's words: how rare each is, and the memories that have most of the rare ones."""
+"""Matching by words."""
 
 import re
+from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memories.search import sql
-from memories.search.among import Among
-from memories.search.background import Background
-from memories.search.hashing import hashed, salt
-from memories.search.terms import identifiers, terms
+from memories.search.candidates import Candidate, Filters
+from memories.search.corpus_stats import CorpusStats
+from memories.search.terms import Hashes, hashed, identifiers, salt, terms
 
 MOST_TERMS = 50_000
 # The first line of a longer query is usually its title, and in a trace the error matters most.
@@ -57,11 +57,19 @@ AMONG_FEW = """
     WHERE {condition} GROUP BY memory_id, length ORDER BY sum(rarity) DESC, length LIMIT %(limit)s
 """
 
+SATURATION = 2
+LENGTH_WEIGHT = 0.7
+
+Scores = NDArray[np.float64]
+
+
+# A query's words: how rare each is, and the memories that have most of the rare ones.
+
 
 class Wording:
     """Making one also finds its `candidates`, since the same postings tell how rare the rare terms are."""
 
-    def __init__(self, query: str, among: Among, background: Background, limit: int) -> None:
+    def __init__(self, query: str, among: Filters, background: CorpusStats, limit: int) -> None:
         distinct = list(dict.fromkeys(terms(query)))
         if len(distinct) > MOST_TERMS:
             distinct = distinct[: MOST_TERMS // 2] + distinct[-MOST_TERMS // 2 :]
@@ -83,7 +91,7 @@ class Wording:
     def _marked(self, some: set[str]) -> NDArray[np.bool_]:
         return np.array([term in some for term in self.terms], bool)
 
-    def _read_postings(self, among: Among, limit: int) -> tuple[NDArray[np.int64], list[UUID]]:
+    def _read_postings(self, among: Filters, limit: int) -> tuple[NDArray[np.int64], list[UUID]]:
         frequencies = np.zeros(len(self.hashes), np.int64)
         probes: list[tuple[int, int, bool]] = []
         for domain, tally in self._background.tallies.items():
@@ -113,7 +121,7 @@ class Wording:
             return POSTINGS_BY_WORDS_ALONE
         return min(POSTINGS_A_TERM * (len(self.terms) + 4), MOST_POSTINGS)
 
-    def _best_among_few(self, among: Among, limit: int) -> list[UUID]:
+    def _best_among_few(self, among: Filters, limit: int) -> list[UUID]:
         """A word that is common in the domain may be the one that tells these few apart."""
         present = np.flatnonzero(self.frequencies)
         rarest = present[np.argsort(self.frequencies[present])[:TERMS_AMONG_FEW]]
@@ -133,3 +141,50 @@ def _headline(query: str) -> set[str]:
 def _error_names(query: str) -> set[str]:
     """Python puts the error below its frames, and Java its cause."""
     return {term for name in ERROR.findall(query[-ERRORS_SOUGHT:]) for term in identifiers(name)}
+
+
+@dataclass(frozen=True)
+class ByWords:
+    """Each has a number for each candidate."""
+
+    # BM25, over the length of the query's vector of rarities, so that long and short queries compare.
+    strength: Scores
+    # The share of the query, weighed by rarity, that it has; that it was called irrelevant for;
+    share: Scores
+    shunned: Scores
+    # and of the query's identifiers, codes and paths that it has whole.
+    identifiers: Scores
+
+
+def by_words(wording: Wording, candidates: list[Candidate], mean_length: float) -> ByWords:
+    worth = wording.weights * wording.rarities
+    if not len(worth):
+        return ByWords(*[np.zeros(len(candidates))] * 4)
+
+    def total(owners: NDArray[np.int64], values: Scores) -> Scores:
+        return np.bincount(owners, values, len(candidates)).astype(float)
+
+    owners, terms, is_shared = _shared(wording.hashes, [one.hashes for one in candidates])
+    counts = np.concatenate([one.counts for one in candidates])[is_shared].astype(float)
+    lengths = np.array([one.length for one in candidates])[owners]
+    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / mean_length)
+    bm25 = total(owners, worth[terms] * counts * (SATURATION + 1) / (counts + damping))
+    exact = worth * wording.weights * wording.is_identifier
+    shunners, shunned_terms, _ = _shared(wording.hashes, [one.shunned for one in candidates])
+    return ByWords(
+        strength=bm25 / np.sqrt(worth @ wording.rarities),
+        share=total(owners, worth[terms]) / worth.sum(),
+        shunned=total(shunners, worth[shunned_terms]) / worth.sum(),
+        identifiers=total(owners, exact[terms]) / max(exact.sum(), 1e-9),
+    )
+
+
+def _shared(
+    wanted: Hashes, lists: list[Hashes]
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_]]:
+    """For each hash in the lists that is among the sorted `wanted`: which list has it, and which it is."""
+    hashes = np.concatenate(lists)
+    owners = np.repeat(np.arange(len(lists)), [len(one) for one in lists])
+    places = np.searchsorted(wanted, hashes) % len(wanted)
+    is_shared = wanted[places] == hashes
+    return owners[is_shared], places[is_shared], is_shared

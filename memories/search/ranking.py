@@ -1,4 +1,4 @@
-"""From fit to the order in which memories are given."""
+"""From how well memories fit to the order in which they are given."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,10 +6,15 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from memories.models import Memory, Reason, Status, with_concerns
-from memories.search import copies, sql
-from memories.search.among import Among
+from memories.models import Memory, Status
+from memories.review.models import Reason, with_concerns
+from memories.search import sql
+from memories.search.candidates import Candidate, Filters
 from memories.search.relevance import Confidence, Fit, fits
+
+# Two are shown, because the one word in which they differ may be the one that matters.
+MOST_ALIKE = 2
+SHARED_TERMS = 0.7
 
 # On the scale of the fit, where a right answer leads an unrelated one by about 0.5.
 SAME_REPO = 0.08
@@ -29,6 +34,19 @@ WITHIN_REACH = f"""
 CONCERNED = "SELECT memory_id FROM memories_concern WHERE memory_id = ANY(%s::uuid[]) AND closed_at IS NULL"
 
 
+def is_one_too_many(candidate: Candidate, ahead: list[Candidate]) -> bool:
+    own = set(candidate.hashes.tolist())
+    return sum(_shares_most(own, other) for other in ahead) >= MOST_ALIKE
+
+
+def _shares_most(own: set[int], other: Candidate) -> bool:
+    sizes = len(own), len(other.hashes)
+    if min(sizes) < SHARED_TERMS * max(sizes):
+        return False
+    shared = len(own.intersection(other.hashes.tolist()))
+    return shared >= SHARED_TERMS * (sum(sizes) - shared)
+
+
 @dataclass(frozen=True)
 class Match:
     memory: Memory
@@ -44,7 +62,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class Location:
     """Where the asker is working. It prefers and never excludes."""
 
     repo: str = ""
@@ -53,25 +71,25 @@ class Whereabouts:
 
 def rank(query: str, memories: QuerySet[Memory], limit: int) -> list[Match]:
     """For people, whose filters say exactly which memories they want."""
-    found = fits(query, Among.filtered(memories), limit)
-    return _in_order(_weigh(memory, found[memory.pk], Whereabouts()) for memory in _load(found))[:limit]
+    found = fits(query, Filters.filtered(memories), limit)
+    return _in_order(_weigh(memory, found[memory.pk], Location()) for memory in _load(found))[:limit]
 
 
 def rank_current(
-    query: str, limit: int, *, asker: Whereabouts, domains: Iterable[UUID] | None = None
+    query: str, limit: int, *, asker: Location, domains: Iterable[UUID] | None = None
 ) -> list[Match]:
     """For agents: only what holds now. The words of a superseded memory lead to its successor."""
-    among = Among.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
+    among = Filters.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
     found = fits(query, among, limit)
     matches = _current(_within_reach(found, limit, asker), found, asker, limit)
     if len(found) > limit and sum(not match.is_spare_copy for match in matches) < limit:
-        # Copies, or the earlier forms of one lesson, have taken up the room.
+        # Copies, or the earlier forms of one memory, have taken up the room.
         found = fits(query, among, WIDER)
         matches = _current(_load(found), found, asker, limit)
     return _settle_conflicts(matches)[:limit]
 
 
-def _within_reach(found: dict[UUID, Fit], limit: int, asker: Whereabouts) -> list[Memory]:
+def _within_reach(found: dict[UUID, Fit], limit: int, asker: Location) -> list[Memory]:
     """Loading memories takes time, so beyond the first few only those come that something may lift."""
     ids = list(found)
     first, others = ids[: limit + RESERVE], ids[limit + RESERVE :]
@@ -81,7 +99,7 @@ def _within_reach(found: dict[UUID, Fit], limit: int, asker: Whereabouts) -> lis
     return _with_concerns(sql.fetch(Memory, WITHIN_REACH, *values))
 
 
-def _current(memories: list[Memory], found: dict[UUID, Fit], asker: Whereabouts, limit: int) -> list[Match]:
+def _current(memories: list[Memory], found: dict[UUID, Fit], asker: Location, limit: int) -> list[Match]:
     led_to = [(current, found[one.pk]) for one in memories if (current := one.current_form())]
     best_fits = dict(sorted(led_to, key=lambda pair: pair[1].score))
     return _copies_back(_in_order(_weigh(*pair, asker) for pair in best_fits.items()), best_fits, limit)
@@ -100,7 +118,7 @@ def _with_concerns(memories: list[Memory]) -> list[Memory]:
     return [fetched.get(memory.pk, memory) for memory in memories]
 
 
-def _weigh(memory: Memory, fit: Fit, asker: Whereabouts) -> Match:
+def _weigh(memory: Memory, fit: Fit, asker: Location) -> Match:
     is_same_repo = bool(asker.repo) and memory.repo == asker.repo
     may_share_paths = is_same_repo or not (memory.repo and asker.repo)
     parts = fit.parts | {
@@ -131,9 +149,7 @@ def _copies_back(matches: list[Match], found: dict[Memory, Fit], limit: int) -> 
     for place, match in enumerate(matches):
         if len(ahead) == limit or (behind and match.is_weak):
             return ahead + behind + matches[place:]
-        if copies.is_one_too_many(
-            found[match.memory].candidate, [found[one.memory].candidate for one in ahead]
-        ):
+        if is_one_too_many(found[match.memory].candidate, [found[one.memory].candidate for one in ahead]):
             behind.append(replace(match, is_spare_copy=True))
         else:
             ahead.append(match)

@@ -9,15 +9,13 @@ from uuid import UUID
 
 import numpy as np
 
-from memories.encoding.base import Embedding, Encoder, EncoderAway
-from memories.encoding.encoder import get_encoder
+from memories.embeddings.base import Embedding, Encoder, EncoderAway
+from memories.embeddings.local import get_encoder
 from memories.search import candidates, semantic
-from memories.search.among import Among
-from memories.search.background import Background
-from memories.search.by_meaning import ByMeaning, by_meaning
-from memories.search.by_words import ByWords, Scores, by_words
-from memories.search.candidates import Candidate
-from memories.search.lexical import Wording
+from memories.search.candidates import Candidate, Filters
+from memories.search.corpus_stats import CorpusStats
+from memories.search.lexical import ByWords, Scores, Wording, by_words
+from memories.search.semantic import ByMeaning, by_meaning
 
 NEAREST = 32
 BEST_WORDED = 16
@@ -62,13 +60,13 @@ class Fit:
     candidate: Candidate
 
 
-def fits(query: str, among: Among, limit: int) -> dict[UUID, Fit]:
+def fits(query: str, among: Filters, limit: int) -> dict[UUID, Fit]:
     """The memories that have something to do with the query, best first. `limit` is how many are needed."""
     encoder = get_encoder()
     # The encoder runs without the interpreter's lock, so the words are looked up meanwhile.
     encoding = _encoders.submit(_encode, query, encoder)
     model = encoder.name if encoder else ""
-    background = Background(among.domains, encoder)
+    background = CorpusStats(among.domains, encoder)
     wording = Wording(query, among, background, max(limit, BEST_WORDED))
     embeddings = encoding.result()
     ids = set(wording.candidates)

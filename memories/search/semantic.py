@@ -1,15 +1,18 @@
-"""The memories nearest in meaning."""
+"""Matching by meaning."""
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
 
-from memories.encoding.base import Embedding, Encoder
+from memories.embeddings.base import Embedding, Encoder
 from memories.models import Memory, Status
-from memories.search import sql, vectors
-from memories.search.among import Among
+from memories.search import sql, vector_index
+from memories.search.candidates import Candidate, Filters
+from memories.search.corpus_stats import CorpusStats
+from memories.search.lexical import Scores
 
 # Several windows of one memory may all be near. The second is for when a few long ones were.
 VECTORS_A_MEMORY = (1.25, 25)
@@ -35,9 +38,16 @@ EXACTLY = """
     WHERE domain_id = ANY(%(domains)s) AND model = %(model)s AND {condition} ORDER BY distance LIMIT %(limit)s
 """
 
+# The opening says what a memory is about; without it a long one would win by having more tries.
+OPENING_WEIGHT = 0.3
+# The end of a long query is as often noise as it is the question.
+ENDING_HANDICAP = 0.08
+MOST_FROM_USE = 0.25
+MOST_LIKENESS_FROM_USE = 0.05
+
 
 def nearest(
-    embedding: Embedding, among: Among, domains: Collection[UUID], model: str, limit: int
+    embedding: Embedding, among: Filters, domains: Collection[UUID], model: str, limit: int
 ) -> dict[UUID, float]:
     """Memories with the cosine of their best vector, nearest first."""
     found: dict[UUID, float] = {}
@@ -53,17 +63,17 @@ def nearest(
 
 
 def _nearest_vectors(
-    embedding: Embedding, among: Among, domains: list[UUID], model: str, most: int
+    embedding: Embedding, among: Filters, domains: list[UUID], model: str, most: int
 ) -> list[tuple[UUID, float]]:
     if not domains:
         return []
-    values = {"query": vectors.literal(embedding), "model": model, "limit": most, "domains": domains}
+    values = {"query": vector_index.literal(embedding), "model": model, "limit": most, "domains": domains}
     if among.is_few:
         return sql.select(EXACTLY.format(condition=among.condition), values)
     return sql.select(_by_domain(among, domains, len(embedding), most), values)
 
 
-def _by_domain(among: Among, domains: list[UUID], size: int, most: int) -> str:
+def _by_domain(among: Filters, domains: list[UUID], size: int, most: int) -> str:
     """Each is asked apart, so that a huge one takes nothing from a small one."""
     parts = (IN_ONE_DOMAIN.format(size=size, domain=one, condition=among.condition) for one in domains)
     return BY_GRAPH.format(breadth=min(max(most, LEAST_BREADTH), MOST_BREADTH)) + " UNION ALL ".join(parts)
@@ -73,9 +83,9 @@ def neighbours(
     memory: Memory, embeddings: list[Embedding], encoder: Encoder, *, limit: int, floor: float
 ) -> list[tuple[Memory, float]]:
     """The active memories of the same domain that are most like any part of this one, with their likeness."""
-    active = Among.with_status(Status.ACTIVE, domains=[memory.domain_id])
+    active = Filters.with_status(Status.ACTIVE, domains=[memory.domain_id])
     # A query that a memory once helped with is not something that it says.
-    among = Among(active.domains, f"is_own AND memory_id != '{memory.pk}' AND {active.condition}")
+    among = Filters(active.domains, f"is_own AND memory_id != '{memory.pk}' AND {active.condition}")
     best: dict[UUID, float] = {}
     for embedding in embeddings:
         found = nearest(embedding, among, among.domains, encoder.name, limit)
@@ -84,3 +94,49 @@ def neighbours(
     chosen = sorted((other for other in best if best[other] >= floor), key=lambda other: -best[other])[:limit]
     memories = Memory.objects.in_bulk(chosen) if chosen else {}
     return [(memories[other], best[other]) for other in chosen if other in memories]
+
+
+@dataclass(frozen=True)
+class ByMeaning:
+    """Each has a number for each candidate, which is NaN for one that has no vector yet."""
+
+    nearness: Scores
+    crowding: Scores
+    # How much nearer one of the queries is that it helped with.
+    from_use: Scores
+    # Its best cosine, on the scale that thresholds are set on.
+    likeness: Scores
+
+
+def by_meaning(
+    queries: list[Embedding], candidates: list[Candidate], background: CorpusStats, encoder: Encoder | None
+) -> ByMeaning:
+    scores = np.full((4, len(candidates)), np.nan)
+    encoded = [
+        (place, one.windows, one.embeddings)
+        for place, one in enumerate(candidates)
+        if one.embeddings is not None
+    ]
+    if not (encoder and queries and encoded):
+        return ByMeaning(*scores)
+    places, windows, matrices = zip(*encoded, strict=True)
+    sizes = [len(matrix) for matrix in matrices]
+    starts = np.cumsum([0, *sizes[:-1]])
+    is_own = np.arange(sum(sizes)) < np.repeat(starts + windows, sizes)
+
+    def best(values: Scores) -> tuple[Scores, Scores]:
+        """Of each candidate's own windows, and of all its vectors."""
+        return np.maximum.reduceat(np.where(is_own, values, -1), starts), np.maximum.reduceat(values, starts)
+
+    stored, asked = np.concatenate(matrices), np.array(queries)
+    centred = background.centred(stored)
+    cosines = (centred @ background.centred(asked).T - ENDING_HANDICAP * np.arange(len(asked))).max(axis=1)
+    own, taught = best(cosines)
+    own_likeness, taught_likeness = best(encoder.scale.likeness((stored @ asked.T).max(axis=1)))
+    scores[:, places] = (
+        (1 - OPENING_WEIGHT) * own + OPENING_WEIGHT * cosines[starts],
+        background.crowding(centred[starts]),
+        np.minimum((1 - OPENING_WEIGHT) * (taught - own), MOST_FROM_USE),
+        np.minimum(taught_likeness, own_likeness + MOST_LIKENESS_FROM_USE),
+    )
+    return ByMeaning(*scores)

@@ -6,7 +6,7 @@ They bypass the scope's managers, so each names the domains that it may read.
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
-from workspaces import direct, scope
+from workspaces.tenancy import raw_sql, scope
 
 Row = TypeVar("Row", bound=scope.InDomain)
 Values = Sequence[Any] | Mapping[str, Any] | None
@@ -32,7 +32,7 @@ def select(sql: str, values: Values = None) -> list[Any]:
 def fetch(model: type[Row], condition: str, *values: Any) -> list[Row]:
     """Only from the domains that the scope may read."""
     readable = f"domain_id = ANY(%s::uuid[]) AND {condition}"
-    return direct.fetch(model, scope.database().alias, readable, [array(scope.current().domains), *values])
+    return raw_sql.fetch(model, scope.database().alias, readable, [array(scope.current().domains), *values])
 
 
 def array(numbers: Any) -> str:

@@ -1,11 +1,15 @@
-"""Text to search terms. PostgreSQL's parser loses parts of identifiers and cannot split Chinese."""
+"""Text to search terms, and those to the numbers that are stored."""
 
+import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from unicodedata import normalize
+from uuid import UUID
 
+import numpy as np
+from numpy.typing import NDArray
 from Stemmer import Stemmer
 
 LONGEST = 120
@@ -30,6 +34,12 @@ STOP_WORDS = frozenset(
     where which while who whom why will with would you your
     """.split()  # noqa: SIM905
 )
+
+Hashes = NDArray[np.int64]
+STORED = np.dtype("<i8")
+
+
+# Text to search terms. PostgreSQL's parser loses parts of identifiers and cannot split Chinese.
 
 
 def terms(text: str) -> list[str]:
@@ -88,3 +98,17 @@ def _stem(word: str) -> str:
         return word
     # A stemmer is not safe to share between threads, and making one is cheap.
     return Stemmer("russian" if "а" <= word[0] <= "я" else "english", 0).stemWord(word)
+
+
+def hashed(terms: Iterable[str]) -> Hashes:
+    return np.frombuffer(b"".join(map(_digest, terms)), STORED)
+
+
+def salt(domain_id: UUID) -> int:
+    """XORed into a domain's hashes. Its posting lists, and so what is rare in it, are then its own."""
+    return int.from_bytes(domain_id.bytes[:8], signed=True)
+
+
+@lru_cache(maxsize=20_000)
+def _digest(term: str) -> bytes:
+    return hashlib.blake2b(term.encode(), digest_size=8).digest()

@@ -1,1 +1,0 @@
-"""Runs, presence, tickets and the brief."""

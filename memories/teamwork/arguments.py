@@ -1,6 +1,10 @@
-"""Kinds of argument that several of these actions share."""
+"""Reading and digesting the arguments that several of these actions share."""
 
-from memories.intake.reader import Reader
+import hashlib
+import json
+from typing import Any
+
+from memories.validation.reader import Reader
 from workspaces.errors import Invalid
 
 AGENT_LIMIT = 60
@@ -16,3 +20,10 @@ def read_flag(reader: Reader, field: str) -> bool:
     if word not in ("true", "false", "none", ""):
         raise Invalid(f"{field} must be true or false.", field=field)
     return word == "true"
+
+
+def digest_of(*parts: Any) -> str:
+    """The same for equal JSON, however its keys were ordered or its whole numbers written."""
+    written = json.dumps(parts, default=str)
+    plain = json.loads(written, parse_float=lambda number: number.removesuffix(".0"), parse_int=str)
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()

@@ -8,18 +8,16 @@ from django.db.models import QuerySet
 from django.db.models.functions import Left
 from django.utils import timezone
 
-from memories.actions import lookup
-from memories.intake.drafts import FIELDS, MOST_PATHS, NAME_LIMIT, TITLE_LIMIT
-from memories.intake.reader import Reader
 from memories.models import signature
-from memories.teamwork.arguments import read_agent
-from memories.teamwork.digests import digest_of
-from memories.teamwork.models import Presence, State, Ticket
-from memories.teamwork.models.runs import LIVE_FOR
-from workspaces import scope
-from workspaces.actors import Actor
+from memories.repositories import names
+from memories.teamwork.arguments import digest_of, read_agent
+from memories.teamwork.models import LIVE_FOR, Presence, State, Ticket
+from memories.validation.drafts import FIELDS, MOST_PATHS, NAME_LIMIT, TITLE_LIMIT
+from memories.validation.reader import Reader
 from workspaces.errors import Denied
 from workspaces.models import Role
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
 
 MOST_LISTED = 200
 SOURCE_LENGTH = 32
@@ -88,7 +86,7 @@ def check_in(arguments: Any, *, actor: Actor) -> CheckedIn:
     agent, paths = read_agent(reader), FIELDS["paths"](reader)
     said = {
         "task": reader.line("task", TITLE_LIMIT),
-        "repo": lookup.known_repo(reader.repo()),
+        "repo": names.known_repo(reader.repo()),
         "branch": reader.line("branch", NAME_LIMIT),
     }
     if actor.is_shut_out_of(said["repo"] or actor.repo):

@@ -1,9 +1,11 @@
 from celery import shared_task
 
-from memories.teamwork import presence, runs, tying
-from memories.teamwork.outcomes import settling
-from memories.teamwork.tickets import releasing
-from workspaces.sweeps import in_each, workspaces_in
+from memories.teamwork import presence
+from memories.teamwork.outcomes import actions as outcomes_actions
+from memories.teamwork.runs import actions as runs_actions
+from memories.teamwork.runs import attribution
+from memories.teamwork.tickets import actions as tickets_actions
+from workspaces.tenancy.background import in_each, workspaces_in
 
 
 @shared_task
@@ -11,8 +13,8 @@ def tidy_up(region: str = "") -> None:
     in_each(
         workspaces_in(region),
         presence.forget_expired,
-        tying.forget_unanswered,
-        releasing.release_abandoned,
-        runs.forget_expired,
-        settling.forget_unclaimed,
+        attribution.forget_unanswered,
+        tickets_actions.release_abandoned,
+        runs_actions.forget_expired,
+        outcomes_actions.forget_unclaimed,
     )

@@ -5,17 +5,18 @@ from django.utils.html import conditional_escape
 from django.utils.safestring import SafeString, mark_safe
 
 from memories import agent_text
-from memories.actions.deciding import seen_token
-from memories.models import Concern, Memory, Reason
-from memories.pages import explaining, markdown
+from memories.actions.decide import seen_token
+from memories.models import Memory
 from memories.review import queue
-from workspaces.actors import Actor
+from memories.review.models import Concern, Reason
+from memories.views import formatting, memories
+from workspaces.tenancy.actors import Actor
 
 register = template.Library()
 
-register.filter("markdown", markdown.render)
+register.filter("markdown", formatting.render)
 register.filter("evidence", agent_text.evidence)
-register.filter("explained", explaining.explain)
+register.filter("explained", memories.explain)
 register.filter("seen", seen_token)
 
 # Each reason's icon and tone.

@@ -5,9 +5,8 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
-from memories.models import Memory
-from memories.models.signed import Signed
-from workspaces import scope
+from memories.models import Memory, Signed
+from workspaces.tenancy import scope
 
 
 class Outcome(models.TextChoices):
@@ -247,5 +246,5 @@ class Item(scope.Regional):
         return f"item {self.pk}"
 
     @property
-    def lesson(self) -> dict[str, Any]:
+    def wording(self) -> dict[str, Any]:
         return (self.payload or {})["lesson"]

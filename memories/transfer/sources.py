@@ -1,16 +1,48 @@
-"""A memory's sources: all the files that say it. Each has an `Origin`, and `Memory.source` names one."""
+"""The files that say a memory, and the hashes by which each section is known again."""
 
+import hashlib
+import json
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
-from memories.client import note_files
-from memories.models import Memory
-from memories.models.memory import LIVE
-from memories.transfer import marks
+from memories.client.notes import files
+from memories.models import CONTENT_FIELDS, LIVE, Kind, Memory
 from memories.transfer.models import Import, Item, Origin
+
+TEXT_FIELDS = ("title", "body", "why")
+# Among the marks of a section whose memory has its title from another file.
+COPY = "is_copy"
+# Among a section's marks, those of its paths one by one.
+EACH_PATH = "each_path"
+EMPTY: dict[str, Any] = dict.fromkeys(CONTENT_FIELDS, "") | {
+    "kind": Kind.FACT.value,
+    "paths": [],
+    "tags": [],
+    "expires_on": None,
+}
+
+
+def mark(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def content_of(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: fields.get(name) or empty for name, empty in EMPTY.items()}
+
+
+def marks_of(fields: Mapping[str, Any]) -> dict[str, str]:
+    return {name: mark(value)[:12] for name, value in content_of(fields).items()}
+
+
+def gist_of(fields: Mapping[str, Any]) -> str:
+    return mark(fields["body"].split())
+
+
+# A memory's sources: all the files that say it. Each has an `Origin`, and `Memory.source` names one.
 
 
 def update_named_source(memory_ids: Iterable[UUID | str | None]) -> None:
@@ -43,7 +75,7 @@ def repeats(items: Iterable[Item]) -> Iterator[Item]:
     texts = set()
     files: dict[object, str] = {}
     for item in items:
-        text = item.fingerprint, item.lesson["domain"]
+        text = item.fingerprint, item.wording["domain"]
         first = files.setdefault(_section(item), item.file.path) if _tool(item.file.path) else ""
         if text in texts or _are_for_two_tools(first, item.file.path):
             yield item
@@ -63,14 +95,14 @@ def _with_text_of(job: Import, items: list[Item]) -> QuerySet[Origin]:
 
 def _section(item: Item) -> tuple[str, str, str]:
     """The file's own heading is no part of it, since that often names the tool."""
-    return item.key, item.gist, marks.marks_of(item.lesson)["paths"]
+    return item.key, item.gist, marks_of(item.wording)["paths"]
 
 
 def _tool(path: str) -> str:
-    label = note_files.format_of(path)
-    if label == note_files.AGENTS:
+    label = files.format_of(path)
+    if label == files.AGENTS:
         return posixpath.basename(path)
-    return label if note_files.is_rules(label) else ""
+    return label if files.is_rules(label) else ""
 
 
 def _are_for_two_tools(one: str, other: str) -> bool:

@@ -1,19 +1,37 @@
-"""What was sent, as a list of files. It stays in memory on its way to the region's database."""
+"""What was sent, as a list of files."""
 
 import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from memories.client import note_files
-from memories.client.note_files import IMPORT_MEGABYTES, MANIFEST, MOST_FILES, PROJECT_SIGNS
-from memories.intake.documents import read_json
-from memories.intake.reader import Reader
-from workspaces.bodies import MEGABYTE
+import psycopg
+
+from memories.client.notes.files import (
+    IMPORT_MEGABYTES,
+    MANIFEST,
+    MOST_FILES,
+    PROJECT_SIGNS,
+    choose,
+    format_of,
+    is_project,
+    left_out,
+    with_imports,
+)
+from memories.transfer.models import File
+from memories.validation.reader import Reader, read_json
+from workspaces.auth.limits import MEGABYTE
 from workspaces.errors import Invalid
+from workspaces.tenancy import scope
+
+STORE = f"UPDATE {File._meta.db_table} SET data = %b WHERE id = %s"
+LOAD = f"SELECT data FROM {File._meta.db_table} WHERE id = %s"
+# Smaller ones go with their rows, many in one statement.
+LARGE = MEGABYTE // 10
 
 LONGEST_PATH = 500
 MOST_ZIP_ENTRIES = 100_000
@@ -22,6 +40,35 @@ ZIP_ENTRY = b"PK\x01\x02"
 # Only these can be unpacked a bounded piece at a time.
 ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError, OverflowError)
+
+
+# A file's bytes, to and from the database in binary. Django sends hex, and copies it several times.
+
+
+def create(files: list[File]) -> None:
+    large = [(file, file.data) for file in files if len(file.data or b"") > LARGE]
+    for file, _ in large:
+        file.data = None
+    File.objects.bulk_create(files, batch_size=100)
+    with _cursor() as cursor:
+        for file, data in large:
+            cursor.execute(STORE, [data, file.pk])
+
+
+def load(file: File) -> bytes | None:
+    """None once it has been parsed."""
+    with _cursor() as cursor:
+        return cursor.execute(LOAD, [file.pk], binary=True).fetchone()[0]
+
+
+@contextmanager
+def _cursor() -> Iterator[Any]:
+    database = scope.writable()
+    with database.wrap_database_errors, psycopg.Cursor(database.connection) as cursor:
+        yield cursor
+
+
+# What was sent, as a list of files. It stays in memory on its way to the region's database.
 
 
 @dataclass
@@ -89,11 +136,11 @@ class _Zip:
             chosen = [path for path in self.entries if path != MANIFEST]
         else:
             self._leave_wrapper()
-            chosen = note_files.choose(self.entries, is_project=note_files.is_project(self.entries))
+            chosen = choose(self.entries, is_project=is_project(self.entries))
         if len(chosen) + len(self.upload.files) > MOST_FILES:
             raise Invalid(f"It has {len(chosen):,} files; the limit for an import is {MOST_FILES:,}.")
-        files = dict(note_files.with_imports(chosen, self._read))
-        others = note_files.left_out(self.entries, {*files, *self.upload.unread, MANIFEST})
+        files = dict(with_imports(chosen, self._read))
+        others = left_out(self.entries, {*files, *self.upload.unread, MANIFEST})
         self.upload.left_out += map(tidy_path, others)
         return files.items()
 
@@ -109,7 +156,7 @@ class _Zip:
             "CLAUDE.md",
             "README.md",
         }.isdisjoint(inner):
-            is_own_folder = any(note_files.format_of(f"{top}/0.md") or top[:1] == "." for top in tops)
+            is_own_folder = any(format_of(f"{top}/0.md") or top[:1] == "." for top in tops)
             self.entries = self.entries if is_own_folder else inner
 
     def _read(self, path: str) -> bytes | None:

@@ -2,11 +2,12 @@
 
 import pytest
 
-from memories.models import Memory, Repository, Status
+from memories.models import Memory, Status
+from memories.repositories.models import Repository
 from memories.search import sql
-from memories.search.among import Among
-from workspaces import scope
+from memories.search.candidates import Filters
 from workspaces.actions.domains import create_domain
+from workspaces.tenancy import scope
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def test_sql_by_hand_reads_only_the_readable_domains(team, secret):
     for person, count in ((team.member, 1), (team.owner, 0)):
         with scope.enter(person.actor):
             assert len(sql.fetch(Memory, "TRUE")) == count
-            assert len(Among.with_status(Status.ACTIVE, domains=[secret.pk]).domains) == count
+            assert len(Filters.with_status(Status.ACTIVE, domains=[secret.pk]).domains) == count
 
 
 def test_hooks_hear_of_no_repository_of_a_restricted_domain(team, secret):

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import connections
 
 from memories.models import Memory
-from workspaces import scope
+from workspaces.tenancy import scope
 
 REGIONAL = [model for model in apps.get_models() if model._meta.app_label in settings.REGIONAL_APPS]
 

@@ -6,22 +6,23 @@ import pytest
 from django.db import transaction
 from django.test import Client
 
-from memories.actions.deciding import Choice, Ruling, decide
-from memories.actions.repositories import enable_webhook
-from memories.mcp.toolsets import FULL
-from memories.models import Memory, Repository
+from memories.actions.decide import Choice, Ruling, decide
+from memories.mcp.protocol import FULL
+from memories.models import Memory
+from memories.repositories.actions import enable_webhook
+from memories.repositories.models import Repository
 from tests.access.routes import all_routes
 from tests.insights import walk as insights
 from tests.teamwork import walk as teamwork
 from tests.transfer import walk as transfer
-from workspaces import scope
-from workspaces.access import Rule
 from workspaces.actions.domains import create_domain
 from workspaces.actions.groups import create_group
 from workspaces.actions.invitations import invite
 from workspaces.actions.keys import create_key, revoke_key
 from workspaces.actions.members import remove_member
+from workspaces.auth.access import Rule
 from workspaces.models import Role
+from workspaces.tenancy import scope
 
 MARKER = "zanzibar"
 RULES = [(route, method, rule) for route in all_routes() for method, rule in route.rules.items()]

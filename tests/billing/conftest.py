@@ -3,7 +3,7 @@ import pytest
 from tests.billing.fake import Stripe
 from tests.billing.fake_api import KEY, application
 from tests.billing.shop import SECRET, Shop
-from tests.signon.loopback import OTHER_SITE, web_server
+from tests.sso.loopback import OTHER_SITE, web_server
 
 
 @pytest.fixture(autouse=True)

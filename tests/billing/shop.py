@@ -6,7 +6,7 @@ import time
 
 from django.test import Client
 
-from billing.actions import limits, operating
+from billing.actions import plans
 from billing.models import Plan
 from workspaces.models import User
 
@@ -40,15 +40,15 @@ class Shop:
         self.free = Plan.objects.create(name="Free", is_default=True, seat_limit=2, memory_limit=5)
         self.basic = self.sell("Team", 1000, seat_limit=10, memory_limit=1000)
         self.large = self.sell("Business", 2500, trial_days=14)
-        limits.refresh(team.workspace)
+        plans.refresh(team.workspace)
 
     def sell(self, name, amount, currency="usd", **fields):
         price_id = self.stripe.price(amount, currency=currency)["id"]
-        return Plan.objects.create(name=name, price_id=price_id, **operating.read_price(price_id), **fields)
+        return Plan.objects.create(name=name, price_id=price_id, **plans.read_price(price_id), **fields)
 
     @property
     def account(self):
-        return limits.account_of(self.team.workspace)
+        return plans.account_of(self.team.workspace)
 
     @property
     def subscription(self):

@@ -1,7 +1,7 @@
 import pytest
 
 from billing.models import Plan
-from tests.cast import Team, said
+from tests.support.cast import Team, said
 from workspaces.actions.invitations import invite
 from workspaces.actions.workspaces import create_workspace
 from workspaces.models import Role

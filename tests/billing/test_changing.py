@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from billing.models import Plan
-from tests.cast import said
+from tests.support.cast import said
 
 
 @pytest.fixture(autouse=True)

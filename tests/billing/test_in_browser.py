@@ -6,8 +6,8 @@ from django.db import connections
 from playwright.sync_api import expect
 
 from billing import tasks
-from tests.remote import PASSWORD
-from tests.signon.loopback import web_server
+from tests.sso.loopback import web_server
+from tests.support.remote import PASSWORD
 
 pytestmark = pytest.mark.committed
 

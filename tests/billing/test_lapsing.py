@@ -4,7 +4,7 @@ import pytest
 
 from billing import tasks
 from billing.models import Account
-from tests.cast import later
+from tests.support.cast import later
 from workspaces.actions.workspaces import delete_workspace, erase_deleted, restore_workspace
 
 

@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from billing import tasks
 from billing.checks import check_billing
+from billing.gateway import money
 from billing.models import Account, Plan
-from billing.money import money
 from tests.billing.shop import as_operator, deliver
-from tests.cast import later
-from tests.server import ROOT
+from tests.support.cast import later
+from tests.support.server import ROOT
 
 MONEY = re.compile(r"stripe|billing|price|invoice|subscri|payment|trial", re.IGNORECASE)
 

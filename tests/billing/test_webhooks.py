@@ -12,7 +12,7 @@ from billing import tasks
 from billing.models import Account
 from tests.billing.fake import OVER
 from tests.billing.shop import deliver, post, signed
-from tests.cast import at_once, later
+from tests.support.cast import at_once, later
 
 HAPPENINGS = ["renew", "fail", "pay", "add a seat", "switch plan", "give notice", "cancel"]
 OWN_BOOKKEEPING = ("checked_at", "told")

@@ -9,8 +9,8 @@ import subprocess
 import termios
 import time
 
-from tests import tools
 from tests.client.machine import PATIENCE_SECONDS
+from tests.support import tools
 
 LESSON = {"title": "Refund totals are rounded once", "body": "Round after summing, or cents go missing."}
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.client.listeners import listening
 from tests.client.machine import Machine
-from tests.remote import Remote
+from tests.support.remote import Remote
 
 WORKSPACE = "lore-client"
 

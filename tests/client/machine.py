@@ -6,7 +6,7 @@ import subprocess
 import sys
 import uuid
 
-from memories.pages.download import one_file
+from memories.views.downloads import one_file
 
 PATIENCE_SECONDS = 180
 

@@ -10,12 +10,12 @@ import pytest
 from mcp import Client, StdioServerParameters
 from playwright.sync_api import expect
 
-from memories.actions.asking import HELD_OUT
+from memories.search.actions import HELD_OUT
 from tests.client import agents, dialects, models
 from tests.client.agents import LESSON
 from tests.client.listeners import listening
 from tests.client.machine import PATIENCE_SECONDS
-from tests.remote import Remote, run_async
+from tests.support.remote import Remote, run_async
 
 PROMPT = "Why does the refund webhook from Paywell time out on staging?"
 ERROR = "ImportError: libvips.so.42: cannot open shared object file"

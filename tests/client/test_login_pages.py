@@ -8,13 +8,13 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from memories.pages.download import one_file
-from tests.cast import at_once
+from memories.views.downloads import one_file
+from tests.support.cast import at_once
 from workspaces import tasks
 from workspaces.actions.members import add_member, remove_member
-from workspaces.actors import Actor
 from workspaces.models import Login, Role, Workspace
 from workspaces.oauth.models import Scope
+from workspaces.tenancy.actors import Actor
 
 
 class Terminal:

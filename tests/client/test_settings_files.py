@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memories.client.settings import tables
-from memories.client.settings.entries import McpTable
+from memories.client.settings import toml
+from memories.client.settings.agents import McpTable
 from memories.client.settings.jsonc import Document
 
 TEXT = st.text('ab"\\/*,{}[]#\n é', max_size=6)
@@ -111,7 +111,7 @@ def test_toml_gains_one_table_and_comes_back_byte_for_byte(snippets, newline):
 )
 def test_toml_that_cannot_safely_be_added_to_is_refused(text, has_tomllib, monkeypatch):
     if not has_tomllib:
-        monkeypatch.setattr(tables, "sys", type("Python", (), {"version_info": (3, 9)}))
+        monkeypatch.setattr(toml, "sys", type("Python", (), {"version_info": (3, 9)}))
 
     with pytest.raises(ValueError, match=r"line|end of document"):
         TABLE.added(text, force=True)

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from memories.client import wire
+from memories.client import server
 from tests.client.dialects import DIALECTS, Claude, Codex, Copilot, Cursor, Gemini, VSCode
 from tests.client.listeners import listening, say_nothing, trickle
 from tests.client.machine import PATIENCE_SECONDS
@@ -105,11 +105,11 @@ def test_a_proxy_is_used_but_not_for_this_machine(machine, recorder, stranger):
 
 
 def test_a_proxy_gets_its_password_and_is_left_out_where_no_proxy_says(stranger, recorder, monkeypatch):
-    monkeypatch.setattr(wire, "LOOPBACK", ())
+    monkeypatch.setattr(server, "LOOPBACK", ())
     monkeypatch.setenv("http_proxy", stranger.url.replace("://", "://ann:p%40ss@"))
     for exempt in ("other.example", "127.0.0.1"):
         monkeypatch.setenv("no_proxy", exempt)
-        wire.send(f"{recorder.url}/api/v1/hooks", b"{}", {}, 10).close()
+        server.send(f"{recorder.url}/api/v1/hooks", b"{}", {}, 10).close()
 
     assert [one.headers["Proxy-Authorization"] for one in stranger.heard] == ["Basic YW5uOnBAc3M="]
     assert [one.headers.get("Proxy-Authorization") for one in recorder.heard] == [None]
@@ -120,7 +120,7 @@ def test_a_proxy_is_asked_for_a_tunnel_and_never_sees_the_key(monkeypatch):
         monkeypatch.setenv("https_proxy", f"http://ann:p%40ss@127.0.0.1:{proxy.getsockname()[1]}/")
         monkeypatch.setenv("no_proxy", "")
         with pytest.raises(TimeoutError):
-            wire.send("https://lore.example/api/v1/hooks", b"{}", {"Authorization": KEY}, 0.2)
+            server.send("https://lore.example/api/v1/hooks", b"{}", {"Authorization": KEY}, 0.2)
         with proxy.accept()[0] as connection:
             heard = connection.recv(4096).decode()
 

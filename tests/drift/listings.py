@@ -3,7 +3,7 @@
 import hashlib
 
 from memories.client.sketch import sketch
-from memories.models import Anchor
+from memories.drift.models import Anchor
 from tests.drift.checkouts import REPO, code
 
 FILES = ["README.md", "src/billing/invoice.py", "src/billing/tax.py", "src/cart.py", "docs/deploy.md"]

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memories.drift import mentions, paths
+from memories.drift.resolve import Resolver
 from memories.models import Memory
-from memories.review.drift import mentions, paths
-from memories.review.drift.resolving import Resolver
 
 FILES = [
     *("README.md", "Makefile", ".env.example", "package.json", "docs/Getting started.md", "docs/部署.md"),

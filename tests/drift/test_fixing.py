@@ -1,24 +1,25 @@
 import pytest
 
-from memories.actions import deciding, undoing
-from memories.review import drift
+from memories.actions import decide
+from memories.actions import undo as undo_actions
+from memories.drift.fix import fixed_content
 from tests.drift.checkouts import code
 from tests.drift.listings import anchors, learn, told
-from workspaces.errors import Clash, Denied
+from workspaces.errors import Conflict, Denied
 
 TAX = "src/billing/tax.py"
 VAT = "src/billing/vat.py"
-FIX = deciding.Ruling(deciding.Choice.FIX)
+FIX = decide.Ruling(decide.Choice.FIX)
 
 
 def fix(person, memory):
     with person.team.scope():
-        return deciding.decide(person.team.memory(memory), FIX, actor=person.actor)
+        return decide.decide(person.team.memory(memory), FIX, actor=person.actor)
 
 
 def undo(person, decision):
     with person.team.scope():
-        undoing.undo(decision, actor=person.actor)
+        undo_actions.undo(decision, actor=person.actor)
     person.team.work()
 
 
@@ -54,7 +55,7 @@ def test_the_title_the_reason_and_the_paths_are_fixed_too_and_trust_stays(team, 
     trust = team.teammate.react(memory, "helped")["trust"]
     shop.sync(move={TAX: VAT})
     with team.scope():
-        changes = drift.fixed_content(team.memory(memory))
+        changes = fixed_content(team.memory(memory))
     assert changes == {"title": "Rates in vat.py", "why": VAT, "paths": [VAT, "README.md"]}
     fix(team.member, memory)
     assert team.member.read(memory)["trust"] == pytest.approx(trust, abs=0.001)
@@ -84,7 +85,7 @@ def test_a_corrected_item_leaves_the_queue_at_once_and_returns_on_undo(team, sho
     warnings = team.member.warnings(memory)
     body = "Nothing rounds" if "delete" in change else f"{TAX} truncates"
     with team.scope():
-        decision, _ = deciding.decide_to_correct(
+        decision, _ = decide.decide_to_correct(
             team.memory(memory), {"body": body}, actor=team.member.actor, version=1
         )
     assert team.member.queue() == []
@@ -98,7 +99,7 @@ def test_only_whoever_may_correct_it_may_fix_it_and_only_once(team, shop):
     with pytest.raises(Denied):
         fix(team.teammate, memory)
     fix(team.member, memory)
-    with pytest.raises(Clash, match="no moved path"):
+    with pytest.raises(Conflict, match="no moved path"):
         fix(team.member, memory)
 
 
@@ -106,7 +107,7 @@ def test_a_fix_that_would_break_a_limit_is_not_offered(team, shop):
     memory = team.member.learn(f"{TAX} {'x' * 180}", "Round last", repo="acme/shop")
     shop.sync(move={TAX: "src/billing/value_added_tax.py"})
     with team.scope():
-        assert drift.fixed_content(team.memory(memory)) == {}
+        assert fixed_content(team.memory(memory)) == {}
 
 
 def test_the_queue_fixes_many_at_once(team, shop):

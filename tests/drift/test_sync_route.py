@@ -3,8 +3,9 @@ import json
 
 import pytest
 
-from memories.actions import repositories
-from memories.models import Entry, Repository
+from memories.drift.models import Entry
+from memories.repositories import actions
+from memories.repositories.models import Repository
 from tests.drift.listings import anchors, learn, object_id
 from workspaces.errors import Denied
 
@@ -59,8 +60,8 @@ def test_an_admin_forgets_a_repository_with_its_warnings_and_leaves_no_name_in_t
     shop.sync(delete=["src/cart.py"])
     with team.scope():
         with pytest.raises(Denied):
-            repositories.forget_repository(Repository.objects.get(), actor=team.curator.actor)
-        repositories.forget_repository(Repository.objects.get(), actor=team.admin.actor)
+            actions.forget_repository(Repository.objects.get(), actor=team.curator.actor)
+        actions.forget_repository(Repository.objects.get(), actor=team.admin.actor)
         assert not Entry.objects.exists()
     assert (team.member.queue(), anchors(team, memory)) == ([], [])
     assert "shop" not in team.workspace.audit.get(action="repository.forgotten").subject

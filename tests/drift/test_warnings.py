@@ -3,7 +3,7 @@ import pytest
 from memories.models import Memory
 from tests.drift.checkouts import code
 from tests.drift.listings import FILES, Lister, anchors, learn, told
-from workspaces import scope
+from workspaces.tenancy import scope
 
 CART = "src/cart.py"
 

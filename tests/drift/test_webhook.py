@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 import pytest
 from django.test import Client
 
-from memories.actions import repositories
-from memories.models import Repository
+from memories.repositories import actions
+from memories.repositories.models import Repository
 from tests.drift.checkouts import code
 from tests.drift.listings import learn, object_id, told
 from workspaces.errors import Denied
@@ -17,7 +17,7 @@ CART = "src/cart.py"
 class Forge:
     def __init__(self, team, head=None):
         with team.scope():
-            self.url, self.secret = repositories.enable_webhook(
+            self.url, self.secret = actions.enable_webhook(
                 "git@forge.invalid:Acme/Shop.git", actor=team.admin.actor
             )
         self.head, self.minute = head or object_id("start"), 0
@@ -92,10 +92,10 @@ def test_an_admin_rotates_and_disables_a_secret_that_is_stored_nowhere(team, for
     with team.scope():
         assert rotated.secret not in str([*Repository.objects.values(), *team.workspace.audit.values()])
         with pytest.raises(Denied):
-            repositories.enable_webhook("acme/shop", actor=team.curator.actor)
+            actions.enable_webhook("acme/shop", actor=team.curator.actor)
         with pytest.raises(Denied):
-            repositories.disable_webhook(Repository.objects.get(), actor=team.curator.actor)
-        repositories.disable_webhook(Repository.objects.get(), actor=team.admin.actor)
+            actions.disable_webhook(Repository.objects.get(), actor=team.curator.actor)
+        actions.disable_webhook(Repository.objects.get(), actor=team.admin.actor)
     assert rotated.github({}, "ping").status_code == 404
 
 

@@ -5,7 +5,7 @@ import re
 from django.apps import apps
 from django.db import models
 
-from memories.models.signed import Signed
+from memories.models import Signed
 from workspaces.models import Membership, User
 
 PERSONAL = re.compile(

@@ -6,9 +6,9 @@ from django.db import connections
 from django.utils import timezone
 
 from memories.insights import tasks as insights
-from memories.models import Decision
-from tests.cast import Person, later
+from memories.review.models import Decision
 from tests.scim.provider import Provider, prove
+from tests.support.cast import Person, later
 from tests.teamwork.agents import ABOUT_POOL, POOL, POOL_BODY, REPO, Agent
 from tests.transfer import files
 from workspaces.actions.groups import create_group
@@ -16,10 +16,10 @@ from workspaces.actions.invitations import invite
 from workspaces.actions.keys import create_key
 from workspaces.actions.members import add_member
 from workspaces.actions.people import ensure_person, mark_verified
-from workspaces.actors import Actor
 from workspaces.erasure import tasks
 from workspaces.models import Role
-from workspaces.signon.models import Connection
+from workspaces.sso.models import Connection
+from workspaces.tenancy.actors import Actor
 
 MARKER = "quixotl"
 NAME, EMAIL = "Quixotl Sample", "quixotl@acme.example"

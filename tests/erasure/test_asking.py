@@ -5,21 +5,21 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from django.urls import reverse
 
-from memories.actions.learning import learn
-from tests.cast import Person, later, said
+from memories.actions.learn import learn
 from tests.erasure.lives import EMAIL, MARKER, NAME, PASSWORD, finish, join, where
 from tests.scim.provider import Provider, prove
-from workspaces import scope
+from tests.support.cast import Person, later, said
 from workspaces.actions.invitations import invite
 from workspaces.actions.members import add_member, remove_member
 from workspaces.actions.people import ensure_person, mark_verified
 from workspaces.actions.workspaces import delete_workspace
 from workspaces.erasure import actions, tasks
 from workspaces.erasure.models import FORMER_MEMBER, Erasure
-from workspaces.errors import Clash
+from workspaces.errors import Conflict
 from workspaces.models import Role, User
-from workspaces.relocation.gates.models import Gate
-from workspaces.signon.actions.joining import auto_join
+from workspaces.regions.relocation.gates.models import Gate
+from workspaces.sso.actions.auto_join import auto_join
+from workspaces.tenancy import scope
 
 
 def erase_own(person, **form):
@@ -176,7 +176,7 @@ def test_a_request_that_was_under_way_is_caught_by_the_second_pass(team):
 def test_what_they_write_after_coming_back_is_theirs(team):
     person = join(team)
     actions.erase_from_workspace(EMAIL, with_writing=True, actor=team.owner.actor)
-    with pytest.raises(Clash, match="still being erased"):
+    with pytest.raises(Conflict, match="still being erased"):
         join(team)
     tasks.go_on()
 

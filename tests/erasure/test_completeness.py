@@ -6,10 +6,11 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.core.management import call_command
 
-from memories.models import Decision, Terms, Vector
-from tests.cast import Team
+from memories.review.models import Decision
+from memories.search.models import Terms, Vector
 from tests.erasure import columns
 from tests.erasure.lives import EMAIL, MARKER, WRITING, finish, join, live_a_full_life, secure_account, where
+from tests.support.cast import Team
 from tests.transfer import files
 from workspaces.actions.members import remove_member
 from workspaces.actions.workspaces import ensure_workspace

@@ -6,15 +6,14 @@ from django.db import models
 from pgvector.django import HalfVectorField
 
 from memories.insights.models import Gap
-from memories.models import Terms, Vector
-from memories.search.hashing import hashed, salt
-from memories.search.terms import terms
-from tests.cast import later
+from memories.search.models import Terms, Vector
+from memories.search.terms import hashed, salt, terms
 from tests.erasure.lives import finish, where
 from tests.insights.working import digest
-from workspaces import scope
+from tests.support.cast import later
 from workspaces.erasure.actions import erase_from_workspace
 from workspaces.erasure.models import FORMER_MEMBER
+from workspaces.tenancy import scope
 
 WORD, SHUNNED = "zanzibarq", "quixotrel"
 QUERY = f"why do refunds round twice in {WORD}"

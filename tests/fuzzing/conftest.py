@@ -35,7 +35,7 @@ def world(team, no_encoder):
 @pytest.fixture
 def tally(request, caplog):
     """Counts what the tries came to, which `pytest -s` shows."""
-    caplog.set_level(logging.ERROR, "config.monitoring.requests")
+    caplog.set_level(logging.ERROR, "config.ops.monitoring.middleware")
     caplog.set_level(logging.ERROR, "django.request")
     counts = Counter()
     yield counts

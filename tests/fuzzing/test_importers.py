@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.transfer import contents, importing, shelving, staging, tasks
-from memories.transfer.reading.notes import Unreadable
+from memories.transfer import actions, readers, stage, tasks, uploads
+from memories.transfer.readers.notes import Unreadable
 from memories.transfer.uploads import Upload
-from tests.fuzzing.measure_shapes import read_whole
+from tests.benchmarks.text_shapes import read_whole
 from tests.fuzzing.mutating import AWKWARD_TEXT, mutated, repeated, spliced
 from tests.fuzzing.runs import examples, no_hang, one_try
 from tests.transfer.files import counts, decision, entries, export, finish, guide, listed, post, zipped
@@ -202,15 +202,15 @@ def test_yaml_anchors_are_not_expanded():
     levels = "".join(f"n{level + 1}: &n{level + 1} [{f'*n{level}, ' * 9}]\n" for level in range(12))
     with no_hang(3):
         [note] = entries("a.md", f"---\nn0: &n0 [a]\n{levels}tags: *n12\n---\nUse UTC.")
-    assert note.lesson["tags"] == ["*n12"]
+    assert note.wording["tags"] == ["*n12"]
 
 
 def test_a_large_file_is_parsed_once_however_many_turns_it_takes(sender, monkeypatch):
-    parsed, read_file = [], staging.read_file
-    monkeypatch.setattr(staging, "read_file", lambda *given: parsed.append(given[0]) or read_file(*given))
-    monkeypatch.setattr(shelving, "BATCH", 2)
-    monkeypatch.setattr(importing, "AT_ONCE_MEGABYTES", 0)
-    monkeypatch.setattr(contents, "LARGE", 0)
+    parsed, read_file = [], readers.read_file
+    monkeypatch.setattr(stage, "read_file", lambda *given: parsed.append(given[0]) or read_file(*given))
+    monkeypatch.setattr(stage, "BATCH", 2)
+    monkeypatch.setattr(actions, "AT_ONCE_MEGABYTES", 0)
+    monkeypatch.setattr(uploads, "LARGE", 0)
     monkeypatch.setattr(tasks, "TURN", 0)
     rows = [{"title": f"Row {number}", "body": "a\0b \ud800"} for number in range(4)]
     rows += [[], {"title": "Long", "body": "One more paragraph.\n\n" * 900}]

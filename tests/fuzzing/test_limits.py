@@ -10,9 +10,9 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from memories.intake.documents import DEEPEST
-from workspaces import bodies
-from workspaces.bodies import MEGABYTE
+from memories.validation.reader import DEEPEST
+from workspaces.auth import limits
+from workspaces.auth.limits import MEGABYTE
 from workspaces.errors import Invalid
 
 CHUNKED = {"HTTP_TRANSFER_ENCODING": "chunked"}
@@ -21,7 +21,7 @@ BULK = "/api/v1/memories/bulk"
 
 def received(path, stream, framing):
     environ = {"REQUEST_METHOD": "POST", "PATH_INFO": path, "wsgi.input": stream} | framing
-    bodies.prepare(environ)
+    limits.prepare(environ)
     return WSGIRequest(environ)
 
 
@@ -35,7 +35,7 @@ def test_a_chunked_body_arrives_whole_and_only_its_start_is_read_unasked(size):
 
 def test_a_chunked_body_is_read_no_further_than_a_byte_past_its_limit():
     stream = io.BytesIO(bytes(30 * MEGABYTE))
-    with pytest.raises(bodies.TooLarge):
+    with pytest.raises(limits.TooLarge):
         received(BULK, stream, CHUNKED).read()
     assert stream.tell() == 20 * MEGABYTE + 1
 

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.mcp.envelope import LEGACY, META, MODERN
-from memories.mcp.toolsets import FULL
-from memories.teamwork.hooks.events import Happening
+from memories.mcp.protocol import FULL, LEGACY, META, MODERN
+from memories.teamwork.hooks.events import EventKind
 from tests.drift.test_webhook import Forge
 from tests.fuzzing import samples
 from tests.fuzzing.mutating import mutated
@@ -75,7 +74,7 @@ def test_the_arguments_of_every_tool(world, tally):
 
 def test_hook_events(world, tally):
     @examples(40)
-    @given(st.sampled_from(list(Happening)), st.data())
+    @given(st.sampled_from(list(EventKind)), st.data())
     def fuzz(kind, data):
         event = data.draw(mutated(samples.hook_event(world) | {"event": kind.value}))
         with one_try():

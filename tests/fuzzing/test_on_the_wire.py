@@ -6,7 +6,7 @@ import pytest
 
 from tests.fuzzing import wire
 from tests.fuzzing.wire import MEGABYTE
-from tests.remote import Remote
+from tests.support.remote import Remote
 
 BULK = "/api/v1/memories/bulk"
 HUGE = 150 * MEGABYTE

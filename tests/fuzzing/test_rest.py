@@ -14,6 +14,7 @@ from schemathesis.specs.openapi import checks
 from tests.fuzzing import samples
 from tests.fuzzing.mutating import AWKWARD_TEXT, mutated
 from tests.fuzzing.runs import examples, one_try
+from tests.transfer import files
 
 # Not that a request outside the schema is refused: Teamlore reads "5" for 5 on purpose.
 CHECKS = [
@@ -23,7 +24,7 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-QUERIES = {"begin_sync": {"repo": samples.REPO}, "report": {"name": "usage"}, "import": {"name": "a.md"}}
+QUERIES = {"begin_sync": {"repo": files.REPO}, "report": {"name": "usage"}, "import": {"name": "a.md"}}
 IN_A_URL = st.sampled_from([text for text in AWKWARD_TEXT if text != "\ud800" and len(text) < 8_000])
 
 

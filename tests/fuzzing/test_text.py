@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.intake.characters import make_visible
-from memories.intake.drafts import BODY_LIMIT
-from memories.intake.secrets import redact
-from memories.review.drift import mentions, paths
-from memories.review.drift.resolving import Resolver
+from memories.drift import mentions, paths
+from memories.drift.resolve import Resolver
+from memories.validation.drafts import BODY_LIMIT
+from memories.validation.reader import make_visible
+from memories.validation.secrets import redact
 from tests.fuzzing.mutating import repeated
 from tests.fuzzing.runs import examples, no_hang
 

@@ -1,11 +1,12 @@
 """Fills the workspace in scope with 90 days of a large team's events, by SQL."""
 
-from memories.insights.gaps import meaning
+from memories.insights import gaps
 from memories.insights.models import Gap, Question
-from memories.models import Concern, Event, Hit, Memory, Reaction, Revision, Search
-from workspaces import scope
+from memories.models import Event, Hit, Memory, Reaction, Revision, Search
+from memories.review.models import Concern
+from workspaces.tenancy import scope
 
-SEARCHES, REACTIONS, LESSONS = 900_000, 90_000, 10_000
+SEARCHES, REACTIONS, MEMORIES = 900_000, 90_000, 10_000
 PEOPLE, REPOS, CLIENTS, GAPS = 100, 40, 5, 2_000
 OURS = "{} WHERE workspace_id = %(workspace_id)s"
 
@@ -32,7 +33,7 @@ def spread(count):
     """Numbered rows, evenly over the 90 days and in their order."""
     return f"""(
         SELECT n, floor(random() * {PEOPLE})::int AS person,
-            floor(random() ^ 2 * {LESSONS})::int + 1 AS lesson,
+            floor(random() ^ 2 * {MEMORIES})::int + 1 AS lesson,
             now() - interval '90 days' * (1 - n::float / {count}) AS created_at
         FROM generate_series(1, {count}) n
     ) spread"""
@@ -45,7 +46,7 @@ def domain_of(lesson):
 
 def insert(model, source, /, **values):
     """A column that is not named gets its field's default."""
-    arguments = {"domains": list(scope.current().domains), "model": meaning.model_name()}
+    arguments = {"domains": list(scope.current().domains), "model": gaps.model_name()}
     values = {"id": "gen_random_uuid()"} | values
     for field in model._meta.concrete_fields:
         if field.column not in values:
@@ -72,7 +73,7 @@ def fill():
 def add_lessons():
     insert(
         Memory,
-        spread(LESSONS),
+        spread(MEMORIES),
         id=made_up_id("memory", "n"),
         domain_id=domain_of("n"),
         short_id="'m' || n",
@@ -130,7 +131,7 @@ def add_searches():
     )
     served = f"""(
         SELECT id, created_at, generate_series(1, found) AS place FROM {OURS.format("memories_search")}
-    ) served, LATERAL (SELECT 1 + abs(hashtext(id::text || place) %% {LESSONS}) AS lesson) chosen"""
+    ) served, LATERAL (SELECT 1 + abs(hashtext(id::text || place) %% {MEMORIES}) AS lesson) chosen"""
     insert(
         Hit,
         served,

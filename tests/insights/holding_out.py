@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from memories.teamwork.models import Arm, Holdout, Run
-from workspaces import scope
+from workspaces.tenancy import scope
 
 PRICES = {"big": {"input": 4, "cached": 0.5, "output": 20}, "*": {"input": 1, "cached": 0, "output": 2}}
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memories.insights.worth.catalogue import FIGURES
-from memories.insights.worth.comparing import compare
-from memories.insights.worth.totals import Tasks
+from memories.insights.worth.comparison import FIGURES, Tasks, compare
 
 JUDGED = 0.7
 # A task's size is log-normal: the largest tenth of tasks spend about half of all tokens.

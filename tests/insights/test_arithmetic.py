@@ -7,10 +7,10 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.insights import cells
+from memories.insights import tallies
 from memories.insights.figures import Unit
-from memories.insights.periods import Period, quarter_of, start_of
-from memories.pages.insights import charts, formats
+from memories.insights.selection import Period, quarter_of, start_of
+from memories.insights.views import charts
 from tests.insights.traffic import percentile
 
 ZONES = st.sampled_from(sorted(available_timezones())).map(ZoneInfo)
@@ -45,10 +45,10 @@ def test_a_morning_is_set_against_the_morning_before():
     st.integers(1, 100),
 )
 def test_percentiles_survive_packing(amounts, percent):
-    packed = cells.pack(cells.make((1, 0, value, amount) for value, amount in amounts.items()))
+    packed = tallies.pack(tallies.make((1, 0, value, amount) for value, amount in amounts.items()))
     values = [value for value, amount in amounts.items() for _ in range(amount)]
 
-    assert cells.percentile(cells.unpack(packed), percent) == percentile(values, percent)
+    assert tallies.percentile(tallies.unpack(packed), percent) == percentile(values, percent)
 
 
 @given(st.integers(0, 10**12), st.sampled_from([Unit.COUNT, Unit.SECONDS, Unit.MILLISECONDS]))
@@ -77,4 +77,4 @@ def test_a_line_breaks_off_where_there_is_no_data():
     ],
 )
 def test_numbers_are_short_and_never_round_to_all_or_none(value, unit, text):
-    assert formats.brief(value, unit) == text
+    assert charts.brief(value, unit) == text

@@ -1,11 +1,11 @@
-from memories.actions import asking
-from memories.insights.gaps import meaning
+from memories.insights import gaps as insights_gaps
 from memories.insights.models import Gap
 from memories.models import Occasion
-from tests.cast import later
+from memories.search import actions
 from tests.insights.working import choose, digest, metrics, sheet, totals
-from workspaces import scope
+from tests.support.cast import later
 from workspaces.actions.domains import create_domain
+from workspaces.tenancy import scope
 
 SIGNING, SIGNED = "who signs the Android release", "how is the Android release signed"
 PRINTER = "label printer prints blank labels"
@@ -43,7 +43,7 @@ def test_questions_that_mean_the_same_are_one_gap_and_nobody_is_named(team):
 def test_a_silent_hook_is_no_search_and_no_gap(team):
     choose(team, keeps_prompts=True)
     with scope.enter(team.member.actor) as actor:
-        asking.offer(Occasion.PROMPT, SIGNING, actor=actor)
+        actions.offer(Occasion.PROMPT, SIGNING, actor=actor)
     digest(team)
 
     assert totals(team.viewer, "searches", "unanswered", "offered", "open_gaps", "active_people") == (
@@ -118,7 +118,7 @@ def test_questions_wait_for_the_encoder_and_are_grouped_again_by_a_new_model(tea
     no_encoder()
     with later(days=1):
         digest(team)
-        monkeypatch.setattr(meaning, "model_name", lambda: "another")
+        monkeypatch.setattr(insights_gaps, "model_name", lambda: "another")
         digest(team)
         assert [times for _, times in gaps(team.viewer)] == [2]
     with team.scope():

@@ -1,10 +1,8 @@
 import numpy as np
 import pytest
 
-from memories.insights.worth import intervals
-from memories.insights.worth.catalogue import COST, FIGURES, PASS_RATE
-from memories.insights.worth.comparing import Finding, compare
-from memories.insights.worth.totals import Tasks
+from memories.insights.worth import comparison
+from memories.insights.worth.comparison import COST, FIGURES, PASS_RATE, Finding, Tasks, compare
 from tests.insights.simulating import WITHOUT, WORLDS, World, coverage, truth
 
 
@@ -29,13 +27,13 @@ def test_a_huge_holdout_finds_the_truth_itself():
 
 def test_known_values():
     def of(passed, count):
-        return intervals.share(np.arange(count) < passed, np.ones(count))
+        return comparison.share(np.arange(count) < passed, np.ones(count))
 
-    change = intervals.difference(of(56, 70), of(48, 80))
+    change = comparison.difference(of(56, 70), of(48, 80))
 
     assert (change.low, change.high) == pytest.approx((0.0524, 0.3339), abs=1e-4)
     assert (of(0, 20).low, of(0, 20).high) == pytest.approx((0, 0.1611), abs=1e-4)
-    assert [intervals.student(one) for one in (4, 10, 100)] == pytest.approx([2.776, 2.228, 1.984], abs=0.01)
+    assert [comparison.student(one) for one in (4, 10, 100)] == pytest.approx([2.776, 2.228, 1.984], abs=0.01)
 
 
 def test_as_many_more_runs_as_it_asks_for_usually_do_tell():

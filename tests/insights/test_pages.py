@@ -4,9 +4,9 @@ import pytest
 from django.db import connections
 from django.test.utils import CaptureQueriesContext
 
-from memories.insights.catalogue import FIGURES
-from tests.cast import later
+from memories.insights.figures import FIGURES
 from tests.insights.working import digest, metrics, sheet, soon
+from tests.support.cast import later
 
 pytestmark = pytest.mark.usefixtures("no_encoder")
 PAGES = ["overview", "usage", "sharing", "trust", "gaps", "metric_rows"]

@@ -1,14 +1,14 @@
 import pytest
 
-from memories.actions import asking
-from memories.insights.catalogue import FIGURES
+from memories.insights.figures import FIGURES
 from memories.models import Occasion, Reaction, Search
-from tests.cast import later
+from memories.search import actions
 from tests.insights.working import choose, digest, metrics, sheet, soon, totals
-from tests.relocation.moving import run_until, start
-from workspaces import scope
+from tests.regions.relocation.moving import run_until, start
+from tests.support.cast import later
 from workspaces.actions.domains import create_domain
-from workspaces.relocation.models import Stage
+from workspaces.regions.relocation.models import Stage
+from workspaces.tenancy import scope
 
 pytestmark = pytest.mark.usefixtures("no_encoder")
 
@@ -22,7 +22,7 @@ def test_turning_text_off_erases_it_keeps_the_figures_and_is_audited(team):
     team.admin.submit("privacy", keeps_queries="on", keeps_prompts="on", retention_days=30)
     team.member.search("a question")
     with scope.enter(team.member.actor) as actor:
-        asking.offer(Occasion.PROMPT, "a prompt", actor=actor)
+        actions.offer(Occasion.PROMPT, "a prompt", actor=actor)
     assert kept(team) == ["a prompt", "a question"]
 
     team.admin.submit("privacy", keeps_queries="on", retention_days=30)
@@ -46,7 +46,7 @@ def test_a_search_that_was_under_way_loses_its_text_too(team):
     assert before.workspace.keeps_queries
     choose(team, keeps_queries=False)
     with scope.enter(before):
-        asking.ask({"query": "a question"}, actor=before)
+        actions.ask({"query": "a question"}, actor=before)
     assert kept(team) == ["a question"]
 
     digest(team)

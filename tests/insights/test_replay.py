@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 
 import time_machine
 
-from memories.insights.catalogue import FIGURES
+from memories.insights.figures import FIGURES
 from memories.insights.models import Tally
-from memories.insights.rows import BEHIND
+from memories.insights.report import BEHIND
 from memories.models import Search
 from tests.insights.traffic import Traffic
 from tests.insights.working import choose, digest, metrics, sheet

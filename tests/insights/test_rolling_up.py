@@ -6,13 +6,13 @@ import time_machine
 from django.db import connections
 from django.utils import timezone
 
-from memories.actions.asking import ask
 from memories.insights import retention, rollup, tasks
 from memories.insights.models import Progress, Tally
 from memories.models import Search
-from tests.cast import at_once, later
+from memories.search.actions import ask
 from tests.insights.working import choose, digest, soon, totals
-from workspaces import scope
+from tests.support.cast import at_once, later
+from workspaces.tenancy import scope
 
 pytestmark = pytest.mark.usefixtures("no_encoder")
 BASICS = ("searches", "answered", "learned", "reactions")

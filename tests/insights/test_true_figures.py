@@ -6,9 +6,9 @@ import time_machine
 from django.test import Client
 from django.utils import timezone
 
-from tests.forms import OpenForm, open_form, words_on
 from tests.insights.test_gaps import SIGNING
 from tests.insights.working import digest, soon, totals
+from tests.support.forms import OpenForm, open_form, words_on
 from tests.transfer import files
 from workspaces.actions import groups, members
 from workspaces.models import Role

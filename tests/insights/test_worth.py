@@ -6,11 +6,11 @@ from django.db import connections
 from django.test.utils import CaptureQueriesContext
 
 from memories.teamwork.models import Arm, Run
-from tests.cast import said
 from tests.insights.holding_out import PRICES, fill
+from tests.support.cast import said
 from tests.teamwork.agents import Agent
-from workspaces import scope
 from workspaces.actions.domains import create_domain
+from workspaces.tenancy import scope
 
 
 @pytest.fixture

@@ -7,15 +7,16 @@ import uuid
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from memories.actions import asking, curating, recording
-from memories.actions.learning import learn
-from memories.actions.reacting import react
+from memories.actions import curate
+from memories.actions.learn import learn
+from memories.actions.react import react
 from memories.models import Occasion, Search
+from memories.search import actions, log
 from memories.search.ranking import Match
-from workspaces import scope
 from workspaces.actions.keys import create_key
-from workspaces.actors import Actor, Running
 from workspaces.models import Role
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor, RunContext
 
 WORDS = ["gateway", "invoice", "printer", "thumbnail", "webhook", "cronjob", "sitemap", "bastion"]
 REPOS = ["acme/shop", "acme/app", ""]
@@ -45,7 +46,7 @@ class Traffic:
         ]
 
     def _agent(self, person, client, model):
-        return replace(person.actor, key=person.key, client=client, run=Running(uuid.uuid4(), model=model))
+        return replace(person.actor, key=person.key, client=client, run=RunContext(uuid.uuid4(), model=model))
 
     def act(self, at):
         acts = {self.learn: 2, self.search: 8, self.offer: 2, self.react: 6, self.review: 2}
@@ -60,16 +61,14 @@ class Traffic:
         self.diary.append(self.lessons[memory])
 
     def search(self, at, agent, repo):
-        answer = asking.ask({"query": self._question(), "repo": repo, "limit": 2}, actor=agent)
+        answer = actions.ask({"query": self._question(), "repo": repo, "limit": 2}, actor=agent)
         self._served("search", at, agent, repo, answer)
 
     def offer(self, at, agent, repo):
         """A hook or a brief, which gives the latest lesson or stays silent."""
-        answer = asking.Answer("", [Match(list(self.lessons)[-1])] * self.chance.randint(0, 1), False, [])
+        answer = actions.Answer("", [Match(list(self.lessons)[-1])] * self.chance.randint(0, 1), False, [])
         occasion = self.chance.choice([Occasion.PROMPT, Occasion.FAILURE, Occasion.BRIEF])
-        recording.record(
-            occasion, answer.matches, answer.text, repo=repo, started=time.monotonic(), actor=agent
-        )
+        log.record(occasion, answer.matches, answer.text, repo=repo, started=time.monotonic(), actor=agent)
         self._served("offer", at, agent, repo, answer)
 
     def react(self, at, agent, repo):
@@ -98,12 +97,12 @@ class Traffic:
         memory = next((one.facts["memory"] for one in self.doubts[:-1] if not one.facts["closed"]), None)
         with scope.enter(self.team.curator.actor) as curator:
             if memory:
-                curating.keep(memory, actor=curator)
+                curate.keep(memory, actor=curator)
                 doubt = self._doubt(memory)
                 doubt.facts["closed"] = at
                 waited = {"seconds": int((at - doubt.at).total_seconds())}
                 self.diary.append(replace(doubt, kind="decision", at=at, facts=waited))
-                curating.verify(memory, actor=curator)
+                curate.verify(memory, actor=curator)
                 self.lessons[memory].facts["is_verified"] = True
 
     def _domain(self):

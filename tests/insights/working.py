@@ -9,8 +9,8 @@ import time_machine
 from django.utils import timezone
 
 from memories.insights import tasks
-from memories.insights.privacy import set_privacy
-from workspaces import scope
+from memories.insights.retention import set_privacy
+from workspaces.tenancy import scope
 
 USUAL = {"keeps_queries": True, "keeps_prompts": False, "measures_members": False, "retention_days": 90}
 

@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from tests.forms import OpenForm, open_form, words_on
+from tests.support.forms import OpenForm, open_form, words_on
 
 RULE = {"title": "Deploys", "body": "Deploy on Tuesdays"}
 

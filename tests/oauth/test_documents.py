@@ -7,7 +7,7 @@ import requests
 
 from tests.oauth.agent import Agent
 from tests.oauth.listener import Listener
-from workspaces.oauth.documents import FETCHES_A_MINUTE
+from workspaces.oauth.clients import FETCHES_A_MINUTE
 
 ADDRESS = "https://agent.example/client.json"
 DOCUMENT = {

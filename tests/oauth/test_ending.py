@@ -3,11 +3,11 @@ from django.test import Client
 from django.urls import reverse
 
 from tests.oauth.agent import Agent, error_of
-from workspaces.accounts import password_link
 from workspaces.actions import keys
 from workspaces.actions.members import add_member, change_role, remove_member
 from workspaces.actions.people import set_active
 from workspaces.actions.workspaces import delete_workspace, erase_deleted
+from workspaces.auth.accounts import password_link
 from workspaces.models import Role
 from workspaces.oauth import tasks
 from workspaces.oauth.models import Grant, Token

@@ -14,8 +14,8 @@ from playwright.sync_api import expect
 
 from tests.oauth.agent import Agent, query_of
 from tests.oauth.listener import Listener
-from tests.remote import PASSWORD, Remote
-from tests.server import wait_for
+from tests.support.remote import PASSWORD, Remote
+from tests.support.server import wait_for
 
 CURSOR = "cursor://anysphere.cursor-mcp/oauth/callback"
 

@@ -2,8 +2,8 @@ import pytest
 
 from tests.oauth.agent import CALLBACK, Agent, error_of, register
 from workspaces.oauth import tasks
-from workspaces.oauth.endpoints import REGISTRATIONS_A_MINUTE
 from workspaces.oauth.models import Client
+from workspaces.oauth.views import REGISTRATIONS_A_MINUTE
 
 pytestmark = pytest.mark.usefixtures("team")
 

@@ -5,17 +5,18 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from memories.models import Hit, Memory, Reason
+from memories.models import Hit, Memory
 from memories.review import concerns
-from tests.cast import later
+from memories.review.models import Reason
 from tests.insights.working import digest
 from tests.oauth.agent import Agent as OAuthClient
+from tests.support.cast import later
 from tests.teamwork.agents import Agent
 from tests.transfer import files
-from workspaces import scope
 from workspaces.actions import domains, groups, invitations
 from workspaces.models import Role
-from workspaces.signon.actions.domains import claim_domain
+from workspaces.sso.actions.domains import claim_domain
+from workspaces.tenancy import scope
 
 WIDE = f"""
 ```python
@@ -98,9 +99,9 @@ def _add_people(team, words):
 
 
 def _add_memories(team, author, words):
-    old = author.ok("POST", "memories", words.lesson("0"))["id"]
-    flagged = author.ok("POST", "memories", words.lesson("1") | {"supersedes": old})["id"]
-    first, second, unused = (author.ok("POST", "memories", words.lesson(start))["id"] for start in "234")
+    old = author.ok("POST", "memories", words.wording("0"))["id"]
+    flagged = author.ok("POST", "memories", words.wording("1") | {"supersedes": old})["id"]
+    first, second, unused = (author.ok("POST", "memories", words.wording(start))["id"] for start in "234")
     with team.scope(), scope.changing():
         # The judge of conflicts reads English, and time cannot be waited for.
         pair = {"other": team.memory(second), "data": {"kind": "their numbers differ"}}

@@ -1,10 +1,13 @@
 """Multiplies the sample workspace in SQL, since learning 100,000 memories would take far longer."""
 
+from memories.drift.models import Anchor
 from memories.insights import rollup
-from memories.models import Anchor, Concern, Event, Hit, Memory, Reaction, Revision, Search, Terms, Vector
-from memories.search import census, sql, words
+from memories.models import Event, Hit, Memory, Reaction, Revision, Search
+from memories.review.models import Concern
+from memories.search import corpus_stats, sql, word_index
+from memories.search.models import Terms, Vector
 from memories.teamwork.models import Run, Ticket
-from workspaces import scope
+from workspaces.tenancy import scope
 
 MEMORIES = 100_000
 # Of the memories, each of these is a share.
@@ -18,15 +21,15 @@ def multiply(team):
         team.add(f"Sample Person {number}")
     with team.scope():
         with scope.writing():
-            words.make_room_for_many()
+            word_index.make_room_for_many()
             # Checking each foreign key would take longer than the copying.
             sql.rows("SET LOCAL session_replication_role = replica")
             open_domain = f"domain_id = '{team.workspace.domains.get(slug='engineering').pk}'"
             _add_memories(open_domain)
             _add_use(open_domain)
-        words.file_postings()
+        word_index.file_postings()
         sql.rows("VACUUM ANALYZE")
-        census.recount()
+        corpus_stats.recount()
         rollup.start_over()
         while rollup.roll_some():
             pass

@@ -14,25 +14,25 @@ from django.urls import reverse
 from django.utils import timezone
 
 from billing.models import Plan
-from config.backups import alerts
+from config.ops.backups import schedule
 from tests.billing.fake import Stripe
 from tests.billing.fake_api import KEY, application
 from tests.billing.shop import SECRET, Shop, as_operator
-from tests.cast import Team
 from tests.oauth.agent import Agent, register
 from tests.pages.content import AWKWARD
 from tests.pages.stops import Stop, cookies_of
-from tests.remote import PASSWORD
-from tests.signon.company import Company, account, with_password
-from tests.signon.loopback import web_server
-from workspaces import encryption, setup
-from workspaces.accounts import password_link
-from workspaces.actions import invitations, logins
+from tests.sso.company import Company, account, with_password
+from tests.sso.loopback import web_server
+from tests.support.cast import Team
+from tests.support.remote import PASSWORD
+from workspaces import crypto
+from workspaces.actions import invitations, keys, workspaces
 from workspaces.admin import site
+from workspaces.auth.accounts import password_link
 from workspaces.models import Role
-from workspaces.regions.outages import DatabaseAway
-from workspaces.relocation.models import Stage
-from workspaces.signon.models import Connection, Hold, Requirement
+from workspaces.regions.relocation.models import Stage
+from workspaces.sso.models import Connection, Hold, Requirement
+from workspaces.tenancy.outages import DatabaseAway
 
 LONG = AWKWARD[0].cut(60)
 SIGNED_OUT = ["login", "signup", "inactive", "reset_password", "reset_password_done"]
@@ -66,7 +66,7 @@ def recorded(name, response):
 
 
 def _signed_out(team):
-    yield recorded("first_owner", Client().get(setup.first_owner_link()))
+    yield recorded("first_owner", Client().get(workspaces.first_owner_link()))
     yield from (Stop(name, reverse(f"account_{name}")) for name in SIGNED_OUT)
     yield Stop("home", "/")
     yield recorded(
@@ -137,7 +137,7 @@ def _agents(team):
         400,
     )
     yield Stop("device-code", reverse("confirm_login"), cookies)
-    asking = f"{reverse('confirm_login')}?code={logins.begin_login(LONG, '192.0.2.1')[0].code}"
+    asking = f"{reverse('confirm_login')}?code={keys.begin_login(LONG, '192.0.2.1')[0].code}"
     yield recorded("device-confirm", browser.get(asking))
     yield recorded("device-done", browser.post(asking, {"workspace": team.workspace.slug, "access": "write"}))
     yield recorded(
@@ -160,7 +160,7 @@ def _errors(team):
     browser.raise_request_exception = False
     away = DatabaseAway("default", psycopg.OperationalError("The tour causes this."))
     for name, fault in (("error-500", RuntimeError("The tour causes this.")), ("error-503", away)):
-        with mock.patch("memories.pages.listing.terms", side_effect=fault):
+        with mock.patch("memories.search.terms.terms", side_effect=fault):
             yield recorded(name, browser.get(page))
     browser.raise_request_exception = True
     yield recorded("write-refused", browser.post(team.url("write"), {"title": "A title", "body": ""}))
@@ -176,7 +176,7 @@ def _sign_on(_):
         workspace=team.workspace,
         protocol="oidc",
         config=config,
-        encrypted_secret=encryption.encrypt("sample"),
+        encrypted_secret=crypto.encrypt("sample"),
         **tested,
     )
     yield recorded("signon-connected", team.owner.visit("signon"))
@@ -229,8 +229,8 @@ def _moving(_):
 def _operator(team):
     team.admin.user.is_operator = True
     team.admin.user.save()
-    overdue = alerts.Alert("There is no backup of the database.", alerts.how_to_schedule("default"))
-    with mock.patch.object(alerts, "for_pages", return_value=[overdue]):
+    overdue = schedule.Alert("There is no backup of the database.", schedule.how_to_schedule("default"))
+    with mock.patch.object(schedule, "for_pages", return_value=[overdue]):
         yield recorded("backups-overdue", team.admin.visit("overview"))
     cookies = cookies_of(as_operator())
     yield Stop("admin", reverse("admin:index"), cookies)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tests import tools
+from tests.support import tools
 
 LOOKS = [("light", 1440), ("dark", 390), ("dark", 1440), ("light", 390)]
 # Contrast goes by the theme and the rest by the width, so the first two looks show axe everything.

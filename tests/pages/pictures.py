@@ -2,9 +2,9 @@
 
 import tempfile
 
-from tests.browser import chromium
-from tests.remote import Remote
-from tests.server import ROOT, Server
+from tests.support.browser import chromium
+from tests.support.remote import Remote
+from tests.support.server import ROOT, Server
 
 FOLDER = ROOT / "docs/images"
 WIDTH = 1320

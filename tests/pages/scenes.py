@@ -10,10 +10,10 @@ from django.core import mail
 from django.core.management import call_command
 from django.test import override_settings
 
-from tests.cast import Person, Team
 from tests.pages import stops
 from tests.pages.content import AWKWARD, furnish
 from tests.pages.entrances import entrances
+from tests.support.cast import Person, Team
 from workspaces.models import Workspace
 
 

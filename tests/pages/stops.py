@@ -7,11 +7,12 @@ from urllib.parse import unquote, urlsplit
 from django.conf import settings
 from django.urls import resolve
 
-from memories.models import Concern, Memory
+from memories.models import Memory
+from memories.review.models import Concern
 from memories.teamwork.models import Run, Ticket
 from memories.transfer.models import Import
 from tests.access.routes import all_routes
-from workspaces import scope
+from workspaces.tenancy import scope
 
 # Routes that answer a GET, and not with a page of their own.
 LEFT_OUT = {

@@ -7,10 +7,10 @@ from django.db import connections
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve, reverse
 
-from tests.forms import document
 from tests.pages import stops
 from tests.pages.content import AWKWARD, furnish
 from tests.pages.entrances import entrances
+from tests.support.forms import document
 
 # Routes whose forms need no `seen`. Any other form must say what its page showed: see workspaces/seen.py.
 NEED_NO_SEEN = {

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.pages import looking
-from tests.remote import Remote
+from tests.support.remote import Remote
 
 DESK, PHONE = looking.AUDITED
 ON_A_PHONE = ["memories", "memory", "review", "review_item-conflict", "activity", "ticket", "import-preview"]

@@ -6,9 +6,9 @@ from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.models import Concern, Reason
-from memories.pages import diffs, markdown
-from tests.cast import Team, said
+from memories.review.models import Concern, Reason
+from memories.views import formatting
+from tests.support.cast import Team, said
 from workspaces.models import User
 
 FORM = {"title": "Packages", "body": "Install with yarn", "kind": "fact", "version": 1}
@@ -101,7 +101,7 @@ def test_saving_an_untouched_form_changes_nothing(team):
 
 
 def test_markdown_is_sanitised_and_highlighted_and_loads_no_image():
-    html = markdown.render(
+    html = formatting.render(
         "<script>x</script> [a](javascript:alert(1)) ![b](https://example.com/i.png)"
         "\n\n```python\ndef f(): pass\n```"
     )
@@ -166,7 +166,7 @@ def test_the_sample_workspace_is_marked_and_has_something_for_each_page(db, enco
 
 @given(st.text("ab <\n.", max_size=60), st.text("ab <\n.", max_size=60))
 def test_a_diff_holds_both_texts_whole(before, after):
-    html = diffs.inline(before, after)
+    html = formatting.inline(before, after)
 
     def without(tag):
         return unescape(re.sub(rf"<{tag}>.*?</{tag}>|</?\w+>", "", html, flags=re.DOTALL))

@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from tests.forms import OpenForm, document, open_form, words_on
+from tests.support.forms import OpenForm, document, open_form, words_on
 from workspaces.actions.domains import create_domain
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memories.pages.markdown import plain
+from memories.views.formatting import plain
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,13 @@
 import pytest
 from django.urls import reverse
 
-from tests.cast import said
-from tests.forms import OpenForm, open_form, words_on
+from tests.support.cast import said
+from tests.support.forms import OpenForm, open_form, words_on
 from workspaces.actions import domains, groups, members
 from workspaces.actions.invitations import invite
 from workspaces.models import Role
-from workspaces.scim.actions import connection as provisioning
-from workspaces.signon.models import Connection
+from workspaces.scim import tokens
+from workspaces.sso.models import Connection
 
 
 @pytest.fixture
@@ -186,7 +186,7 @@ def test_the_operators_form_keeps_what_changed_meanwhile(team):
 
 
 def test_removing_an_admin_names_them_and_does_what_it_says(team):
-    provisioning.issue_token(actor=team.admin.actor)
+    tokens.issue_token(actor=team.admin.actor)
     early = open_form(team.owner, "Remove", "members")
     invite({"new@example.com": Role.MEMBER}, actor=team.admin.actor)
     assert "Nothing was changed" in said(early.send())
@@ -199,16 +199,16 @@ def test_removing_an_admin_names_them_and_does_what_it_says(team):
     assert "1 open invitation is revoked" in question
     assert "SCIM token that they made is revoked" in question
     assert not team.workspace.invitations.exists()
-    assert provisioning.connection_of(team.workspace).digest == ""
+    assert tokens.connection_of(team.workspace).digest == ""
 
 
 def test_a_scim_token_that_the_page_did_not_show_is_not_revoked(team):
-    provisioning.issue_token(actor=team.owner.actor)
+    tokens.issue_token(actor=team.owner.actor)
     form = open_form(team.admin, "Revoke", "scim")
-    provisioning.issue_token(actor=team.owner.actor)
+    tokens.issue_token(actor=team.owner.actor)
 
     assert "a new token was made" in said(form.send())
-    assert provisioning.connection_of(team.workspace).digest
+    assert tokens.connection_of(team.workspace).digest
 
 
 def test_sign_on_forms_do_not_undo_another_admins_provider_or_rules(team):

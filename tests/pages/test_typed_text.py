@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.remote import PASSWORD, Remote
+from tests.support.remote import PASSWORD, Remote
 
 
 def test_the_editor_keeps_its_text_through_a_link_and_the_end_of_the_session(server, page):

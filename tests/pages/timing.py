@@ -9,9 +9,9 @@ from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memories.insights.catalogue import FIGURES
+from memories.insights.figures import FIGURES
 from memories.models import Memory
-from memories.pages.listing import ONLY, ORDERS
+from memories.views.memories import ONLY, ORDERS
 from tests.pages import crowd, stops
 from tests.pages.scenes import sample_team
 

@@ -9,9 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.browser import chromium
 from tests.pages import looking
-from tests.server import Server
+from tests.support.browser import chromium
+from tests.support.server import Server
 
 SCENES = ["outside", "demo", "empty", "awkward"]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cast import Team
+from tests.support.cast import Team
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import socket
 import subprocess
 import threading
 
-from config.services import programs
+from config.ops.services import programs
 
 
 def dump(home):

@@ -1,8 +1,8 @@
 import pytest
 
 from config import regions
-from config.services.console import CannotRun
-from workspaces.regions import queues
+from config.ops.services.console import CannotRun
+from workspaces.tenancy import queues
 
 
 @pytest.fixture

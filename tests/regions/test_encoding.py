@@ -1,10 +1,10 @@
 import pytest
 
-from memories.encoding.choice import DEFAULT, needed
-from memories.encoding.encoder import get_encoder
-from memories.models import Vector
+from memories.embeddings.local import get_encoder
+from memories.embeddings.settings import DEFAULT, needed
+from memories.search.models import Vector
 from tests.search.endpoint import Endpoint
-from tests.server import wait_for
+from tests.support.server import wait_for
 
 
 @pytest.fixture

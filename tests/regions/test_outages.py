@@ -7,11 +7,11 @@ from django.db import connections
 from django.test import Client
 
 from memories import tasks
-from tests.server import free_port
+from tests.support.server import free_port
 from workspaces.actions.members import add_member
-from workspaces.actors import Actor
 from workspaces.models import Role
-from workspaces.regions import silence
+from workspaces.tenancy import outages
+from workspaces.tenancy.actors import Actor
 
 pytestmark = pytest.mark.committed
 
@@ -31,7 +31,7 @@ def cut_off():
     def mend():
         for alias, settings in usual.items():
             connections[alias].settings_dict = settings
-            silence.forget(alias)
+            outages.forget(alias)
 
     yield point_away
     mend()

@@ -8,10 +8,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from django.test import Client
 
-from tests.server import free_port
-from workspaces.regions import relay, silence
-from workspaces.regions.catalogue import Region as Place
-from workspaces.regions.reach import RegionAway
+from tests.support.server import free_port
+from workspaces.regions import middleware
+from workspaces.tenancy import outages
+from workspaces.tenancy.regions import Region as Place
+from workspaces.tenancy.regions import RegionAway
 
 # No JSON and no form, so a node that parsed it would refuse it.
 BODY = b"\xff not parsed " * 20_000
@@ -76,7 +77,7 @@ def test_the_region_answers_as_the_address_that_was_asked(overseas, region, far,
     settings.REGIONS["far"]["DATABASE"] = far.database
     for title in ("One", "Two"):
         overseas.owner.learn(title)
-    passed_on = {relay.HEADER: region.seen[0][1][relay.HEADER], "Host": "localhost"}
+    passed_on = {middleware.HEADER: region.seen[0][1][middleware.HEADER], "Host": "localhost"}
 
     listed = overseas.owner.send("GET", "/api/v1/memories?limit=1", **passed_on)
 
@@ -84,7 +85,7 @@ def test_the_region_answers_as_the_address_that_was_asked(overseas, region, far,
 
 
 def test_a_request_is_passed_on_once_at_most(overseas, region):
-    assert overseas.owner.send("GET", "/api/v1/status", **{relay.HEADER: "any"}).status_code == 503
+    assert overseas.owner.send("GET", "/api/v1/status", **{middleware.HEADER: "any"}).status_code == 503
     assert region.seen == []
 
 
@@ -100,17 +101,17 @@ def test_a_region_that_does_not_answer_is_a_clear_503(overseas, region, settings
 
 
 def test_a_region_that_hangs_holds_only_some_threads(rf, monkeypatch):
-    monkeypatch.setattr(relay, "QUEUE_SECONDS", 0.05)
-    with socket.create_server(("127.0.0.1", 0)) as hanging, ThreadPoolExecutor(relay.AT_ONCE) as pool:
+    monkeypatch.setattr(middleware, "QUEUE_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as hanging, ThreadPoolExecutor(middleware.AT_ONCE) as pool:
         far = Place("far", "Far away", url=f"http://127.0.0.1:{hanging.getsockname()[1]}")
-        for _ in range(relay.AT_ONCE):
-            pool.submit(relay.send, rf.get("/mcp"), far)
-        held = [hanging.accept()[0] for _ in range(relay.AT_ONCE)]
+        for _ in range(middleware.AT_ONCE):
+            pool.submit(middleware.send, rf.get("/mcp"), far)
+        held = [hanging.accept()[0] for _ in range(middleware.AT_ONCE)]
 
         with pytest.raises(RegionAway):
-            relay.send(rf.get("/mcp"), far)
+            middleware.send(rf.get("/mcp"), far)
 
-        assert not silence.may_try(far.url)
+        assert not outages.may_try(far.url)
         for connection in held:
             connection.close()
-    silence.forget(far.url)
+    outages.forget(far.url)

@@ -10,11 +10,11 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
+from tests.ops.services.observing import sql
 from tests.regions.places import dump, files_in, holding, overheard
-from tests.relocation.everything import fill_remotely
-from tests.remote import Remote
-from tests.server import Server
-from tests.serving.observing import sql
+from tests.regions.relocation.everything import fill_remotely
+from tests.support.remote import Remote
+from tests.support.server import Server
 
 MARKER = "quokkazephyr"
 QUERIES = [f"{MARKER} gateway", "sockets close when nothing is sent", "who insures the ferry", "kiln budget"]

@@ -8,8 +8,8 @@ import django
 import httpx2
 
 from tests.release.record import folder_of_this_version
-from tests.remote import PASSWORD, Remote
-from tests.server import Server
+from tests.support.remote import PASSWORD, Remote
+from tests.support.server import Server
 
 SETTINGS = {"TEAMLORE_REGIONS": "eu", "TEAMLORE_RATE_LIMIT": "0"}
 EMAIL, KEY, MARKER = "sample@example.com", "a sample key", "samplemarker"
@@ -17,7 +17,7 @@ EMAIL, KEY, MARKER = "sample@example.com", "a sample key", "samplemarker"
 SECRET_KEY = "a sample secret key, which signs nothing but the samples in tests/release"
 MAKE_PLAIN = f"""
 from workspaces.models import Key, User
-from workspaces.tokens import digest
+from workspaces.crypto import digest
 Key.objects.update(digest=digest({KEY!r}))
 user = User.objects.get()
 user.set_password({PASSWORD!r})
@@ -31,7 +31,7 @@ def export(server):
 
 
 def record():
-    from tests.relocation.everything import fill_remotely
+    from tests.regions.relocation.everything import fill_remotely
 
     folder, settings = folder_of_this_version(), SETTINGS | {"TEAMLORE_SECRET_KEY": SECRET_KEY}
     with tempfile.TemporaryDirectory() as scratch, Server(scratch, env=settings) as server:

@@ -9,7 +9,8 @@ from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
 
 from memories.client import cli
-from memories.mcp.toolsets import FULL, TOOLS
+from memories.mcp.protocol import FULL
+from memories.tools import TOOLS
 from tests.release import environment
 
 # An agent is offered `domain` when its key reaches more than one.

@@ -7,8 +7,8 @@ import pytest
 
 from tests.release.record import FOLDER
 from tests.release.record_stored import EMAIL, KEY, MARKER, SETTINGS, export
-from tests.remote import PASSWORD, Remote
-from tests.server import Server
+from tests.support.remote import PASSWORD, Remote
+from tests.support.server import Server
 from tests.transfer import files
 
 RELEASES = sorted(path.parent.name for path in FOLDER.glob("*/tools.json"))

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memories.client.repos import repo_address
-from memories.models import Repository
-from tests.cast import said
+from memories.repositories.models import Repository
+from tests.support.cast import said
 from tests.transfer.files import counts, guide, listed, send
 
 LISTING = {"branch": "main", "commit": "a" * 40, "committed_at": "2024-01-01T00:00:00Z"}

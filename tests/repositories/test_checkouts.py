@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from tests.drift.checkouts import Checkout
-from tests.remote import Remote
+from tests.support.remote import Remote
 
 RULE = "Refunds are rounded once"
 

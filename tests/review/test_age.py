@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.models import Memory
-from memories.review import age
-from tests.cast import later
+from memories.review import trust
+from tests.support.cast import later
 
 
 def test_past_its_interval_a_memory_is_overdue_and_agents_are_told_to_verify_it(team):
@@ -78,7 +78,7 @@ def test_a_big_import_does_not_fall_due_on_one_day(team):
         for days in (44, 70, 91):
             with later(days=days):
                 overdue = {memory for memory in Memory.objects.all() if memory.overdue}
-                assert set(Memory.objects.filter(age.is_overdue())) == overdue
+                assert set(Memory.objects.filter(trust.is_overdue())) == overdue
                 assert (len(overdue) == 0, len(overdue) == 100) == (days == 44, days == 91)
 
 

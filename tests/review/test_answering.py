@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.models import Decision
 from memories.review import edits
-from tests.cast import later, said
-from tests.forms import OpenForm, open_form, words_on
+from memories.review.models import Decision
+from tests.support.cast import later, said
+from tests.support.forms import OpenForm, open_form, words_on
 
 TIMEOUT = "The gateway timeout is 30 seconds, as configured."
 

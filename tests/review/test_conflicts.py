@@ -1,4 +1,4 @@
-"""What follows from the judge's finding. tests/judge holds the finding itself."""
+"""What follows from the judge's finding. tests/conflicts holds the finding itself."""
 
 import pytest
 

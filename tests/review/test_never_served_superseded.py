@@ -7,14 +7,16 @@ from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memories.actions import editing, lifecycle, undoing, withdrawing
-from memories.actions.asking import ask
-from memories.actions.deciding import Choice, Ruling, decide
-from memories.actions.learning import learn
-from memories.models import Concern, Decision, Memory
-from memories.teamwork.tickets.withdrawing import withdraw
-from workspaces import scope
+from memories.actions import edit, lifecycle, undo
+from memories.actions.decide import Choice, Ruling, decide
+from memories.actions.learn import learn
+from memories.actions.withdraw import Writer
+from memories.models import Memory
+from memories.review.models import Concern, Decision
+from memories.search.actions import ask
+from memories.teamwork.withdraw import withdraw
 from workspaces.errors import Refusal
+from workspaces.tenancy import scope
 
 TEXTS = [f"The gateway is {name}" for name in ("alpha", "beta", "gamma", "delta")]
 TOPICS = ["", "", "net/a", "net/b"]
@@ -38,16 +40,16 @@ def act(name, actor, one, other):
     elif name == "replace":
         learn(lesson | {"supersedes": memory.short_id}, actor=actor)
     elif name == "correct":
-        editing.correct(memory, lesson, actor=actor)
+        edit.correct(memory, lesson, actor=actor)
     elif name == "erase":
         lifecycle.erase(memory, actor=actor)
     elif name == "withdraw":
         since = timezone.now().replace(year=2000)
-        withdraw(withdrawing.Writer("them", since, memory.author_id), actor=actor)
+        withdraw(Writer("them", since, memory.author_id), actor=actor)
     elif name != "undo":
         decide(memory, Ruling(Choice(name), pick(memories, other)), actor=actor)
     elif decision := pick(Decision.objects.order_by("-created_at"), one % 3):
-        undoing.undo(decision, actor=actor)
+        undo.undo(decision, actor=actor)
 
 
 def active():

@@ -5,7 +5,7 @@ import pytest
 from django.core import mail
 
 from memories import tasks
-from tests.cast import later, said
+from tests.support.cast import later, said
 from workspaces.models import User
 
 

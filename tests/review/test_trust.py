@@ -1,7 +1,7 @@
 import pytest
 
 from memories import tasks
-from tests.cast import later
+from tests.support.cast import later
 from workspaces.actions.keys import create_key
 
 

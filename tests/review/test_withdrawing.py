@@ -1,7 +1,7 @@
 from django.utils import timezone
 
-from memories.models import Decision
-from tests.cast import later, said
+from memories.review.models import Decision
+from tests.support.cast import later, said
 
 
 def state(team):

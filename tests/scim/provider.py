@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 from django.test import Client
 from django.utils import timezone
 
-from workspaces.actors import Actor
-from workspaces.scim.actions.connection import issue_token
+from workspaces.scim.tokens import issue_token
+from workspaces.tenancy.actors import Actor
 
 USER = "urn:ietf:params:scim:schemas:core:2.0:User"
 GROUP = "urn:ietf:params:scim:schemas:core:2.0:Group"

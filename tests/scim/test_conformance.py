@@ -5,9 +5,9 @@ import httpx2
 import pytest
 from scim2_server.testing import ScimStorageContract
 
-from workspaces.actors import Actor
-from workspaces.scim.protocol.schema import PROVIDER
-from workspaces.scim.protocol.storage import Directory
+from workspaces.scim.schema import PROVIDER
+from workspaces.scim.storage import Directory
+from workspaces.tenancy.actors import Actor
 
 
 @pytest.fixture

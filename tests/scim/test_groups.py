@@ -2,8 +2,8 @@ import pytest
 
 from tests.scim.provider import GROUP, entries, replace
 from workspaces.actions import domains, groups
-from workspaces.actors import Actor
 from workspaces.models import Role
+from workspaces.tenancy.actors import Actor
 
 
 @pytest.fixture

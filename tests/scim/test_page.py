@@ -1,7 +1,7 @@
 from tests.scim.provider import prove
 from workspaces.actions import members, seats
 from workspaces.models import Role
-from workspaces.scim.actions import waiting
+from workspaces.scim import actions
 from workspaces.scim.models import Obstacle
 
 
@@ -58,7 +58,7 @@ def test_the_page_says_how_each_person_stands_and_why(team, provider):
 def test_once_their_domain_is_proved_trying_again_lets_people_in_with_their_groups(
     team, provider, monkeypatch
 ):
-    monkeypatch.setattr(waiting, "BATCH", 2)
+    monkeypatch.setattr(actions, "BATCH", 2)
     addresses = {f"hire{number}@other.example" for number in range(3)}
     provider.add_group("Staff", provider.add_user("x@unproved.example"), *map(provider.add_user, addresses))
     assert "Nobody could be let in" in team.admin.submit("scim_retry").text

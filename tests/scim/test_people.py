@@ -4,11 +4,11 @@ from django.test import Client
 
 from tests.scim.provider import USER, patch_of, replace
 from workspaces.actions import invitations, members, people, seats
-from workspaces.actors import Actor
 from workspaces.models import Role, User
-from workspaces.scim.actions.connection import issue_token, set_starting_role
 from workspaces.scim.models import Obstacle
-from workspaces.signon.actions.joining import auto_join
+from workspaces.scim.tokens import issue_token, set_starting_role
+from workspaces.sso.actions.auto_join import auto_join
+from workspaces.tenancy.actors import Actor
 
 HIRE = "hire@acme.example"
 MOVED = "moved@acme.example"

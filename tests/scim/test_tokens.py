@@ -1,7 +1,7 @@
 import re
 
-from tests.cast import said
 from tests.scim.provider import Provider, patch_of, replace
+from tests.support.cast import said
 from workspaces.actions import groups, members
 from workspaces.actions.workspaces import delete_workspace, restore_workspace
 from workspaces.models import Role

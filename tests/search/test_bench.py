@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from memories.bench import beir, figures
-from memories.encoding.scale import PROBES
+from memories.bench import quality, server
+from memories.embeddings.base import PROBES
 from workspaces.errors import Invalid
 
 FOREIGN = ["how long to roast a turkey", "when do tulips bloom", "who won the cup final", "best hiking boots"]
@@ -34,14 +34,14 @@ def tables(server, *arguments):
 
 
 def test_places_are_summed_up():
-    assert figures.scores([1, 2, 10, None]) == {"first": 0.25, "in five": 0.5, "MRR": 0.4}
+    assert server.scores([1, 2, 10, None]) == {"first": 0.25, "in five": 0.5, "MRR": 0.4}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_set_saved_on_windows_reads_the_same(tmp_path, encoding):
     clean, saved = (
-        beir.read(write_set(tmp_path / "a", PROBES)),
-        beir.read(write_set(tmp_path / "b", PROBES, encoding, "\r\n")),
+        quality.read(write_set(tmp_path / "a", PROBES)),
+        quality.read(write_set(tmp_path / "b", PROBES, encoding, "\r\n")),
     )
 
     assert (saved.documents, saved.queries) == (clean.documents, clean.queries)
@@ -53,17 +53,17 @@ def test_a_broken_line_is_named(tmp_path):
     (tmp_path / "corpus.jsonl").write_text('{"_id": "a", "text": "b"}\n{"_id": ')
 
     with pytest.raises(Invalid, match=r"Line 2 of .*corpus\.jsonl"):
-        beir.read(tmp_path)
+        quality.read(tmp_path)
 
 
 def test_judgements_are_read_by_their_heading_and_a_bad_one_is_named(tmp_path):
     folder = write_set(tmp_path / "a", PROBES)
     (folder / "qrels.tsv").write_text("Score;query_id;corpus_id\n1;q0;d0\n")
-    assert beir.read(folder).queries[0].answers == {0}
+    assert quality.read(folder).queries[0].answers == {0}
     (folder / "qrels.tsv").write_text("q0\td0\t1\nq1\td1\tyes\n")
 
     with pytest.raises(Invalid, match=r"Line 2 of .*qrels\.tsv is not a query-id"):
-        beir.read(folder)
+        quality.read(folder)
 
 
 def test_it_measures_through_the_server_and_leaves_nothing_behind(server, tmp_path):

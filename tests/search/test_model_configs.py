@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from memories.encoding import fetching, graph
-from memories.encoding.choice import DEFAULT, DEFAULT_REVISION, Choice, chosen
-from memories.encoding.local import LocalEncoder
-from memories.encoding.runtime import Network
+from memories.embeddings import download, onnx_graphs
+from memories.embeddings.local import LocalEncoder
+from memories.embeddings.runtime import Network
+from memories.embeddings.settings import DEFAULT, DEFAULT_REVISION, Choice, chosen
 
 WIDTH, WORDS, HEADS, LAYERS = 32, 50_368, 2, 3
 SHAPE = {"hidden_size": WIDTH, "num_attention_heads": HEADS, "num_hidden_layers": LAYERS}
@@ -53,7 +53,7 @@ def publish(tmp_path, settings, encoder, weights):
         for name, content in {"config.json": whole, **(files or {})}.items():
             (folder / name).write_text(json.dumps(content))
         settings.MODELS_FOLDER, choice = tmp_path / "models", Choice(str(folder))
-        fetching.fetch_encoder(choice)
+        download.fetch_encoder(choice)
         return choice
 
     tokenizer = chosen().folder / "tokenizer.json"
@@ -112,7 +112,7 @@ def test_the_network_computes_what_its_config_says(publish, weights, monkeypatch
         return self.op("MatMul", value, self.constant(self.weights[f"{name}.weight"].T))
 
     # Rounding to 8 bits would hide the smaller differences.
-    monkeypatch.setattr(graph.Graph, "linear", unrounded)
+    monkeypatch.setattr(onnx_graphs.Graph, "linear", unrounded)
 
     states = Network(publish(config).folder).run(TOKENS)
 
@@ -135,7 +135,7 @@ def test_the_network_computes_what_its_config_says(publish, weights, monkeypatch
     ],
 )
 def test_a_model_that_cannot_run_as_it_says_is_refused_with_the_cause(publish, config, files, cause):
-    with pytest.raises(fetching.ModelUnavailable, match=cause):
+    with pytest.raises(download.ModelUnavailable, match=cause):
         publish(config, files)
 
 
@@ -159,11 +159,11 @@ def test_prompts_case_length_and_pooling_are_the_models_own(publish):
 
 
 def test_a_filled_cache_is_enough_without_a_network(encoder, tmp_path):
-    hub = fetching.on_hub(DEFAULT, DEFAULT_REVISION)
+    hub = download.on_hub(DEFAULT, DEFAULT_REVISION)
     for file in ("tokenizer.json", "1_Pooling/config.json", "config.json", "model.safetensors"):
         hub(file)
     code = (
-        "import django; django.setup(); from memories.encoding import choice, encoder, fetching;"
+        "import django; django.setup(); from memories.embeddings import choice, encoder, fetching;"
         "fetching.fetch_encoder(choice.chosen()); assert encoder.get_encoder()"
     )
     variables = {"HF_HUB_OFFLINE": "1", "TEAMLORE_CACHE": str(tmp_path)}

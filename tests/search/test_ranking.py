@@ -4,14 +4,14 @@ import pytest
 from django.db import connections
 
 from memories import tasks
-from memories.actions import asking
-from memories.actions.moving import move
-from memories.models import Census, Memory, Occasion
-from memories.review import conflicts
-from memories.search import among, census, graphs, relevance, sql
-from workspaces import scope
+from memories.actions.move import move
+from memories.conflicts import detect
+from memories.models import Memory, Occasion
+from memories.search import actions, candidates, corpus_stats, hnsw, relevance, sql
+from memories.search.models import Census
 from workspaces.actions.domains import create_domain
 from workspaces.actions.workspaces import erase_workspace
+from workspaces.tenancy import scope
 
 TRACE = """Traceback (most recent call last):
   File "/srv/app/api/views.py", line 212, in post
@@ -33,7 +33,7 @@ def hits(person, query, **fields):
 
 def offered(person, prompt, **options):
     with scope.enter(person.actor) as actor:
-        answer = asking.offer(Occasion.PROMPT, prompt, actor=actor, **options)
+        answer = actions.offer(Occasion.PROMPT, prompt, actor=actor, **options)
     return [match.memory.short_id for match in answer.matches]
 
 
@@ -155,8 +155,8 @@ def test_a_moved_memory_is_still_found_by_its_words(team, no_encoder):
 
 @pytest.mark.committed
 def test_beside_a_graph_nothing_is_lost_to_filters_access_or_retiring(team, monkeypatch):
-    monkeypatch.setattr(graphs, "LARGE", 100)
-    monkeypatch.setattr(conflicts, "NEIGHBOURS", 0)
+    monkeypatch.setattr(hnsw, "LARGE", 100)
+    monkeypatch.setattr(detect, "NEIGHBOURS", 0)
     create_domain(name="Support", actor=team.owner.actor)
     retired = load(team.member, shards(120))
     kept = team.member.learn("Standby databases get recreated each night", tags=["ops"])
@@ -176,7 +176,7 @@ def test_beside_a_graph_nothing_is_lost_to_filters_access_or_retiring(team, monk
     assert graph_scans() > before
     assert team.member.search(query, domain="support") == [small]
     for few in (0, 5_000):
-        monkeypatch.setattr(among, "FEW", few)
+        monkeypatch.setattr(candidates, "FEW", few)
         rows = team.member.visit("memories", q=query, tag="ops", status="any").context["rows"]
         assert [match.memory.short_id for match, _ in rows] == [kept]
 
@@ -204,8 +204,8 @@ def test_one_lesson_leaves_counting_a_large_domain_to_the_sweep(team, monkeypatc
         with team.scope():
             return Census.objects.get().documents
 
-    monkeypatch.setattr(census, "WORTH_COUNTING", 2)
-    monkeypatch.setattr(census, "SLIGHT", 1)
+    monkeypatch.setattr(corpus_stats, "WORTH_COUNTING", 2)
+    monkeypatch.setattr(corpus_stats, "SLIGHT", 1)
     for title in ("Use pnpm", "Deploy on Tuesdays"):
         team.member.learn(title)
     team.work()

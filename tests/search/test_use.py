@@ -3,12 +3,12 @@
 import pytest
 from django.utils import timezone
 
-from memories.actions import recording
-from memories.actions.withdrawing import Writer
-from memories.models import Occasion, Reaction, Vector
-from memories.search import teaching
-from memories.teamwork.tickets.withdrawing import restore, withdraw
-from workspaces import scope
+from memories.actions.withdraw import Writer
+from memories.models import Occasion, Reaction
+from memories.search import feedback, log
+from memories.search.models import Vector
+from memories.teamwork.withdraw import restore, withdraw
+from workspaces.tenancy import scope
 
 ASKED = "the build machine keeps running out of space"
 SIMILAR = "build machine out of space again"
@@ -99,14 +99,14 @@ def test_a_popular_memory_does_not_take_over(team, lessons):
 
     assert team.viewer.search("build fails with a stale lock file")[0] == exact
     with team.scope():
-        assert Vector.objects.exclude(reaction=None).count() == teaching.MOST_QUERIES
+        assert Vector.objects.exclude(reaction=None).count() == feedback.MOST_QUERIES
 
 
 def test_a_workspace_that_stops_keeping_queries_forgets_what_they_taught(team, lessons):
     react_after(team, ASKED, lessons[1], "helped")
 
     with scope.enter(team.owner.actor):
-        recording.forget_queries(list(Occasion))
+        log.forget_queries(list(Occasion))
         assert not Reaction.objects.exclude(query="").exists()
         assert not Vector.objects.exclude(reaction=None).exists()
     assert team.viewer.search(SIMILAR) == list(lessons)

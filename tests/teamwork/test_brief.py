@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memories.agent_text import tokens
-from memories.teamwork.brief.fitting import Section, fit
-from tests.cast import later
+from memories.teamwork.brief import Section, fit
+from tests.support.cast import later
 from tests.teamwork.agents import REPO, Agent
 
 

@@ -1,10 +1,11 @@
 import random
 
-from memories.actions.asking import HELD_OUT
 from memories.models import Search
-from memories.teamwork import holdouts, runs
+from memories.search.actions import HELD_OUT
+from memories.teamwork import holdouts
 from memories.teamwork.models import Arm, LeftOut, Run
-from tests.cast import later
+from memories.teamwork.runs import actions
+from tests.support.cast import later
 from tests.teamwork.agents import ABOUT_POOL, POOL, POOL_BODY, REPO, Agent, minutes_later
 from workspaces.models import AuditEntry
 
@@ -160,7 +161,7 @@ def test_one_holdout_runs_at_a_time_and_keeps_its_runs(team):
 
     def left_after(days):
         with later(days), team.scope():
-            runs.forget_expired()
+            actions.forget_expired()
             return Run.objects.count()
 
     assert left_after(100) == 1

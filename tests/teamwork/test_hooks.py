@@ -1,7 +1,7 @@
 import pytest
 
 from memories.models import Search
-from tests.cast import at_once
+from tests.support.cast import at_once
 from tests.teamwork.agents import ABOUT_POOL, POOL, POOL_BODY, REPO, Agent, minutes_later
 
 

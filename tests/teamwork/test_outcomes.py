@@ -7,12 +7,12 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from memories.actions.repositories import enable_webhook
+from memories.repositories.actions import enable_webhook
 from memories.teamwork.models import Signal
-from memories.teamwork.outcomes import settling
-from tests.cast import later
+from memories.teamwork.outcomes import actions
+from tests.support.cast import later
 from tests.teamwork.agents import REPO, Agent, minutes_later
-from workspaces import scope
+from workspaces.tenancy import scope
 
 BRANCH = "fix/pool"
 
@@ -174,7 +174,7 @@ def test_news_in_any_order_and_repeated_ends_the_same(team, forge):
         assert results(*agents) == [(0.5, 0.5), (0.5, 0.5), (1, 0), (0, 0)]
         with team.scope(), scope.writing():
             assert Signal.objects.all().delete()[0] == len(events)
-            settling.settle(REPO, BRANCH)
+            actions.settle(REPO, BRANCH)
 
 
 def test_a_run_keeps_its_branches_and_hears_news_that_came_before_it_named_one(team, forge):
@@ -190,7 +190,7 @@ def test_a_run_keeps_its_branches_and_hears_news_that_came_before_it_named_one(t
     assert results(agent) == [(2, 1)]
     forge.tell(forge.suite(9, "failure", branch="nobody/here"))
     with later(3), team.scope():
-        settling.forget_unclaimed()
+        actions.forget_unclaimed()
         assert set(Signal.objects.values_list("branch", flat=True)) == {BRANCH, "fix/next"}
 
 

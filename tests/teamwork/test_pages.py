@@ -4,7 +4,7 @@ import pytest
 from django.db import connections
 from django.test.utils import CaptureQueriesContext
 
-from tests.cast import said
+from tests.support.cast import said
 from tests.teamwork.agents import REPO, Agent
 
 PART = {"HX-Request": "true", "HX-Target": "live"}

@@ -2,9 +2,9 @@
 
 from django.utils import timezone
 
-from memories.models import Decision
+from memories.review.models import Decision
 from memories.teamwork import tasks
-from tests.cast import later, said
+from tests.support.cast import later, said
 from tests.teamwork.agents import Agent
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from memories.models import Search
 from memories.teamwork import tasks
-from memories.teamwork.digests import digest_of
+from memories.teamwork.arguments import digest_of
 from memories.teamwork.models import Announcement, Context, Presence, Run
-from tests.cast import later
+from tests.support.cast import later
 from tests.teamwork.agents import ABOUT_POOL, Agent, minutes_later
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cast import at_once
+from tests.support.cast import at_once
 from tests.teamwork.agents import REPO, Agent
 from workspaces.actions.domains import create_domain
 

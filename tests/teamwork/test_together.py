@@ -10,7 +10,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import expect
 
-from tests.remote import Remote, run_async
+from tests.support.remote import Remote, run_async
 
 REPO = "acme/shop"
 ARCHITECTURE = {

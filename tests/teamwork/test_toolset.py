@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memories.agent_text import one_line
-from memories.teamwork.tables import table
+from memories.teamwork.agent_text import table
 from tests.oauth.agent import Agent as SignedIn
 from tests.teamwork.agents import ABOUT_POOL, REPO
 from workspaces.actions.domains import create_domain

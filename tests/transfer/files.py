@@ -5,10 +5,10 @@ import json
 import zipfile
 from urllib.parse import urlencode
 
-from memories.client.note_files import MANIFEST
+from memories.client.notes.files import MANIFEST
 from memories.transfer import tasks
-from memories.transfer.reading import read_file, records
-from memories.transfer.reading.notes import Note
+from memories.transfer.readers import read_file, records
+from memories.transfer.readers.notes import Note
 from tests.drift.checkouts import code
 
 REPO = "acme/shop"
@@ -94,7 +94,7 @@ def entries(path, text):
 
 
 def lessons(path, text):
-    return [entry.lesson for entry in entries(path, text) if isinstance(entry, Note)]
+    return [entry.fields for entry in entries(path, text) if isinstance(entry, Note)]
 
 
 def imported(checkout, *arguments, exit_code=0):

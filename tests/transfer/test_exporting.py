@@ -9,8 +9,7 @@ from django.db import connections
 from django.test.utils import CaptureQueriesContext
 
 from memories.models import CONTENT_FIELDS
-from memories.transfer import exporting
-from memories.transfer.formats import batches
+from memories.transfer import export as transfer_export
 from tests.transfer.files import REPO, counts, export, finish, guide, listed, post, send, undo
 from workspaces.actions.domains import archive_domain, create_domain
 
@@ -199,7 +198,7 @@ def test_an_export_has_nothing_of_another_workspace_or_a_closed_domain(team, riv
 
     create_domain(name="Secret", is_restricted=True, members=[team.owner.membership], actor=team.owner.actor)
     team.owner.decide(team.owner.learn(MARKER, domain="secret"), "pin")
-    for form in exporting.FORMATS:
+    for form in transfer_export.FORMATS:
         assert MARKER in text(team.owner, form, domain="secret"), form
         assert MARKER not in text(team.admin, form) + text(rivals.owner, form), form
         assert (MARKER in text(team.owner, form)) == (form != "agents"), form
@@ -250,8 +249,8 @@ def test_a_large_export_is_streamed_a_batch_at_a_time(team, monkeypatch):
     with CaptureQueriesContext(connections["region"]) as queries:
         whole = team.viewer.visit("export", format="jsonl").content
     assert len(queries) < 15
-    monkeypatch.setattr(batches, "BATCH", 10)
-    monkeypatch.setattr(exporting, "SENT_WHOLE", 0)
+    monkeypatch.setattr(transfer_export, "BATCH", 10)
+    monkeypatch.setattr(transfer_export, "SENT_WHOLE", 0)
     pieces = list(team.viewer.visit("export", format="jsonl").streaming_content)
     assert [piece.count(b'"type": "memory"') for piece in pieces] == [0, 0, 10, 10, 5, 0]
     assert b"".join(pieces) == whole

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.client import note_files, note_text
-from memories.transfer.reading import read_file
-from memories.transfer.reading.notes import Hollow, OutOfUse, Problem, Unreadable
+from memories.client.notes import files
+from memories.transfer.readers import read_file
+from memories.transfer.readers.notes import Hollow, OutOfUse, Problem, Unreadable
 from tests.transfer.files import decision, entries, guide, lessons
 
 MADR = "---\n{}\n---\n# Use files\n\n## Context\n\nOrders must last.\n\n## Decision Outcome\n\nFiles.\n"
@@ -40,7 +40,7 @@ def test_a_code_page_is_never_guessed(text, encoding):
 def test_a_row_that_says_it_is_out_of_use_is_named_and_left_out(mark):
     live = {"content": "Live", "state": "active", "deleted_at": None, "is_deleted": False}
     kept, left = entries("a.json", json.dumps({"memories": [live, {"content": "Gone", **mark}]}))
-    assert (kept.lesson["body"], type(left), left.where) == ("Live", OutOfUse, "Item 2")
+    assert (kept.fields["body"], type(left), left.where) == ("Live", OutOfUse, "Item 2")
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_row_that_says_it_is_out_of_use_is_named_and_left_out(mark):
 @pytest.mark.parametrize("path", ["a.json", "a.jsonl"])
 def test_one_page_of_a_longer_list_is_named_as_that(path, paging, is_partial):
     note, *rest = entries(path, json.dumps({"results": [{"memory": "One"}], **paging}))
-    assert (note.lesson["body"], ["one page" in one.cause for one in rest]) == ("One", [True] * is_partial)
+    assert (note.fields["body"], ["one page" in one.cause for one in rest]) == ("One", [True] * is_partial)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_comments_and_generated_blocks_change_nothing_and_are_named(hidden, shap
     assert re.fullmatch(
         r"Left out: (its HTML comments|the generated block “.*”)\.", notices("CLAUDE.md", text)
     )
-    assert note_files.imported_names(text) == []
+    assert files.imported_names(text) == []
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_what_people_add_between_a_tools_markers_stays():
 )
 def test_taking_parts_out_adds_nothing_and_is_always_named(pieces):
     text = "".join(pieces)
-    written, left_out = note_text.written_part(text)
+    written, left_out = files.written_part(text)
     letters = iter(text)
     assert all(letter in letters for letter in written)
     assert (written == text) == (not left_out)
@@ -173,7 +173,7 @@ def test_an_import_that_is_not_followed_is_named_and_a_handle_is_not():
 )
 def test_a_tables_total_is_no_memory(row):
     *notes, last = entries("a.csv", f"title,body,uses\nTotal,It is rounded once.,1\nTotal recall,,1\n{row}\n")
-    assert ([one.lesson["title"] for one in notes], type(last)) == (["Total", "Total recall"], OutOfUse)
+    assert ([one.fields["title"] for one in notes], type(last)) == (["Total", "Total recall"], OutOfUse)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from memories.transfer.reading import read_file
-from memories.transfer.reading.notes import Foreign, Hollow, Problem, Unreadable
+from memories.transfer.readers import read_file
+from memories.transfer.readers.notes import Foreign, Hollow, Problem, Unreadable
 from tests.transfer.files import SECTIONS, decision, entries, guide, lessons
 
 ROWS = [
@@ -72,7 +72,7 @@ def test_a_table_is_read_whatever_its_separator_and_title(separator, above):
 
 def test_a_tables_other_columns_are_kept_and_its_bad_rows_are_named():
     first, ragged, unclosed = entries("a.csv", 'title,body,Owner,type\nA,B,Ops,tip\nC,D,E,F,G\nH,"I\nJ,K\n')
-    assert first.lesson == {"title": "A", "body": "B\n\n- Kind: tip\n- Owner: Ops"}
+    assert first.fields == {"title": "A", "body": "B\n\n- Kind: tip\n- Owner: Ops"}
     assert (ragged.where, unclosed.where) == ("Row 3", "Row 4")
     assert "more cells" in ragged.cause
     assert "quote" in unclosed.cause
@@ -123,9 +123,9 @@ def test_a_basic_memory_note_stays_whole_with_its_tags():
 def test_a_decision_has_its_context_as_the_why_and_knows_its_successor(status, successor):
     text = decision(1, "Use a queue", status) + "\n## Example\n\nStatus: rejected\n"
     [note] = read_file("adr/0001-queue.md", text.encode(), ["adr/0002-next.md", "adr/0020-other.md"]).entries
-    assert (note.lesson["title"], note.lesson["why"]) == ("Use a queue", "Orders must survive a restart.")
-    assert note.lesson["body"].startswith("We will use a queue.")
-    assert status in note.lesson["body"]
+    assert (note.fields["title"], note.fields["why"]) == ("Use a queue", "Orders must survive a restart.")
+    assert note.fields["body"].startswith("We will use a queue.")
+    assert status in note.fields["body"]
     assert note.successor == successor
 
 
@@ -141,7 +141,7 @@ def test_other_memory_products_files_are_known_by_their_shape():
 
 def test_a_bad_line_is_named_and_the_others_are_read():
     found = entries("a.jsonl", '{"body": "One"}\n{"body": \n\n7\n{"body": "Two"}')
-    assert [one.where if isinstance(one, Problem) else one.lesson["body"] for one in found] == [
+    assert [one.where if isinstance(one, Problem) else one.fields["body"] for one in found] == [
         *("One", "Line 2", "Line 4", "Two")
     ]
 
@@ -218,5 +218,5 @@ def test_a_comment_may_open_the_front_matter_as_in_madrs_template():
     head = "---\n# Optional settings.\nstatus: superseded by [2](0002-queue.md)\n---\n"
     record = "# Use files\n\n## Context\n\nOrders must last.\n\n## Decision Outcome\n\nFiles.\n"
     [note] = entries("0001-files.md", head + record)
-    assert (note.lesson["title"], note.successor) == ("Use files", "0002-queue.md")
+    assert (note.fields["title"], note.successor) == ("Use files", "0002-queue.md")
     assert "Keep this" in str(lessons("a.md", "---\n# Rules\nNote: Keep this.\n\n---\nAnd this."))

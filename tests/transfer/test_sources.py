@@ -8,13 +8,13 @@ import pytest
 from django.apps import apps
 
 from memories.models import Memory
-from memories.transfer import importing, matching, tasks
+from memories.transfer import actions, match, tasks
 from memories.transfer.models import Item
-from tests.cast import at_once, later
+from tests.support.cast import at_once, later
 from tests.teamwork.agents import REPO as AGENTS_REPO
 from tests.teamwork.agents import Agent
 from tests.transfer.files import SECTIONS, counts, export, finish, guide, listed, post, send, undo, zipped
-from workspaces import scope
+from workspaces.tenancy import scope
 
 NEW = "Run `make check` before each push. The suite needs Docker, and takes about four minutes."
 V1 = {"AGENTS.md": guide()}
@@ -226,7 +226,7 @@ def test_of_two_previews_the_second_is_shown_again_as_a_change(team):
 
 @pytest.mark.parametrize("head_start", range(8))
 def test_two_versions_whose_steps_alternate_end_as_one_of_them(team, monkeypatch, head_start):
-    for module, name, value in ((importing, "AT_ONCE", 0), (tasks, "TURN", 0), (matching, "BATCH", 2)):
+    for module, name, value in ((actions, "AT_ONCE", 0), (tasks, "TURN", 0), (match, "BATCH", 2)):
         monkeypatch.setattr(module, name, value)
     jobs = [post(team.member, zipped(files), repo="acme/shop").json() for files in (V1, V2)]
     for job in [jobs[0]] * head_start + jobs * 30:

@@ -3,9 +3,9 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memories.intake.drafts import BODY_LIMIT, TITLE_LIMIT
-from memories.transfer.reading.notes import Hollow, Unreadable
-from memories.transfer.reading.packing import WALL
+from memories.transfer.readers.notes import Hollow, Unreadable
+from memories.transfer.readers.sections import WALL
+from memories.validation.drafts import BODY_LIMIT, TITLE_LIMIT
 from tests.transfer.files import entries, lessons
 
 # Each W becomes a word of its own, so that the loss of any one shows.

@@ -6,13 +6,13 @@ from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from memories.transfer import applying, importing, shelving, tasks
+from memories.transfer import actions, apply, stage, tasks
 from memories.transfer.models import File, Import
-from tests.cast import later
+from tests.support.cast import later
 from tests.transfer.files import counts, decision, finish, guide, listed, post, send, zipped
-from workspaces import scope
 from workspaces.actions.domains import create_domain
 from workspaces.actions.keys import revoke_key
+from workspaces.tenancy import scope
 
 MARKER = "zanzibar"
 
@@ -40,8 +40,8 @@ def upload(person, files, **form):
 def short_turns(monkeypatch):
     """Each turn is one step, of a few rows."""
     for module, name, value in (
-        *((importing, "AT_ONCE", 0), (tasks, "TURN", 0)),
-        *((shelving, "BATCH", 4), (applying, "NEW_AT_ONCE", 4)),
+        *((actions, "AT_ONCE", 0), (tasks, "TURN", 0)),
+        *((stage, "BATCH", 4), (apply, "NEW_AT_ONCE", 4)),
     ):
         monkeypatch.setattr(module, name, value)
 

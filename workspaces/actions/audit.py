@@ -2,8 +2,8 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from workspaces import revocations
-from workspaces.actors import Actor
 from workspaces.models import AuditEntry, User
+from workspaces.tenancy.actors import Actor
 
 
 def record(action: str, subject: object, *, actor: Actor) -> None:

@@ -7,9 +7,9 @@ from django.utils import timezone
 from workspaces.actions import seats
 from workspaces.actions.audit import record
 from workspaces.actions.workspaces import slug_for
-from workspaces.actors import Actor
-from workspaces.errors import Clash, Invalid
+from workspaces.errors import Conflict, Invalid
 from workspaces.models import Domain, Group, Membership, Role
+from workspaces.tenancy.actors import Actor
 
 NAME_TAKEN = "There is a domain of that name already."
 
@@ -59,13 +59,13 @@ def archive_domain(domain: Domain, *, actor: Actor, archived: bool = True) -> No
     actor.require(Role.ADMIN)
     seats.lock(actor.workspace)
     if archived and not actor.workspace.domains.filter(archived_at=None).exclude(pk=domain.pk).exists():
-        raise Clash("A workspace needs one domain in use. Create another first.")
+        raise Conflict("A workspace needs one domain in use. Create another first.")
     Domain.objects.filter(pk=domain.pk).update(archived_at=timezone.now() if archived else None)
     record("domain.archived" if archived else "domain.restored", domain, actor=actor)
 
 
 def _refuse_namesake(domain: Domain, name: str) -> None:
-    """A lesson meant for a restricted domain must not land in an open one that answers to the same name."""
+    """A memory meant for a restricted domain must not land in an open one that answers to the same name."""
     others = domain.workspace.domains.exclude(pk=domain.pk)
     if any(slug_for(name) in (other.slug, slug_for(other.name)) for other in others):
         raise Invalid(NAME_TAKEN, field="name")

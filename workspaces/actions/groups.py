@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 from workspaces.actions import seats
 from workspaces.actions.audit import record, record_each
 from workspaces.actions.members import settle_roles
-from workspaces.actors import Actor
-from workspaces.errors import Clash, Invalid
+from workspaces.errors import Conflict, Invalid
 from workspaces.models import Group, Membership, Role
-from workspaces.scim.actions import connection as provisioning
+from workspaces.scim import tokens
 from workspaces.seen import require, token
+from workspaces.tenancy.actors import Actor
 
 
 def create_group(name: str, *, actor: Actor, is_provisioned: bool = False) -> Group:
@@ -71,7 +71,7 @@ def seen_token(group: Group) -> str:
 @transaction.atomic
 def delete_group(group: Group, *, actor: Actor, seen: str = "") -> None:
     if group.is_provisioned and actor.user:
-        raise Clash("This group comes from your identity provider. Delete it there.")
+        raise Conflict("This group comes from your identity provider. Delete it there.")
     seats.lock(actor.workspace)
     require(seen, seen_token(group), f"{group} was changed while you were looking.")
     set_group_members(group, [], actor=actor)
@@ -90,7 +90,7 @@ def _settle(memberships: QuerySet[Membership], group: Group, actor: Actor) -> No
     record_each("member.role_changed", changes, actor=actor)
     # A provider must not cut off its own next request.
     if changes and actor.user:
-        provisioning.follow_issuer(actor.workspace)
+        tokens.follow_issuer(actor.workspace)
 
 
 @contextmanager

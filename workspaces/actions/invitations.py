@@ -15,10 +15,10 @@ from workspaces import mail
 from workspaces.actions import people, seats
 from workspaces.actions.audit import record
 from workspaces.actions.members import add_member, change_role, require_power_over
-from workspaces.actors import Actor
-from workspaces.errors import Clash, Denied
+from workspaces.crypto import new_token
+from workspaces.errors import Conflict, Denied
 from workspaces.models import Invitation, Mail, Membership, Role, User
-from workspaces.tokens import new_token
+from workspaces.tenancy.actors import Actor
 
 LIFETIME = timedelta(days=7)
 
@@ -72,7 +72,7 @@ def accept_invitation(opened: Opened, user: User) -> Membership:
         raise Denied(f"This invitation is for {invitation.email}.")
     seats.lock(invitation.workspace)
     if not Invitation.objects.filter(nonce=invitation.nonce).exists():
-        raise Clash("This invitation has just been used or revoked.")
+        raise Conflict("This invitation has just been used or revoked.")
     if opened.was_mailed:
         people.mark_verified(user)
     role, inviter = Role(invitation.role), _inviter(invitation)
@@ -112,7 +112,7 @@ def accept_as_newcomer(opened: Opened, *, name: str, password: str) -> Membershi
     seats.lock(opened.invitation.workspace)
     # The inviter may have seen the link too, so it must never set the password of an account in use.
     if not is_for_a_newcomer(opened.invitation):
-        raise Clash(f"{email} has an account already. Sign in to accept.")
+        raise Conflict(f"{email} has an account already. Sign in to accept.")
     user = people.ensure_person(email, name=name)
     user.name = user.name or name
     user.set_password(password)

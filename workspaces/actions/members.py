@@ -13,12 +13,12 @@ from workspaces import revocations
 from workspaces.actions import seats
 from workspaces.actions.audit import record
 from workspaces.actions.people import end_sign_ins
-from workspaces.actors import Actor
-from workspaces.errors import Clash, Invalid
+from workspaces.errors import Conflict, Invalid
 from workspaces.models import Invitation, Membership, Role, User, Workspace
 from workspaces.revocations import Kind
-from workspaces.scim.actions import connection as provisioning
+from workspaces.scim import tokens
 from workspaces.seen import require, token
+from workspaces.tenancy.actors import Actor
 
 
 def require_power_over(role: str, *, actor: Actor) -> None:
@@ -32,7 +32,7 @@ def add_member(user: User, role: Role, *, actor: Actor, keeps_link: bool = False
     require_power_over(role, actor=actor)
     workspace = actor.workspace
     if seats.lock(workspace).erase_after:
-        raise Clash(f"{workspace} has been deleted.")
+        raise Conflict(f"{workspace} has been deleted.")
     if membership := workspace.memberships.filter(user=user).first():
         return membership
     _close_erasure(user, workspace)
@@ -58,7 +58,7 @@ def change_role(membership: Membership, role: Role, *, actor: Actor, seen: str =
     membership.save(update_fields=["own_role"])
     settle_roles(Membership.objects.filter(pk=membership.pk))
     membership.refresh_from_db(fields=["role"])
-    provisioning.follow_issuer(membership.workspace)
+    tokens.follow_issuer(membership.workspace)
     revocations.record(Kind.ROLE, membership.workspace_id, person=membership.user_id, role=role)
     record("member.role_changed", f"{membership.user.email} from {earlier} to {role}", actor=actor)
 
@@ -100,7 +100,7 @@ class Removal:
 
 def removals(workspace: Workspace, memberships: Iterable[Membership]) -> dict[UUID, Removal]:
     invited = Counter(seats.open_invitations(workspace).values_list("inviter_id", flat=True))
-    issuer = provisioning.issuer_of_token(workspace)
+    issuer = tokens.issuer_of_token(workspace)
     return {one.pk: Removal(one.role, invited[one.user_id], one.user_id == issuer) for one in memberships}
 
 
@@ -117,7 +117,7 @@ def remove_member(membership: Membership, *, actor: Actor, seen: str = "") -> No
     require(seen, removal.seen, f"what goes with {membership.user} has changed. Look again.")
     # They may have kept a copy. A provider that removes them must not cut off its own next request.
     if removal.has_scim_token and actor.user:
-        provisioning.revoke_token(actor=Actor.system(actor.workspace))
+        tokens.revoke_token(actor=Actor.system(actor.workspace))
     # Revoked as well as orphaned, so that they stay dead if the person comes back.
     actor.workspace.keys.filter(user=membership.user, revoked_at=None).update(revoked_at=timezone.now())
     _revoke_invitations_beyond(membership, Role.VIEWER)
@@ -136,7 +136,7 @@ def _close_erasure(user: User, workspace: Workspace) -> None:
     """An erasure that was still open would also take what they write from now on."""
     erasures = workspace.erasures.filter(person_id=user.pk)
     if erasures.filter(first_done_at=None).exists():
-        raise Clash("This person's earlier data is still being erased here. Try again in a few minutes.")
+        raise Conflict("This person's earlier data is still being erased here. Try again in a few minutes.")
     erasures.delete()
 
 
@@ -155,9 +155,9 @@ def _lock(membership: Membership) -> None:
     try:
         membership.refresh_from_db()
     except Membership.DoesNotExist:
-        raise Clash("That person has just left the workspace.") from None
+        raise Conflict("That person has just left the workspace.") from None
 
 
 def _keep_an_owner(leaving: Membership) -> None:
     if list(leaving.workspace.memberships.filter(role=Role.OWNER)) == [leaving]:
-        raise Clash("A workspace needs an owner. Make someone else an owner first.")
+        raise Conflict("A workspace needs an owner. Make someone else an owner first.")

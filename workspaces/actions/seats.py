@@ -12,10 +12,10 @@ from django.utils import timezone
 
 from workspaces import mail
 from workspaces.actions.audit import record
-from workspaces.actors import Actor
 from workspaces.adapter import get_adapter
-from workspaces.errors import Clash
+from workspaces.errors import Conflict
 from workspaces.models import AuditEntry, Invitation, Key, Membership, Role, Workspace
+from workspaces.tenancy.actors import Actor
 
 IDLE_AFTER = timedelta(days=30)
 TURNED_AWAY = "seat.refused"
@@ -25,7 +25,7 @@ TOLD_AGAIN_AFTER = timedelta(days=1)
 _is_telling = ContextVar("telling admins", default=False)
 
 
-class NoSeat(Clash):
+class NoSeat(Conflict):
     def __init__(self, workspace: Workspace, email: str) -> None:
         super().__init__(f"{workspace} has no free seat. Its admins have been told.")
         self.workspace, self.email = workspace, email
@@ -85,7 +85,9 @@ def require_seats_for_inviting(workspace: Workspace, emails: Collection[str]) ->
     free = count_seats(lock(workspace)).free
     needed = len(emails) - open_invitations(workspace).filter(email__in=emails).count()
     if free is not None and needed > free:
-        raise Clash(f"That needs {needed} of the workspace's seats, and {free} are free. Nobody was invited.")
+        raise Conflict(
+            f"That needs {needed} of the workspace's seats, and {free} are free. Nobody was invited."
+        )
 
 
 @contextmanager
@@ -110,7 +112,7 @@ def turned_away(workspace: Workspace, within: timedelta) -> QuerySet[AuditEntry]
 def set_seat_limit(limit: int | None, *, actor: Actor) -> None:
     actor.require(Role.OWNER)
     if plan := get_adapter().plan_name(lock(actor.workspace)):
-        raise Clash(f"The {plan} plan sets this workspace's seats, so they change only with the plan.")
+        raise Conflict(f"The {plan} plan sets this workspace's seats, so they change only with the plan.")
     impose_seat_limit(limit, actor=actor)
 
 

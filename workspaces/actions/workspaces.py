@@ -1,28 +1,44 @@
-"""A workspace's life, from creation to erasure."""
+"""A workspace's life and settings, and the first one of an installation."""
 
 from datetime import timedelta
 from itertools import count
+from typing import Any
 
+from django.conf import settings
 from django.contrib.admin.models import LogEntry
-from django.db import transaction
+from django.core import signing
+from django.db import connection, transaction
 from django.db.models import TextField
 from django.db.models.functions import Cast
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import slugify
 
-from workspaces import guards, mail, revocations, scope
+from workspaces import mail, revocations
 from workspaces.actions.audit import record
 from workspaces.actions.members import add_member
-from workspaces.actors import Actor
+from workspaces.actions.people import ensure_person
 from workspaces.adapter import get_adapter
-from workspaces.errors import Clash
-from workspaces.models import AuditEntry, Role, User, Workspace
-from workspaces.regions import catalogue
-from workspaces.relocation import actions as moves
-from workspaces.relocation import erasing, working
-from workspaces.sweeps import in_each, workspaces_in
+from workspaces.auth import guards
+from workspaces.errors import Conflict, Invalid
+from workspaces.models import AuditEntry, Membership, Role, User, Workspace
+from workspaces.regions.relocation import actions as relocation_actions
+from workspaces.regions.relocation import copy, runner
+from workspaces.tenancy import regions, scope
+from workspaces.tenancy.actors import Actor
+from workspaces.tenancy.background import in_each, workspaces_in
 
 GRACE = timedelta(days=14)
+
+LONGEST_RETENTION = 730
+# The audit trail's words for turning each on and off.
+SWITCHES = {
+    "keeps_queries": ("queries.kept", "queries.forgotten"),
+    "keeps_prompts": ("prompts.kept", "prompts.forgotten"),
+    "measures_members": ("member_figures.shown", "member_figures.hidden"),
+}
+
+LINK_LIFETIME = timedelta(days=1)
 
 
 def slug_for(name: str) -> str:
@@ -47,7 +63,7 @@ def create_workspace(name: str, *, owner: User, region: str = "", is_sample: boo
 def ensure_workspace(
     slug: str, name: str, is_sample: bool = False, region: str = ""
 ) -> tuple[Workspace, bool]:
-    region = catalogue.chosen(region or catalogue.usual()).name
+    region = regions.chosen(region or regions.usual()).name
     defaults = {"name": name[:80], "is_sample": is_sample, "region": region}
     workspace, is_new = Workspace.objects.get_or_create(slug=slug, defaults=defaults)
     if is_new:
@@ -68,7 +84,7 @@ def rename_workspace(name: str, *, actor: Actor) -> None:
 def require_second_factor(is_required: bool, *, actor: Actor) -> None:
     actor.require(Role.ADMIN)
     if is_required and actor.user and not guards.has_second_factor(actor.user):
-        raise Clash("Set up a second factor of your own first, in your profile.")
+        raise Conflict("Set up a second factor of your own first, in your profile.")
     _set(actor.workspace, requires_second_factor=is_required)
     record(
         "second_factor.required" if is_required else "second_factor.optional", actor.workspace, actor=actor
@@ -83,7 +99,7 @@ def delete_workspace(*, actor: Actor) -> None:
     _set(workspace, erase_after=timezone.now() + GRACE)
     record("workspace.deleted", workspace, actor=actor)
     revocations.record(revocations.Kind.WORKSPACE, workspace.pk, erase_after=workspace.erase_after)
-    moves.cancel_if_any(actor=actor)
+    relocation_actions.cancel_if_any(actor=actor)
     get_adapter().update_plan(workspace)
     for owner in workspace.memberships.filter(role=Role.OWNER).select_related("user"):
         mail.write(owner.user.email, f"{workspace} was deleted", "mail/deleted.txt", {"actor": actor})
@@ -95,7 +111,7 @@ def restore_workspace(*, actor: Actor) -> None:
     # Past its time, erasing may have begun.
     in_grace = Workspace.objects.filter(pk=actor.workspace.pk, erase_after__gt=timezone.now())
     if not in_grace.update(erase_after=None):
-        raise Clash("Only a deleted workspace whose grace period has not ended can be restored.")
+        raise Conflict("Only a deleted workspace whose grace period has not ended can be restored.")
     record("workspace.restored", actor.workspace, actor=actor)
     revocations.record(revocations.Kind.WORKSPACE, actor.workspace.pk, erase_after=None)
     get_adapter().update_plan(actor.workspace)
@@ -116,8 +132,8 @@ def erase_deleted(region: str = "") -> None:
 
 def erase_workspace(workspace: Workspace) -> None:
     """Content goes first: until the workspace's row is gone, a later run finishes the job."""
-    working.see_out(workspace)
-    erasing.erase_for_good(workspace)
+    runner.see_out(workspace)
+    copy.erase_for_good(workspace)
     with transaction.atomic():
         _forget_operators_notes(workspace)
         AuditEntry.objects.create(action="workspace.erased", subject=workspace.slug, actor_name="Teamlore")
@@ -136,3 +152,63 @@ def _set(workspace: Workspace, **values: object) -> None:
     for field, value in values.items():
         setattr(workspace, field, value)
     workspace.save(update_fields=values)
+
+
+@transaction.atomic
+def set_privacy(*, actor: Actor, **changes: Any) -> None:
+    """Takes any of `SWITCHES` and `retention_days`, and leaves the others as they are."""
+    actor.require(Role.ADMIN)
+    workspace, fields = actor.workspace, [*SWITCHES, "retention_days"]
+    workspace.refresh_from_db(fields=fields, from_queryset=Workspace.objects.select_for_update(no_key=True))
+    keeps_queries, keeps_prompts, measures_members, retention_days = (
+        changes.get(field, getattr(workspace, field)) for field in fields
+    )
+    if not 1 <= retention_days <= LONGEST_RETENTION:
+        raise Invalid(f"Choose from 1 to {LONGEST_RETENTION} days.", field="retention_days")
+    wanted = (keeps_queries, keeps_queries and keeps_prompts, measures_members)
+    for (field, (turned_on, turned_off)), is_on in zip(SWITCHES.items(), wanted, strict=True):
+        if getattr(workspace, field) != is_on:
+            setattr(workspace, field, is_on)
+            record(turned_on if is_on else turned_off, workspace, actor=actor)
+    if workspace.retention_days != retention_days:
+        record("retention.changed", f"from {workspace.retention_days} to {retention_days} days", actor=actor)
+        workspace.retention_days = retention_days
+    workspace.save(update_fields=fields)
+
+
+def is_done() -> bool:
+    return User.objects.filter(is_operator=True).exists()
+
+
+def first_owner_link() -> str | None:
+    if is_done():
+        return None
+    return settings.SITE_URL + reverse("setup", args=[_signer().sign("owner")])
+
+
+def is_valid(token: str) -> bool:
+    try:
+        _signer().unsign(token, max_age=LINK_LIFETIME)
+    except signing.BadSignature:
+        return False
+    return not is_done()
+
+
+@transaction.atomic
+def create_first_owner(
+    *, email: str, name: str, password: str, workspace_name: str, region: str = ""
+) -> Membership:
+    with connection.cursor() as cursor:
+        # There is no row yet for two holders of the link to contend for.
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('first owner'))")
+    if is_done():
+        raise Conflict("Someone has just used this link. Sign in, or ask them for an invitation.")
+    user = ensure_person(email)
+    user.name, user.is_operator = name, True
+    user.set_password(password)
+    user.save()
+    return create_workspace(workspace_name, owner=user, region=region).memberships.get()
+
+
+def _signer() -> signing.TimestampSigner:
+    return signing.TimestampSigner(salt="first owner", sep=".")

@@ -10,15 +10,15 @@ from workspaces import revocations
 from workspaces.actions import members, seats
 from workspaces.actions.audit import record
 from workspaces.actions.people import clean_email, is_verified
-from workspaces.actors import Actor
-from workspaces.background import after_commit
 from workspaces.erasure import tasks, traces
 from workspaces.erasure.models import FORMER_MEMBER, seal
-from workspaces.erasure.subject import Subject
-from workspaces.errors import Clash, Invalid
+from workspaces.erasure.traces import Subject
+from workspaces.errors import Conflict, Invalid
 from workspaces.models import AuditEntry, Membership, Role, User, Workspace
 from workspaces.revocations import Kind
-from workspaces.signon.actions.joining import REMOVED, last_parting
+from workspaces.sso.actions.auto_join import REMOVED, last_parting
+from workspaces.tenancy.actors import Actor
+from workspaces.tenancy.background import after_commit
 
 ERASED = "person.erased"
 
@@ -37,7 +37,7 @@ def is_only_operator(user: User) -> bool:
 
 def erase_own_account(user: User, *, with_writing: bool = False) -> None:
     if is_only_operator(user):
-        raise Clash("The only operator's account is erased on the server, with `teamlore erase_person`.")
+        raise Conflict("The only operator's account is erased on the server, with `teamlore erase_person`.")
     # Anyone can sign up with another's address, and must not erase that person's invitations by it.
     only = None if is_verified(user) else Subject(user.email).joined()
     _erase_account(Subject(user.email, only), with_writing, asked_by=FORMER_MEMBER)
@@ -60,7 +60,7 @@ def erase_from_workspace(email: str, *, with_writing: bool = False, actor: Actor
         raise Invalid(f"This workspace holds nothing about {subject.email}.", field="email")
     for membership in subject.memberships():
         members.remove_member(membership, actor=actor)
-    _keep_bar(workspace, subject)
+    _keep_blocked(workspace, subject)
     _erase(replace(subject), [workspace], with_writing)
     record(ERASED, _extent(with_writing), actor=actor)
 
@@ -70,7 +70,7 @@ def erase_again(person_id: UUID, *, with_writing: bool, actor: Actor) -> None:
     user = User.objects.filter(pk=person_id).first()
     subject = Subject(user.email, [actor.workspace]) if user else None
     if subject and subject.workspaces().exists():
-        _keep_bar(actor.workspace, subject)
+        _keep_blocked(actor.workspace, subject)
         _erase(subject, [actor.workspace], with_writing)
     else:
         _order(actor.workspace, person_id, set(), with_writing)
@@ -84,9 +84,11 @@ def _erase_account(subject: Subject, with_writing: bool, *, asked_by: str) -> li
     if not (subject.user or workspaces):
         raise Invalid(f"Nothing is held about {subject.email}.", field="email")
     if subject.user and (orphans := ", ".join(map(str, owned_alone(subject.user)))):
-        raise Clash(f"That would leave {orphans} without an owner. Transfer ownership, or delete it, first.")
+        raise Conflict(
+            f"That would leave {orphans} without an owner. Transfer ownership, or delete it, first."
+        )
     for workspace in workspaces:
-        _keep_bar(workspace, subject)
+        _keep_blocked(workspace, subject)
     for membership in subject.memberships().filter(workspace__erase_after=None):
         members.remove_member(membership, actor=Actor.member(membership))
     # Afresh, since leaving has added to the trail.
@@ -124,10 +126,10 @@ def _order(workspace: Workspace, person_id: UUID, names: set[str], with_writing:
     after_commit(tasks.go_on, workspace.region, regions=[workspace.region])
 
 
-def _keep_bar(workspace: Workspace, subject: Subject) -> None:
+def _keep_blocked(workspace: Workspace, subject: Subject) -> None:
     is_out = not subject.memberships().filter(workspace=workspace).exists()
     if is_out and last_parting(workspace, subject.email) == REMOVED:
-        workspace.bars.get_or_create(sealed_address=seal(workspace.pk, subject.email))
+        workspace.blocked_addresses.get_or_create(sealed_address=seal(workspace.pk, subject.email))
 
 
 def _extent(with_writing: bool) -> str:

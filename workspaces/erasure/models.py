@@ -41,18 +41,19 @@ class Erasure(Identified):
         return seal(self.workspace_id, name) in self.sealed_names
 
 
-class Bar(Identified):
+class BlockedAddress(Identified):
     """An erased address that had been removed. Erasure must not be a way back in by auto-join or sign-on."""
 
-    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="bars")
+    workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="blocked_addresses")
     sealed_address = models.CharField(max_length=64)
 
     class Meta:
+        db_table = "erasure_bar"
         constraints = [models.UniqueConstraint(name="one_bar_each", fields=["workspace", "sealed_address"])]
 
     def __str__(self) -> str:
-        return f"bar {self.pk}"
+        return f"blocked address {self.pk}"
 
 
-def is_barred(workspace: Workspace, email: str) -> bool:
-    return workspace.bars.filter(sealed_address=seal(workspace.pk, email)).exists()
+def is_blocked(workspace: Workspace, email: str) -> bool:
+    return workspace.blocked_addresses.filter(sealed_address=seal(workspace.pk, email)).exists()

@@ -6,11 +6,11 @@ from celery import shared_task
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from workspaces import scope
 from workspaces.adapter import get_adapter
 from workspaces.erasure.models import Erasure
 from workspaces.models import Workspace
-from workspaces.sweeps import in_each, workspaces_in
+from workspaces.tenancy import scope
+from workspaces.tenancy.background import in_each, workspaces_in
 
 logger = logging.getLogger(__name__)
 

@@ -1,13 +1,15 @@
-"""What Teamlore calls itself in OAuth: the issuer of tokens, and the resource that they are for."""
+"""What Teamlore calls itself in OAuth, and what a request may ask of it."""
 
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from django.conf import settings
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from django.urls import reverse
 
 from workspaces.oauth.models import Scope
 from workspaces.oauth.redirects import LOOPBACK
+
+# What Teamlore calls itself in OAuth: the issuer of tokens, and the resource that they are for.
 
 
 def issuer() -> str:
@@ -52,3 +54,8 @@ def _origins() -> list[str]:
     port = f":{site.port}" if site.port else ""
     aliases = ("127.0.0.1", "localhost", "[::1]") if site.hostname in LOOPBACK else ()
     return [settings.SITE_URL, *(f"{site.scheme}://{host}{port}" for host in aliases)]
+
+
+def only(names: str, given: QueryDict) -> str:
+    """oauthlib makes every parameter an attribute of its request, so it gets none but those expected."""
+    return urlencode([(name, value) for name in names.split() for value in given.getlist(name) if value])

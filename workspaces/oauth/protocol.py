@@ -6,9 +6,9 @@ from typing import Any
 from oauthlib import oauth2
 from oauthlib.common import Request
 
-from workspaces.oauth import addresses, grants, redirects, registry
+from workspaces.crypto import KEY_PREFIX, new_token
+from workspaces.oauth import actions, addresses, clients, redirects
 from workspaces.oauth.models import Client, Scope, Token
-from workspaces.tokens import KEY_PREFIX, new_token
 
 GRANT_TYPES = ["authorization_code", "refresh_token"]
 S256_CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
@@ -27,7 +27,7 @@ class Validator(oauth2.RequestValidator):
         return False
 
     def validate_client_id(self, client_id: str | None, request: Request) -> bool:
-        request.client = registry.find_client(client_id)
+        request.client = clients.find_client(client_id)
         return request.client is not None
 
     authenticate_client_id = validate_client_id
@@ -53,7 +53,7 @@ class Validator(oauth2.RequestValidator):
         return True
 
     def save_authorization_code(self, client_id: str, code: dict[str, str], request: Request) -> None:
-        grants.approve(
+        actions.approve(
             request.client,
             actor=request.actor,
             can_write=Scope.WRITE in request.scopes,
@@ -68,7 +68,7 @@ class Validator(oauth2.RequestValidator):
         return grant_type in GRANT_TYPES
 
     def validate_code(self, client_id: str, code: str, client: Client, request: Request) -> bool:
-        request.traded = grants.find_tradable(Token.Kind.CODE, code, client)
+        request.traded = actions.find_tradable(Token.Kind.CODE, code, client)
         return request.traded is not None
 
     def get_code_challenge(self, code: str, request: Request) -> str:
@@ -86,18 +86,18 @@ class Validator(oauth2.RequestValidator):
         """`_spend` has done it, before any token was made."""
 
     def validate_refresh_token(self, refresh_token: str, client: Client, request: Request) -> bool:
-        request.traded = grants.find_tradable(Token.Kind.REFRESH, refresh_token, client)
+        request.traded = actions.find_tradable(Token.Kind.REFRESH, refresh_token, client)
         return request.traded is not None
 
     def get_original_scopes(self, refresh_token: str, request: Request) -> list[str]:
         return request.traded.grant.scopes
 
     def save_bearer_token(self, token: dict[str, str], request: Request) -> None:
-        grants.keep(request.traded.grant, Token.Kind.ACCESS, token["access_token"])
-        grants.keep(request.traded.grant, Token.Kind.REFRESH, token["refresh_token"])
+        actions.keep(request.traded.grant, Token.Kind.ACCESS, token["access_token"])
+        actions.keep(request.traded.grant, Token.Kind.REFRESH, token["refresh_token"])
 
     def revoke_token(self, token: str, token_type_hint: str | None, request: Request) -> None:
-        grants.give_up(token, request.client)
+        actions.give_up(token, request.client)
 
 
 def _require_s256(request: Request) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def _require_our_resource(request: Request) -> dict[str, Any]:
 
 def _spend(request: Request) -> None:
     """Last of all, so that a request that fails for another reason costs the client nothing."""
-    if not grants.spend(request.traded):
+    if not actions.spend(request.traded):
         raise oauth2.InvalidGrantError("It was already used. Sign in again.", request=request)
     request.scopes = request.traded.grant.scopes
 
@@ -125,7 +125,7 @@ def _make_server() -> oauth2.WebApplicationServer:
         Validator(),
         # Shaped like keys, so that whatever catches a leaked key catches these.
         token_generator=lambda request: new_token(KEY_PREFIX),
-        token_expires_in=int(grants.LIFETIMES[Token.Kind.ACCESS].total_seconds()),
+        token_expires_in=int(actions.LIFETIMES[Token.Kind.ACCESS].total_seconds()),
     )
     made.auth_grant.custom_validators.post_auth.extend([_require_s256, _require_our_resource])
     for flow in (made.auth_grant, made.refresh_grant):

@@ -1,9 +1,9 @@
 from celery import shared_task
 
-from workspaces.oauth import grants, registry
+from workspaces.oauth import actions, clients
 
 
 @shared_task
 def prune() -> None:
-    grants.end_lapsed()
-    registry.forget_unapproved()
+    actions.end_lapsed()
+    clients.forget_unapproved()

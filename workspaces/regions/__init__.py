@@ -1,1 +1,0 @@
-"""Where a workspace's content lives, and what happens when this node cannot reach it."""

@@ -1,13 +1,13 @@
 from django.urls import include, path
 
-from workspaces.scim import pages
-from workspaces.scim.endpoint import endpoint
+from workspaces.scim import views
+from workspaces.scim.api import endpoint
 
 settings = [
-    path("", pages.provisioning, name="scim"),
-    path("token/revoke/", pages.revoke_token, name="scim_revoke_token"),
-    path("role/", pages.set_role, name="scim_role"),
-    path("retry/", pages.retry, name="scim_retry"),
+    path("", views.provisioning, name="scim"),
+    path("token/revoke/", views.revoke_token, name="scim_revoke_token"),
+    path("role/", views.set_role, name="scim_role"),
+    path("retry/", views.retry, name="scim_retry"),
 ]
 
 urlpatterns = [

@@ -13,8 +13,9 @@ from django.utils import timezone
 from django.utils.html import format_html
 from lucide.templatetags.lucide import lucide
 
-from workspaces import seen, setup
-from workspaces.access import memberships_in_sight
+from workspaces import seen
+from workspaces.actions import workspaces
+from workspaces.auth.access import memberships_in_sight
 from workspaces.models import Workspace
 
 register = template.Library()
@@ -41,7 +42,7 @@ def workspaces_of(request: HttpRequest) -> list[Workspace]:
 
 @register.simple_tag
 def installation() -> dict[str, object]:
-    return {"sends_mail": settings.SENDS_MAIL, "has_owner": setup.is_done, "url": settings.SITE_URL}
+    return {"sends_mail": settings.SENDS_MAIL, "has_owner": workspaces.is_done, "url": settings.SITE_URL}
 
 
 @register.filter

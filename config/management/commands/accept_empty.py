@@ -4,9 +4,9 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import connections
 
+from config.ops.services.console import CannotRun
+from config.ops.upgrades import databases, version_gate
 from config.regions import DEFAULT
-from config.services.console import CannotRun
-from config.upgrades import emptiness, gate, places
 
 
 class Command(BaseCommand):
@@ -16,13 +16,13 @@ class Command(BaseCommand):
         parser.add_argument("--region", metavar="NAME", required=True)
 
     def handle(self, *args: Any, region: str, **options: Any) -> None:
-        if region == DEFAULT or region not in places.here():
+        if region == DEFAULT or region not in databases.here():
             raise CannotRun(f"This node has no region {region} with a database of its own.")
-        connection = connections[places.here()[region]]
-        with gate.lifted(), contextlib.closing(connection), connection.cursor() as cursor:
-            if not emptiness.accept(cursor):
-                raise CannotRun(f"{places.subject(region)} is not empty, and is left as it is.")
+        connection = connections[databases.here()[region]]
+        with version_gate.lifted(), contextlib.closing(connection), connection.cursor() as cursor:
+            if not databases.accept_empty(cursor):
+                raise CannotRun(f"{databases.subject(region)} is not empty, and is left as it is.")
         self.stdout.write(
-            f"The workspaces of {places.title(region)} open, empty, within a minute or at the next start. "
+            f"The workspaces of {databases.title(region)} open, empty, within a minute or at the next start. "
             "Rename any scheduled backup of it that you want to keep, or it will be pruned."
         )

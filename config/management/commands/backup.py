@@ -8,10 +8,10 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import DatabaseError
 
-from config.backups import alerts, archive, embedded, making
+from config.ops.backups import archive, backup, connections, schedule
+from config.ops.services.console import CannotRun
+from config.ops.upgrades import databases
 from config.regions import DEFAULT
-from config.services.console import CannotRun
-from config.upgrades import places
 
 
 class Command(BaseCommand):
@@ -34,20 +34,20 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, without: list[str], **options: Any) -> None:
         files = _files(file, dict(options["region_file"]), without)
-        with embedded.unless_serving(files):
-            made = making.make(files, "manual")
+        with connections.unless_serving(files):
+            made = backup.make(files, "manual")
             # Before an upgrade the table may be older than its model.
             with contextlib.suppress(DatabaseError):
                 made.record()
         if not made.files:
             raise CannotRun(f"Nothing was backed up: {made.failed[DEFAULT]}")
-        alerts.forget()
+        schedule.forget()
         self.stdout.write("\n".join(made.describe()))
         self.stdout.write(f"Keep {made.files[DEFAULT]} private: it also holds the secret key.")
         for remark in _remarks(made, without):
             self.stderr.write(remark)
-        missing = [f"It lacks {places.title(name)}: {reason}" for name, reason in made.failed.items()]
-        if stranded := places.stranded(made.workspaces_by_region):
+        missing = [f"It lacks {databases.title(name)}: {reason}" for name, reason in made.failed.items()]
+        if stranded := databases.stranded(made.workspaces_by_region):
             missing.append(" ".join(stranded))
         missing += _spared(files, made)
         if missing:
@@ -60,9 +60,9 @@ def _files(main: Path, apart: dict[str, Path], without: list[str]) -> dict[str, 
             raise CannotRun(
                 f"The region {DEFAULT} lies in the control database, which always goes into FILE."
             )
-        if name not in (places.here() if name in apart else settings.REGIONS):
-            raise CannotRun(f"This node has no region {name}; it has {', '.join(places.here())}.")
-    files = {name: apart.get(name, main) for name in places.here() if name not in without}
+        if name not in (databases.here() if name in apart else settings.REGIONS):
+            raise CannotRun(f"This node has no region {name}; it has {', '.join(databases.here())}.")
+    files = {name: apart.get(name, main) for name in databases.here() if name not in without}
     for path in files.values():
         _check(path)
     return files
@@ -75,7 +75,7 @@ def _check(path: Path) -> None:
         raise CannotRun(f"{path} exists and is not a Teamlore backup; name another file.")
 
 
-def _spared(asked: dict[str, Path], made: making.Made) -> list[str]:
+def _spared(asked: dict[str, Path], made: backup.Made) -> list[str]:
     others = {asked[name]: path for name, path in made.files.items() if path != asked[name]}
     return [
         f"It went to {path}, because {kept} holds a region that it lacks, and so is kept. "
@@ -84,15 +84,17 @@ def _spared(asked: dict[str, Path], made: making.Made) -> list[str]:
     ]
 
 
-def _remarks(made: making.Made, without: list[str]) -> Iterator[str]:
+def _remarks(made: backup.Made, without: list[str]) -> Iterator[str]:
     for name in settings.REGIONS:
         if name in without:
-            yield f"LEFT OUT, as you asked: {places.title(name)}."
-        elif name not in places.here():
-            yield f"LEFT OUT: {places.title(name)}. Back it up on a node that has its database."
+            yield f"LEFT OUT, as you asked: {databases.title(name)}."
+        elif name not in databases.here():
+            yield f"LEFT OUT: {databases.title(name)}. Back it up on a node that has its database."
     for name, path in made.files.items():
-        if name != DEFAULT and path == made.files[DEFAULT] and not places.is_embedded(name):
-            yield f"The content of {places.title(name)} is now also in {path}; --region-file keeps it apart."
+        if name != DEFAULT and path == made.files[DEFAULT] and not databases.is_embedded(name):
+            yield (
+                f"The content of {databases.title(name)} is now also in {path}; --region-file keeps it apart."
+            )
 
 
 def _path(text: str) -> Path:

@@ -6,8 +6,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from config.doctor.examination import examine
-from config.doctor.findings import Finding, Status
+from config.ops.doctor import Finding, Status, examine
 from config.version import version
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from config.backups import archive, plans, restoring
 from config.home import Home
+from config.ops.backups import archive, restore
+from config.ops.upgrades import databases
 from config.regions import DEFAULT
-from config.upgrades import places
 
 
 class Command(BaseCommand):
@@ -35,24 +35,27 @@ class Command(BaseCommand):
             if options["check"]:
                 self._check(readers)
                 return
-            plan = plans.plan(readers, without=without, regions_only=options["regions_only"])
-            warnings = restoring.restore(plan, reopen=options["reopen"])
+            plan = restore.plan(readers, without=without, regions_only=options["regions_only"])
+            warnings = restore.restore(plan, reopen=options["reopen"])
         self.stdout.write(f"Restored the backup of {plan.newest.taken_at:%Y-%m-%d %H:%M:%S} UTC.")
-        for line in (*warnings, *(f"NOT RESTORED, as you asked: {places.title(name)}." for name in without)):
+        for line in (
+            *warnings,
+            *(f"NOT RESTORED, as you asked: {databases.title(name)}." for name in without),
+        ):
             self.stderr.write(line)
         if DEFAULT in plan.sources:
             self._tell_how_to_start(plan)
 
     def _check(self, readers: list[archive.Reader]) -> None:
-        plans.check_files(readers)
+        restore.check_files(readers)
         for reader in readers:
             manifest = reader.manifest
             self.stdout.write(
-                f"{reader.path} is whole. It holds {places.titles(manifest.databases)} "
+                f"{reader.path} is whole. It holds {databases.titles(manifest.databases)} "
                 f"as of {manifest.taken_at:%Y-%m-%d %H:%M:%S} UTC, from Teamlore {manifest.teamlore}."
             )
 
-    def _tell_how_to_start(self, plan: plans.Plan) -> None:
+    def _tell_how_to_start(self, plan: restore.Plan) -> None:
         home = Home.from_environment()
         chosen = {"TEAMLORE_HOME": str(home.path)} if os.environ.get("TEAMLORE_HOME") else {}
         former = plan.sources[DEFAULT].manifest.settings
@@ -66,12 +69,12 @@ class Command(BaseCommand):
             ]
         )
         # Only by name, since an address may hold a password.
-        if own := [places.variable(name) for name in places.here() if not places.is_embedded(name)]:
+        if own := [databases.variable(name) for name in databases.here() if not databases.is_embedded(name)]:
             self.stdout.write(f"Keep {' and '.join(own)} as now, or the server will not find this data.")
         self.stdout.write(f"Start it with your other settings, such as TEAMLORE_URL, and:\n  {command}")
         if not plan.secret_key:
             self.stdout.write("Keep TEAMLORE_SECRET_KEY as it is now.")
-        elif not places.is_embedded(DEFAULT):
+        elif not databases.is_embedded(DEFAULT):
             self.stdout.write(
                 f"Other nodes need the line in {home.path / 'secret-key'} as TEAMLORE_SECRET_KEY."
             )

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from config.services import supervisor
-from config.services.console import CannotRun
+from config.ops.services import supervisor
+from config.ops.services.console import CannotRun
 
 
 class Command(BaseCommand):

@@ -4,11 +4,11 @@ from uuid import UUID
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import DatabaseError
 
-from config.backups import strays
-from config.services.console import CannotRun, cause
-from config.upgrades import places
+from config.ops.backups import strays
+from config.ops.services.console import CannotRun, cause
+from config.ops.upgrades import databases
 from workspaces.errors import Refusal
-from workspaces.regions import catalogue
+from workspaces.tenancy import regions
 
 
 class Command(BaseCommand):
@@ -21,7 +21,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, region: str | None, erase: UUID | None, **options: Any) -> None:
-        names = [one.name for one in catalogue.here()]
+        names = [one.name for one in regions.here()]
         if region and region not in names:
             raise CannotRun(f"This node has no region {region}; it has {', '.join(names)}.")
         if not erase:
@@ -37,7 +37,7 @@ class Command(BaseCommand):
             try:
                 found = [f"{stray.text} {stray.remedy}" for stray in strays.find(name)]
             except DatabaseError as error:
-                failures.append(f"{places.subject(name)} could not be read ({cause(error)}).")
+                failures.append(f"{databases.subject(name)} could not be read ({cause(error)}).")
             else:
                 self.stdout.write("\n".join(found) or f"The region {name} has no strays.")
         if failures:
@@ -48,4 +48,4 @@ class Command(BaseCommand):
             strays.erase(region, pk)
         except Refusal as refusal:
             raise CannotRun(str(refusal)) from refusal
-        self.stdout.write(f"It is erased from {places.title(region)}.")
+        self.stdout.write(f"It is erased from {databases.title(region)}.")

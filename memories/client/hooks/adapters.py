@@ -1,4 +1,4 @@
-"""Each agent's dialect of hooks. Claude Code's is the root, and the others say where they differ."""
+"""Each agent's dialect of hooks."""
 
 from __future__ import annotations
 
@@ -8,7 +8,33 @@ from typing import Any
 
 from ..errors import Failure
 from ..server import as_object
-from . import processes, prompts, sessions
+from . import processes
+
+# What an agent puts around a person's words: a hook's context, the editor's state, the files of an @.
+ADDED = re.compile(
+    r"<(hook_context|session_context|environment_context|system[-_]reminder|ide_[a-z_]+)>.*?</\1>"
+    r"|--- Content from referenced files ---.*"
+    r"|\A# (?:Context from my IDE setup|Files mentioned by the user):.*?## My request(?: for Codex)?:",
+    re.S,
+)
+ENVELOPES = (
+    r"(?:task|subagent|system)[-_]notification",
+    r"(?:agent|teammate|cross-session|non-user)-message",
+    r"(?:local-command|bash)-(?:stdout|stderr|caveat|input)",
+    *("channel", "wake", "relay", "tick", "heartbeat", "system-note", "coordinator-task", "fork-boilerplate"),
+    *("mcp-(?:polling|resource)-update", "hook_prompt", "turn_aborted", "codex_internal_context"),
+)
+OPENINGS = (
+    # Our request to learn, which some agents submit as a prompt.
+    "Teamlore, once for this session:",
+    "Stop hook feedback:",
+    "Another Claude session sent a message",
+    "This session is being continued from a previous conversation",
+    "[SYSTEM NOTIFICATION",
+    "System: Potential loop detected.",
+)
+# An envelope is closed, unlike a tag that a person asks about. What follows it is the agent's as well.
+ENVELOPE = re.compile(rf"(?:\[[^\]\n]*\]\s*)?<({'|'.join(ENVELOPES)})[\s>].*</\1[\s>]", re.S)
 
 Event = dict[str, Any]
 
@@ -17,6 +43,20 @@ OUR_TOOL = re.compile(r"(?:.*teamlore[_.:/-]+|MCP:)?(lore_[a-z_]+)")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.M)
 PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path")
 OUTPUT_KEPT = 4_000
+
+
+# What a person typed. Agents hand their own messages to the prompt hook too, with nothing to mark them.
+
+
+def typed(prompt: str) -> str | None:
+    """None where no person took part. A prompt that is only a picture is empty."""
+    words = ADDED.sub("", prompt).strip()
+    if words.startswith(OPENINGS) or ENVELOPE.match(words) or (prompt.strip() and not words):
+        return None
+    return words
+
+
+# Each agent's dialect of hooks. Claude Code's is the root, and the others say where they differ.
 
 
 def _all_of(events: dict[str, str], but: list[str]) -> dict[str, str]:
@@ -71,7 +111,7 @@ class Adapter:
 
     def on_prompt(self) -> Event | None:
         # A subagent's prompt is written by the agent that sent it.
-        text = None if self.text("agent_id") else prompts.typed(self.text("prompt"))
+        text = None if self.text("agent_id") else typed(self.text("prompt"))
         return None if text is None else {"text": text}
 
     def on_tool(self) -> Event | None:
@@ -158,12 +198,12 @@ class Gemini(Adapter):
 
     def on_start(self) -> Event | None:
         # Headless, it would put the brief before the prompt, which it prints, and which may be a /command.
-        is_tied = sessions.note_for_gemini(self.session)
+        is_tied = processes.note_for_gemini(self.session)
         return {**(super().on_start() or {}), "silent": self.is_headless(), "shell_tied": is_tied}
 
     def on_prompt(self) -> Event | None:
         # `/resume` changes the session, and a long one outlasts its note.
-        sessions.note_for_gemini(self.session)
+        processes.note_for_gemini(self.session)
         prompt = super().on_prompt()
         return prompt and {**prompt, "with_brief": self.is_headless()}
 

@@ -1,14 +1,18 @@
-"""The agent's own process, among those that started this one. Its events do not say how it was started."""
+"""The agent that started this command, and the session that it belongs to."""
 
 from __future__ import annotations
 
 import os
 import re
 import sys
+import time
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
+
+from .. import home
+from ..errors import Failure
 
 # Elsewhere, asking takes longer than a hook may.
 ARE_VISIBLE = sys.platform in ("linux", "darwin")
@@ -16,6 +20,12 @@ HAS_PROC = sys.platform == "linux"
 # A command in an agent's shell may be a script that runs a script.
 MOST_ANCESTORS = 12
 TERMINAL = re.compile(r"/dev/(?:pts/|tty|console)")
+
+VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+KEPT_SECONDS = 7 * 24 * 3600
+
+
+# The agent's own process, among those that started this one. Its events do not say how it was started.
 
 
 class Process(NamedTuple):
@@ -68,3 +78,31 @@ def _ask(*command: str) -> str:
     with suppress(OSError):
         return os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout)
     return ""
+
+
+def of_this_shell() -> str:
+    # It comes first, since Gemini CLI inherits the variable of another agent that started it.
+    if os.environ.get("GEMINI_CLI") and (file := _gemini_file()):
+        with suppress(Failure):
+            return str(home.load(file).get("session", ""))
+    return next(filter(None, map(os.environ.get, VARIABLES)), "")
+
+
+def note_for_gemini(session: str) -> bool:
+    """Gemini CLI tells its shell no session, so its hook leaves one under the id of their common process."""
+    if not (file := _gemini_file()):
+        return False
+    try:
+        home.save(file, {"session": session})
+    except Failure:
+        return False
+    for other in file.parent.iterdir():
+        with suppress(OSError):
+            if time.time() - other.stat().st_mtime > KEPT_SECONDS:
+                other.unlink()
+    return True
+
+
+def _gemini_file() -> Path | None:
+    agent = ancestor("gemini")
+    return home.folder() / "sessions" / f"{agent.id}.json" if agent else None

@@ -1,1 +1,0 @@
-"""Edits to agents' settings that leave every other byte as it was."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .. import home
 from ..errors import Failure
-from .entries import NAME, Entry, Taken
+from .agents import NAME, Entry, Taken
 
 EMPTY = re.compile(r"\s*(\{\s*\})?\s*")
 

@@ -6,7 +6,7 @@ import django.utils.timezone
 import pgvector.django.halfvec
 from django.db import migrations, models
 
-import workspaces.scope
+import workspaces.tenancy.scope
 
 
 class Migration(migrations.Migration):
@@ -26,7 +26,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("model", models.TextField()),
                 ("embedding", pgvector.django.halfvec.HalfVectorField()),
@@ -46,7 +48,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("rolled_until", models.DateTimeField(null=True)),
                 ("stripped_until", models.DateTimeField(null=True)),
@@ -65,7 +69,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("number", models.PositiveIntegerField()),
                 (
@@ -92,7 +98,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 (
                     "measure",
@@ -128,7 +136,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -160,7 +170,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("asked_at", models.DateTimeField()),
                 ("repo", models.TextField(blank=True)),

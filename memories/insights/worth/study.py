@@ -1,31 +1,72 @@
-"""One holdout as a reader has selected it: who is compared, who is left out, and what comes of it."""
+"""One holdout as a reader has selected it."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Aggregate, BinaryField, Count, F, Q, QuerySet
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import TruncDate
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from memories.insights.periods import DAY, Period
-from memories.insights.selection import MOST_DAYS, Selection
-from memories.insights.worth import loading
-from memories.insights.worth.catalogue import FIGURES
-from memories.insights.worth.comparing import Comparison, compare
-from memories.insights.worth.intervals import Values
-from memories.insights.worth.totals import Tasks
-from memories.intake.reader import Reader
+from memories.insights.selection import DAY, MOST_DAYS, Period, Selection
+from memories.insights.worth.comparison import FIGURES, Comparison, Tasks, Values, compare
 from memories.models import Memory
-from memories.teamwork import pricing, runs
+from memories.teamwork import holdouts
 from memories.teamwork.models import Arm, Holdout, LeftOut, Pricing, Run
+from memories.teamwork.runs import actions as runs_actions
+from memories.validation.reader import Reader
 from workspaces.errors import Missing
+
+AMOUNTS = ("outcomes", "fixes", "input_tokens", "cached_tokens", "output_tokens", "turns", "worked_seconds")
+LAYOUT = np.dtype(
+    [("task", ">i8"), ("model", ">i4"), ("is_held_out", "?"), *((name, ">f4") for name in AMOUNTS)]
+)
+PACKED = " || ".join(
+    [
+        "int8send(task)",
+        "int4send(coalesce(array_position(%s::text[], model), 0))",
+        "boolsend(arm = 'held_out')",
+        *(f"float4send(coalesce({name}::real, 'NaN'))" for name in AMOUNTS),
+    ]
+)
 
 # Such a run adds nothing above or below the line of any figure.
 IS_IDLE = Q(prompts=0, edits=0, outcomes=0, output_tokens=None)
 REASONS = {**dict(LeftOut.choices), "idle": "It was never given a prompt"}
 MILLION = 10**6
+
+# In standard errors. The page is opened often, so chance alone must seldom get this far.
+UNLIKELY = 3
+LEAKY = 0.05
+
+SHOWN = {**dict(Arm.choices), "left_out": "Left out"}
+FIELDS = (
+    *("day", "task", "arm", "left_out", "client", "model", "repo", "outcome", "outcome_source"),
+    *("outcomes", "fixes", "turns", "input_tokens", "cached_tokens", "output_tokens", "worked_seconds"),
+    *("token_cost", "run", "person", "branch"),
+)
+
+
+# Reads many runs as one string of packed numbers: making an object of each would take a second.
+
+
+class Joined(Aggregate):
+    template = "string_agg(%(expressions)s, ''::bytea)"
+    output_field = BinaryField()
+
+
+def load(runs: QuerySet[Run], models: list[str]) -> NDArray[Any]:
+    """`model` is the place among `models` counted from 1, or 0. What a client did not report is NaN."""
+    packed = RawSQL(PACKED, [models], BinaryField())
+    return np.frombuffer(runs.aggregate(all=Joined(packed))["all"] or b"", LAYOUT)
+
+
+# One holdout as a reader has selected it: who is compared, who is left out, and what comes of it.
 
 
 @dataclass(frozen=True)
@@ -37,7 +78,9 @@ class Study:
     def runs(self) -> QuerySet[Run]:
         """Without a holdout, all that were recorded in the period."""
         member = self.selection.member
-        found = runs.in_sight(self.selection.actor).filter(self.selection.period.span.holds("started_at"))
+        found = runs_actions.in_sight(self.selection.actor).filter(
+            self.selection.period.span.holds("started_at")
+        )
         found = found.filter(holdout=self.holdout) if self.holdout else found
         found = found.filter(replace(self.selection, member=None).narrowing())
         return found.filter(owner_id=member.pk) if member else found
@@ -67,7 +110,7 @@ class Study:
 
     @cached_property
     def prices(self) -> Pricing:
-        return pricing.current()
+        return holdouts.current()
 
     @cached_property
     def models(self) -> list[str]:
@@ -75,11 +118,11 @@ class Study:
 
     @property
     def unpriced(self) -> list[str]:
-        return [model for model in self.models if model and not pricing.rates(self.prices, model)]
+        return [model for model in self.models if model and not holdouts.rates(self.prices, model)]
 
     @cached_property
     def arms(self) -> dict[str, Tasks]:
-        rows = loading.load(self.compared, self.models)
+        rows = load(self.compared, self.models)
         return {
             Arm.MEMORY.value: self._tasks(rows[~rows["is_held_out"]], self.writing_per_run),
             Arm.HELD_OUT.value: self._tasks(rows[rows["is_held_out"]], 0),
@@ -116,8 +159,8 @@ class Study:
 
     def _tasks(self, rows: NDArray[Any], extra_cost: float) -> Tasks:
         tokens = _tokens(rows)
-        unknown = [np.nan] * len(pricing.KINDS)
-        rates = np.array([unknown, *(pricing.rates(self.prices, model) or unknown for model in self.models)])
+        unknown = [np.nan] * len(holdouts.KINDS)
+        rates = np.array([unknown, *(holdouts.rates(self.prices, model) or unknown for model in self.models)])
         return Tasks.of_runs(
             rows["task"].astype(np.int64),
             outcomes=rows["outcomes"],
@@ -146,3 +189,82 @@ def read_study(arguments: Any, selection: Selection) -> Study:
         first, last = (timezone.localdate(at, zone) for at in (holdout.started_at, holdout.stopped_at))
         selection = replace(selection, period=Period(max(first, last - (MOST_DAYS - 1) * DAY), last, zone))
     return Study(selection, holdout)
+
+
+def cautions(study: Study) -> list[str]:
+    memory, held_out = study.arms.values()
+    if not (study.holdout and len(memory) + len(held_out)):
+        return []
+    return [*_split(memory, held_out, study.holdout.percent / 100), *_gaps(memory, held_out), *_leaks(study)]
+
+
+def _split(memory: Tasks, held_out: Tasks, share: float) -> Iterator[str]:
+    tasks = len(memory) + len(held_out)
+    if abs(len(held_out) - tasks * share) - 1 > UNLIKELY * math.sqrt(tasks * share * (1 - share)):
+        yield (
+            f"{len(held_out) / tasks:.0%} of the tasks are held out, too far from {share:.0%} for chance. "
+            "People may be starting again when they are told that a session is held out."
+        )
+
+
+def _gaps(memory: Tasks, held_out: Tasks) -> Iterator[str]:
+    if _differ(memory.outcomes, held_out.outcomes):
+        yield "One arm gets an outcome more often. The pass rate sees only those, so go by the cost of a fix."
+    if _differ(np.nan_to_num(memory.tokens), np.nan_to_num(held_out.tokens)):
+        yield "Tokens are missing more often in one arm, which tilts tokens, turns and cost."
+
+
+def _leaks(study: Study) -> Iterator[str]:
+    untied = study.count("untied", arm=Arm.HELD_OUT)
+    if untied > LEAKY * study.count("runs", arm=Arm.HELD_OUT):
+        yield (
+            f"{untied:,} of the held-out runs announced a tool call that was not tied to them, and may have "
+            "had memory. They stay in their arm, which can make a difference look smaller than it is."
+        )
+
+
+def _differ(one: Values, other: Values) -> bool:
+    """In the share of tasks that have any."""
+    if not (len(one) and len(other)):
+        return False
+    having = [int(np.count_nonzero(values)) for values in (one, other)]
+    pooled = sum(having) / (len(one) + len(other))
+    error = math.sqrt(pooled * (1 - pooled) * (1 / len(one) + 1 / len(other)))
+    return abs(having[0] / len(one) - having[1] / len(other)) > UNLIKELY * error
+
+
+# The runs behind the comparison. Others' carry nothing that leads to a name, unless members are measured.
+
+
+def behind(study: Study, shown: str) -> QuerySet[Run]:
+    found = study.runs
+    if shown == "left_out":
+        found = found.exclude(holdout=None).filter(IS_IDLE | Q(arm=""))
+    elif shown:
+        found = study.compared.filter(arm=shown)
+    # Within a day their order is random: the list of runs has the same ones by time, with names.
+    return found.annotate(day=TruncDate("started_at", tzinfo=study.selection.period.zone)).order_by(
+        "-day", "task", "pk"
+    )
+
+
+def row(run: Run, study: Study) -> dict[str, Any]:
+    is_named = runs_actions.may_see_usage(run, study.selection.actor)
+    is_idle = not (run.prompts or run.edits or run.outcomes) and run.output_tokens is None
+    derived = {
+        "task": f"t{run.task:016x}",
+        "left_out": run.left_out or ("idle" if run.arm and is_idle else ""),
+        "token_cost": _cost(run, study),
+        "run": str(run.pk) if is_named else None,
+        "person": run.owner_name if is_named else None,
+        "branch": run.branch if is_named else None,
+    }
+    return {name: derived[name] if name in derived else getattr(run, name) for name in FIELDS}
+
+
+def _cost(run: Run, study: Study) -> float | None:
+    rates = holdouts.rates(study.prices, run.model)
+    if rates is None or run.input_tokens is None or run.output_tokens is None:
+        return None
+    tokens = (run.input_tokens, run.cached_tokens or 0, run.output_tokens)
+    return sum(count * rate for count, rate in zip(tokens, rates, strict=True)) / MILLION

@@ -6,15 +6,13 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from memories.bench import beir, figures
-from memories.bench.beir import RetrievalSet
-from memories.bench.quality import Tables, Trial
-from memories.bench.scale import Race
-from memories.bench.scratch import scratch
-from memories.bench.synthetic import Blender
-from memories.encoding.base import EncoderAway
-from memories.encoding.encoder import get_encoder
-from memories.encoding.fetching import ModelUnavailable
+from memories.bench import quality, server
+from memories.bench.quality import RetrievalSet, Tables, Trial
+from memories.bench.scale import Blender, Race
+from memories.bench.server import scratch
+from memories.embeddings.base import EncoderAway
+from memories.embeddings.download import ModelUnavailable
+from memories.embeddings.local import get_encoder
 from workspaces.errors import Invalid, Refusal
 
 SIZES = [1_000, 10_000, 100_000]
@@ -26,7 +24,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("folder", type=Path, help="a set in the BEIR layout: corpus.jsonl, queries.jsonl, qrels.tsv")
-        add("--half", choices=[*beir.HALVES, "all"], default="reported", help="which queries to ask")
+        add("--half", choices=[*quality.HALVES, "all"], default="reported", help="which queries to ask")
         add("--foreign", type=Path, nargs="+", default=[], metavar="FOLDER", help="sets from other fields")
         add("--learn", action="store_true", help="ask again once the other half's answers are confirmed")
         add(
@@ -38,21 +36,21 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
         try:
-            data = beir.read(folder)
+            data = quality.read(folder)
             if not data.documents:
                 raise Invalid(f"{folder} has no documents.")
             measure = self._quality if options["scale"] is None else self._speed
             for title, rows in measure(data, options):
                 self._progress("")
                 self.stdout.write(
-                    json.dumps({title: rows}) if options["json"] else f"{figures.table(title, rows)}\n\n"
+                    json.dumps({title: rows}) if options["json"] else f"{server.table(title, rows)}\n\n"
                 )
                 self.stdout.flush()
         except (Refusal, ModelUnavailable, EncoderAway) as error:
             raise CommandError(error) from None
 
     def _quality(self, data: RetrievalSet, options: dict[str, Any]) -> Tables:
-        half, foreign = options["half"], [beir.read(folder) for folder in options["foreign"]]
+        half, foreign = options["half"], [quality.read(folder) for folder in options["foreign"]]
         for each in (data, *foreign):
             if not each.half(half):
                 raise Invalid(f"{each.name} has no query with a known answer in the half “{half}”.")

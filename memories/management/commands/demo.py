@@ -4,14 +4,14 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
-from memories.demo.building import MAIL_DOMAIN, Sample
-from workspaces.accounts import password_link
+from memories.demo.build import MAIL_DOMAIN, Sample
 from workspaces.actions.members import add_member
 from workspaces.actions.people import ensure_person
 from workspaces.actions.workspaces import create_workspace
-from workspaces.actors import Actor
+from workspaces.auth.accounts import password_link
 from workspaces.errors import Refusal
 from workspaces.models import Role, User, Workspace
+from workspaces.tenancy.actors import Actor
 
 
 class Command(BaseCommand):

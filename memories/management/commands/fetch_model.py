@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from memories.encoding import fetching, nli
-from memories.encoding.choice import Choice, needed
-from memories.encoding.encoder import get_encoder
+from memories.embeddings import download, nli
+from memories.embeddings.local import get_encoder
+from memories.embeddings.settings import Choice, needed
 
 
 class Command(BaseCommand):
@@ -18,7 +18,7 @@ class Command(BaseCommand):
         try:
             if nli.get_reasoner() is None:
                 nli.fetch()
-        except fetching.ModelUnavailable as error:
+        except download.ModelUnavailable as error:
             # No failure of the command: search is whole without this one.
             self.stderr.write(f"{error}\nFewer conflicts are found until `teamlore fetch_model` gets it.")
         else:
@@ -28,8 +28,8 @@ class Command(BaseCommand):
 def _fetch(choice: Choice) -> None:
     try:
         if get_encoder(choice) is None:
-            fetching.fetch_encoder(choice)
-    except fetching.ModelUnavailable as error:
+            download.fetch_encoder(choice)
+    except download.ModelUnavailable as error:
         raise CommandError(error) from None
     if get_encoder(choice) is None:
         raise CommandError(f"{choice.model} was fetched, but does not run; the line above says why.")

@@ -5,8 +5,8 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import memories.teamwork.models.runs
-import workspaces.scope
+import memories.teamwork.models
+import workspaces.tenancy.scope
 
 
 class Migration(migrations.Migration):
@@ -26,7 +26,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("owner_id", models.UUIDField()),
                 ("client", models.TextField(blank=True)),
@@ -49,7 +51,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("number", models.PositiveIntegerField()),
                 ("percent", models.PositiveSmallIntegerField()),
@@ -77,7 +81,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("last", models.PositiveIntegerField(default=0)),
             ],
@@ -102,7 +108,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("domain_id", models.UUIDField()),
                 ("worker", models.CharField(max_length=64)),
@@ -128,7 +136,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("currency", models.CharField(default="USD", max_length=3)),
                 ("per_memory", models.FloatField(default=0)),
@@ -149,7 +159,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("owner_id", models.UUIDField()),
                 ("owner_name", models.TextField()),
@@ -206,7 +218,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("task", models.BigIntegerField(default=memories.teamwork.models.runs.new_task)),
+                ("task", models.BigIntegerField(default=memories.teamwork.models.new_task)),
                 ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("seen_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("ended_at", models.DateTimeField(null=True)),
@@ -232,7 +244,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("agent", models.TextField(blank=True)),
                 ("since", models.DateTimeField()),
@@ -268,7 +282,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("agent", models.TextField(blank=True)),
                 ("digest", models.CharField(blank=True, max_length=64)),
@@ -293,7 +309,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("repo", models.TextField()),
                 ("branch", models.TextField()),
@@ -328,7 +346,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("repo", models.TextField()),
                 ("branch", models.TextField()),
@@ -373,7 +393,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("domain_id", models.UUIDField()),
                 ("number", models.PositiveIntegerField()),
@@ -442,7 +464,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 (
                     "memory",
@@ -480,7 +504,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("domain_id", models.UUIDField()),
                 ("change", models.TextField(blank=True)),

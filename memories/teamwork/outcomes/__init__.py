@@ -1,1 +1,0 @@
-"""Whether a run's work held up."""

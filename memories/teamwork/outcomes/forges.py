@@ -5,14 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from memories.client.repos import repo_name
-from memories.intake.reader import Reader
-from memories.models import Repository
+from memories.drift.sync import as_list, moment, object_id
+from memories.repositories.models import Repository
 from memories.repositories.names import known_repo
-from memories.review.drift.listing import as_list, moment, object_id
-from memories.teamwork.branches import is_for_one_task
+from memories.teamwork.holdouts import is_for_one_task
 from memories.teamwork.models import Signal, Source
-from memories.teamwork.outcomes import settling
-from memories.teamwork.outcomes.judging import RUN_OF
+from memories.teamwork.outcomes import actions
+from memories.teamwork.outcomes.actions import RUN_OF
+from memories.validation.reader import Reader
 
 # Whatever else a check can end as, such as cancelled or skipped, says nothing about the work.
 RESULTS = {"success": True} | dict.fromkeys(
@@ -38,7 +38,7 @@ def receive(repository: Repository, event: str, payload: Any) -> str:
     mainline = _text(project, "default_branch")
     useful = [one for one in signals if one.branch != mainline and is_for_one_task(one.repo, one.branch)]
     for signal in useful:
-        settling.take(signal)
+        actions.take(signal)
     if not signals:
         return "Only finished checks count, and requests that were merged, closed or reopened."
     return "" if useful else "Only a branch other than the main one gives runs an outcome."

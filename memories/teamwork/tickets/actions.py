@@ -1,35 +1,148 @@
-"""Every change to a ticket. Any member may make one, and its history says who did."""
+"""Every change to a ticket."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
 
-from memories.actions import lookup
-from memories.actions.learning import Learned, learn
-from memories.intake.reader import Reader
-from memories.models import signature
+from memories.actions import access
+from memories.actions.learn import Learned, learn
+from memories.models import Memory, signature
+from memories.repositories import names
 from memories.teamwork import presence
-from memories.teamwork.arguments import read_agent
-from memories.teamwork.models import Numbering, State, Ticket
-from memories.teamwork.tickets import finding
-from memories.teamwork.tickets.applying import apply, check_room
-from memories.teamwork.tickets.drafts import COMMENT_LIMIT, Draft, read_draft
-from workspaces import scope
-from workspaces.actors import Actor
-from workspaces.errors import Clash, Denied, Invalid
-from workspaces.models import Role
+from memories.teamwork.arguments import digest_of, read_agent
+from memories.teamwork.models import Caller, Link, Numbering, Priority, Run, State, Ticket, Type
+from memories.teamwork.tickets import queries
+from memories.validation.drafts import NAME_LIMIT, TITLE_LIMIT
+from memories.validation.reader import Reader
+from workspaces.errors import Conflict, Denied, Invalid
+from workspaces.models import Domain, Role
 from workspaces.seen import require, token
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+
+BODY_LIMIT = 8_000
+COMMENT_LIMIT = 2_000
+MOST_LINKS = 20
+
+FIELDS: dict[str, Callable[[Reader], str]] = {
+    "title": lambda reader: reader.line("title", TITLE_LIMIT, required=True),
+    "body": lambda reader: reader.text("body", BODY_LIMIT),
+    "type": lambda reader: reader.choice("type", Type.values),
+    "priority": lambda reader: reader.choice("priority", Priority.values),
+    "state": queries.read_state,
+    "repo": lambda reader: names.known_repo(reader.repo()),
+}
+MAY_BE_EMPTIED = ("body", "repo")
+
+LABELS = {"body": "description", "repo": "repository"}
 
 CLAIM_FILTERS = ("repo", "type", "priority", "domain")
+
+# Long enough for a session that is left open overnight.
+CLAIM_LASTS = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class Draft:
+    # Only the fields that were given.
+    values: dict[str, str]
+    assignee: queries.Assignee | None
+    domain: Domain | None
+    comment: str
+    memories: list[Memory]
+    notices: list[str]
+
+    @property
+    def is_only_a_move(self) -> bool:
+        return list(self.values) == ["state"] and not (self.comment or self.memories)
+
+
+def read_draft(arguments: Any, *, is_new: bool, actor: Actor) -> Draft:
+    reader = Reader(arguments)
+    given = [name for name in FIELDS if arguments.get(name) is not None or (is_new and name == "title")]
+    values = {name: value for name in given if (value := FIELDS[name](reader)) or name in MAY_BE_EMPTIED}
+    assignee, domain = reader.line("assignee", queries.ASSIGNEE_LIMIT), reader.line("domain", NAME_LIMIT)
+    draft = Draft(
+        values,
+        queries.named(assignee, actor=actor) if assignee else None,
+        actor.domain(domain) if domain else None,
+        reader.text("comment", COMMENT_LIMIT),
+        [_memory(reference) for reference in reader.lines("memories", MOST_LINKS, NAME_LIMIT)],
+        reader.notices,
+    )
+    if not (draft.values or draft.assignee or draft.comment or draft.memories):
+        raise Invalid(f"Give at least one of: {', '.join(FIELDS)}, assignee, comment, memories.")
+    return draft
+
+
+def _memory(reference: str) -> Memory:
+    if memory := access.by_id(reference):
+        return memory
+    raise Invalid(f"memories has an id that names no memory: {reference}.", field="memories")
+
+
+def apply(draft: Draft, ticket: Ticket, actor: Actor) -> list[str]:
+    """Saves the ticket, and says what was changed."""
+    changed = {name: value for name, value in draft.values.items() if getattr(ticket, name) != value}
+    assignee = draft.assignee or _implied_assignee(ticket, changed.get("state"), actor)
+    vars(ticket).update(changed)
+    changes = [_describe(ticket, name) for name in changed]
+    if assignee and assignee.id != ticket.assignee_id:
+        queries.check_can_work(assignee, ticket.domain)
+        ticket.assignee_id, ticket.assignee_name = assignee.id, assignee.name
+        ticket.worker = ticket.agent = ""
+        changes.append(f"gave it to {assignee.name or 'nobody'}")
+    if "state" in changed:
+        ticket.closed_at = timezone.now() if ticket.state == State.DONE else None
+    ticket.updated_at = timezone.now()
+    ticket.save()
+    return changes + _link(ticket, draft.memories)
+
+
+def _implied_assignee(ticket: Ticket, new_state: str | None, actor: Actor) -> queries.Assignee | None:
+    """Whoever starts on a free ticket has it, and one that is put back is free again."""
+    if new_state == State.OPEN:
+        return queries.Assignee()
+    if new_state == State.IN_PROGRESS and ticket.assignee_id is None:
+        return queries.Assignee(actor.id, actor.name)
+    return None
+
+
+def _describe(ticket: Ticket, name: str) -> str:
+    if name == "state":
+        return f"moved it to {ticket.get_state_display()}"
+    if name in ("priority", "type"):
+        return f"set the {name} to {getattr(ticket, name)}"
+    return f"edited the {LABELS.get(name, name)}"
+
+
+def _link(ticket: Ticket, memories: list[Memory]) -> list[str]:
+    new = set(memories) - set(ticket.memories) if memories else set()
+    if not new:
+        return []
+    check_room(ticket, len(new))
+    Link.objects.bulk_create(Link(ticket=ticket, memory=memory) for memory in new)
+    # Not by id: a reader of the ticket may have no access to the memory.
+    return ["linked a memory" if len(new) == 1 else f"linked {len(new)} memories"]
+
+
+def check_room(ticket: Ticket, more: int) -> None:
+    if ticket.links.count() + more > MOST_LINKS:
+        raise Invalid(f"A ticket links at most {MOST_LINKS} memories.", field="memories")
+
+
+# Every change to a ticket. Any member may make one, and its history says who did.
 
 
 @dataclass(frozen=True)
 class Changed:
     ticket: Ticket
     notices: list[str] = field(default_factory=list)
-    # It has just been closed, so the door asks for the lesson.
+    # It has just been closed, so the entry point asks for the memory.
     was_closed: bool = False
 
 
@@ -55,7 +168,7 @@ def change_ticket(ticket: Ticket, arguments: Any, *, actor: Actor) -> Changed:
     if draft.domain not in (None, ticket.domain):
         raise Invalid(f"{ticket} stays in the domain {ticket.domain.slug}.", field="domain")
     with scope.changing():
-        finding.refresh(ticket)
+        queries.refresh(ticket)
         state = ticket.state
         if _is_late_claim(draft, ticket, actor):
             raise _taken(ticket)
@@ -68,7 +181,7 @@ def change_ticket(ticket: Ticket, arguments: Any, *, actor: Actor) -> Changed:
 @scope.changing()
 def move_ticket(ticket: Ticket, state: str | None, *, actor: Actor, seen: str) -> Changed:
     """From the column in which the board showed it."""
-    finding.refresh(ticket)
+    queries.refresh(ticket)
     holder = f", with {ticket.holder}" if ticket.holder else ""
     news = f"{ticket} is now {ticket.get_state_display().lower()}{holder}."
     require(seen, token(ticket.state, ticket.assignee_id), news)
@@ -94,17 +207,17 @@ def claim_ticket(ticket: Ticket | None, arguments: Any, *, actor: Actor) -> Chan
             worker=presence.worker(actor, agent) if actor.key else "",
             updated_at=timezone.now(),
         )
-        finding.refresh(ticket)
+        queries.refresh(ticket)
         if not is_won:
             raise _taken(ticket)
         _note(ticket, f"claimed it as {agent}" if agent else "claimed it", comment, actor)
     return Changed(ticket, reader.notices)
 
 
-def learn_from(ticket: Ticket, lesson: dict[str, Any], *, actor: Actor) -> Learned:
-    """Records the lesson where the ticket lives, and links it."""
+def learn_from(ticket: Ticket, fields: dict[str, Any], *, actor: Actor) -> Learned:
+    """Records the memory where the ticket lives, and links it."""
     check_room(ticket, 1)
-    learned = learn({"repo": ticket.repo, **lesson, "domain": ticket.domain.slug}, actor=actor)
+    learned = learn({"repo": ticket.repo, **fields, "domain": ticket.domain.slug}, actor=actor)
     change_ticket(ticket, {"memories": [learned.memory.short_id]}, actor=actor)
     return learned
 
@@ -112,8 +225,8 @@ def learn_from(ticket: Ticket, lesson: dict[str, Any], *, actor: Actor) -> Learn
 @scope.changing()
 def unlink(ticket: Ticket, reference: str, *, actor: Actor) -> None:
     actor.require(Role.MEMBER)
-    finding.refresh(ticket)
-    if ticket.links.filter(memory=lookup.find(reference)).delete()[0]:
+    queries.refresh(ticket)
+    if ticket.links.filter(memory=access.find(reference)).delete()[0]:
         _note(ticket, "unlinked a memory", "", actor)
 
 
@@ -139,13 +252,13 @@ def _free_for(actor: Actor) -> Q:
 
 
 def _next(arguments: Any, actor: Actor) -> Ticket:
-    tickets = finding.matching({name: arguments.get(name) for name in CLAIM_FILTERS}, actor=actor)
+    tickets = queries.matching({name: arguments.get(name) for name in CLAIM_FILTERS}, actor=actor)
     tickets = tickets.filter(_free_for(actor))
     if actor.run and actor.run.repo and not arguments.get("repo"):
         tickets = tickets.filter(repo__in=["", actor.run.repo])
     if ticket := tickets.first():
         return ticket
-    raise Clash("No open ticket is left to claim.")
+    raise Conflict("No open ticket is left to claim.")
 
 
 def _is_late_claim(draft: Draft, ticket: Ticket, actor: Actor) -> bool:
@@ -155,9 +268,11 @@ def _is_late_claim(draft: Draft, ticket: Ticket, actor: Actor) -> bool:
     return is_started_again and is_for_oneself and (ticket.assignee_id != actor.id or draft.is_only_a_move)
 
 
-def _taken(ticket: Ticket) -> Clash:
+def _taken(ticket: Ticket) -> Conflict:
     holder = f", with {' '.join(ticket.holder.split())}" if ticket.holder else ""
-    return Clash(f"{ticket} is not free: it is {ticket.get_state_display().lower()}{holder}. Take another.")
+    return Conflict(
+        f"{ticket} is not free: it is {ticket.get_state_display().lower()}{holder}. Take another."
+    )
 
 
 def _note(ticket: Ticket, change: str, comment: str, actor: Actor) -> None:
@@ -168,3 +283,31 @@ def _note(ticket: Ticket, change: str, comment: str, actor: Actor) -> None:
         assignee_id=ticket.assignee_id if "gave it to" in change else None,
         **signature(actor),
     )
+
+
+def release(ticket: Ticket, why: str, *, actor: Actor) -> None:
+    """The caller holds `scope.changing()`."""
+    ticket.state, ticket.assignee_id, ticket.updated_at = State.OPEN, None, timezone.now()
+    ticket.assignee_name = ticket.worker = ticket.agent = ""
+    ticket.save()
+    ticket.entries.create(domain_id=ticket.domain_id, change=why, **signature(actor))
+
+
+def release_abandoned() -> None:
+    """An agent's claim lapses with its silence. What a person took or was given stays theirs."""
+    since = timezone.now() - CLAIM_LASTS
+    untouched = Ticket.objects.filter(state=State.IN_PROGRESS, updated_at__lt=since).exclude(worker="")
+    if not untouched.exists():
+        return
+    with scope.changing():
+        heard = _heard_from(since)
+        for ticket in untouched:
+            if ticket.worker[: presence.SOURCE_LENGTH] not in heard:
+                release(ticket, "freed it, since its agent was silent for a day", actor=scope.current())
+
+
+def _heard_from(since: datetime) -> set[str]:
+    """The agents of runs, and those without hooks by their person and client, as in `presence.worker`."""
+    runs = Run.objects.filter(seen_at__gte=since).values_list("pk", flat=True)
+    callers = Caller.objects.filter(seen_at__gte=since).values_list("owner_id", "client")
+    return {digest_of(source)[: presence.SOURCE_LENGTH] for source in (*runs, *callers)}

@@ -4,7 +4,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import workspaces.scope
+import workspaces.tenancy.scope
 
 
 class Migration(migrations.Migration):
@@ -32,7 +32,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("domain_id", models.UUIDField()),
                 (
@@ -79,7 +81,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("path", models.TextField()),
                 ("is_tracked", models.BooleanField(default=False)),
@@ -128,7 +132,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 ("domain_id", models.UUIDField()),
                 ("shelf", models.TextField()),
@@ -161,7 +167,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "workspace_id",
-                    models.UUIDField(db_index=True, default=workspaces.scope.workspace_id, editable=False),
+                    models.UUIDField(
+                        db_index=True, default=workspaces.tenancy.scope.workspace_id, editable=False
+                    ),
                 ),
                 (
                     "task",

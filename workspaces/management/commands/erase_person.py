@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from workspaces import setup
+from workspaces.actions import workspaces
 from workspaces.erasure import actions, tasks
 from workspaces.erasure.models import Erasure
 from workspaces.errors import Refusal
@@ -21,7 +21,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, email: str, with_writing: bool, no_input: bool, **options: Any) -> None:
         if not no_input and sys.stdin.isatty():
             _confirm(email)
-        had_operator = setup.is_done()
+        had_operator = workspaces.is_done()
         try:
             known_in = actions.erase_as_operator(email, with_writing=with_writing)
         except Refusal as refusal:
@@ -32,7 +32,7 @@ class Command(BaseCommand):
         for workspace in known_in:
             later = f"waits for the region {workspace.region}; the worker keeps trying"
             self.stdout.write(f"{workspace.slug}: {later if workspace.pk in waiting else 'erased'}")
-        if had_operator and (link := setup.first_owner_link()):
+        if had_operator and (link := workspaces.first_owner_link()):
             self.stdout.write(f"That was the only operator. This link makes the next one: {link}")
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from workspaces.accounts import password_link
+from workspaces.auth.accounts import password_link
 from workspaces.models import User
 
 

@@ -9,9 +9,9 @@ from workspaces.actions.keys import create_key
 from workspaces.actions.members import add_member, change_role
 from workspaces.actions.people import ensure_person
 from workspaces.actions.workspaces import ensure_workspace, slug_for
-from workspaces.actors import Actor
 from workspaces.errors import Invalid, Refusal
 from workspaces.models import Role
+from workspaces.tenancy.actors import Actor
 
 
 class Command(BaseCommand):

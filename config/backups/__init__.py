@@ -1,1 +1,0 @@
-"""Backing up and restoring; docs/backups.md explains it."""

@@ -1,1 +1,0 @@
-"""`teamlore doctor`: what is wrong with an installation, and what to do about it."""

@@ -1,0 +1,20 @@
+from django import template
+from django.utils.html import format_html, format_html_join
+
+from config.ops.backups import schedule
+
+register = template.Library()
+
+
+@register.simple_tag
+def overdue_backups() -> list[schedule.Alert]:
+    return schedule.for_pages()
+
+
+@register.filter
+def commands(text: str) -> str:
+    """What stands between backticks is set as code."""
+    pieces = enumerate(text.split("`"))
+    return format_html_join(
+        "", "{}", ([format_html("<code>{}</code>", one) if at % 2 else one] for at, one in pieces)
+    )

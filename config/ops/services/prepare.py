@@ -1,0 +1,88 @@
+"""The steps that check the settings, the servers and the secret key, and migrate the databases."""
+
+import os
+from typing import Any
+
+import django
+from django.conf import settings
+from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
+from kombu import Connection
+
+from config import regions
+from config.ops.services import processes
+from config.ops.services.console import CannotRun, cause
+
+ACCEPT_KEY = "TEAMLORE_ACCEPT_NEW_KEY"
+
+
+def prepare() -> dict[str, Any]:
+    load_settings()
+    check_broker()
+    _check_settings()
+
+    # These need the app registry.
+    from config.ops.upgrades.migrate import upgrade
+    from memories.embeddings import nli
+    from memories.embeddings.download import has_encoder
+    from memories.embeddings.runtime import GRAPH
+    from memories.embeddings.settings import needed
+    from workspaces.actions.workspaces import first_owner_link
+
+    upgrade()
+    return {
+        "first_owner_link": first_owner_link(),
+        "has_models": all(map(has_encoder, needed())) and nli.is_fetched(),
+        "encoder": next((str(choice.folder / GRAPH) for choice in needed()), None),
+    }
+
+
+def load_settings() -> None:
+    try:
+        engines = {alias: database.get("ENGINE", "") for alias, database in settings.DATABASES.items()}
+    except (ImproperlyConfigured, ValueError) as error:
+        raise CannotRun(f"A setting in the environment cannot be read ({cause(error)}).") from error
+    for alias, engine in engines.items():
+        if "postgresql" not in engine:
+            region = alias.removeprefix("region-")
+            variable = "DATABASE_URL" if alias == "default" else regions.variable(region, "DATABASE_URL")
+            raise CannotRun(
+                f"{variable} must name a PostgreSQL database: postgresql://USER:PASSWORD@HOST/NAME."
+            )
+    django.setup()
+
+
+def _check_settings() -> None:
+    for problem in checks.run_checks():
+        if problem.is_serious() and not problem.is_silenced():
+            raise CannotRun(f"{problem.msg} {problem.hint or ''}".strip())
+
+
+def check_broker() -> None:
+    options = {"socket_connect_timeout": 10}
+    try:
+        with Connection(settings.CELERY_BROKER_URL, transport_options=options) as broker:
+            broker.ensure_connection(max_retries=0)
+    except Exception as error:
+        # Each transport raises errors of its own.
+        remedy = "check CELERY_BROKER_URL" if os.environ.get("CELERY_BROKER_URL") else "start Teamlore again"
+        raise CannotRun(f"The broker cannot be reached ({cause(error)}); {remedy}.") from error
+
+
+def join() -> dict[str, Any]:
+    prepared = prepare()
+
+    from config import models as config_models  # It needs the app registry.
+
+    if os.environ.get(ACCEPT_KEY) == "true":
+        config_models.accept()
+    if not config_models.is_the_known_one():
+        raise CannotRun(
+            "This database was set up with another secret key; set TEAMLORE_SECRET_KEY to that one, "
+            f"or start once with {ACCEPT_KEY}=true if you mean to change it."
+        )
+    return prepared
+
+
+if __name__ == "__main__":
+    processes.answer(join)

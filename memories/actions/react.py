@@ -1,0 +1,102 @@
+"""What a reader made of a memory."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from memories import tasks
+from memories.actions import access
+from memories.models import FLAGS, Event, Hit, Memory, Occasion, Reaction, Status, Verdict, signature
+from memories.review import concerns, trust
+from memories.review.models import Reason
+from memories.validation.drafts import NOTE_LIMIT
+from memories.validation.reader import Reader
+from workspaces.models import Role
+from workspaces.seen import require, token
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+
+LEADS_FOR = timedelta(days=1)
+QUERY_TAUGHT = 1_000
+
+
+@dataclass(frozen=True)
+class Reacted:
+    reaction: Reaction
+    is_warning: bool
+    notices: list[str]
+
+
+def react(memory: Memory, arguments: Any, *, actor: Actor, seen: str = "") -> Reacted:
+    actor.require(Role.MEMBER)
+    require(seen, token(memory.version), f"the text of {memory} has changed since you read it.")
+    reader = Reader(arguments)
+    verdict = reader.choice("verdict", Verdict.values, required=True)
+    note = reader.text("note", NOTE_LIMIT)
+    with scope.changing():
+        access.refresh(memory)
+        hit = _latest_hit(memory, actor)
+        # Praise is for the text that was served. A flag goes on the present one, so that none is lost.
+        served = memory.revisions.filter(number=hit.version).first() if hit and verdict not in FLAGS else None
+        reaction = memory.reactions.create(
+            domain_id=memory.domain_id,
+            revision=served or memory.current_revision,
+            search_id=hit.search_id if hit else None,
+            query=_query_behind(memory, actor),
+            verdict=verdict,
+            note=note,
+            **signature(actor),
+        )
+        is_warning = verdict in FLAGS and memory.status == Status.ACTIVE and warn_of(reaction)
+        trust.recompute(memory)
+        if verdict != Verdict.IRRELEVANT:
+            Event.record(
+                Event.Action.FLAGGED if verdict in FLAGS else Event.Action.HELPED, memory, actor=actor
+            )
+        if not memory.encoded_with:
+            tasks.nudge()
+    return Reacted(reaction, is_warning, reader.notices)
+
+
+def carry(reaction: Reaction, target: Memory) -> Reaction:
+    """A copy, for a memory that takes the place of the one that it was about."""
+    reaction.pk, reaction.carried_from = uuid.uuid4(), reaction.memory
+    reaction.memory, reaction.revision = target, target.current_revision
+    reaction.save(force_insert=True)
+    return reaction
+
+
+def warn_of(flag: Reaction) -> bool:
+    """Returns False for a flag that a person has already dismissed in these words."""
+    evidence = [flag.author_id, flag.revision_id, flag.verdict, flag.note]
+    concern = concerns.raise_concern(flag.memory, Reason.FLAGGED, evidence, reaction=flag)
+    if concern and flag.note:
+        # One warning a person: the latest that says something.
+        theirs = concerns.open_on(flag.memory, [Reason.FLAGGED]).filter(reaction__author_id=flag.author_id)
+        concerns.close(theirs.exclude(pk=concern.pk))
+    return concern is not None
+
+
+def _latest_hit(memory: Memory, actor: Actor) -> Hit | None:
+    return _hits(memory, actor).last()
+
+
+def _query_behind(memory: Memory, actor: Actor) -> str:
+    """Reading it whole by its id in between does not count as another query."""
+    recent = _hits(memory, actor).filter(created_at__gt=timezone.now() - LEADS_FOR)
+    asked = recent.exclude(search__occasion__in=[Occasion.RECALL, Occasion.BRIEF])
+    return (asked.values_list("search__query", flat=True).last() or "")[:QUERY_TAUGHT]
+
+
+def _hits(memory: Memory, actor: Actor) -> QuerySet[Hit]:
+    """Those given to this agent: in its run where both are tied to one, else to its key."""
+    if actor.key is None:
+        return Hit.objects.none()
+    theirs = Q(search__key_id=actor.key.pk)
+    if actor.run:
+        theirs = Q(search__run_id=actor.run.id) | (theirs & Q(search__run_id=None))
+    return memory.hits.filter(theirs).order_by("created_at")

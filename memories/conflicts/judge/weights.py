@@ -1,0 +1,55 @@
+"""Log-odds for each signal. Written by `python -m tests.conflicts.fit`."""
+
+WORDING = {
+    "base": -6.72,
+    "similarity": 0.79,
+    "subjects match": 0.71,
+    "shared terms": 1.42,
+    "title is in the other sentence": 1.61,
+    "title is in the other note": 1.65,
+    "topic is missing there": -1.19,
+    "its topic is missing here": -0.34,
+    "words show a clash": 1.35,
+    "clash passes every check": 2.18,
+    "scopes differ": -0.78,
+    "doubts": -2.38,
+    "a note holds both values": -0.1,
+    "rule opens its note": 1.82,
+    "other is an account": 0.55,
+    "other announces a change": 0.61,
+    "other is sweeping": 0.84,
+    "only one denies": 0.4,
+    "other keeps the values": -0.6,
+    "other drops a value": 0.24,
+    "other has no figure to set against": -0.86,
+}
+
+GENRE = {
+    "rule is titled with a fault": -0.24,
+    "rule is titled with a symbol": -1.39,
+    "rule is titled with a task": -0.74,
+    "rule reports faults": -0.13,
+    "rule wishes": -1.06,
+    "rule chats": -2.17,
+    "rule is code": -2.17,
+    "rule runs on": -0.22,
+    "rule teaches": -0.63,
+    "other is titled with a fault": 0.05,
+    "other is titled with a symbol": 0.24,
+    "other is titled with a task": -0.76,
+    "other reports faults": -0.12,
+    "other wishes": -0.8,
+    "other chats": -0.36,
+    "other is code": -2.33,
+    "other runs on": -1.39,
+    "other teaches": -0.44,
+}
+
+VERDICT = {
+    "base": 0.78,
+    "wording": 0.66,
+    "genre": 1.32,
+    "other contradicts rule": 1.33,
+    "rule contradicts other": 0.96,
+    "same subject": 1.12,
+}

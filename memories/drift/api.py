@@ -1,0 +1,173 @@
+"""`lore sync`, and the forges' webhooks."""
+
+import hmac
+import zlib
+from typing import IO, Any
+from urllib.parse import parse_qs
+from uuid import UUID
+
+from django.http import HttpRequest, JsonResponse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memories.api.base import JSONParser, Route, described
+from memories.api.serializers import Described, optional, strings
+from memories.drift import actions
+from memories.drift.sync import OBJECT_ID, Relation
+from memories.repositories.actions import webhook_secret
+from memories.repositories.models import Repository
+from memories.teamwork.outcomes import forges
+from memories.validation.reader import read_json
+from workspaces.auth.access import Rule, declare
+from workspaces.auth.limits import MEGABYTE
+from workspaces.errors import Denied, Invalid, Missing, Refusal
+from workspaces.models import Role, Workspace
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+
+UNPACKED_MEGABYTES = 64
+
+PUSH_EVENTS = ("push", "Push Hook")
+NO_SUCH_WEBHOOK = "There is no such webhook. An admin of the workspace can make one in its settings."
+
+
+# The two steps of `lore sync`: ask what the server has, then send a commit's files.
+
+
+def mapping(**options: Any) -> serializers.DictField:
+    return serializers.DictField(child=serializers.CharField(), **options)
+
+
+class RepositorySerializer(Described):
+    repo = serializers.CharField(source="repository.name")
+    branch = serializers.CharField(source="repository.branch")
+    commit = serializers.CharField(source="repository.commit", help_text="Empty before the first sync.")
+
+
+class WantedSerializer(RepositorySerializer):
+    listed_commit = serializers.CharField(source="repository.listed_commit", help_text="Renames start here.")
+    paths = strings(help_text="Files that memories name: send their sketches.")
+    blobs = strings(help_text="Earlier versions of those files: send their sketches too.")
+
+
+class ListingSerializer(Described):
+    repo = serializers.CharField()
+    branch = serializers.CharField()
+    replaces_branch = serializers.BooleanField(default=False, help_text="It is now the main branch.")
+    commit = serializers.RegexField(f"^(?:{OBJECT_ID.pattern})$")
+    committed_at = serializers.DateTimeField()
+    ancestors = strings(required=False, help_text="Newest first.")
+    base = optional(help_text="The server's commit, which `relation` is about.")
+    relation = serializers.ChoiceField([relation.value for relation in Relation], required=False)
+    files = mapping(help_text="From each path to its blob's id.")
+    renames = mapping(required=False, allow_null=True, help_text="From old paths to their present ones.")
+    renames_since = optional(help_text="The commit that `renames` start from, if it is not `base`.")
+    sketches = mapping(required=False, help_text="From blobs' ids to their sketches.")
+
+
+class SyncedSerializer(RepositorySerializer):
+    ignored = serializers.CharField(help_text="Why nothing was changed; empty when the commit was taken.")
+    files = serializers.IntegerField(source="repository.file_count")
+    anchored = serializers.IntegerField(help_text="Memories that name a path of this repository.")
+    warnings = serializers.DictField(child=serializers.IntegerField(), help_text="Open ones, by reason.")
+    indexing = serializers.IntegerField(help_text="Memories that the worker has yet to check.")
+    notices = strings()
+
+
+class GzipParser(JSONParser):
+    def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
+        is_packed = parser_context["request"].headers.get("Content-Encoding", "").lower() == "gzip"
+        return read_json(_unpack(stream.read()) if is_packed else stream.read())
+
+
+class Sync(Route):
+    rules = {"GET": Role.MEMBER, "POST": Role.MEMBER}
+    parser_classes = [GzipParser]
+    body_megabytes = 20
+
+    @extend_schema(parameters=[OpenApiParameter("repo", required=True)])
+    @described("begin_sync", None, {200: WantedSerializer})
+    def get(self, request: Request) -> Response:
+        """Where the last sync ended, and which files the server would like sketches of."""
+        wanted: Any = actions.begin_sync(request.query_params.get("repo"), actor=self.actor)
+        return Response(WantedSerializer(wanted).data)
+
+    @described("sync", ListingSerializer, {200: SyncedSerializer})
+    def post(self, request: Request) -> Response:
+        """The files of one commit of the main branch, as JSON or gzipped JSON. 409 means: begin again."""
+        synced: Any = actions.sync(request.data, actor=self.actor)
+        return Response(SyncedSerializer(synced).data)
+
+
+def _unpack(packed: bytes) -> bytes:
+    unpacker = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
+    try:
+        body = unpacker.decompress(packed, UNPACKED_MEGABYTES * MEGABYTE + 1)
+    except zlib.error:
+        raise Invalid("The body is not gzip, though Content-Encoding says so.") from None
+    if len(body) > UNPACKED_MEGABYTES * MEGABYTE:
+        raise Invalid(f"Unpacked, the body is over the limit of {UNPACKED_MEGABYTES} MB.")
+    if not unpacker.eof:
+        raise Invalid("The gzipped body is cut short. Send it again.")
+    return body
+
+
+# Events from GitHub and GitLab. They carry no key: the repository's own secret vouches for them.
+
+
+@csrf_exempt
+@require_POST
+def webhook(request: HttpRequest, workspace_id: UUID, repository_id: UUID) -> JsonResponse:
+    try:
+        workspace = Workspace.objects.filter(pk=workspace_id).first()
+        if workspace is None:
+            raise Missing(NO_SUCH_WEBHOOK)
+        with scope.enter(Actor.system(workspace)):
+            return JsonResponse(_deliver(request, repository_id))
+    except Refusal as refusal:
+        return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=refusal.headers)
+
+
+declare(webhook, Rule.SIGNATURE)
+vars(webhook)["body_megabytes"] = 20
+
+
+def _deliver(request: HttpRequest, repository_id: UUID) -> dict[str, Any]:
+    """What is of no use is still a success, since forges switch off a webhook that keeps failing."""
+    repository = Repository.objects.filter(pk=repository_id).first()
+    if repository is None or not repository.has_webhook:
+        raise Missing(NO_SUCH_WEBHOOK)
+    if not _is_signed(request, webhook_secret(repository)):
+        raise Denied("The signature or token is missing or wrong. Give the forge this webhook's secret.")
+    answer: dict[str, Any] = {
+        "ignored": "The webhook works. Only pushes, checks and pull or merge requests change anything.",
+        "notices": [],
+    }
+    hooked, repository = repository, repository.present
+    event = request.headers.get("X-GitHub-Event") or request.headers.get("X-Gitlab-Event", "push")
+    if event in forges.READERS:
+        answer["ignored"] = forges.receive(repository, event, _payload(request.body))
+    elif event in PUSH_EVENTS:
+        synced = actions.receive_push(repository, _payload(request.body))
+        answer = {"ignored": synced.ignored, "notices": synced.notices}
+    actions.note_delivery(hooked)
+    return answer
+
+
+def _is_signed(request: HttpRequest, secret: str) -> bool:
+    if signature := request.headers.get("X-Hub-Signature-256"):
+        digest = hmac.new(secret.encode(), request.body, "sha256").hexdigest()
+        return constant_time_compare(signature, f"sha256={digest}")
+    return constant_time_compare(request.headers.get("X-Gitlab-Token", ""), secret)
+
+
+def _payload(body: bytes) -> Any:
+    """GitHub's default is a form with the JSON in its one field."""
+    if body.startswith(b"payload="):
+        body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
+    return read_json(body)

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from memories.drift import api
+
+api_urlpatterns = [
+    path("sync", api.Sync.as_view()),
+    path("webhooks/<uuid:workspace_id>/<uuid:repository_id>", api.webhook, name="webhook"),
+]

@@ -1,1 +1,0 @@
-"""The models: how they reach this machine, and how they turn text into numbers."""

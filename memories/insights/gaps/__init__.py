@@ -1,1 +1,0 @@
-"""What agents asked and nobody knew."""

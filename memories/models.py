@@ -1,0 +1,429 @@
+"""The memory itself: its revisions, its history and its use. All of it lies in a region's database."""
+
+import hashlib
+import json
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from workspaces.models import Domain
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+
+if TYPE_CHECKING:
+    from memories.review.models import Concern
+
+ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
+ID_LENGTH = 8
+CONTENT_FIELDS = ("title", "body", "why", "kind", "repo", "paths", "tags", "topic", "expires_on")
+TRUSTED = 0.7
+
+
+class Signed(models.Model):
+    """Who did it, through what, and when. Names are text, so that they outlive people and keys."""
+
+    author_id = models.UUIDField(null=True)
+    author_name = models.TextField()
+    key_id = models.UUIDField(null=True)
+    key_name = models.TextField(blank=True)
+    client = models.TextField(blank=True)
+    run_id = models.UUIDField(null=True)
+    agent_model = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+def signature(actor: Actor) -> dict[str, Any]:
+    return {
+        "author_id": actor.id,
+        "author_name": actor.name,
+        "key_id": actor.key.pk if actor.key else None,
+        "key_name": actor.key.name if actor.key else "",
+        "client": actor.client,
+        "run_id": actor.run.id if actor.run else None,
+        "agent_model": actor.run.model if actor.run else "",
+    }
+
+
+class Kind(models.TextChoices):
+    FIX = "fix"
+    DECISION = "decision"
+    CONVENTION = "convention"
+    GOTCHA = "gotcha"
+    FACT = "fact"
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active"
+    PENDING = "pending"
+    SUPERSEDED = "superseded"
+    RETIRED = "retired"
+
+
+LIVE = (Status.ACTIVE, Status.PENDING)
+
+
+class Standing(models.TextChoices):
+    VERIFIED = "verified"
+    TRUSTED = "trusted"
+    NEW = "new"
+    DISPUTED = "disputed"
+
+
+@dataclass(frozen=True)
+class MemoryWarning:
+    """A warning, as agents and programs are given it."""
+
+    reason: str
+    detail: str
+
+
+def new_short_id() -> str:
+    return "".join(secrets.choice(ID_ALPHABET) for _ in range(ID_LENGTH))
+
+
+class Content(models.Model):
+    """What a writer says. The limits are in `intake`, which applies them before redaction."""
+
+    title = models.TextField()
+    body = models.TextField()
+    why = models.TextField(blank=True)
+    kind = models.CharField(max_length=12, choices=Kind, default=Kind.FACT)
+    repo = models.TextField(blank=True)
+    paths = ArrayField(models.TextField(), default=list, blank=True)
+    tags = ArrayField(models.TextField(), default=list, blank=True)
+    topic = models.TextField(blank=True)
+    expires_on = models.DateField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return {field: getattr(self, field) for field in CONTENT_FIELDS}
+
+    @property
+    def wording(self) -> tuple[str, str, str]:
+        return self.title, self.body, self.why
+
+    def make_fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps([*self.wording, self.repo]).encode()).hexdigest()
+
+
+class Memory(scope.InDomain, Content, Signed):
+    short_id = models.CharField(max_length=12, default=new_short_id)
+    status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
+    successor = models.ForeignKey("self", models.SET_NULL, null=True, related_name="predecessors")
+    fingerprint = models.CharField(max_length=64)
+    version = models.PositiveIntegerField(default=1)
+    written_at = models.DateTimeField(default=timezone.now)
+    # Who wrote the present text, once it is no longer the first.
+    reviser_name = models.TextField(blank=True)
+
+    branch = models.TextField(blank=True)
+    commit = models.TextField(blank=True)
+    evidence_url = models.TextField(blank=True)
+    # The file that it was imported from, as a path within its repository or upload.
+    source = models.TextField(blank=True)
+
+    trust = models.FloatField(default=0.5)
+    people_helped = models.PositiveIntegerField(default=0)
+    # Reactions to revisions before this one were about another memory.
+    evidence_from = models.PositiveIntegerField(default=1)
+    confirmed_at = models.DateTimeField(default=timezone.now)
+    # The part of the domain's interval that this memory is given; under 1 when it came in bulk.
+    recheck_share = models.FloatField(default=1)
+    verified_at = models.DateTimeField(null=True)
+    verifier_id = models.UUIDField(null=True)
+    verifier_name = models.TextField(blank=True)
+    pinned = models.BooleanField(default=False)
+
+    assignee_id = models.UUIDField(null=True)
+    snoozed_until = models.DateTimeField(null=True)
+
+    # Background work is found from these three, so that a lost task loses nothing.
+    encoded_with = models.TextField(blank=True)
+    is_judged = models.BooleanField(default=False)
+    is_anchored = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_memory_an_id", fields=["workspace_id", "short_id"]),
+            models.UniqueConstraint(
+                name="one_live_memory_a_text",
+                fields=["domain_id", "fingerprint"],
+                condition=models.Q(status__in=LIVE),
+            ),
+            models.UniqueConstraint(
+                name="one_live_memory_a_topic",
+                fields=["topic", "domain_id"],
+                condition=models.Q(status__in=LIVE) & ~models.Q(topic=""),
+            ),
+        ]
+        indexes = [
+            models.Index(name="memory_by_age", fields=["workspace_id", "created_at"]),
+            models.Index(name="memory_by_repo", fields=["workspace_id", "repo", "written_at"]),
+            models.Index(name="pinned_memories", fields=["workspace_id"], condition=models.Q(pinned=True)),
+            models.Index(name="memory_by_model", fields=["workspace_id", "encoded_with", "written_at"]),
+            *(
+                models.Index(
+                    name=f"memory_not_{work}",
+                    fields=["workspace_id", "written_at"],
+                    condition=models.Q(**{f"is_{work}": False}),
+                )
+                for work in ("judged", "anchored")
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"[{self.short_id}]"
+
+    def get_absolute_url(self) -> str:
+        return reverse("memory", args=[scope.current().workspace.slug, self.short_id])
+
+    @property
+    def domain(self) -> Domain:
+        return scope.current().domains[self.domain_id]
+
+    @property
+    def sources(self) -> list[str]:
+        """All the imported files that say it."""
+        others = self.origins.filter(is_gone=False).values_list("path", flat=True)
+        return sorted({self.source, *others} - {""})
+
+    def current_form(self) -> "Memory | None":
+        """Itself while it is active, else the active end of its line of successors."""
+        memory = self
+        while memory.status == Status.SUPERSEDED and memory.successor:
+            memory = memory.successor
+        return memory if memory.status == Status.ACTIVE else None
+
+    def prevails_over(self, other: "Memory") -> bool:
+        return (self.is_protected, self.written_at) > (other.is_protected, other.written_at)
+
+    @property
+    def is_live(self) -> bool:
+        return self.status in LIVE
+
+    @property
+    def is_protected(self) -> bool:
+        return self.pinned or self.verified_at is not None
+
+    @property
+    def current_revision(self) -> "Revision":
+        return self.revisions.get(state=Revision.State.CURRENT)
+
+    @property
+    def present_reactions(self) -> "models.QuerySet[Reaction]":
+        """Those that are about the memory as it now stands."""
+        since = self.reactions.filter(is_withdrawn=False, revision__number__gte=self.evidence_from)
+        return since.exclude(revision__state=Revision.State.DECLINED)
+
+    @property
+    def open_concerns(self) -> list["Concern"]:
+        """Lists fetch these ahead, with `with_concerns`."""
+        if hasattr(self, "fetched_concerns"):
+            return self.fetched_concerns
+        return list(self.concerns.filter(closed_at=None).select_related("other", "reaction"))
+
+    @property
+    def is_expired(self) -> bool:
+        return self.expires_on is not None and self.expires_on < timezone.now().astimezone(UTC).date()
+
+    @property
+    def due_at(self) -> datetime:
+        return self.confirmed_at + timedelta(days=self.domain.recheck_days * self.recheck_share)
+
+    @property
+    def overdue(self) -> str:
+        """Why it is overdue, or nothing. Read off the clock, so it never waits for a sweep."""
+        if self.is_expired:
+            return f"It expired on {self.expires_on}. Verify it before you rely on it."
+        if self.due_at < timezone.now():
+            days = (timezone.now() - self.confirmed_at).days
+            return f"No person has confirmed it for {days} days. Verify it before you rely on it."
+        return ""
+
+    @property
+    def warnings(self) -> list[MemoryWarning]:
+        if self.status != Status.ACTIVE:
+            return []
+        stored = [MemoryWarning(one.reason, one.summary) for one in self.open_concerns if one.warns]
+        return [*stored, MemoryWarning("overdue", self.overdue)] if self.overdue else stored
+
+    @property
+    def standing(self) -> Standing:
+        if any(concern.disputes for concern in self.open_concerns):
+            return Standing.DISPUTED
+        if self.verified_at:
+            return Standing.VERIFIED
+        return Standing.TRUSTED if self.trust >= TRUSTED else Standing.NEW
+
+
+class Revision(scope.InDomain, Content, Signed):
+    class State(models.TextChoices):
+        PROPOSED = "proposed"
+        # A proposal that was turned down, or a text that was undone or withdrawn.
+        DECLINED = "declined"
+        CURRENT = "current"
+        EARLIER = "earlier"
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="revisions")
+    # A proposal gets its number when it is approved.
+    number = models.PositiveIntegerField(null=True)
+    state = models.CharField(max_length=10, choices=State)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_revision_a_number", fields=["memory", "number"]),
+            models.UniqueConstraint(
+                name="one_current_revision", fields=["memory"], condition=models.Q(state="current")
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"revision {self.number or self.state}"
+
+
+class Event(scope.InDomain, Signed):
+    """The region's audit trail. It holds none of a memory's text, so erasing can leave it whole."""
+
+    class Action(models.TextChoices):
+        LEARNED = "learned", "learned"
+        REVISED = "revised", "revised"
+        CORRECTED = "corrected", "corrected"
+        PROPOSED = "proposed", "proposed a change to"
+        APPROVED = "approved", "approved"
+        DECLINED = "declined", "declined"
+        HELPED = "helped", "was helped by"
+        FLAGGED = "flagged", "flagged"
+        KEPT = "kept", "kept"
+        VERIFIED = "verified", "verified"
+        PINNED = "pinned", "pinned"
+        UNPINNED = "unpinned", "unpinned"
+        SUPERSEDED = "superseded", "superseded"
+        MERGED = "merged", "merged"
+        MOVED = "moved", "moved"
+        RETIRED = "retired", "retired"
+        REVIVED = "revived", "brought back"
+        ERASED = "erased", "erased"
+        REDACTED = "redacted", "redacted secrets in"
+        SNOOZED = "snoozed", "snoozed"
+        ASSIGNED = "assigned", "assigned"
+        WITHDRAWN = "withdrawn", "withdrew writing from"
+        UNDONE = "undone", "undid a decision on"
+
+    action = models.CharField(max_length=12, choices=Action)
+    memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="events")
+    short_id = models.CharField(max_length=12)
+    # Done by an import, and so neither learned nor decided by anyone.
+    is_import = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [
+            models.Index(name="event_by_age", fields=["workspace_id", "created_at"]),
+            models.Index(name="event_by_run", fields=["run_id"], condition=~models.Q(run_id=None)),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.author_name} {self.get_action_display()} [{self.short_id}]"
+
+    @classmethod
+    def record(cls, action: Action, memory: Memory, *, actor: Actor) -> None:
+        cls.objects.create(
+            action=action,
+            memory=memory,
+            short_id=memory.short_id,
+            domain_id=memory.domain_id,
+            is_import=actor.is_importing,
+            **signature(actor),
+        )
+
+
+class Occasion(models.TextChoices):
+    """Why memories were served."""
+
+    SEARCH = "search"
+    RECALL = "recall"
+    PROMPT = "prompt"
+    FAILURE = "failure", "Failed command"
+    BRIEF = "brief"
+
+
+ASKED = (Occasion.SEARCH, Occasion.RECALL)
+
+
+class Search(scope.Regional, Signed):
+    occasion = models.CharField(max_length=8, choices=Occasion, default=Occasion.SEARCH)
+    # Empty where the workspace does not keep such text.
+    query = models.TextField(blank=True)
+    repo = models.TextField(blank=True)
+    found = models.PositiveSmallIntegerField()
+    # Some hit was more than a weak match.
+    is_answered = models.BooleanField(default=False)
+    # An estimate for the answer as an agent reads it.
+    tokens = models.PositiveIntegerField(default=0)
+    milliseconds = models.PositiveIntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(name="search_by_age", fields=["workspace_id", "created_at"]),
+            models.Index(name="search_by_run", fields=["run_id"], condition=~models.Q(run_id=None)),
+        ]
+
+    def __str__(self) -> str:
+        return f"search by {self.author_name}"
+
+
+class Hit(scope.InDomain):
+    search = models.ForeignKey(Search, models.CASCADE, related_name="hits")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="hits", db_index=False)
+    version = models.PositiveIntegerField()
+    place = models.PositiveSmallIntegerField()
+    was_weak = models.BooleanField()
+    had_warning = models.BooleanField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(name="hit_by_memory", fields=["memory", "created_at"])]
+
+    def __str__(self) -> str:
+        return f"hit {self.place}"
+
+
+class Verdict(models.TextChoices):
+    HELPED = "helped"
+    IRRELEVANT = "irrelevant"
+    OUTDATED = "outdated"
+    WRONG = "wrong"
+
+
+FLAGS = (Verdict.OUTDATED, Verdict.WRONG)
+
+
+class Reaction(scope.InDomain, Signed):
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="reactions")
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="reactions")
+    search = models.ForeignKey(Search, models.SET_NULL, null=True, related_name="reactions")
+    verdict = models.CharField(max_length=12, choices=Verdict)
+    note = models.TextField(blank=True)
+    # The query that led to the memory, which search learns from. It is shown to nobody.
+    query = models.TextField(blank=True)
+    # Set on the copies that a merge brings over.
+    carried_from = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="carried_away")
+    is_withdrawn = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(name="reaction_by_age", fields=["workspace_id", "created_at"])]
+
+    def __str__(self) -> str:
+        return f"{self.author_name}: {self.verdict}"

@@ -1,0 +1,122 @@
+"""People's acts on repositories, and on the memories whose paths have moved."""
+
+import secrets
+from collections import defaultdict
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Count
+from django.urls import reverse
+from django.utils.crypto import salted_hmac
+
+from memories.client.repos import plain_name
+from memories.drift import anchors
+from memories.drift.models import Anchor
+from memories.models import Memory, Status
+from memories.repositories import identity, names
+from memories.repositories.models import Repository
+from memories.review import concerns
+from memories.review.models import DRIFT, Concern
+from memories.validation.reader import Reader
+from workspaces.actions import audit
+from workspaces.errors import Denied, Invalid, Missing
+from workspaces.models import Role
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+
+IDENTITY = ("id", "name", "addresses", "roots", "begun_at", "lineage", "is_common")
+
+
+def name_for(address: object, *, actor: Actor) -> str:
+    name = names.known_repo(Reader({"repo": address}).repo())
+    if not name:
+        raise Invalid("Name the repository by its address, or as owner/name.", field="repo")
+    if not names.is_visible(name, actor):
+        raise Denied("That repository belongs to a restricted domain. Use a key that can read it.")
+    return name
+
+
+def ensure_repository(address: object, *, actor: Actor) -> Repository:
+    name_for(address, actor=actor)
+    name = identity.register(Reader({"repo": address}).repo())
+    with scope.writing():
+        repository = Repository.objects.get_or_create(name=name)[0].present
+        if not repository.is_common and not any(domain.is_restricted for domain in actor.domains.values()):
+            Repository.objects.filter(pk=repository.pk).update(is_common=True)
+    return repository
+
+
+def overview(*, actor: Actor) -> list[dict[str, Any]]:
+    """Each repository that they may know of, with its counts and the names that can be split off it."""
+    anchors = Anchor.objects.filter(memory__status=Status.ACTIVE).order_by()
+    anchored = dict(anchors.values_list("repository").annotate(Count("memory", distinct=True)))
+    counts = dict(Memory.objects.filter(status=Status.ACTIVE).values_list("repo").annotate(Count("pk")))
+    merged, taken = defaultdict(list), set(Repository.objects.values_list("name", flat=True))
+    for one in Repository.objects.exclude(merged_into=None).only("name", "merged_into"):
+        merged[one.merged_into_id].append(one)
+    return [
+        {
+            "repository": one,
+            "memories": counts.get(one.name, 0),
+            "anchored": anchored.get(one.pk, 0),
+            "other_names": sorted({plain_name(address) for address in one.addresses} - taken),
+            "merged": merged[one.pk],
+        }
+        for one in names.visible(actor)
+    ]
+
+
+def find(repository_id: UUID, *, actor: Actor) -> Repository:
+    repository = Repository.objects.filter(pk=repository_id).first()
+    if repository is None or not names.is_visible(repository.present.name, actor):
+        raise Missing("There is no such repository.")
+    return repository
+
+
+def enable_webhook(address: str, *, actor: Actor) -> tuple[str, str]:
+    """Returns the URL and the secret to give the forge. An earlier secret stops working."""
+    actor.require(Role.ADMIN)
+    repository = ensure_repository(address, actor=actor)
+    _set_nonce(repository, secrets.token_hex(24))
+    _audit("webhook.enabled", repository, actor)
+    url = settings.SITE_URL + reverse("webhook", args=[actor.workspace.pk, repository.pk])
+    return url, webhook_secret(repository)
+
+
+def disable_webhook(repository: Repository, *, actor: Actor) -> None:
+    actor.require(Role.ADMIN)
+    _set_nonce(repository, "")
+    _audit("webhook.disabled", repository, actor)
+
+
+def webhook_secret(repository: Repository) -> str:
+    return salted_hmac("teamlore.webhook", repository.webhook_nonce, algorithm="sha256").hexdigest()
+
+
+def forget_repository(repository: Repository, *, actor: Actor) -> None:
+    """Its paths, anchors, warnings and webhook go. Its memories stay, and with them its names."""
+    actor.require(Role.ADMIN)
+    with scope.enter(Actor.system(actor.workspace)), anchors.locked(repository):
+        repository.entries.all().delete()
+        with scope.changing():
+            anchored = repository.anchors.values("memory")
+            concerns.close(Concern.objects.filter(memory__in=anchored, reason__in=DRIFT, closed_at=None))
+            repository.anchors.all().delete()
+            if Memory.objects.filter(repo=repository.name).exists():
+                Repository(**{name: getattr(repository, name) for name in IDENTITY}).save(force_update=True)
+                repository.merged.update(webhook_nonce="")
+            else:
+                Repository.objects.filter(pk=repository.pk).delete()
+    _audit("repository.forgotten", repository, actor)
+
+
+def _set_nonce(repository: Repository, nonce: str) -> None:
+    with anchors.locked(repository):
+        repository.webhook_nonce, repository.webhook_at = nonce, None
+        repository.save(update_fields=["webhook_nonce", "webhook_at"])
+
+
+def _audit(action: str, repository: Repository, actor: Actor) -> None:
+    # A repository's name is content, which stays out of the control database.
+    audit.record(action, f"repository {repository.pk}", actor=actor)

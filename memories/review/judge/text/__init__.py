@@ -1,1 +1,0 @@
-"""Reads one note as claims. Comparing two notes is the job of the package above."""

@@ -1,1 +1,0 @@
-"""What an agent should know before its first turn in a repository."""

@@ -1,0 +1,266 @@
+"""What an event changes of its run, and what its hook is told."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from memories.models import Event, Hit, Occasion, Reaction
+from memories.repositories import names
+from memories.search import actions as search_actions
+from memories.teamwork import agent_text, presence
+from memories.teamwork.arguments import digest_of
+from memories.teamwork.brief import give_brief
+from memories.teamwork.hooks import events
+from memories.teamwork.hooks.events import CLIENTS, EventKind, HookEvent, read_event
+from memories.teamwork.models import Run
+from memories.teamwork.outcomes import actions as outcomes_actions
+from memories.teamwork.runs import actions as runs_actions
+from memories.teamwork.runs import attribution
+from workspaces.tenancy import gate, scope
+from workspaces.tenancy.actors import Actor
+
+# Two firings of one event come within moments. Later, the same id is the same thing done again.
+ECHO_WITHIN = timedelta(seconds=30)
+# A longer silence within a turn is most likely a question that waits for its person.
+LONGEST_STEP = timedelta(minutes=30)
+AGENTS_OWN = (EventKind.SUBAGENT, EventKind.FAILURE, EventKind.EDIT, EventKind.TOOL, EventKind.STOP)
+
+SUBSTANTIAL = 3
+MOST_NAMED = 6
+RECORDING = (Event.Action.LEARNED, Event.Action.REVISED, Event.Action.PROPOSED, Event.Action.CORRECTED)
+LEARN = (
+    "Teamlore, once for this session: did this work teach something that a teammate's agent would otherwise "
+    "find out the hard way, such as a cause, a trap, or a decision and its reason? If so, record it with "
+    "lore_learn. If not, record nothing."
+)
+REACT = "If you relied on any of these memories, say how it held up with lore_react: {ids}."
+FINISH = "Then finish, without repeating your answer."
+
+MOST_WARNINGS_KEPT = 500
+
+
+def note(event: HookEvent, *, actor: Actor) -> tuple[Run, bool]:
+    """Returns the run, and whether the event is news. During a move it is answered, but not kept."""
+    try:
+        return _keep(event, actor)
+    except gate.Closed:
+        run = runs_actions.as_it_stands(event, actor=actor)
+        _place(event, run, actor)
+        return run, not _is_echo(event, run)
+
+
+@scope.writing()
+def _keep(event: HookEvent, actor: Actor) -> tuple[Run, bool]:
+    """A run's events take turns on its row."""
+    run = runs_actions.hold(event, actor=actor)
+    # Other editors also fire Claude Code's hooks, so their own word counts for more.
+    if event.client not in (run.client, CLIENTS["claude"]):
+        run.client = event.client
+        run.save(update_fields=["client"])
+    if _is_echo(event, run):
+        return run, False
+    _place(event, run, actor)
+    _count(event, run)
+    if event.kind in (EventKind.EDIT, EventKind.STOP):
+        outcomes_actions.note_work(run, since=run.seen_at)
+    _time(event, run)
+    run.ended_at = run.seen_at if event.kind == EventKind.END and not event.agent else None
+    run.save()
+    if event.kind == EventKind.TOOL:
+        attribution.announce(run, event.agent, event.tool, event.arguments, actor=actor)
+    _show(event, run, attribution.within(run, actor))
+    return run, True
+
+
+def _is_echo(event: HookEvent, run: Run) -> bool:
+    if not event.id:
+        return False
+    now, key = timezone.now().timestamp(), digest_of(event.kind, event.agent, event.id)[:16]
+    recent = {one: at for one, at in run.recent_events.items() if now - at < ECHO_WITHIN.total_seconds()}
+    run.recent_events = recent | {key: now}
+    return key in recent
+
+
+def _place(event: HookEvent, run: Run, actor: Actor) -> None:
+    repo = names.known_repo(event.repo, near=run.repo) or (actor.place.repo if actor.place else "")
+    if repo and repo != run.repo:
+        run.repo, run.branch, run.commit = repo, "", ""
+    run.branch = event.branch or run.branch
+    run.commit = event.commit or run.commit
+    if not event.agent:
+        run.model = event.model or run.model
+    # A run that has worked in a restricted domain stays out of others' sight.
+    present = actor.domains.get(run.domain_id) if run.domain_id else None
+    if actor.domains and not (present and present.is_restricted):
+        run.domain_id = None if actor.is_shut_out_of(run.repo) else actor.domain_for(run.repo).pk
+
+
+def _count(event: HookEvent, run: Run) -> None:
+    run.prompts += event.kind == EventKind.PROMPT
+    run.failures += event.kind == EventKind.FAILURE
+    run.calls_announced += event.kind == EventKind.TOOL
+    if event.kind == EventKind.EDIT:
+        run.edits += len(event.paths) or 1
+    # Running totals: one that arrives late must not undo a later one.
+    for name, total in event.usage.items():
+        setattr(run, name, max(total, getattr(run, name) or 0))
+
+
+def _time(event: HookEvent, run: Run) -> None:
+    """The time before an event was work if the agent brought it about, and waiting if its person did."""
+    now = timezone.now()
+    is_compaction = event.kind == EventKind.COMPACT or (event.kind == EventKind.START and event.is_fresh)
+    if event.kind in AGENTS_OWN or (is_compaction and run.is_in_a_turn):
+        run.worked_seconds += max(0, min(now - run.seen_at, LONGEST_STEP).total_seconds())
+    if not (is_compaction or event.agent):
+        run.is_in_a_turn = event.kind not in (EventKind.START, EventKind.STOP, EventKind.END)
+    run.seen_at = now
+
+
+def _show(event: HookEvent, run: Run, actor: Actor) -> None:
+    if run.ended_at or run.domain_id is None:
+        presence.leave(actor=actor)
+    # What a viewer's hooks say must not reach other people's agents: that would be writing.
+    elif actor.may["member"] and actor.domains:
+        edited = event.paths if event.kind == EventKind.EDIT else []
+        # A presence is in one repository, and what was edited in the project must not be forgotten.
+        agent = run.repo if event.is_nested else ""
+        presence.be_present(edited, agent=agent, repo=run.repo, branch=run.branch, actor=actor)
+
+
+def ask_once(run: Run, *, actor: Actor) -> str:
+    # Writing is part of what memory costs, so it must not weigh on the arm that goes without.
+    if run.is_held_out:
+        return ""
+    if run.asked_to_learn_at or not (actor.may["member"] and is_substantial(run)) or _has_recorded(run):
+        return ""
+    is_first = 0
+    with suppress(gate.Closed), scope.writing():
+        is_first = Run.objects.filter(pk=run.pk, asked_to_learn_at=None).update(
+            asked_to_learn_at=timezone.now()
+        )
+    if not is_first:
+        return ""
+    ids = ", ".join(_awaiting_verdict(run))
+    return " ".join([LEARN, *([REACT.format(ids=ids)] if ids else []), FINISH])
+
+
+def is_substantial(run: Run) -> bool:
+    """Several edits, several failures, or a failure and an edit, which is what a fix looks like."""
+    return max(run.edits, run.failures) >= SUBSTANTIAL or bool(run.edits and run.failures)
+
+
+def _has_recorded(run: Run) -> bool:
+    is_its = Q(run_id=run.pk)
+    if not run.calls_tied:
+        # Its client may be unable to tie calls, so its person's untied memories may well be its own.
+        is_its |= Q(run_id=None, author_id=run.owner_id, key_id__isnull=False)
+    return Event.objects.filter(is_its, action__in=RECORDING, created_at__gte=run.started_at).exists()
+
+
+def _awaiting_verdict(run: Run) -> list[str]:
+    served = Hit.objects.filter(search__run_id=run.pk, was_weak=False).exclude(
+        search__occasion=Occasion.BRIEF
+    )
+    ids = dict(served.order_by("-created_at", "place").values_list("memory_id", "memory__short_id")[:100])
+    judged = set(Reaction.objects.filter(memory__in=ids, run_id=run.pk).values_list("memory_id", flat=True))
+    return [short_id for pk, short_id in ids.items() if pk not in judged][:MOST_NAMED]
+
+
+@dataclass(frozen=True)
+class Reply:
+    run: Run
+    # For the model.
+    context: str = ""
+    # Asks the model to go on.
+    request: str = ""
+    # For the person.
+    notice: str = ""
+
+
+def handle_event(body: Any, *, actor: Actor) -> Reply:
+    event = read_event(body)
+    with scope.enter(replace(actor, client=event.client)) as caller:
+        run, is_news = note(event, actor=caller)
+    if is_news and (event.kind == EventKind.COMPACT or (event.kind == EventKind.START and event.is_fresh)):
+        with events.holding(run, event.agent) as context:
+            events.empty(context)
+    if is_news and event.kind in (EventKind.STOP, EventKind.END):
+        with suppress(gate.Closed):
+            outcomes_actions.catch_up(run)
+    answer = ANSWERS.get(event.kind)
+    if answer is None or event.is_silent or not is_news:
+        return Reply(run)
+    with scope.enter(attribution.within(run, caller)) as agent:
+        return answer(event, run, agent)
+
+
+def _brief(event: HookEvent, run: Run, actor: Actor) -> Reply:
+    # A subagent's context is its own, even where the client gives it no id.
+    if event.kind == EventKind.SUBAGENT and not event.agent:
+        event = replace(event, agent=digest_of(run.seen_at))
+    with events.holding(run, event.agent) as context:
+        # During a move the emptying above was not kept.
+        if event.kind == EventKind.START and event.is_fresh:
+            events.empty(context)
+        brief = give_brief(run.repo, unwanted=events.already_has(context, event, run.repo), actor=actor)
+        context.told += [memory.pk for memory in brief.memories]
+    is_told = run.is_held_out and event.kind == EventKind.START
+    return Reply(run, brief.text, notice=agent_text.HELD_OUT_NOTICE if is_told else "")
+
+
+def _answer_prompt(event: HookEvent, run: Run, actor: Actor) -> Reply:
+    answers = [_brief, _offer] if event.wants_brief and run.prompts <= 1 else [_offer]
+    return Reply(run, "\n\n".join(filter(None, (answer(event, run, actor).context for answer in answers))))
+
+
+def _offer(event: HookEvent, run: Run, actor: Actor) -> Reply:
+    # `offer` would give a run in the holdout nothing; this spares it the lock on its context.
+    if not event.text.strip() or actor.is_held_out:
+        return Reply(run)
+    edited = presence.live().filter(worker=presence.worker(actor)).first()
+    with events.holding(run, event.agent) as context:
+        answer = search_actions.offer(
+            Occasion(event.kind),
+            event.text,
+            repo=run.repo,
+            paths=edited.paths if edited else [],
+            unwanted=events.already_has(context, event, run.repo),
+            actor=actor,
+        )
+        context.told += [match.memory.pk for match in answer.matches]
+    return Reply(run, answer.text)
+
+
+def _warn(event: HookEvent, run: Run, actor: Actor) -> Reply:
+    """Once for each other agent and file."""
+    overlaps = presence.overlaps(run.repo, event.paths, actor=actor)
+    if not overlaps:
+        return Reply(run)
+    news = []
+    with events.holding(run, event.agent) as context:
+        for overlap in overlaps:
+            keys = {path: digest_of(overlap.other.worker, path) for path in overlap.paths}
+            if unwarned := [path for path, key in keys.items() if key not in context.warned]:
+                news.append(replace(overlap, paths=unwarned))
+                context.warned = [*context.warned, *map(keys.__getitem__, unwarned)][-MOST_WARNINGS_KEPT:]
+    return Reply(run, agent_text.overlap_warning(news), notice=agent_text.overlap_notice(news))
+
+
+def _close(event: HookEvent, run: Run, actor: Actor) -> Reply:
+    return Reply(run, request="" if event.is_continued or event.agent else ask_once(run, actor=actor))
+
+
+ANSWERS: dict[EventKind, Callable[[HookEvent, Run, Actor], Reply]] = {
+    EventKind.START: _brief,
+    EventKind.SUBAGENT: _brief,
+    EventKind.PROMPT: _answer_prompt,
+    EventKind.FAILURE: _offer,
+    EventKind.EDIT: _warn,
+    EventKind.STOP: _close,
+}

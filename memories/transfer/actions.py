@@ -1,0 +1,153 @@
+"""People's acts on imports. The work itself is done in `tasks`."""
+
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from memories.client.notes import files
+from memories.models import signature
+from memories.repositories import identity, names
+from memories.transfer import match, tasks, uploads
+from memories.transfer.models import BUSY, File, Import, Origin
+from memories.transfer.uploads import Upload
+from memories.validation.reader import Reader
+from workspaces.auth.limits import MEGABYTE
+from workspaces.errors import Conflict, Invalid, Missing, RetryLater
+from workspaces.models import Domain, Role
+from workspaces.tenancy import background, scope
+from workspaces.tenancy.actors import Actor
+
+# Seconds of work done within the request, which is all that a repository's notes usually need.
+AT_ONCE = 4
+# Parsing a file is one step, and a larger one would outlast that.
+AT_ONCE_MEGABYTES = 5
+MOST_OPEN = 20
+MOST_NAMED = 1_000
+State = Import.State
+
+
+def visible(actor: Actor) -> QuerySet[Import]:
+    """One's own, and for a curator all that have changed something."""
+    theirs = Q(author_id=actor.id)
+    if actor.is_at_least(Role.CURATOR):
+        theirs |= Q(is_mixed=False, started_at__isnull=False)
+    return Import.objects.filter(theirs)
+
+
+def find(import_id: UUID, *, actor: Actor) -> Import:
+    job = visible(actor).filter(pk=import_id).first()
+    if job is None:
+        raise Missing("There is no such import. A preview is dropped after a day.")
+    return job
+
+
+def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False) -> Import:
+    actor.require(Role.MEMBER)
+    reader = Reader(arguments)
+    repo, chosen = identity.register(reader.repo()), reader.line("domain", 200)
+    if not (upload.files or upload.unread or upload.gone):
+        remedy = files.say_left_out(upload.left_out) or "Send Markdown, rule files, CSV or JSON."
+        raise Invalid(f"There are no notes in it. {remedy}", field="files")
+    if Import.objects.filter(author_id=actor.id, state__in=[*BUSY, State.PREVIEW]).count() >= MOST_OPEN:
+        raise Conflict(f"You have {MOST_OPEN} unfinished imports. Wait for them, or discard the previews.")
+    job = Import(name=upload.name or "Notes", repo=repo, folder=upload.folder, **signature(actor))
+    job.wants_preview, job.is_domain_chosen = preview, bool(chosen)
+    job.domain_id = (actor.domain(chosen) if chosen else _usual_domain(job, actor)).pk
+    job.steps, job.left_out_count = len(upload.files), len(upload.left_out)
+    job.left_out = upload.left_out[:MOST_NAMED]
+    match.recognise(job, upload)
+    with scope.writing():
+        job.save()
+        uploads.create(_files(job, upload))
+    if upload.size > AT_ONCE_MEGABYTES * MEGABYTE:
+        background.in_region(tasks.go_on, str(job.pk))
+        return job
+    return _go_on(job)
+
+
+def start(job: Import, *, actor: Actor, plan: str = "") -> Import:
+    """The go-ahead for a preview. If it would now do other than was shown, it becomes a preview again."""
+    actor.require(Role.MEMBER)
+    with scope.changing():
+        job = _locked(job)
+        if job.state != State.PREVIEW:
+            raise Conflict("This import is not waiting to be started.")
+        # Whoever starts it answers for it, through whichever entry point.
+        vars(job).update(signature(actor))
+        job.state, job.plan, job.wants_preview, job.is_stale = State.READING, plan or job.plan, False, True
+        job.save()
+    return _go_on(job)
+
+
+def discard(job: Import, *, actor: Actor) -> None:
+    actor.require(Role.MEMBER)
+    with scope.writing():
+        job = _locked(job)
+        if job.started_at:
+            raise Conflict("This import has been started. Undo it instead.")
+        job.delete()
+
+
+def undo(job: Import, *, actor: Actor) -> Import:
+    """Takes back all that it did, except where someone has worked on a memory since."""
+    actor.require(Role.MEMBER)
+    with scope.changing():
+        job = _locked(job)
+        if not job.can_be_undone:
+            raise Conflict("This import has changed nothing, or has been undone already.")
+        job.items.filter(is_done=False).delete()
+        job.undoer = {name: value and str(value) for name, value in signature(actor).items()}
+        tasks.enter(job, State.UNDOING)
+    return _go_on(job)
+
+
+def sources(arguments: Any, *, actor: Actor) -> dict[str, str]:
+    """The files that a client should send again or report as gone, each with its sketch."""
+    actor.require(Role.MEMBER)
+    reader = Reader(arguments)
+    job = Import(repo=names.known_repo(reader.repo()), folder=reader.line("folder", 64), author_id=actor.id)
+    theirs = Q(folder=job.folder) & ~Q(folder="")
+    if reader.choice("checkout", ["true", "false"]) == "true":
+        theirs |= Q(is_tracked=True)
+    origins = Origin.objects.filter(theirs, shelf=job.shelf, is_gone=False)
+    return dict(origins.order_by("path", "sketch").values_list("path", "sketch").distinct())
+
+
+def _usual_domain(job: Import, actor: Actor) -> Domain:
+    """Where a repository's notes went before, so that a later sync keeps those up and makes no copies."""
+    usual = actor.domain_for(job.repo)
+    earlier = set(Origin.objects.filter(shelf=job.repo).values_list("domain_id", flat=True).distinct())
+    if not earlier or usual.pk in earlier:
+        return usual
+    return next(domain for domain in actor.domains.values() if domain.pk in earlier)
+
+
+def _files(job: Import, upload: Upload) -> list[File]:
+    states: dict[str, dict[str, Any]] = {
+        **{path: {"state": File.State.GONE, "is_whole": True} for path in upload.gone},
+        **{
+            path: {"state": File.State.GONE, "is_whole": True, "moved_to": new}
+            for path, new in upload.moved.items()
+        },
+        **{path: {"state": File.State.FAILED, "reason": cause} for path, cause in upload.unread.items()},
+        **{path: {"data": data} for path, data in upload.files.items()},
+    }
+    return [
+        File(job=job, path=path, is_tracked=path in upload.tracked, **one) for path, one in states.items()
+    ]
+
+
+def _locked(job: Import) -> Import:
+    locked = Import.objects.select_for_update().filter(pk=job.pk).first()
+    if locked is None:
+        raise Missing("This import has just been discarded.")
+    return locked
+
+
+def _go_on(job: Import) -> Import:
+    # It has been accepted, so the worker goes on with it once it can.
+    with suppress(RetryLater):
+        tasks.take_turn(job.pk, AT_ONCE)
+    return Import.objects.filter(pk=job.pk).first() or job

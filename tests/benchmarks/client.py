@@ -1,0 +1,103 @@
+"""What the prompt hook adds to a prompt, beside a bare start of the same Python.
+
+Run `python -m tests.benchmarks.client [MEMORIES [ROUNDS]]`. It starts a server of its own.
+"""
+
+import json
+import os
+import random
+import re
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from pydoc_data.topics import topics
+
+import django
+
+from tests.client.dialects import Claude
+from tests.client.listeners import listening, say_nothing, trickle
+from tests.support.server import ROOT, Server
+
+
+def lessons(count):
+    """Of unrelated words, so that the search for conflicts is soon over."""
+    words = sorted({word.lower() for text in topics.values() for word in re.findall(r"[A-Za-z]{5,12}", text)})
+    sample = random.Random(1).sample
+    for _ in range(count):
+        yield {"title": " ".join(sample(words, 7)), "body": " ".join(sample(words, 40)), "kind": "fix"}
+
+
+def timed(machine, command, given):
+    began = time.perf_counter()
+    done = machine.run("sh", "-c", command, given=given)
+    return (time.perf_counter() - began) * 1000, bool(done.stdout)
+
+
+def measure(machine, member, titles):
+    installed = f"PYTHONPATH={ROOT} {sys.executable} -c 'from memories.client.cli import main; main()'"
+    commands = {
+        "Bare Python": "python3 -I -S -c pass",
+        "The downloaded file": "lore hook claude; exit 0",
+        "The downloaded file, --user": "lore hook claude --user; exit 0",
+        "The installed package": f"{installed} hook claude; exit 0",
+    }
+    agents = {name: Claude(machine) for name in commands}
+    samples = {name: [] for name in [*commands, "The request alone"]}
+    for title in titles:
+        for name, command in commands.items():
+            event = agents[name].event("UserPromptSubmit", prompt=f"Find out why: {title}")
+            samples[name].append(timed(machine, command, json.dumps(event)))
+        samples["The request alone"].append(request_alone(member, title))
+    return samples
+
+
+def request_alone(member, title):
+    from memories.client.server import Server as Caller
+
+    event = {"client": "claude", "session": "alone", "event": "prompt", "text": f"Find out why: {title}"}
+    began = time.perf_counter()
+    answer = Caller(member.server.url, member.key).post("hooks", event)
+    return (time.perf_counter() - began) * 1000, bool(answer["context"])
+
+
+def at_worst(machine):
+    """The longest of five hooks, for each way in which a server can be away."""
+
+    def longest(url):
+        event = json.dumps(Claude(machine.log_in(url, "lore_key")).event("UserPromptSubmit", prompt="Hello"))
+        return max(timed(machine, "lore hook claude", event)[0] for _ in range(5))
+
+    with listening(say_nothing) as silent, listening(trickle) as trickling:
+        times = {"silent": longest(silent.url), "trickling": longest(trickling.url)}
+    return times | {"down": longest(silent.url)}
+
+
+def main(count=40, rounds=40):
+    from tests.client.machine import Machine
+    from tests.support.remote import Remote
+
+    with tempfile.TemporaryDirectory() as folder, Server(folder, {"TEAMLORE_RATE_LIMIT": "0"}) as server:
+        member = Remote.provision(server, "sample", "developer@example.com")
+        machine = Machine(Path(folder, "machine")).log_in(server.url, member.key)
+        stored = [lesson | {"repo": machine.repo} for lesson in lessons(count)]
+        for start in range(0, count, 500):
+            member.api("POST", "memories/bulk", {"memories": stored[start : start + 500]})
+        member.wait_until_indexed()
+        samples = measure(machine, member, [lesson["title"] for lesson in stored[:rounds]])
+        away = at_worst(machine)
+    print(f"{count} memories, load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    for name, pairs in samples.items():
+        times, answers = zip(*pairs, strict=True)
+        median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        spread = f"median {median:4.0f} ms, p95 {slow:4.0f} ms"
+        print(f"{name:<28} {spread}, context in {sum(answers)} of {len(answers)}")
+    for name, longest in away.items():
+        print(f"{'With the server ' + name:<28} at most {longest:4.0f} ms")
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
+    django.setup()
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,39 @@
+"""Holds what the server acknowledged against what it has."""
+
+from collections import defaultdict
+
+import httpx2
+
+from tests.ops.services.observing import sql
+
+REVISIONS = """
+    SELECT revision.title, memory.short_id
+    FROM memories_revision AS revision JOIN memories_memory AS memory ON memory.id = revision.memory_id
+"""
+ENCODED = """
+    SELECT memory.title FROM memories_memory AS memory JOIN memories_vector AS vector
+    ON (vector.memory_id, vector.model, vector.chunk) = (memory.id, memory.encoded_with, 0)
+"""
+
+
+def audit(remote, acknowledged):
+    """How many lessons were lost, were stored twice, and cannot be found by their words or lack a vector."""
+    database = remote.server.home.database_url()
+    stored = defaultdict(list)
+    for title, short_id in sql(database, REVISIONS):
+        stored[title].append(short_id)
+    encoded = {title for (title,) in sql(database, ENCODED)}
+    # Of a topic's revisions, only the last is served.
+    current = {lesson.topic or lesson.mark: lesson for lesson in acknowledged}.values()
+    with httpx2.Client(base_url=remote.server.url, headers=remote.headers, timeout=60) as http:
+        found = [one for one in current if acknowledged[one] in _search(http, one.mark)]
+    return {
+        "lost": sum(short_id not in stored[lesson.title] for lesson, short_id in acknowledged.items()),
+        "doubled": sum(len(stored[lesson.title]) > 1 for lesson in acknowledged),
+        "unsearchable": len(current) - sum(lesson.title in encoded for lesson in found),
+    }
+
+
+def _search(http, query):
+    response = http.post("/api/v1/search", json={"query": query}).raise_for_status()
+    return [hit["id"] for hit in response.json()["results"]]

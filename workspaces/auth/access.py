@@ -1,0 +1,153 @@
+"""The rule that each route declares. A test fails on a route that declares none."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from enum import StrEnum
+from functools import wraps
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, resolve_url
+from django.urls import URLResolver
+from django.utils import timezone
+from django.utils.cache import add_never_cache_headers
+from django.utils.http import url_has_allowed_host_and_scheme
+from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.middleware import HtmxDetails
+
+from workspaces.adapter import get_adapter
+from workspaces.errors import Denied, Missing, Refusal, RetryLater, error_page
+from workspaces.models import Membership, Role, User
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+
+View = Callable[..., HttpResponseBase]
+AnyView = TypeVar("AnyView", bound=View)
+
+VISIT_PRECISION = timedelta(hours=1)
+SIGNED_OUT = "You were signed out. Sign in again in a new tab, then come back here and save."
+
+
+class Rule(StrEnum):
+    """For routes that no role governs."""
+
+    PUBLIC = "public"
+    SIGNED_IN = "signed in"
+    OPERATOR = "operator"
+    # The request carries a credential of the route's own, such as a forge's signature.
+    SIGNATURE = "signature"
+
+
+class UserRequest(HttpRequest):
+    user: User
+    htmx: HtmxDetails
+
+
+class MemberRequest(UserRequest):
+    actor: Actor
+
+
+def declare(view: AnyView, rule: Rule | Role) -> AnyView:
+    vars(view)["rule"] = rule
+    return view
+
+
+def declared(included: Any, rule: Rule) -> Any:
+    """States the rule that a library's views already enforce. It takes what `include` returns."""
+    for route in getattr(included[0], "urlpatterns", included[0]):
+        if isinstance(route, URLResolver):
+            declared([route.url_patterns], rule)
+        else:
+            vars(route.callback).setdefault("rule", rule)
+    return included
+
+
+def public(view: AnyView) -> AnyView:
+    return declare(view, Rule.PUBLIC)
+
+
+def signed_in(view: View) -> View:
+    return declare(_login_required(view), Rule.SIGNED_IN)
+
+
+def requires(role: Role) -> Callable[[View], View]:
+    """Runs a page in its workspace's scope. An outsider gets 404, a member without the role 403."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: MemberRequest, workspace: str, **kwargs: Any) -> HttpResponseBase:
+            memberships = Membership.objects.select_related("workspace", "user")
+            membership = get_object_or_404(memberships, user=request.user, workspace__slug=workspace)
+            if obstacle := obstacle_for(request, membership):
+                return obstacle
+            _note_visit(membership)
+            with scope.enter(Actor.member(membership)) as request.actor:
+                try:
+                    request.actor.require(role)
+                    response = view(request, **kwargs)
+                except Refusal as refusal:
+                    response = _explain(request, refusal)
+            # A page and its fragment share a URL, and both hold content.
+            add_never_cache_headers(response)
+            return response
+
+        return declare(_login_required(guarded), role)
+
+    return decorate
+
+
+def memberships_in_sight(request: HttpRequest) -> QuerySet[Membership]:
+    """A sign-in that rests on one workspace's provider does not even learn the names of the others."""
+    memberships = Membership.objects.filter(user=request.user.pk).select_related("workspace")
+    only = getattr(request, "only_workspace", None)
+    return memberships.filter(workspace=only) if only else memberships
+
+
+def obstacle_for(request: HttpRequest, membership: Membership) -> HttpResponseBase | None:
+    return get_adapter().guard(request, membership)
+
+
+def back(request: MemberRequest) -> HttpResponseBase:
+    """To the page that sent the form."""
+    page = request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(page, request.get_host())
+    return redirect(page if is_ours else request.actor.workspace)
+
+
+def _note_visit(membership: Membership) -> None:
+    if not membership.last_visit_at or timezone.now() - membership.last_visit_at > VISIT_PRECISION:
+        Membership.objects.filter(pk=membership.pk).update(last_visit_at=timezone.now())
+
+
+def _login_required(view: View) -> View:
+    @wraps(view)
+    def guarded(request: UserRequest, **kwargs: Any) -> HttpResponseBase:
+        # htmx would follow the redirect and put the sign-in page inside the current one.
+        if request.htmx and not request.user.is_authenticated:
+            if request.method != "POST":
+                return HttpResponseClientRefresh()
+            # The page stays, with what was typed.
+            return JsonResponse(
+                {"detail": SIGNED_OUT, "sign_in": resolve_url(settings.LOGIN_URL)}, status=401
+            )
+        return login_required(view)(request, **kwargs)
+
+    return guarded
+
+
+def _explain(request: MemberRequest, refusal: Refusal) -> HttpResponseBase:
+    if isinstance(refusal, Missing):
+        raise Http404 from refusal
+    if isinstance(refusal, RetryLater):
+        # No redirect: the page that sent the form stays, with what was typed.
+        response = error_page(request, refusal.status, "Not just now", str(refusal))
+        response["Retry-After"] = refusal.headers["Retry-After"]
+        return response
+    if isinstance(refusal, Denied) or request.method != "POST":
+        return error_page(request, refusal.status, "That cannot be done", str(refusal))
+    messages.error(request, str(refusal))
+    return back(request)
