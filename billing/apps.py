@@ -6,4 +6,4 @@ class BillingConfig(AppConfig):
     verbose_name = "Plans"
 
     def ready(self) -> None:
-        from billing import checks  # noqa: F401
+        from billing import admin, checks  # noqa: F401

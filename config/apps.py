@@ -5,4 +5,4 @@ class Config(AppConfig):
     name = "config"
 
     def ready(self) -> None:
-        from config import checks  # noqa: F401
+        from config import celery, checks  # noqa: F401

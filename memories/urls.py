@@ -2,7 +2,7 @@
 
 from csp.constants import SELF, UNSAFE_INLINE
 from csp.decorators import csp_update
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.renderers import OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
@@ -26,7 +26,7 @@ docs = csp_update({"style-src": [SELF, UNSAFE_INLINE]})(
     SpectacularSwaggerSplitView.as_view(url_name="schema")
 )
 
-api_urlpatterns = [
+api_urlpatterns: list[URLPattern | URLResolver] = [
     path("schema", public(schema), name="schema"),
     path("docs", public(docs), name="api_docs"),
     path("search", search_api.Search.as_view()),
@@ -51,7 +51,7 @@ one_memory = [
     path("revisions/<int:number>/restore/", memory.restore, name="restore"),
 ]
 
-page_urlpatterns = [
+page_urlpatterns: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
     path("memories/", memories.memory_list, name="memories"),
     path("memories/new/", editor.write, name="write"),

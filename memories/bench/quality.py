@@ -218,7 +218,7 @@ class Trial:
     def __init__(self, data: RetrievalSet, half: str, scratch: Scratch, progress: Progress) -> None:
         self.data, self.queries, self.scratch, self.progress = data, data.half(half), scratch, progress
         self.half = half
-        self.ids = scratch.load([document.wording for document in data.documents])
+        self.ids = scratch.load([document.fields for document in data.documents])
         scratch.wait_for_the_worker(progress)
         self.answers, self.seconds = self._ask(self.queries)
 

@@ -46,7 +46,7 @@ class Blend:
 class Blender:
     def __init__(self, documents: list[Document], encoder: Encoder) -> None:
         self._chance, self.encoder = random.Random(1), encoder
-        self.sources = [one.wording for one in self._chance.sample(documents, min(SOURCES, len(documents)))]
+        self.sources = [one.fields for one in self._chance.sample(documents, min(SOURCES, len(documents)))]
         windows = [encoder.windows(one["title"], one["body"][:CHARACTERS])[0] for one in self.sources]
         # So that a kept workspace is not given the same memories again.
         self._chance.seed()
@@ -83,7 +83,7 @@ class Blender:
     def _memory(self, blend: Blend, scratch: Scratch) -> Memory:
         done = {"encoded_with": self.encoder.name, "is_judged": True, "is_anchored": True}
         domain = scratch.writer.domain_for("")
-        memory = Memory(**blend.wording, **done, **signature(scratch.writer), domain_id=domain.pk)
+        memory = Memory(**blend.fields, **done, **signature(scratch.writer), domain_id=domain.pk)
         memory.fingerprint = memory.make_fingerprint()
         return memory
 
@@ -129,7 +129,7 @@ class Race:
     def learning(self) -> Row:
         served, encoded = [], []
         for blend in self.blender.blends(self.texts):
-            fields = blend.wording
+            fields = blend.fields
             served.append(_seconds(lambda one: self.scratch.writing.tool("lore_learn", **one), fields))
             # So that the worker's part of one memory is not timed with the next.
             while tasks.unfinished().exists():
@@ -141,7 +141,7 @@ class Race:
         }
 
     def bulk(self) -> Row:
-        texts = [blend.wording for blend in self.blender.blends(self.loaded)]
+        texts = [blend.fields for blend in self.blender.blends(self.loaded)]
         windows = [window for one in texts[::50] for window in self.encoder.windows(*one.values())]
         alone = len(windows) / _seconds(self.encoder.encode, windows)
         stored = self.loaded / _seconds(self.scratch.load, texts)

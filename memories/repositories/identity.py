@@ -185,7 +185,11 @@ def _is_another_history(repository: Repository, checkout: Checkout) -> bool:
     if not repository.roots:
         # Of one that only shallow clones or 0.1.0 have synced, some commits are known.
         is_whole = checkout.roots[0] in checkout.commits
-        return is_whole and bool(repository.history) and not _shares_commits(repository, checkout)
+        # A clone that is behind lacks them too. At the very same address, that is the likelier cause.
+        is_here = any("@" in one and one in repository.addresses for one in checkout.addresses)
+        is_older = repository.committed_at and (checkout.begun_at or 0) <= repository.committed_at.timestamp()
+        is_unrelated = is_whole and bool(repository.history) and not _shares_commits(repository, checkout)
+        return is_unrelated and not (is_here and is_older)
     # Rewriting a history, to take a secret out of it, changes every id but keeps the dates.
     is_rewritten = checkout.begun_at is not None and repository.begun_at == checkout.begun_at
     return set(repository.roots).isdisjoint(checkout.roots) and not is_rewritten

@@ -68,7 +68,8 @@ def test_an_older_commit_flags_nothing(team, checkout, is_online):
     checkout.clone("ci", "--depth=1").sync()
     if not is_online:
         checkout.go_offline()
-    assert all("came before" in clone.sync()["ignored"] for clone in stale)
+    for clone in stale:
+        assert "came before" in clone.sync()["ignored"]
     assert told(team.member, memory) == []
 
 

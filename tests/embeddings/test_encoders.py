@@ -61,7 +61,7 @@ def narrow_model(minilm, settings, tmp_path):
 
 
 def test_the_scale_is_the_default_models_own(encoder):
-    cosines = np.array([encoder.encode_query(one)[0] for one in base.QUESTIONS]) @ encoder.scale.lessons.T
+    cosines = np.array([encoder.encode_query(one)[0] for one in base.QUESTIONS]) @ encoder.scale.texts.T
 
     assert cosines.diagonal().mean() == pytest.approx(base.ANSWERING, abs=0.004)
     assert np.median(cosines) == pytest.approx(base.UNRELATED, abs=0.006)
@@ -75,7 +75,7 @@ def test_a_checkpoint_converted_here_agrees_with_an_export_made_elsewhere(minilm
 
     converted = LocalEncoder(tmp_path, Choice("converted"))
 
-    assert (converted.scale.lessons * minilm.scale.lessons).sum(axis=1).min() > 0.97
+    assert (converted.scale.texts * minilm.scale.texts).sum(axis=1).min() > 0.97
 
 
 def test_learning_and_search_go_on_while_a_model_of_another_size_takes_over(team, narrow_model, settings):

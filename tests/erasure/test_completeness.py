@@ -6,6 +6,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.core.management import call_command
 
+from memories.models import Memory
 from memories.review.models import Decision
 from memories.search.models import Terms, Vector
 from tests.erasure import columns
@@ -15,6 +16,7 @@ from tests.transfer import files
 from workspaces.actions.members import remove_member
 from workspaces.actions.workspaces import ensure_workspace
 from workspaces.erasure.models import FORMER_MEMBER
+from workspaces.tenancy import scope
 
 
 @pytest.fixture
@@ -125,7 +127,9 @@ def test_other_peoples_imports_lose_the_name(team):
     short_id = team.member.learn("Deploy on Tuesdays", topic="ops/deploys")
     person.learn("Deploy on Mondays", topic="ops/deploys")
     exported = files.export(team.owner)
-    team.owner.api("DELETE", f"memories/{short_id}")
+    # As if the export were another workspace's: an import leaves out what was erased here.
+    with team.scope(), scope.writing():
+        Memory.objects.filter(short_id=short_id).delete()
     files.send(team.owner, {"export.jsonl": exported}, preview="true")
     files.undo(person, files.send(team.owner, {"CLAUDE.md": files.guide()}))
     assert {"transfer_item.payload", "transfer_import.undoer"} <= where(MARKER)

@@ -202,7 +202,7 @@ def test_yaml_anchors_are_not_expanded():
     levels = "".join(f"n{level + 1}: &n{level + 1} [{f'*n{level}, ' * 9}]\n" for level in range(12))
     with no_hang(3):
         [note] = entries("a.md", f"---\nn0: &n0 [a]\n{levels}tags: *n12\n---\nUse UTC.")
-    assert note.wording["tags"] == ["*n12"]
+    assert note.fields["tags"] == ["*n12"]
 
 
 def test_a_large_file_is_parsed_once_however_many_turns_it_takes(sender, monkeypatch):

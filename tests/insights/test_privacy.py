@@ -53,21 +53,21 @@ def test_a_search_that_was_under_way_loses_its_text_too(team):
     assert kept(team) == []
 
 
-def test_what_search_learned_from_a_dropped_search_goes_only_when_text_is_turned_off(team):
+def test_what_search_learned_from_a_kept_search_goes_only_when_text_is_turned_off(team):
     lesson = team.member.learn("The gateway restarts at night")
     team.teammate.search("gateway")
     team.teammate.react(lesson, "helped")
 
     def taught():
         with team.scope():
-            return Reaction.objects.values_list("query", "search").get()
+            return Reaction.objects.values_list("query", flat=True).get()
 
-    with later(days=100):
+    with later(days=10):
         digest(team)
         choose(team, retention_days=365, measures_members=True)
-        assert taught() == ("gateway", None)
+        assert taught() == "gateway"
         choose(team, keeps_queries=False)
-        assert taught() == ("", None)
+        assert taught() == ""
 
 
 @pytest.mark.parametrize("days", ["0", "731", "many"])

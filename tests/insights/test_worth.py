@@ -140,7 +140,8 @@ def test_queries_do_not_grow_with_runs(team, runs):
         return len(seen)
 
     for route in ("worth", "worth_runs"):
-        assert queries(route) == queries(route, repo="acme/repo-1", period="7d")
+        # The one more looks up the repository's name.
+        assert queries(route) + 1 == queries(route, repo="acme/repo-1", period="7d")
 
 
 def test_an_admin_starts_prices_and_stops_holdouts(team):

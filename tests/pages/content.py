@@ -99,9 +99,9 @@ def _add_people(team, words):
 
 
 def _add_memories(team, author, words):
-    old = author.ok("POST", "memories", words.wording("0"))["id"]
-    flagged = author.ok("POST", "memories", words.wording("1") | {"supersedes": old})["id"]
-    first, second, unused = (author.ok("POST", "memories", words.wording(start))["id"] for start in "234")
+    old = author.ok("POST", "memories", words.lesson("0"))["id"]
+    flagged = author.ok("POST", "memories", words.lesson("1") | {"supersedes": old})["id"]
+    first, second, unused = (author.ok("POST", "memories", words.lesson(start))["id"] for start in "234")
     with team.scope(), scope.changing():
         # The judge of conflicts reads English, and time cannot be waited for.
         pair = {"other": team.memory(second), "data": {"kind": "their numbers differ"}}

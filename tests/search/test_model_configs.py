@@ -163,8 +163,8 @@ def test_a_filled_cache_is_enough_without_a_network(encoder, tmp_path):
     for file in ("tokenizer.json", "1_Pooling/config.json", "config.json", "model.safetensors"):
         hub(file)
     code = (
-        "import django; django.setup(); from memories.embeddings import choice, encoder, fetching;"
-        "fetching.fetch_encoder(choice.chosen()); assert encoder.get_encoder()"
+        "import django; django.setup(); from memories.embeddings import download, local, settings;"
+        "download.fetch_encoder(settings.chosen()); assert local.get_encoder()"
     )
     variables = {"HF_HUB_OFFLINE": "1", "TEAMLORE_CACHE": str(tmp_path)}
 

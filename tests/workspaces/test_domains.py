@@ -50,9 +50,9 @@ def test_a_restricted_domain_shows_in_no_search_near_match_conflict_count_or_que
 
 
 def test_syncing_warns_in_a_restricted_domain_and_tells_the_caller_nothing_of_it(team, secret):
-    hidden = team.member.learn("Mind src/cart.py", domain="secret", repo=REPO)
     outsider = Lister(team.teammate, ["src/cart.py", "README.md"])
     outsider.sync()
+    hidden = team.member.learn("Mind src/cart.py", domain="secret", repo=REPO)
 
     assert team.member.ok("GET", f"sync?repo={REPO}")["paths"] == ["src/cart.py"]
     assert team.teammate.ok("GET", f"sync?repo={REPO}")["paths"] == []

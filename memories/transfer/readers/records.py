@@ -202,11 +202,11 @@ def fitted(entries: Iterable[Note | Problem]) -> Iterator[Note | Problem]:
 
 
 def _split(whole: Note) -> Iterator[Note]:
-    pieces = parts_of(blocks_of(whole.wording["body"]), sections.plain(whole.wording["title"]))
+    pieces = parts_of(blocks_of(whole.fields["body"]), sections.plain(whole.fields["title"]))
     for place, piece in enumerate(pieces):
         part = {"title": piece.title, "body": piece.body} | ({"topic": "", "why": ""} if place else {})
         yield Note(
-            f"{whole.key}\n{place}", whole.wording | part, whole.where, was_restricted=whole.was_restricted
+            f"{whole.key}\n{place}", whole.fields | part, whole.where, was_restricted=whole.was_restricted
         )
 
 

@@ -61,7 +61,7 @@ def test_a_restore_revokes_and_erases_again_and_closes_what_it_cannot_redo(past,
 
 @pytest.fixture
 def listed(tmp_path, settings, monkeypatch):
-    monkeypatch.setattr(replay.places, "is_embedded", lambda name: True)
+    monkeypatch.setattr(replay.databases, "is_embedded", lambda name: True)
     settings.REVOCATIONS_FILE = tmp_path / "home" / replay.NAME
     settings.REVOCATIONS_FILE.parent.mkdir()
     replay.begin_journal()

@@ -107,7 +107,8 @@ def test_the_main_job_goes_on_while_a_web_node_and_a_worker_are_killed(cluster, 
 
     wait_for(lambda: left_in_the_pool(cluster) == [])
     assert [line for line in cluster.output().splitlines() if '"level": "error"' in line] == []
-    assert {file.name for node in cluster.nodes for file in node.home.path.iterdir()} == {"run"}
+    kept = {file.name for node in cluster.nodes for file in node.home.path.iterdir()}
+    assert kept == {"run", "revocations.jsonl"}
 
 
 def left_in_the_pool(cluster):

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.insights import gaps, rollup
+from memories.review.models import SecretScan
 from memories.search import corpus_stats
 from workspaces.models import Workspace
 from workspaces.regions.relocation import sides
@@ -83,6 +84,9 @@ def settle(slug):
         for job in (rollup.roll_some, gaps.group_some, gaps.check_some):
             while job():
                 pass
+        with scope.writing():
+            # A migration asks for it, and the worker ends it with its row.
+            SecretScan.objects.create()
         empty = [name for name, rows in rows_in(scope.database().alias, workspace).items() if not rows]
     assert not empty, f"No feature in {__name__} has put a row into: {', '.join(empty)}"
 
@@ -102,7 +106,10 @@ def rows_in(alias, workspace):
 
 def _learn_and_curate(post, marker, repo):
     about = {"why": marker, "repo": repo, "tags": [marker], "paths": [f"src/{marker}.py"], "branch": marker}
-    old = post("memories", title=f"The {marker} gateway is flaky", body=f"Restart the {marker}.")["id"]
+    # Under the repository's bare name, which is merged into the whole one as soon as that is heard.
+    old = post(
+        "memories", title=f"The {marker} gateway is flaky", body=f"Restart the {marker}.", repo=marker
+    )["id"]
     lesson = post(
         "memories",
         title=f"The {marker} gateway drops idle connections",

@@ -50,7 +50,7 @@ def furnish(team):
     )
     Hold.objects.create(membership=seat)
     team.workspace.erasures.create(person_id=uuid.uuid4())
-    team.workspace.bars.create(sealed_address="sealed")
+    team.workspace.blocked_addresses.create(sealed_address="sealed")
     change = reverse("admin:workspaces_workspace_change", args=[team.workspace.pk])
     assert as_operator().post(change, {"seat_limit": 50}).status_code == 302
     Plan.objects.create(name="Free", is_default=True)
