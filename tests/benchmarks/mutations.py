@@ -63,7 +63,7 @@ BREAKS = [
     ),
     Break(
         "Repositories are named from the readable domains",
-        "memories/actions/access.py",
+        "memories/repositories/names.py",
         " AND domain_id = ANY(%(domains)s::uuid[])",
         "",
         "access/test_each_fence.py",
@@ -106,7 +106,7 @@ BREAKS = [
     Break(
         "Only the same text for the same repository is a duplicate",
         "memories/models.py",
-        "[*self.lesson, self.repo]",
+        "[*self.wording, self.repo]",
         "[*self.lesson]",
         "memories/test_learning.py",
     ),
