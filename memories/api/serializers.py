@@ -4,7 +4,7 @@ from memories.actions.bulk import MOST_AT_ONCE
 from memories.actions.decide import Choice
 from memories.actions.learn import Outcome
 from memories.models import CONTENT_FIELDS, Kind, Memory, Standing, Verdict
-from memories.review.models import DISPUTES, DRIFT, Reason
+from memories.review.models import WARNINGS, Reason
 from memories.search.actions import DEFAULT_LIMIT, MOST_HITS
 from memories.validation import drafts
 from memories.validation.reader import REPO_LIMIT
@@ -25,7 +25,7 @@ def repository(**options: object) -> serializers.CharField:
 
 
 class WarningSerializer(Described):
-    reason = serializers.ChoiceField([*DISPUTES, *DRIFT, Reason.OVERDUE])
+    reason = serializers.ChoiceField([*WARNINGS, Reason.OVERDUE])
     detail = serializers.CharField()
 
 

@@ -10,9 +10,9 @@ from memories.actions.react import react
 from memories.api import serializers
 from memories.api.base import NewestFirst, Route, described, extended, for_listing
 from memories.embeddings.local import get_encoder
+from memories.filters import MemoryFilter
 from memories.models import Memory, Status
 from memories.validation.reader import Reader
-from memories.views.memories import MemoryFilter
 from workspaces.models import Role
 
 STATUS_OF = {Outcome.STORED: 201, Outcome.PENDING: 201, Outcome.PROPOSED: 202}

@@ -25,6 +25,7 @@ class Reason(models.TextChoices):
 
 DISPUTES = (Reason.FLAGGED, Reason.CONFLICT)
 DRIFT = (Reason.PATH_MOVED, Reason.PATH_DELETED, Reason.PATH_CHANGED)
+WARNINGS = DISPUTES + DRIFT
 PAIRS = (Reason.CONFLICT, Reason.REPEAT)
 REQUESTS = (Reason.PROPOSAL, Reason.PENDING, Reason.REPLACEMENT)
 
@@ -64,7 +65,7 @@ class Concern(scope.InDomain):
     @property
     def warns(self) -> bool:
         """`overdue` is left out: its warning comes from the clock, and this row only queues it."""
-        return self.reason in DISPUTES + DRIFT
+        return self.reason in WARNINGS
 
     @property
     def summary(self) -> str:

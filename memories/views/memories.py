@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-import django_filters as filters
 from django.core.paginator import Page, Paginator
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from memories.actions import access
+from memories.filters import ONLY, ListFilter
 from memories.models import Kind, Memory, Status
 from memories.repositories import names
-from memories.repositories.names import known_repo
-from memories.review import trust
-from memories.review.models import DISPUTES, DRIFT, Concern, with_concerns
+from memories.review.models import with_concerns
 from memories.search.excerpts import excerpt
 from memories.search.ranking import Match, rank
 from memories.search.relevance import Confidence
@@ -25,7 +23,6 @@ from memories.validation.reader import make_visible
 from memories.views import formatting
 from workspaces.auth.access import MemberRequest, requires
 from workspaces.models import Role
-from workspaces.tenancy import scope
 
 Memories = QuerySet[Memory]
 
@@ -60,27 +57,6 @@ ORDERS = {
     "unchecked": ("Longest unchecked", "confirmed_at"),
     "title": ("Title", "title"),
 }
-ONLY = {"mine": "Mine", "pinned": "House rules", "verified": "Verified", "warned": "With warnings"}
-
-
-# People's filters, for the list page and REST. Unlike an agent's context, these exclude.
-
-
-class MemoryFilter(filters.FilterSet):
-    status = filters.ChoiceFilter(choices=Status.choices)
-    kind = filters.ChoiceFilter(choices=Kind.choices)
-    tag = filters.CharFilter(method="with_tag")
-    repo = filters.CharFilter(method="in_repo")
-    domain = filters.CharFilter(method="in_domain")
-
-    def with_tag(self, memories: Memories, name: str, tag: Any) -> Memories:
-        return memories.filter(tags__contains=[tag])
-
-    def in_repo(self, memories: Memories, name: str, repo: Any) -> Memories:
-        return memories.filter(repo=known_repo(repo))
-
-    def in_domain(self, memories: Memories, name: str, domain: Any) -> Memories:
-        return memories.filter(domain_id=scope.current().domain(domain).pk)
 
 
 # Pages of memories. Their ids are sorted and skipped alone, which is far quicker than whole rows.
@@ -117,20 +93,6 @@ def explain(match: Match) -> Explanation:
     """In hundredths, leaving out what made no difference."""
     parts = [Part(*PARTS[name], round(value * 100)) for name, value in match.parts.items()]
     return Explanation([part for part in parts if part.points], VERDICTS[match.confidence])
-
-
-class ListFilter(MemoryFilter):
-    only = filters.ChoiceFilter(choices=list(ONLY.items()), method="narrowed")
-
-    def narrowed(self, memories: Memories, name: str, only: Any) -> Memories:
-        warnings = Concern.objects.filter(memory=OuterRef("pk"), closed_at=None, reason__in=DISPUTES + DRIFT)
-        conditions = {
-            "mine": Q(author_id=self.request.user.pk),
-            "pinned": Q(pinned=True),
-            "verified": Q(verified_at__isnull=False),
-            "warned": Q(Exists(warnings)) | trust.is_overdue(),
-        }
-        return memories.filter(conditions[only])
 
 
 @requires(Role.VIEWER)
