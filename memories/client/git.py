@@ -63,7 +63,7 @@ class Git:
 
     @cached_property
     def remote(self) -> str:
-        """The team's: in a fork that is `upstream`, once it has been fetched."""
+        """The team's: in a person's fork that is `upstream`, once it has been fetched."""
         fetched = (name for name in self.own_remotes if name != "upstream" or self.main_tip(name))
         return next(fetched, next(iter(self.own_remotes), "origin"))
 
@@ -74,7 +74,8 @@ class Git:
         found = {name: repo_address(url) for name, url in reversed(urls)}
         first = "origin" if "origin" in found else next(reversed(found), "")
         others = [name for name in found if name != first and self._is_same_project(found, first, name)]
-        ranked = sorted(filter(None, [first, *others]), key=lambda name: name != "upstream")
+        team = "upstream" if "upstream" in others and not self._is_teams_fork(first) else first
+        ranked = sorted(filter(None, [first, *others]), key=lambda name: name != team)
         return {name: found[name] for name in ranked}
 
     def main_tip(self, remote: str = "") -> str:
@@ -94,6 +95,14 @@ class Git:
             return [], None
         roots = dict.fromkeys([first[1], *self.ask("rev-list", "--max-parents=0", tip).split()])
         return list(roots), int(first[2])
+
+    def _is_teams_fork(self, remote: str) -> bool:
+        """Its main branch has commits that upstream lacks, and by more than one person."""
+        ours, theirs = self.main_tip(remote), self.main_tip("upstream")
+        if not (ours and theirs):
+            return False
+        authors = self.ask("rev-list", "--no-merges", "--max-count=200", "--format=%aN", ours, f"^{theirs}")
+        return len(set(authors.splitlines()[1::2])) > 1
 
     def _is_same_project(self, addresses: dict[str, str], first: str, other: str) -> bool:
         ours, theirs = self.main_tip(first) or self.main_tip(), self.main_tip(other)

@@ -1,4 +1,4 @@
-"""People's acts on repositories, and on the memories whose paths have moved."""
+"""People's acts on repositories."""
 
 import secrets
 from collections import defaultdict
@@ -14,13 +14,13 @@ from memories.client.repos import plain_name
 from memories.drift import anchors
 from memories.drift.models import Anchor
 from memories.models import Memory, Status
-from memories.repositories import identity, names
-from memories.repositories.models import Repository
+from memories.repositories import identity, merge, names
+from memories.repositories.models import Merge, Repository
 from memories.review import concerns
 from memories.review.models import DRIFT, Concern
 from memories.validation.reader import Reader
 from workspaces.actions import audit
-from workspaces.errors import Denied, Invalid, Missing
+from workspaces.errors import Conflict, Denied, Invalid, Missing
 from workspaces.models import Role
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
@@ -72,6 +72,31 @@ def find(repository_id: UUID, *, actor: Actor) -> Repository:
     if repository is None or not names.is_visible(repository.present.name, actor):
         raise Missing("There is no such repository.")
     return repository
+
+
+def merge_repositories(source: str, target: str, *, actor: Actor) -> Merge:
+    """All that `source` has goes to `target`. That may also be another of its own names, to rename it."""
+    actor.require(Role.CURATOR)
+    known = {one.name: one for one in names.visible(actor)}
+    if source not in known:
+        raise Conflict(merge.MOVED_ON)
+    if target == source or target not in [*known, *merge.free_names(known[source])]:
+        raise Invalid("Choose another of the repositories.", field="target")
+    if not merge.keeps_restriction([source], target):
+        raise Conflict(f"A restricted domain claims {source} and not {target}. Merge them the other way.")
+    done = merge.join(source, target, is_automatic=False)
+    audit.record("repository.merged", f"repository {done.source_id}", actor=actor)
+    return done
+
+
+def separate(repository: Repository, name: str, *, actor: Actor) -> None:
+    """Undoes the merge of that name, or sets it apart if there was none."""
+    actor.require(Role.CURATOR)
+    merged = Merge.objects.filter(source__name=name, source__merged_into=repository, undone_at=None).first()
+    if merged:
+        merge.undo(merged)
+    other = merged.source if merged else merge.set_apart(repository, name)
+    audit.record("repository.separated", f"repository {other.pk}", actor=actor)
 
 
 def enable_webhook(address: str, *, actor: Actor) -> tuple[str, str]:

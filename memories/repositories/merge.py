@@ -17,9 +17,7 @@ from memories.repositories import names
 from memories.repositories.models import Merge, Repository
 from memories.review import concerns
 from memories.review.models import Reason
-from workspaces.actions import audit
-from workspaces.errors import Conflict, Invalid, Missing
-from workspaces.models import Role
+from workspaces.errors import Conflict, Missing
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
@@ -28,27 +26,12 @@ COLUMNS = ("repo", "shelf")
 MOVED_ON = "That repository has just been merged or forgotten. Look again."
 
 
-def merge(source: str, target: str, *, actor: Actor) -> Merge:
-    """All that `source` has goes to `target`. That may also be another of its own names, to rename it."""
-    actor.require(Role.CURATOR)
-    known = {one.name: one for one in names.visible(actor)}
-    if source not in known:
-        raise Conflict(MOVED_ON)
-    if target == source or target not in [*known, *free_names(known[source])]:
-        raise Invalid("Choose another of the repositories.", field="target")
-    if not keeps_restriction([source], target):
-        raise Conflict(f"A restricted domain claims {source} and not {target}. Merge them the other way.")
-    done = _merge(source, target, is_automatic=False)
-    audit.record("repository.merged", f"repository {done.source_id}", actor=actor)
-    return done
-
-
 def free_names(repository: Repository) -> list[str]:
     own = {plain_name(address) for address in repository.addresses} - {repository.name}
     return sorted(own - set(Repository.objects.filter(name__in=own).values_list("name", flat=True)))
 
 
-def _undo(merged: Merge) -> None:
+def undo(merged: Merge) -> None:
     """What was written since stays where it is. The two are not merged again unless a curator does it."""
     with _holding(merged.source.name, merged.target.name) as (source, target):
         merged.refresh_from_db()
@@ -68,15 +51,8 @@ def _undo(merged: Merge) -> None:
     tasks.nudge()
 
 
-def separate(repository: Repository, name: str, *, actor: Actor) -> None:
-    """Undoes the merge of that name. If it was only taken for one of its own, it becomes a new repository."""
-    actor.require(Role.CURATOR)
-    if merged := Merge.objects.filter(
-        source__name=name, source__merged_into=repository, undone_at=None
-    ).first():
-        _undo(merged)
-        audit.record("repository.separated", f"repository {merged.source_id}", actor=actor)
-        return
+def set_apart(repository: Repository, name: str) -> Repository:
+    """A name that was only taken for one of its own becomes a new repository."""
     with _holding(repository.name) as (repository,):
         if name not in free_names(repository):
             raise Conflict("That is no longer one of its names. Look again.")
@@ -86,7 +62,7 @@ def separate(repository: Repository, name: str, *, actor: Actor) -> None:
         repository.save(update_fields=["addresses", "lineage"])
         other = Repository.objects.create(name=name, addresses=own, roots=repository.roots)
         Merge.objects.create(source=other, target=repository, undone_at=timezone.now())
-    audit.record("repository.separated", f"repository {other.pk}", actor=actor)
+    return other
 
 
 def follow_bare_name(repo: str) -> None:
@@ -113,7 +89,7 @@ def merge_if_safe(source: Repository, target: Repository) -> None:
     if _may_merge(source, target):
         # Someone else has got there first.
         with suppress(Missing):
-            _merge(source.name, target.name, is_automatic=True)
+            join(source.name, target.name, is_automatic=True)
 
 
 def _may_merge(source: Repository, target: Repository) -> bool:
@@ -148,7 +124,7 @@ def _holding(*repos: str) -> Iterator[list[Repository]]:
             yield [held[repo] for repo in repos]
 
 
-def _merge(former: str, present: str, *, is_automatic: bool) -> Merge:
+def join(former: str, present: str, *, is_automatic: bool) -> Merge:
     with _holding(former, present) as (source, target):
         if source.merged_into_id or target.merged_into_id:
             raise Missing(MOVED_ON)

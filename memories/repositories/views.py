@@ -8,7 +8,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from memories.repositories import actions, merge
+from memories.repositories import actions
 from memories.validation.reader import Reader
 from memories.views.forms import line
 from workspaces.auth.access import MemberRequest, back, requires
@@ -59,7 +59,7 @@ def forget_repository(request: MemberRequest, repository_id: UUID) -> HttpRespon
 def merge_repositories(request: MemberRequest) -> HttpResponseBase:
     reader = Reader(request.POST)
     source, target = reader.line("source", NAME_LIMIT), reader.line("target", NAME_LIMIT)
-    merge.merge(source, target, actor=request.actor)
+    actions.merge_repositories(source, target, actor=request.actor)
     messages.success(request, f"{source} is now part of {target}. You can undo that on this page.")
     return back(request)
 
@@ -68,7 +68,7 @@ def merge_repositories(request: MemberRequest) -> HttpResponseBase:
 @require_POST
 def separate_repository(request: MemberRequest, repository_id: UUID) -> HttpResponseBase:
     name = Reader(request.POST).line("name", NAME_LIMIT)
-    merge.separate(actions.find(repository_id, actor=request.actor), name, actor=request.actor)
+    actions.separate(actions.find(repository_id, actor=request.actor), name, actor=request.actor)
     messages.success(request, f"{name} is a repository of its own.")
     return back(request)
 

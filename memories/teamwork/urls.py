@@ -1,6 +1,6 @@
 """The addresses of teamwork's pages and REST routes."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from memories.teamwork import api, views
 from memories.teamwork.hooks import api as hooks_api
@@ -21,7 +21,7 @@ one_ticket = [
     path("unlink/<slug:short_id>/", tickets_views.unlink, name="unlink_memory"),
 ]
 
-urlpatterns = [
+urlpatterns: list[URLPattern | URLResolver] = [
     path("activity/", views.activity, name="activity"),
     path("activity/runs/", views.run_list, name="runs"),
     path("activity/runs/<uuid:run_id>/", views.run_page, name="run"),

@@ -101,6 +101,20 @@ def test_a_fork_syncs_the_teams_main_branch_and_not_its_own(team, name):
     assert go_on(fork).sync()["commit"] == team.git("rev-parse", "HEAD")
 
 
+def test_a_teams_own_fork_syncs_its_own_main_branch(start, name):
+    fork = start(f"git@github.com:acme/{name}.git")
+    fork.git("remote", "add", "upstream", f"git@github.com:project/{name}.git")
+    fork.git("update-ref", "refs/remotes/upstream/main", "HEAD")
+    for author in ("One", "Two"):
+        fork.environment = fork.environment | {"GIT_AUTHOR_NAME": author}
+        go_on(fork)
+
+    answer = fork.sync()
+
+    assert (answer["repo"], answer["commit"]) == (f"acme/{name}", fork.git("rev-parse", "HEAD"))
+    assert answer["notices"] == []
+
+
 def test_a_worktree_on_an_orphan_branch_and_a_clone_with_no_remote_are_the_same(team, name):
     team.git("worktree", "add", "../pages")
     pages = Checkout(team.folder.parent / "pages", team.forge, team.environment)
