@@ -122,7 +122,7 @@ def quoted(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    # People's names do not pass through intake.
+    # People's names do not pass through validation.
     return " ".join(make_visible(text).split())
 
 

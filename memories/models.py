@@ -91,7 +91,7 @@ def new_short_id() -> str:
 
 
 class Content(models.Model):
-    """What a writer says. The limits are in `intake`, which applies them before redaction."""
+    """What a writer says. The limits are in `validation`, which applies them before redaction."""
 
     title = models.TextField()
     body = models.TextField()
@@ -289,9 +289,6 @@ class Revision(scope.InDomain, Content, Signed):
             ),
         ]
 
-    def __str__(self) -> str:
-        return f"revision {self.number or self.state}"
-
 
 class Event(scope.InDomain, Signed):
     """The region's audit trail. It holds none of a memory's text, so erasing can leave it whole."""
@@ -380,9 +377,6 @@ class Search(scope.Regional, Signed):
             models.Index(name="search_by_run", fields=["run_id"], condition=~models.Q(run_id=None)),
         ]
 
-    def __str__(self) -> str:
-        return f"search by {self.author_name}"
-
 
 class Hit(scope.InDomain):
     search = models.ForeignKey(Search, models.CASCADE, related_name="hits")
@@ -395,9 +389,6 @@ class Hit(scope.InDomain):
 
     class Meta:
         indexes = [models.Index(name="hit_by_memory", fields=["memory", "created_at"])]
-
-    def __str__(self) -> str:
-        return f"hit {self.place}"
 
 
 class Verdict(models.TextChoices):
@@ -424,6 +415,3 @@ class Reaction(scope.InDomain, Signed):
 
     class Meta:
         indexes = [models.Index(name="reaction_by_age", fields=["workspace_id", "created_at"])]
-
-    def __str__(self) -> str:
-        return f"{self.author_name}: {self.verdict}"

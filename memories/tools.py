@@ -41,11 +41,10 @@ OUTCOMES = {
 }
 
 
-# What a tool is. Definitions travel with every request of every agent, so each word is paid for.
-
-
 @dataclass(frozen=True)
 class Tool:
+    """Definitions travel with every request of every agent, so each word is paid for."""
+
     name: str
     description: str
     properties: dict[str, Any]

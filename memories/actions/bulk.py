@@ -26,7 +26,7 @@ MOST_AT_ONCE = 500
 BULK_RECHECK_SHARE = (0.5, 1)
 
 
-# Many plain new memories at once: the same rows as `learning` writes one by one, in a few statements.
+# Many plain new memories at once: the same rows as `learn` writes one by one, in a few statements.
 
 
 def insert_all(memories: list[Memory], *, actor: Actor) -> list[Memory]:

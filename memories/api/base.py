@@ -41,10 +41,11 @@ ERRORS = {
     503: "The workspace's region is away, or the workspace is being moved.",
 }
 ONLY_FOR_CHANGES = {409}
-PASSING = {429, 503}
+TEMPORARY = {429, 503}
 RETRY_AFTER = {"description": "Seconds until it is worth trying again.", "schema": {"type": "integer"}}
 
-# By the first part of the path. These give no memory, or their actions withhold it.
+# The routes that a held-out run may call. Each is closed unless named here, so a new one cannot leak.
+# By the first part of the path: these give no memory, or their actions withhold it.
 OPEN = {
     *("search", "recall", "brief", "hooks", "presence", "tickets", "status", "sync", "imports"),
     *("outcomes", "holdout", "prices", "worth"),
@@ -81,7 +82,7 @@ class RouteSchema(AutoSchema):
         return {
             "description": ERRORS[status].format(megabytes=megabytes_for(self.view)),
             "content": {"application/json": {"schema": shape}},
-        } | ({"headers": {"Retry-After": RETRY_AFTER | {"required": True}}} if status in PASSING else {})
+        } | ({"headers": {"Retry-After": RETRY_AFTER | {"required": True}}} if status in TEMPORARY else {})
 
 
 def query_parameters(view: Any) -> list[str]:
@@ -97,9 +98,6 @@ def query_parameters(view: Any) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-# The routes that a held-out run may call. Each is closed unless named here, so a new one cannot leak.
-
-
 class EmptyList(APIException):
     """Ends the request before its route has read anything."""
 
@@ -109,15 +107,12 @@ class EmptyList(APIException):
         self.detail: Any = {"results": [], "next": None, "notices": [HELD_OUT]}
 
 
-def admit(request: Request) -> None:
+def _admit_held_out(request: Request) -> None:
     call = str(request.method), request.path.partition("/api/v1/")[2]
     if call in LISTS:
         raise EmptyList
     if call not in LEARNING and call[1].partition("/")[0] not in OPEN:
         raise Denied(HELD_OUT)
-
-
-# What all REST routes share: the key, the rule, the scope, and lists.
 
 
 class JSONParser(parsers.JSONParser):
@@ -201,7 +196,7 @@ class Route(GenericAPIView[Memory]):
         if request.method == "GET" and request.query_params:
             self._refuse_unknown_filters(request)
         if self.actor.is_held_out:
-            admit(request)
+            _admit_held_out(request)
 
     def _refuse_unknown_filters(self, request: Request) -> None:
         """A list that ignored one would pass for a filtered list. The schema says which there are."""

@@ -1,4 +1,4 @@
-"""Finds what looks like a path in a memory."""
+"""Finds what looks like a path in a memory. Most of it is not one; the repository decides."""
 
 import posixpath
 import re
@@ -79,9 +79,6 @@ def _holds(folder: Item, item: Item, text: str) -> bool:
     # `tree` prints folders without a slash. A sentence that introduces a tree is not its top.
     is_alone = text.startswith("\n", folder.start + len(folder.written))
     return item.is_drawn and (folder.is_drawn or is_alone)
-
-
-# Finds what looks like a path in a memory. Most of it is not one; the repository decides.
 
 
 class Style(Enum):

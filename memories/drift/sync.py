@@ -23,9 +23,6 @@ HISTORY_KEPT = 1_000
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
-# What `lore sync` sends: every file of one commit. Read here, and checked against the limits.
-
-
 class Relation(StrEnum):
     """How the commit stands to the one that the server had."""
 

@@ -90,6 +90,3 @@ class Merge(scope.Regional):
     followers = ArrayField(models.UUIDField(), default=list)
     created_at = models.DateTimeField(default=timezone.now)
     undone_at = models.DateTimeField(null=True)
-
-    def __str__(self) -> str:
-        return f"merge {self.pk}"

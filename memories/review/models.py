@@ -100,9 +100,6 @@ class SecretScan(scope.Regional):
     table = models.TextField(blank=True)
     last_id = models.UUIDField(null=True)
 
-    def __str__(self) -> str:
-        return f"scan of {self.table}"
-
 
 def with_concerns(memories: models.QuerySet[Memory]) -> models.QuerySet[Memory]:
     """Saves a query for each memory whose warnings or standing are shown."""

@@ -17,7 +17,7 @@ from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 from workspaces.tenancy.background import workspaces_in
 
-HOUR = 8
+DIGEST_HOUR = 8
 
 
 # The review queue: memories with open concerns, the most served first, and of equals the least trusted.
@@ -134,8 +134,10 @@ def send_due_digests(region: str = "") -> None:
 
 
 def _week_start() -> datetime:
-    shifted = timezone.now().astimezone(UTC) - timedelta(hours=HOUR)
-    return (shifted - timedelta(days=shifted.weekday())).replace(hour=HOUR, minute=0, second=0, microsecond=0)
+    shifted = timezone.now().astimezone(UTC) - timedelta(hours=DIGEST_HOUR)
+    return (shifted - timedelta(days=shifted.weekday())).replace(
+        hour=DIGEST_HOUR, minute=0, second=0, microsecond=0
+    )
 
 
 def _send(address: str, actor: Actor) -> None:

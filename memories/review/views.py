@@ -72,9 +72,11 @@ def _exhibit(memory: Memory, concern: Concern, actor: Actor) -> Exhibit:
             return Exhibit(
                 concern, changes=formatting.changes(memory.content, proposed_content(memory, concern))
             )
-        except Conflict as clash:
+        except Conflict as conflict:
             proposed = {name: getattr(concern.proposal, name) for name in concern.data["fields"]}
-            return Exhibit(concern, changes=formatting.changes(memory.content, proposed), obstacle=str(clash))
+            return Exhibit(
+                concern, changes=formatting.changes(memory.content, proposed), obstacle=str(conflict)
+            )
     if concern.reason == Reason.SECRET:
         changes = [change for pair in redact.preview(memory) for change in formatting.changes(*pair)]
         return Exhibit(concern, changes=changes)
@@ -94,10 +96,9 @@ def _whole(memory: Memory) -> str:
     return "\n\n".join(filter(None, [memory.title, memory.body, memory.why and f"Why: {memory.why}"]))
 
 
-# A reviewer's way through the queue. Where they are lives in the URL.
-
-
 class ReviewCursor:
+    """A reviewer's way through the queue. Where they are lives in the URL."""
+
     def __init__(self, request: MemberRequest) -> None:
         self.actor = request.actor
         view, reason = request.GET.get("view"), request.GET.get("reason", "")
@@ -144,18 +145,18 @@ class ReviewCursor:
 
 @requires(Role.VIEWER)
 def review_list(request: MemberRequest) -> HttpResponse:
-    walk, actor = ReviewCursor(request), request.actor
-    reasons = queue.count_by_reason(walk.view, actor=actor, repo=walk.repo)
-    repos = queue.count_by_repo(walk.view, actor=actor, reason=walk.reason)
-    if walk.repo:
+    cursor, actor = ReviewCursor(request), request.actor
+    reasons = queue.count_by_reason(cursor.view, actor=actor, repo=cursor.repo)
+    repos = queue.count_by_repo(cursor.view, actor=actor, reason=cursor.reason)
+    if cursor.repo:
         # It stays on offer once its last item is decided.
-        repos.setdefault(walk.repo, 0)
+        repos.setdefault(cursor.repo, 0)
     context = {
-        "walk": walk,
-        "page": page_of(walk.order, PAGE, request.GET.get("page"), walk.items()),
+        "cursor": cursor,
+        "page": page_of(cursor.order, PAGE, request.GET.get("page"), cursor.items()),
         "reasons": reasons,
         "repos": list(repos.items()),
-        "has_moved": Reason.PATH_MOVED in dict(reasons) and walk.reason in ("", Reason.PATH_MOVED),
+        "has_moved": Reason.PATH_MOVED in dict(reasons) and cursor.reason in ("", Reason.PATH_MOVED),
         "people": _reviewers(actor),
         **_tabs(actor, trust.unused()[: MOST_UNUSED + 1].count()),
     }
@@ -173,16 +174,16 @@ def unused(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
-    memory, walk, actor = access.find(short_id), ReviewCursor(request), request.actor
+    memory, cursor, actor = access.find(short_id), ReviewCursor(request), request.actor
     concerns = memory.open_concerns
     requests = next_requests(concerns)
     people = _reviewers(actor)
     context = {
         "memory": memory,
-        "walk": walk,
-        "position": walk.position(memory),
-        "previous": walk.beside(memory, -1),
-        "following": walk.beside(memory, 1),
+        "cursor": cursor,
+        "position": cursor.position(memory),
+        "previous": cursor.beside(memory, -1),
+        "following": cursor.beside(memory, 1),
         "served": queue.times_served(memory),
         "exhibits": exhibits(memory, actor),
         "last_event": memory.events.exclude(action=Event.Action.HELPED).first(),
@@ -226,16 +227,16 @@ def announce(request: MemberRequest, decision: Decision, origin: str, *notices: 
 @requires(Role.MEMBER)
 @require_POST
 def decide(request: MemberRequest, short_id: str) -> HttpResponseBase:
-    memory, walk, ruling = (
+    memory, cursor, ruling = (
         access.find(short_id),
         ReviewCursor.under_way(request),
         RulingForm(request.POST).ruling(),
     )
-    origin = walk.url(memory) if walk else memory.get_absolute_url()
+    origin = cursor.url(memory) if cursor else memory.get_absolute_url()
     decision = decide_actions.decide(memory, ruling, actor=request.actor, seen=request.POST.get("seen", ""))
     announce(request, decision, origin)
     return redirect(
-        walk.onward(memory, past_it=ruling.choice == decide_actions.Choice.ASSIGN) if walk else origin
+        cursor.onward(memory, past_it=ruling.choice == decide_actions.Choice.ASSIGN) if cursor else origin
     )
 
 

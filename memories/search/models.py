@@ -28,9 +28,6 @@ class Terms(scope.InDomain):
             models.Index(name="terms_by_domain", fields=["domain_id"]),
         ]
 
-    def __str__(self) -> str:
-        return f"{self.length} terms"
-
 
 class Vector(scope.InDomain):
     """One window of a memory, or one query that it helped with."""
@@ -51,9 +48,6 @@ class Vector(scope.InDomain):
         ]
         indexes = [models.Index(name="vector_sample", fields=["domain_id", "id"])]
 
-    def __str__(self) -> str:
-        return "a query" if self.chunk is None else f"chunk {self.chunk}"
-
 
 class Census(scope.InDomain):
     """A domain as it was when last counted. New figures get a new row, so processes can keep them."""
@@ -73,6 +67,3 @@ class Census(scope.InDomain):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_census_a_domain", fields=["domain_id"])]
-
-    def __str__(self) -> str:
-        return f"{self.documents} documents"

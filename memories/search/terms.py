@@ -1,4 +1,7 @@
-"""Text to search terms, and those to the numbers that are stored."""
+"""Text to search terms, and those to the numbers that are stored.
+
+PostgreSQL's parser loses parts of identifiers and cannot split Chinese.
+"""
 
 import hashlib
 import re
@@ -37,9 +40,6 @@ STOP_WORDS = frozenset(
 
 Hashes = NDArray[np.int64]
 STORED = np.dtype("<i8")
-
-
-# Text to search terms. PostgreSQL's parser loses parts of identifiers and cannot split Chinese.
 
 
 def terms(text: str) -> list[str]:

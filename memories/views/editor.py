@@ -66,8 +66,8 @@ def write(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def correct(request: MemberRequest, short_id: str) -> HttpResponse:
-    memory, walk = access.find(short_id), ReviewCursor.under_way(request)
-    origin = walk.url(memory) if walk else memory.get_absolute_url()
+    memory, cursor = access.find(short_id), ReviewCursor.under_way(request)
+    origin = cursor.url(memory) if cursor else memory.get_absolute_url()
     now = {"version": memory.version, "warnings": decide.warnings_token(memory)}
     base = memory.revisions.filter(number=Reader(request.POST).count("version") or memory.version).first()
     opened = CorrectionForm(initial=MemoryForm.values_of(base or memory))
@@ -84,7 +84,7 @@ def correct(request: MemberRequest, short_id: str) -> HttpResponse:
             if form.cleaned_data["version"] == memory.version:
                 decide.require_same_warnings(memory, form.cleaned_data["warnings"])
                 _save(request, memory, form, origin)
-                return redirect(walk.onward(memory) if walk else origin)
+                return redirect(cursor.onward(memory) if cursor else origin)
     if sent:
         # The page now shows what has changed, so the next save is made in the knowledge of it.
         form.data.update(now)  # type: ignore[attr-defined]

@@ -59,12 +59,10 @@ ORDERS = {
 }
 
 
-# Pages of memories. Their ids are sorted and skipped alone, which is far quicker than whole rows.
-
-
 def page_of(
     short_ids: Sequence[str] | QuerySet[Memory, str], size: int, number: str | None, among: QuerySet[Memory]
 ) -> Page[Any]:
+    """The ids are sorted and skipped alone, which is far quicker than whole rows."""
     page: Page[Any] = Paginator(short_ids, size).get_page(number)
     wanted = list(page)
     found = {one.short_id: one for one in with_concerns(among.filter(short_id__in=wanted))}

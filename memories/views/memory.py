@@ -38,9 +38,6 @@ PROPOSED = "Your change is saved as a proposal. It takes effect when it is appro
 SHOWN = 25
 
 
-# One memory: what it says, where it came from, and what became of it.
-
-
 @requires(Role.VIEWER)
 def memory_page(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, actor = access.find(short_id), request.actor

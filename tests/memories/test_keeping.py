@@ -43,7 +43,7 @@ def test_writing_under_a_colleagues_topic_asks_and_then_proposes(team):
     assert team.teammate.queue() == []
     OpenForm(team.member, asked, "Save").send()
     assert team.member.read(hers)["body"] == RULE["body"]
-    assert team.teammate.visit("review").context["walk"].order == [hers]
+    assert team.teammate.visit("review").context["cursor"].order == [hers]
 
 
 def test_writing_under_ones_own_topic_can_be_undone(team):

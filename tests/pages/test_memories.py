@@ -159,7 +159,7 @@ def test_the_sample_workspace_is_marked_and_has_something_for_each_page(db, enco
     assert reasons == sorted(set(Reason.values) - {"path_changed", "replacement", "secret"})
     assert "This is a sample workspace" in sample.owner.visit("overview").text
     assert sample.owner.visit("unused").context["unused"]
-    for short_id in sample.owner.visit("review").context["walk"].order:
+    for short_id in sample.owner.visit("review").context["cursor"].order:
         assert 'aria-label="Decide"' in sample.owner.visit("review_item", short_id).text
     assert "password" in Client().get(capsys.readouterr().out.split()[-1], follow=True).text
 

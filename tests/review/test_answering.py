@@ -33,7 +33,7 @@ def undo(person):
 
 
 def listed(team):
-    return team.curator.visit("review").context["walk"].order
+    return team.curator.visit("review").context["cursor"].order
 
 
 @pytest.mark.parametrize("order", [1, -1])

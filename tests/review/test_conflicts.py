@@ -21,8 +21,8 @@ def test_both_are_warned_each_names_the_other_and_the_pair_is_one_item(team, pai
         assert other in warning["detail"]
 
     assert set(team.curator.queue()) == set(pair)
-    assert team.curator.visit("review").context["walk"].order == [pair[1]]
-    assert [person.visit("review").context["walk"].order for person in (team.member, team.teammate)] == [
+    assert team.curator.visit("review").context["cursor"].order == [pair[1]]
+    assert [person.visit("review").context["cursor"].order for person in (team.member, team.teammate)] == [
         [pair[0]],
         [pair[1]],
     ]

@@ -16,7 +16,7 @@ def flagged(team, title, by=None):
 
 
 def order(person, **query):
-    return person.visit("review", **query).context["walk"].order
+    return person.visit("review", **query).context["cursor"].order
 
 
 def seen(person, lesson):
@@ -52,7 +52,7 @@ def test_a_walk_keeps_to_the_chosen_repository_and_says_when_only_that_is_clear(
     team.admin.react(blog, "wrong")
 
     page = team.curator.visit("review", repo="a/blog")
-    assert page.context["walk"].order == [blog]
+    assert page.context["cursor"].order == [blog]
     assert page.context["reasons"] == [("flagged", 1)]
     assert page.context["repos"] == [("a/blog", 1), ("a/shop", 1)]
     assert f"/{blog}/?view=all&amp;repo=a%2Fblog" in page.text
