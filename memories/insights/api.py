@@ -14,13 +14,14 @@ from memories.api.serializers import Described, optional, repository, strings
 from memories.insights.figures import FIGURES, Figure, Unit
 from memories.insights.models import Measure
 from memories.insights.report import Report, most_helpful
-from memories.insights.selection import PERIODS, USUAL_PERIOD, read_selection
+from memories.insights.selection import PERIODS, USUAL_PERIOD, Selection, read_selection
 from workspaces.errors import Invalid
 from workspaces.middleware import TIME_ZONES
 from workspaces.models import Role
 from workspaces.tenancy.actors import Actor
 
 LISTED = 20
+WITH_HISTORY = {name: figure for name, figure in FIGURES.items() if figure.has_history}
 
 
 def _field(figure: Figure) -> Any:
@@ -51,7 +52,7 @@ class StretchSerializer(Described):
 
     def get_fields(self) -> dict[str, Any]:
         edges = {"start": serializers.DateTimeField(), "end": serializers.DateTimeField()}
-        return edges | {name: _field(figure) for name, figure in FIGURES.items() if figure.has_history}
+        return edges | {name: _field(figure) for name, figure in WITH_HISTORY.items()}
 
 
 class PeriodSerializer(Described):
@@ -102,41 +103,35 @@ class Metrics(Route):
     @described("metrics", None, {200: MetricsSerializer})
     def get(self, request: Request) -> Response:
         """Usage, sharing, trust and gaps, up to this moment, in the domains that the key can read."""
-        zone = zone_of(request.query_params.get("time_zone", ""), self.actor)
-        report = Report(read_selection(request.query_params, zone, actor=self.actor))
-        with timezone.override(zone):
-            return Response(MetricsSerializer(_figures(report) | _lists(report)).data)  # type: ignore[arg-type]
+        report = Report(selection_of(request, self.actor))
+        with timezone.override(report.period.zone):
+            return Response(MetricsSerializer(_metrics(report)).data)  # type: ignore[arg-type]
 
 
-def zone_of(name: str, actor: Actor) -> ZoneInfo:
+def selection_of(request: Request, actor: Actor) -> Selection:
+    name = request.query_params.get("time_zone", "")
     if name and name not in TIME_ZONES:
         raise Invalid("time_zone must be a name such as Europe/Berlin.", field="time_zone")
     own = actor.user.time_zone if actor.user else ""
-    return ZoneInfo(name or (own if own in TIME_ZONES else "UTC"))
+    zone = ZoneInfo(name or (own if own in TIME_ZONES else "UTC"))
+    return read_selection(request.query_params, zone, actor=actor)
 
 
-def _figures(report: Report) -> dict[str, Any]:
-    period = report.period
-    with_history = {name: figure for name, figure in FIGURES.items() if figure.has_history}
-    series = {name: figure.series(report) for name, figure in with_history.items()}
+def _metrics(report: Report) -> dict[str, Any]:
+    period, helpful = report.period, most_helpful(report, LISTED)
+    series = {name: figure.series(report) for name, figure in WITH_HISTORY.items()}
     return {
         "period": period,
         "totals": {name: figure.total(report) for name, figure in FIGURES.items()},
         "previous": period.before._asdict()
-        | {name: one.previous(report) for name, one in with_history.items()},
+        | {name: one.previous(report) for name, one in WITH_HISTORY.items()},
         "series": [
             step._asdict() | {name: values[place] for name, values in series.items()}
             for place, step in enumerate(period.steps)
         ],
         "estimates": [name for name, figure in FIGURES.items() if figure.is_estimate],
-    }
-
-
-def _lists(report: Report) -> dict[str, Any]:
-    helpful = most_helpful(report, LISTED)
-    return {
-        "searches_by_repo": report.tallies.by("repo", Measure.SEARCHES, report.period.span),
-        "searches_by_client": report.tallies.by("client", Measure.SEARCHES, report.period.span),
+        "searches_by_repo": report.tallies.by("repo", Measure.SEARCHES, period.span),
+        "searches_by_client": report.tallies.by("client", Measure.SEARCHES, period.span),
         "trust_spread": report.library.spread,
         "most_helpful": [{"memory": memory, "helped_others": times} for memory, times in helpful],
         "gaps": report.gaps.describe(report.gaps.open[:LISTED]),

@@ -1,4 +1,4 @@
-"""Which raw rows count as what, and the counting of them."""
+"""Which raw rows count as what. Tallies and the rows behind a figure both start from here."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ from memories.review.models import Concern
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
-DECIDING = [
+DECISION_ACTIONS = [
     Event.Action[name]
     for name in [
         "APPROVED",
@@ -54,9 +54,6 @@ YES = 1
 # A search's value has its latency above that bit.
 MILLISECOND = 2
 VERDICTS = {Verdict.HELPED: 1, Verdict.IRRELEVANT: 2, Verdict.OUTDATED: 4, Verdict.WRONG: 8}
-
-
-# Which raw rows count as what. Tallies and the rows behind a figure both start from here.
 
 
 class Reach(IntFlag):
@@ -93,7 +90,7 @@ def decisions(span: Span) -> QuerySet[Any]:
     """Concerns that someone settled, as against those that lapsed. One act is one decision, by the oldest."""
     acts = Event.objects.filter(
         Q(memory=OuterRef("memory")) | Q(memory=OuterRef("other")),
-        action__in=DECIDING,
+        action__in=DECISION_ACTIONS,
         is_import=False,
         created_at__range=(OuterRef("closed_at") - SAME_ACT, OuterRef("closed_at") + SAME_ACT),
     )
@@ -194,15 +191,8 @@ def _memories(span: Span) -> Iterator[Fact]:
 
 def _reactions(span: Span) -> Iterator[Fact]:
     person, repo, tool = (Case(When(test, then=int(one)), default=0) for one, test in CROSSINGS.items())
-    fields: tuple[Any, ...] = (
-        "created_at",
-        "verdict",
-        person + repo + tool,
-        as_text("domain_id"),
-        PLACE,
-        "memory__repo",
-    )
-    rows = reactions(span).values_list(*fields, *_signed())
+    source: tuple[Any, ...] = (as_text("domain_id"), PLACE, "memory__repo", *_signed())
+    rows = reactions(span).values_list("created_at", "verdict", person + repo + tool, *source)
     guards = cache(_guards)
     for moment, verdict, reach, domain, place, written_for, *signed in rows:
         origin = Origin(domain if place == written_for else _joined(domain, *guards(place)), place, *signed)

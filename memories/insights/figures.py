@@ -56,15 +56,8 @@ def share(part: Read, whole: Read) -> Read:
     return read
 
 
-# Every figure, with its definition. The names are those of the API and of CSV.
-
-
 def _total(measure: Measure, flag: int = 0) -> Read:
     return lambda report, span: report.tallies.total(measure, span, flag)
-
-
-def _percentile(measure: Measure, percent: int) -> Read:
-    return lambda report, span: report.tallies.percentile(measure, span, percent)
 
 
 def _latency(percent: int) -> Read:
@@ -242,7 +235,7 @@ TRUST = [
         "decision_seconds",
         "Time to decision",
         "The median time from when a reason for review was raised until someone settled it.",
-        _percentile(Measure.DECISIONS, 50),
+        lambda report, span: report.tallies.percentile(Measure.DECISIONS, span, 50),
         Unit.SECONDS,
         better=-1,
     ),

@@ -1,4 +1,4 @@
-"""What agents asked and nobody knew."""
+"""Gaps: groups of questions that agents asked and no memory answered."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -57,7 +57,7 @@ MOST_SHOWN = 4
 CHECKED_AT_ONCE = 5
 # Several, since readers differ in which of them they can see.
 MOST_ANSWERS = 5
-TEACHING = [
+ANSWERING_ACTIONS = [
     Event.Action[name] for name in ["LEARNED", "REVISED", "CORRECTED", "APPROVED", "REVIVED", "UNDONE"]
 ]
 
@@ -146,20 +146,17 @@ def _gap_for(embedding: HalfVector | None) -> Gap:
 
 
 def _join(search: Search, gap: Gap, asker: Actor) -> None:
+    has_home = any(not domain.archived_at for domain in asker.domains.values())
     gap.questions.create(
         search=search,
         asked_at=search.created_at,
         repo=search.repo,
-        home_id=asker.domain_for(search.repo).pk if _has_home(asker) else None,
+        home_id=asker.domain_for(search.repo).pk if has_home else None,
         domains=list(asker.domains),
     )
     # What was taken for its answer did not answer this.
     gap.answers.filter(created_at__lt=search.created_at).delete()
     Gap.objects.filter(pk=gap.pk).update(checked_at=None, times_asked=F("times_asked") + 1)
-
-
-def _has_home(asker: Actor) -> bool:
-    return any(not domain.archived_at for domain in asker.domains.values())
 
 
 def _asker(author_id: UUID | None, key_id: UUID | None) -> Actor:
@@ -284,8 +281,8 @@ def check_some() -> bool:
 
 def _due(now: datetime) -> list[Gap]:
     """The most asked come round most often, and none waits for ever."""
-    taught = Event.objects.filter(action__in=TEACHING).values_list("created_at", flat=True).first()
-    gaps = Gap.objects.filter(Q(checked_at=None) | Q(checked_at__lt=taught or EPOCH)).defer("embedding")
+    changed = Event.objects.filter(action__in=ANSWERING_ACTIONS).values_list("created_at", flat=True).first()
+    gaps = Gap.objects.filter(Q(checked_at=None) | Q(checked_at__lt=changed or EPOCH)).defer("embedding")
     neglect = ExpressionWrapper((Value(now) - F("checked_at")) * F("times_asked"), DurationField())
     return list(gaps.order_by(neglect.desc(nulls_first=True))[:CHECKED_AT_ONCE])
 

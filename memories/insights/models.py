@@ -41,7 +41,7 @@ class Source(scope.Regional):
 
 
 class Measure(models.TextChoices):
-    """What is tallied. `counting` says what a cell's value means for each."""
+    """What is tallied. `counts.py` says what a cell's value means for each."""
 
     SEARCHES = "searches"
     UNASKED = "unasked"
@@ -54,7 +54,7 @@ class Measure(models.TextChoices):
 
 
 class Tally(scope.Regional):
-    """One measure for one UTC day, by the quarter of an hour, in the form of `cells.pack`."""
+    """One measure for one UTC day, by the quarter of an hour, in the form of `tallies.pack`."""
 
     measure = models.CharField(max_length=12, choices=Measure)
     day = models.DateField()

@@ -103,10 +103,9 @@ def standings(selection: Selection) -> dict[Standing, int]:
     return {standing: counted[standing] for standing in Standing}
 
 
-# All that figures are read from. Each part is fetched when a figure first needs it.
-
-
 class Report:
+    """Each part is fetched when a figure first needs it."""
+
     def __init__(self, selection: Selection) -> None:
         self.selection = selection
         self.period = selection.period
@@ -253,8 +252,7 @@ def behind(figure: str, report: Report) -> Rows:
 
 
 def most_helpful(report: Report, most: int) -> list[tuple[Memory, int]]:
-    counted = _help_to_others(report).values_list("memory").annotate(times=Count("*"))
-    times = dict(counted.order_by("-times", "memory")[:most])
+    times = dict(_help_to_others(report, "memory", most))
     memories = Memory.objects.in_bulk(times)
     return [(memories[pk], count) for pk, count in times.items() if pk in memories]
 
@@ -263,9 +261,9 @@ def most_helpful_authors(report: Report, most: int) -> list[tuple[str, int]]:
     """A ranking of people, so only for a workspace that wants figures by member."""
     if not report.selection.actor.workspace.measures_members:
         return []
-    counted = _help_to_others(report).values_list("memory__author_name").annotate(times=Count("*"))
-    return list(counted.order_by("-times", "memory__author_name")[:most])
+    return _help_to_others(report, "memory__author_name", most)
 
 
-def _help_to_others(report: Report) -> Rows:
-    return selected_reactions(report).filter(HELPED, CROSSINGS[Reach.PERSON], is_withdrawn=False)
+def _help_to_others(report: Report, field: str, most: int) -> list[tuple[Any, int]]:
+    helped = selected_reactions(report).filter(HELPED, CROSSINGS[Reach.PERSON], is_withdrawn=False)
+    return list(helped.values_list(field).annotate(times=Count("*")).order_by("-times", field)[:most])

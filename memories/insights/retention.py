@@ -120,10 +120,8 @@ def _forget() -> None:
             Gap.objects.all().delete()
 
 
-# An erased person's part in the figures. The counts stay, and are nobody's.
-
-
 def forget_questions(erasure: Erasure) -> None:
+    """An erased person's part in the figures. The counts stay, and are nobody's."""
     with advancing() as progress:
         Source.objects.filter(author_id=erasure.person_id).update(author_id=erasure.stand_in_id, key_id=None)
         # A gap's vector may be of their words. Other people's questions in it are grouped again.

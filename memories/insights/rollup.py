@@ -7,11 +7,9 @@ from datetime import datetime, timedelta
 import numpy as np
 from django.utils import timezone
 
-from memories.insights import counts
-from memories.insights import tallies as insights_tallies
+from memories.insights import counts, tallies
 from memories.insights.models import Measure, Progress, Source, Tally
 from memories.insights.selection import DAY, EPOCH, QUARTER, Span, quarter_of, start_of
-from memories.insights.tallies import Sources
 from memories.models import Event, Search
 from workspaces.tenancy import scope
 
@@ -71,38 +69,24 @@ def _end_of_step(start: datetime, horizon: datetime) -> datetime:
     return end
 
 
-def _store(counts: counts.Counts) -> None:
-    if not counts:
+def _store(by_measure: counts.Counts) -> None:
+    if not by_measure:
         return
-    sources = Sources()
+    sources = tallies.Sources()
     sources.reuse_numbers()
-    for measure, counted in counts.items():
+    for measure, counted in by_measure.items():
         _append(measure, sources.as_cells(counted))
     sources.store_new()
 
 
-def _append(measure: Measure, new: insights_tallies.Cells) -> None:
-    midnights = [
-        EPOCH + int(day) * DAY for day in np.unique(new[insights_tallies.QUARTER] // (DAY // QUARTER))
-    ]
+def _append(measure: Measure, new: tallies.Cells) -> None:
+    midnights = [EPOCH + int(day) * DAY for day in np.unique(new[tallies.QUARTER] // (DAY // QUARTER))]
     begun = Tally.objects.filter(measure=measure, day__gte=midnights[0].date())
-    earlier = {tally.day: [insights_tallies.unpack(tally.cells)] for tally in begun}
-    tallies = []
+    earlier = {tally.day: [tallies.unpack(tally.cells)] for tally in begun}
+    rows = []
     for midnight in midnights:
-        parts = [
-            *earlier.get(midnight.date(), []),
-            insights_tallies.within(new, Span(midnight, midnight + DAY)),
-        ]
-        tallies.append(
-            Tally(
-                measure=measure,
-                day=midnight.date(),
-                cells=insights_tallies.pack(insights_tallies.join(parts)),
-            )
-        )
+        parts = [*earlier.get(midnight.date(), []), tallies.within(new, Span(midnight, midnight + DAY))]
+        rows.append(Tally(measure=measure, day=midnight.date(), cells=tallies.pack(tallies.join(parts))))
     Tally.objects.bulk_create(
-        tallies,
-        update_conflicts=True,
-        unique_fields=["workspace_id", "measure", "day"],
-        update_fields=["cells"],
+        rows, update_conflicts=True, unique_fields=["workspace_id", "measure", "day"], update_fields=["cells"]
     )

@@ -1,4 +1,9 @@
-"""Counts as they are stored, and those that a reader may see."""
+"""Counts as they are stored, and those that a reader may see.
+
+Days must be right in any zone and under any filter, so counts are kept by the quarter of an hour and by
+source. That leaves too many for a row each: packed as columns of integers, a year of them is read and added
+up in a moment.
+"""
 
 import struct
 import zlib
@@ -24,11 +29,6 @@ QUARTER, SOURCE, VALUE, AMOUNT = range(4)
 HEADER = struct.Struct("<I4I4B")
 
 ACTS = (Measure.SEARCHES, Measure.UNASKED, Measure.LEARNED, Measure.REACTIONS)
-
-
-# Counts as columns of integers. Days must be right in any zone and under any filter, so counts are kept by
-# the quarter of an hour and by source. That leaves too many for a row each: packed, a year of them is read
-# and added up in a moment.
 
 
 def make(cells: Iterable[tuple[int, int, int, int]]) -> Cells:
@@ -130,12 +130,10 @@ class Sources:
 
 
 def _as_row(number: int, origin: Origin) -> Source:
-    ids = {
-        "domains": origin.domains.split(),
-        "author_id": origin.author or None,
-        "key_id": origin.key or None,
-    }
-    return Source(number=number, repo=origin.repo, client=origin.client, **ids)
+    ids = {"author_id": origin.author or None, "key_id": origin.key or None}
+    return Source(
+        number=number, domains=origin.domains.split(), repo=origin.repo, client=origin.client, **ids
+    )
 
 
 class Column:

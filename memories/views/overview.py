@@ -36,7 +36,7 @@ def overview(request: MemberRequest) -> HttpResponse:
         return board.as_csv("metrics", list(FIGURES.values()))
     active = Memory.objects.filter(status=Status.ACTIVE)
     context = {
-        **board.figures(HEADLINES),
+        **board.figures([FIGURES[name] for name in HEADLINES]),
         "has_memories": active.exists(),
         "has_figures": board.report.tallies.is_visible.any(),
         "to_review": with_concerns(queue.items(queue.View.ALL, actor=actor))[:SHOWN],

@@ -42,9 +42,8 @@ def time_unit(seconds: float) -> tuple[int, str]:
 def days(first: date, last: date) -> str:
     if first == last:
         return format_date(last, "j M Y")
-    return (
-        f"{format_date(first, 'j M' if first.year == last.year else 'j M Y')} – {format_date(last, 'j M Y')}"
-    )
+    start = format_date(first, "j M" if first.year == last.year else "j M Y")
+    return f"{start} – {format_date(last, 'j M Y')}"
 
 
 def _percentage(share: float) -> str:
@@ -133,7 +132,8 @@ def draw(
         )
         for place, datum in enumerate(data)
     ]
-    return Chart(label, part_label, is_line, _tick_labels(ticks, unit), points, *_paths(points))
+    tick_labels = [brief(tick, unit, above=10_000) if tick else "0" for tick in reversed(ticks)]
+    return Chart(label, part_label, is_line, tick_labels, points, *_paths(points))
 
 
 def grid(highest: float, unit: Unit) -> list[float]:
@@ -148,10 +148,6 @@ def grid(highest: float, unit: Unit) -> list[float]:
 
 def width(value: float, longest: float) -> str:
     return f"{100 * value / longest:.2f}" if longest else "0"
-
-
-def _tick_labels(ticks: list[float], unit: Unit) -> list[str]:
-    return [brief(tick, unit, above=10_000) if tick else "0" for tick in reversed(ticks)]
 
 
 def _paths(points: list[Point]) -> tuple[str, str]:

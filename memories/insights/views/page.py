@@ -1,4 +1,4 @@
-"""What the metrics pages share."""
+"""What the metrics pages share: the reader's selection, links that keep it, and its figures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -57,7 +57,7 @@ class Controls:
 
     @property
     def label(self) -> str:
-        return PERIODS.get(self.preset) or self.days
+        return self.periods.get(self.preset) or self.days
 
     @property
     def days(self) -> str:
@@ -80,15 +80,17 @@ class Controls:
         domains = [(one.slug, one.name) for one in selection.actor.domains.values()]
         offered = [
             Select("domain", "Domain", domains if len(domains) > 1 else [], domain.slug if domain else ""),
-            Select("repo", "Repository", self._seen("repo", selection.repo), selection.repo),
-            Select("client", "Client", self._seen("client", selection.client), selection.client),
+            Select("repo", "Repository", self._options("repo", selection.repo), selection.repo),
+            Select("client", "Client", self._options("client", selection.client), selection.client),
             Select("member", "Member", self._members(), str(member.pk) if member else ""),
         ]
         return [select for select in offered if select.options and select.name not in self.without]
 
-    def _seen(self, field: str, chosen: str) -> list[tuple[str, str]]:
-        seen = self.report.tallies.seen(field)
-        return [(name, name) for name in dict.fromkeys([*seen[:MOST_OPTIONS], chosen]) if name]
+    def _options(self, field: str, chosen: str) -> list[tuple[str, str]]:
+        return [(name, name) for name in dict.fromkeys([*self._seen(field)[:MOST_OPTIONS], chosen]) if name]
+
+    def _seen(self, field: str) -> list[str]:
+        return self.report.tallies.seen(field)
 
     def _members(self) -> list[tuple[str, str]]:
         workspace = self.report.selection.actor.workspace
@@ -98,17 +100,13 @@ class Controls:
         return [(str(member.user_id), str(member.user)) for member in members]
 
 
-# What the metrics pages share: the reader's selection, links that keep it, and its figures.
-
-
 class Board:
     def __init__(
         self, request: MemberRequest, *, without: Sequence[str] = (), hour: int | None = None
     ) -> None:
         self.request, self.without = request, without
-        self.chosen = {name: request.GET[name] for name in CARRIED if request.GET.get(name)}
-        for name in without:
-            self.chosen.pop(name, None)
+        carried = [name for name in CARRIED if name not in without]
+        self.chosen = {name: request.GET[name] for name in carried if request.GET.get(name)}
         self.selection = read_selection(self.chosen, timezone.get_current_timezone(), actor=request.actor)
         if hour is not None:
             self.selection = replace(self.selection, period=replace(self.selection.period, hour=hour))
@@ -133,14 +131,14 @@ class Board:
         query = urlencode({name: value for name, value in (self.chosen | changed).items() if value})
         return f"{path}?{query}" if query else path
 
-    def figures(self, names: Sequence[str], *, usual: str = "") -> dict[str, Any]:
+    def figures(self, figures: Sequence[Figure], *, usual: str = "") -> dict[str, Any]:
         """For `insights/_figures.html`. The address says which of them is charted."""
-        chartable = [name for name in names if FIGURES[name].has_history]
+        chartable = [figure.name for figure in figures if figure.has_history]
         wanted = self.request.GET.get("figure", "")
         charted = FIGURES[wanted if wanted in chartable else usual or chartable[0]]
         return {
             "board": self,
-            "tiles": [self._tile(FIGURES[name], charted) for name in names],
+            "tiles": [self._tile(figure, charted) for figure in figures],
             "charted": charted,
             "chart": self._chart(charted),
         }

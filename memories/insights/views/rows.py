@@ -59,7 +59,7 @@ def _hit(hit: Hit) -> Row:
     }
 
 
-def _fields(event: Event) -> Row:
+def _event(event: Event) -> Row:
     return {
         "When": event.created_at,
         "Memory": event.memory or f"[{event.short_id}], erased since",
@@ -109,7 +109,7 @@ def _tool(signed: Memory | Reaction) -> str:
 LAYOUTS: dict[type, Callable[[Any], Row]] = {
     Search: _search,
     Hit: _hit,
-    Event: _fields,
+    Event: _event,
     Reaction: _reaction,
     Concern: _concern,
     Memory: _memory,
@@ -129,9 +129,8 @@ def active(figure: str, report: Report) -> list[Row]:
     for origin in report.tallies.active(report.period.span):
         person = person_of(origin.author, origin.key)
         if identity := person if figure == "active_people" else agent_of(origin.client, origin.key):
-            clients[names.get(person, "A teammate") if person else "A service key", identity].add(
-                origin.client
-            )
+            who = names.get(person, "A teammate") if person else "A service key"
+            clients[who, identity].add(origin.client)
     rows = sorted((who, ", ".join(sorted(used - {""}))) for (who, _), used in clients.items())
     return [{"Who": who, "Clients": used} for who, used in rows]
 
@@ -140,12 +139,13 @@ def active(figure: str, report: Report) -> list[Row]:
 def figure_rows(request: MemberRequest) -> HttpResponse:
     reader = Reader(request.GET)
     figure = FIGURES[reader.choice("figure", list(FIGURES)) or "searches"]
-    board = Board(
-        request, without=("client", "member") if figure.name == "unanswered" else (), hour=_hour(request)
-    )
+    hour = reader.choice("hour", HOURS)
+    without = ("client", "member") if figure.name == "unanswered" else ()
+    board = Board(request, without=without, hour=int(hour) if hour else None)
     if figure.name in GAP_LISTS:
         return redirect(board.link("gaps", show=GAP_LISTS[figure.name]) + "#gaps")
-    found = _find(figure.name, board)
+    find = report.behind if figure.name in report.BEHIND else active
+    found = find(figure.name, board.report)
     if board.wants_csv:
         return _as_csv(board.file_name(figure.name), [lay_out(row) for row in found[:MOST]])
     # Counting them all would take longer than showing them, so one more is fetched instead.
@@ -171,15 +171,6 @@ def figure_rows(request: MemberRequest) -> HttpResponse:
         "withholds": are_searches and report.withholds_unanswered(board.report),
     }
     return render(request, "insights/rows.html", context)
-
-
-def _hour(request: MemberRequest) -> int | None:
-    hour = Reader(request.GET).choice("hour", HOURS)
-    return int(hour) if hour else None
-
-
-def _find(figure: str, board: Board) -> Any:
-    return report.behind(figure, board.report) if figure in report.BEHIND else active(figure, board.report)
 
 
 def _kind(cell: object) -> str:

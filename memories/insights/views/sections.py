@@ -26,15 +26,13 @@ from workspaces.models import Role
 from workspaces.seen import EditForm
 
 SHOWN = 8
-
 MOST_HELPFUL = 10
-
 PAGE = 20
 MOST_EXPORTED = 2_000
 HEADINGS = ("question", "times_asked", "last_asked_on", "other_wordings", "repos", "answered_by")
 
 
-def by(board: Board, field: str, measure: Measure, flag: int = 0) -> list[Rank]:
+def _ranking(board: Board, field: str, measure: Measure, flag: int = 0) -> list[Rank]:
     """A click on a repository or a client filters by it."""
     totals = board.report.tallies.by(field, measure, board.period.span, flag)
     ordered = sorted(totals.items(), key=lambda pair: (-pair[1], pair[0]))
@@ -49,25 +47,18 @@ def by(board: Board, field: str, measure: Measure, flag: int = 0) -> list[Rank]:
         )
         for name, amount in ordered[:SHOWN]
     ]
-    rest = sum(amount for _, amount in ordered[SHOWN:])
-    others = f"{len(ordered) - SHOWN:,} more"
-    return (
-        [*ranks, Rank(others, charts.exact(rest), "0", note=f"{rest / totals.total():.0%}")]
-        if rest
-        else ranks
-    )
+    if rest := sum(amount for _, amount in ordered[SHOWN:]):
+        others = f"{len(ordered) - SHOWN:,} more"
+        ranks.append(Rank(others, charts.exact(rest), "0", note=f"{rest / totals.total():.0%}"))
+    return ranks
 
 
-def verdicts(board: Board) -> list[Rank]:
+def _verdicts(board: Board) -> list[Rank]:
     tallies, span = board.report.tallies, board.period.span
     return _parts({one: tallies.total(Measure.REACTIONS, span, flag) for one, flag in VERDICTS.items()})
 
 
-def standings(board: Board) -> list[Rank]:
-    return _parts(report.standings(board.selection))
-
-
-def authors(board: Board) -> list[Rank]:
+def _authors(board: Board) -> list[Rank]:
     helpful = most_helpful_authors(board.report, SHOWN)
     return [Rank(name, charts.exact(times), width(times, helpful[0][1])) for name, times in helpful]
 
@@ -92,9 +83,9 @@ def usage(request: MemberRequest) -> HttpResponse:
     board = Board(request)
     if board.wants_csv:
         return board.as_csv("usage", figures.USAGE)
-    context = board.figures([figure.name for figure in figures.USAGE]) | {
-        "repos": by(board, "repo", Measure.SEARCHES),
-        "clients": by(board, "client", Measure.SEARCHES),
+    context = board.figures(figures.USAGE) | {
+        "repos": _ranking(board, "repo", Measure.SEARCHES),
+        "clients": _ranking(board, "client", Measure.SEARCHES),
     }
     return render(request, "insights/usage.html", context)
 
@@ -104,11 +95,11 @@ def sharing(request: MemberRequest) -> HttpResponse:
     board = Board(request)
     if board.wants_csv:
         return board.as_csv("sharing", figures.SHARING)
-    context = board.figures([figure.name for figure in figures.SHARING], usual="helped") | {
+    context = board.figures(figures.SHARING, usual="helped") | {
         "helpful": most_helpful(board.report, MOST_HELPFUL),
-        "authors": authors(board),
-        "verdicts": verdicts(board),
-        "clients": by(board, "client", Measure.HELPED, Reach.PERSON),
+        "authors": _authors(board),
+        "verdicts": _verdicts(board),
+        "clients": _ranking(board, "client", Measure.HELPED, Reach.PERSON),
     }
     return render(request, "insights/sharing.html", context)
 
@@ -118,10 +109,10 @@ def trust(request: MemberRequest) -> HttpResponse:
     board = Board(request)
     if board.wants_csv:
         return board.as_csv("trust", figures.TRUST)
-    context = board.figures([figure.name for figure in figures.TRUST], usual="warned_share") | {
+    context = board.figures(figures.TRUST, usual="warned_share") | {
         "spread": _spread(board.report.library),
-        "standings": standings(board),
-        "repos": by(board, "repo", Measure.HITS, YES),
+        "standings": _parts(report.standings(board.selection)),
+        "repos": _ranking(board, "repo", Measure.HITS, YES),
     }
     return render(request, "insights/trust.html", context)
 
@@ -147,7 +138,7 @@ def gaps(request: MemberRequest) -> HttpResponse:
         return downloads.as_csv(board.file_name("gaps"), HEADINGS, map(_as_row, described))
     shows_closed = request.GET.get("show") == "closed"
     page = Paginator(found.closed if shows_closed else found.open, PAGE).get_page(request.GET.get("page"))
-    context = board.figures([figure.name for figure in figures.GAPS]) | {
+    context = board.figures(figures.GAPS) | {
         "page": page,
         "gaps": found.describe(list(page)),
         "shows_closed": shows_closed,
@@ -157,14 +148,9 @@ def gaps(request: MemberRequest) -> HttpResponse:
 
 
 def _as_row(gap: Described) -> list[object]:
-    lists = ("\n".join(gap.other_wordings), " ".join(gap.repos))
-    return [
-        gap.question,
-        gap.times_asked,
-        gap.last_asked_on,
-        *lists,
-        gap.answer.short_id if gap.answer else "",
-    ]
+    wordings, repos = "\n".join(gap.other_wordings), " ".join(gap.repos)
+    answer = gap.answer.short_id if gap.answer else ""
+    return [gap.question, gap.times_asked, gap.last_asked_on, wordings, repos, answer]
 
 
 class PrivacyForm(EditForm):

@@ -9,14 +9,12 @@ from rest_framework.response import Response
 
 from memories.api.base import AsOrdered, Route, described
 from memories.api.serializers import Described, strings
-from memories.insights.api import MetricsQuerySerializer, zone_of
-from memories.insights.selection import read_selection
+from memories.insights.api import MetricsQuerySerializer, selection_of
 from memories.insights.worth.comparison import Finding
-from memories.insights.worth.study import FIELDS, SHOWN, Study, behind, cautions, read_study, row
+from memories.insights.worth.study import FIELDS, SHOWN, behind, cautions, read_study, row
 from memories.teamwork.outcomes.api import HoldoutSerializer
 from memories.validation.reader import Reader
 from workspaces.models import Role
-from workspaces.tenancy.actors import Actor
 
 
 class WorthQuerySerializer(MetricsQuerySerializer):
@@ -86,7 +84,7 @@ class Worth(Route):
     @described("worth", None, {200: WorthSerializer})
     def get(self, request: Request) -> Response:
         """A holdout's runs with memory against those without, with 95% intervals."""
-        study = _study(request, self.actor)
+        study = read_study(request.query_params, selection_of(request, self.actor))
         answer: Any = {
             "holdout": study.holdout,
             "since": study.selection.period.first,
@@ -108,12 +106,8 @@ class WorthRuns(Route):
     @described("worth_runs", None, {200: WorthRunsSerializer})
     def get(self, request: Request) -> Response:
         """The runs behind `worth`, by `limit` and `offset`. Names only if members are measured."""
-        study, pages = _study(request, self.actor), AsOrdered()
+        study = read_study(request.query_params, selection_of(request, self.actor))
+        pages = AsOrdered()
         found = behind(study, Reader(request.query_params).choice("show", list(SHOWN)))
         page = pages.paginate_queryset(found, request) or []
         return pages.get_paginated_response([row(run, study) for run in page])
-
-
-def _study(request: Request, actor: Actor) -> Study:
-    query = request.query_params
-    return read_study(query, read_selection(query, zone_of(query.get("time_zone", ""), actor), actor=actor))

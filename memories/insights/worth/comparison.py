@@ -1,4 +1,4 @@
-"""What the two arms say about each figure."""
+"""Compares the two arms of a holdout, figure by figure."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""One holdout as a reader has selected it."""
+"""One holdout as a reader has selected it: who is compared, who is left out, and what comes of it."""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from memories.insights.worth.comparison import FIGURES, Comparison, Tasks, Value
 from memories.models import Memory
 from memories.teamwork import holdouts
 from memories.teamwork.models import Arm, Holdout, LeftOut, Pricing, Run
-from memories.teamwork.runs import actions as runs_actions
+from memories.teamwork.runs.actions import in_sight, may_see_usage
 from memories.validation.reader import Reader
 from workspaces.errors import Missing
 
@@ -52,21 +52,18 @@ FIELDS = (
 )
 
 
-# Reads many runs as one string of packed numbers: making an object of each would take a second.
-
-
 class Joined(Aggregate):
     template = "string_agg(%(expressions)s, ''::bytea)"
     output_field = BinaryField()
 
 
 def load(runs: QuerySet[Run], models: list[str]) -> NDArray[Any]:
-    """`model` is the place among `models` counted from 1, or 0. What a client did not report is NaN."""
+    """Reads many runs as one string of packed numbers: making an object of each would take a second.
+
+    `model` is the place among `models` counted from 1, or 0. What a client did not report is NaN.
+    """
     packed = RawSQL(PACKED, [models], BinaryField())
     return np.frombuffer(runs.aggregate(all=Joined(packed))["all"] or b"", LAYOUT)
-
-
-# One holdout as a reader has selected it: who is compared, who is left out, and what comes of it.
 
 
 @dataclass(frozen=True)
@@ -78,9 +75,7 @@ class Study:
     def runs(self) -> QuerySet[Run]:
         """Without a holdout, all that were recorded in the period."""
         member = self.selection.member
-        found = runs_actions.in_sight(self.selection.actor).filter(
-            self.selection.period.span.holds("started_at")
-        )
+        found = in_sight(self.selection.actor).filter(self.selection.period.span.holds("started_at"))
         found = found.filter(holdout=self.holdout) if self.holdout else found
         found = found.filter(replace(self.selection, member=None).narrowing())
         return found.filter(owner_id=member.pk) if member else found
@@ -195,7 +190,11 @@ def cautions(study: Study) -> list[str]:
     memory, held_out = study.arms.values()
     if not (study.holdout and len(memory) + len(held_out)):
         return []
-    return [*_split(memory, held_out, study.holdout.percent / 100), *_gaps(memory, held_out), *_leaks(study)]
+    return [
+        *_split(memory, held_out, study.holdout.percent / 100),
+        *_missing_data(memory, held_out),
+        *_leaks(study),
+    ]
 
 
 def _split(memory: Tasks, held_out: Tasks, share: float) -> Iterator[str]:
@@ -207,7 +206,7 @@ def _split(memory: Tasks, held_out: Tasks, share: float) -> Iterator[str]:
         )
 
 
-def _gaps(memory: Tasks, held_out: Tasks) -> Iterator[str]:
+def _missing_data(memory: Tasks, held_out: Tasks) -> Iterator[str]:
     if _differ(memory.outcomes, held_out.outcomes):
         yield "One arm gets an outcome more often. The pass rate sees only those, so go by the cost of a fix."
     if _differ(np.nan_to_num(memory.tokens), np.nan_to_num(held_out.tokens)):
@@ -243,13 +242,12 @@ def behind(study: Study, shown: str) -> QuerySet[Run]:
     elif shown:
         found = study.compared.filter(arm=shown)
     # Within a day their order is random: the list of runs has the same ones by time, with names.
-    return found.annotate(day=TruncDate("started_at", tzinfo=study.selection.period.zone)).order_by(
-        "-day", "task", "pk"
-    )
+    day = TruncDate("started_at", tzinfo=study.selection.period.zone)
+    return found.annotate(day=day).order_by("-day", "task", "pk")
 
 
 def row(run: Run, study: Study) -> dict[str, Any]:
-    is_named = runs_actions.may_see_usage(run, study.selection.actor)
+    is_named = may_see_usage(run, study.selection.actor)
     is_idle = not (run.prompts or run.edits or run.outcomes) and run.output_tokens is None
     derived = {
         "task": f"t{run.task:016x}",

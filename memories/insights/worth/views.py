@@ -16,14 +16,14 @@ from django.views.decorators.http import require_POST
 from memories.insights.figures import Unit
 from memories.insights.report import Report
 from memories.insights.views import charts
-from memories.insights.views.page import MOST_OPTIONS, Board, Controls
+from memories.insights.views.page import Board, Controls
 from memories.insights.worth import comparison, study
 from memories.insights.worth.comparison import Comparison, Finding, Interval, Side
 from memories.insights.worth.study import REASONS, Study, cautions, read_study
 from memories.teamwork import holdouts
 from memories.teamwork.holdouts import ANY_OTHER, HIGHEST, KINDS, MOST_MODELS
 from memories.teamwork.models import Arm, Holdout, Source
-from memories.teamwork.runs import actions as runs_actions
+from memories.teamwork.runs.actions import in_sight
 from memories.validation.drafts import NAME_LIMIT
 from memories.validation.reader import Reader
 from memories.views import downloads
@@ -74,13 +74,8 @@ class StudyControls(Controls):
             return "days"
         return "" if self.is_whole_holdout else super().preset
 
-    @property
-    def label(self) -> str:
-        return self.periods.get(self.preset) or self.days
-
-    def _seen(self, field: str, chosen: str) -> list[tuple[str, str]]:
-        seen = sorted({group[field] for group in self.study.groups})[:MOST_OPTIONS]
-        return [(name, name) for name in dict.fromkeys([*seen, chosen]) if name]
+    def _seen(self, field: str) -> list[str]:
+        return sorted({group[field] for group in self.study.groups})
 
 
 class StudyBoard(Board):
@@ -180,9 +175,9 @@ def _cell(side: Side, amount: str, currency: str) -> Cell:
     low, high = _number(side.low, amount), _number(side.high, amount)
     unit = high.partition(" ")[2]
     span = "" if side.low is None else f"{low.removesuffix(f' {unit}')} to {high}"
-    return Cell(
-        f"{text} {currency}" if amount == "cost" and side.value is not None else text, span, side.runs
-    )
+    if amount == "cost" and side.value is not None:
+        text += f" {currency}"
+    return Cell(text, span, side.runs)
 
 
 def _number(value: float | None, amount: str) -> str:
@@ -231,7 +226,7 @@ def worth_runs(request: MemberRequest) -> HttpResponse:
     return render(request, "insights/worth/runs.html", context)
 
 
-def _cells(one: comparison.Comparison) -> list[object]:
+def _cells(one: Comparison) -> list[object]:
     change = vars(one.change).values() if one.change else [None] * 3
     sides = (cell for side in (one.memory, one.held_out) for cell in vars(side).values())
     return [one.figure.name, one.finding.value, one.more_runs, *change, *sides]
@@ -332,5 +327,5 @@ def prices(request: MemberRequest) -> HttpResponse:
 
 
 def _in_use(actor: Actor) -> list[str]:
-    latest = runs_actions.in_sight(actor).exclude(model="").order_by("-started_at")[:RUNS_LOOKED_AT]
+    latest = in_sight(actor).exclude(model="").order_by("-started_at")[:RUNS_LOOKED_AT]
     return sorted(set(latest.values_list("model", flat=True)))
