@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from memories import agent_text
 from memories.agent_text import lately, one_line, quoted
-from memories.teamwork.models import Entry, Presence, Ticket
+from memories.teamwork.models import Presence, Ticket
 from memories.teamwork.presence import Overlap
 from workspaces.tenancy.actors import Actor
 
@@ -25,12 +25,15 @@ HELD_OUT_NOTICE = (
 )
 
 
-# Lists as agents read them, in TOON's tabular form: the fields are named once, then a row to a line.
-# tickets[2]{id,state,title}: T-1,open,Fix the feed T-2,review,"Round tax on each line, not the total" A value
-# never holds a line break, and is quoted if it could pass for anything but one value.
-
-
 def table(name: str, fields: Sequence[str], rows: Iterable[Row]) -> str:
+    """In TOON's tabular form: the fields are named once, then a row to a line.
+
+        tickets[2]{id,state,title}:
+          T-1,open,Fix the feed
+          T-2,review,"Round tax on each line, not the total"
+
+    A value never holds a line break, and is quoted if it could pass for anything but one value.
+    """
     lines = [row(values) for values in rows]
     return "\n".join([header(name, fields, len(lines)), *lines])
 
@@ -93,14 +96,9 @@ def whole_ticket(ticket: Ticket, *, actor: Actor) -> str:
     if not actor.is_held_out and (memories := list(ticket.memories)):
         lines += ["Linked memories (lore_recall gives them whole):", *map(agent_text.heading, memories)]
     latest = ticket.entries.order_by("-created_at")[:ENTRIES_SHOWN]
-    lines += map(_entry, reversed(list(latest)))
+    for entry in reversed(list(latest)):
+        lines += [f"- {lately(entry.created_at)}, {one_line(str(entry))}", quoted(entry.comment)]
     return "\n".join(filter(None, lines))
-
-
-def _entry(entry: Entry) -> str:
-    return "\n".join(
-        filter(None, [f"- {lately(entry.created_at)}, {one_line(str(entry))}", quoted(entry.comment)])
-    )
 
 
 def _some(paths: Sequence[str]) -> str:

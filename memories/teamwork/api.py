@@ -17,7 +17,6 @@ from memories.teamwork.arguments import read_agent
 from memories.teamwork.brief import BUDGET, LEAST_BUDGET, MOST_BUDGET, ask_for_brief
 from memories.teamwork.models import Presence
 from memories.teamwork.recall import MOST_AT_ONCE, recall
-from memories.teamwork.tickets import api as tickets_api
 from memories.teamwork.tickets.api import AgentSerializer, TicketSerializer
 from memories.validation.drafts import MOST_PATHS, TITLE_LIMIT
 from memories.validation.reader import Reader
@@ -144,7 +143,7 @@ class Working(Route):
         checked_in: Any = presence.check_in(request.data, actor=self.actor)
         return Response(CheckedInSerializer(checked_in).data)
 
-    @extend_schema(parameters=[tickets_api.AgentSerializer])
+    @extend_schema(parameters=[AgentSerializer])
     @described("leave", None, {204: None})
     def delete(self, request: Request) -> Response:
         presence.leave(agent=read_agent(Reader(request.query_params)), actor=self.actor)

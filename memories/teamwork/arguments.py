@@ -1,4 +1,4 @@
-"""Reading and digesting the arguments that several of these actions share."""
+"""Reading and digesting the arguments that teamwork's actions share."""
 
 import hashlib
 import json

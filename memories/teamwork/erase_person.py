@@ -8,8 +8,8 @@ from django.db.models import Q
 
 from memories.actions.erase_person import is_shared, name_test
 from memories.teamwork.models import Caller, Entry, Presence, Run, State, Ticket
-from memories.teamwork.runs.actions import BATCH
-from memories.teamwork.tickets import actions as tickets_actions
+from memories.teamwork.runs.actions import delete_runs
+from memories.teamwork.tickets.actions import release
 from workspaces.erasure.models import FORMER_MEMBER, Erasure
 from workspaces.tenancy import scope
 
@@ -27,15 +27,13 @@ def forget_work(erasure: Erasure) -> None:
             Ticket.objects.filter(author_id=person).delete()
             Entry.objects.filter(author_id=person, change="").delete()
             Entry.objects.filter(author_id=person).update(comment="")
-    while batch := list(Run.objects.filter(owner_id=person).values_list("pk", flat=True)[:BATCH]):
-        with scope.writing():
-            Run.objects.filter(pk__in=batch).delete()
+    delete_runs(Run.objects.filter(owner_id=person))
 
 
 def _take_back_tickets(erasure: Erasure) -> None:
     theirs = Ticket.objects.filter(assignee_id=erasure.person_id)
     for ticket in theirs.filter(state__in=[State.OPEN, State.IN_PROGRESS]):
-        tickets_actions.release(ticket, "freed it, since its holder has left", actor=scope.current())
+        release(ticket, "freed it, since its holder has left", actor=scope.current())
     theirs.update(assignee_id=erasure.stand_in_id, assignee_name=FORMER_MEMBER, worker="", agent="")
 
 
@@ -48,10 +46,8 @@ def _forget_in_history(erasure: Erasure) -> None:
         given, ticket = GIVEN.search(entry.change), entry.ticket
         is_holder = given and (ticket.assignee_id, ticket.assignee_name) == (erasure.person_id, given[0])
         if given and (entry.assignee_id or is_holder or is_theirs(given[0])):
-            entry.change, entry.assignee_id = (
-                GIVEN.sub(FORMER_MEMBER.lower(), entry.change),
-                erasure.stand_in_id,
-            )
+            entry.change = GIVEN.sub(FORMER_MEMBER.lower(), entry.change)
+            entry.assignee_id = erasure.stand_in_id
             entry.save(update_fields=["change", "assignee_id"])
 
 

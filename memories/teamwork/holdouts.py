@@ -35,10 +35,8 @@ RUNS_LOOKED_BACK = 3
 TASK_RESTS_FOR = timedelta(days=7)
 
 
-# The prices at which runs are costed. None is built in: they change, and teams have their own.
-
-
 def current() -> Pricing:
+    """No price is built in: they change, and teams have their own."""
     return Pricing.objects.first() or Pricing()
 
 

@@ -92,9 +92,8 @@ def check_in(arguments: Any, *, actor: Actor) -> CheckedIn:
     if actor.is_shut_out_of(said["repo"] or actor.repo):
         raise Denied("Presence is not shown for this repository. Carry on without it.")
     presence = be_present(paths, agent=agent, actor=actor, **said)
-    return CheckedIn(
-        presence, overlaps(presence.repo, presence.paths, agent=agent, actor=actor), reader.notices
-    )
+    found = overlaps(presence.repo, presence.paths, agent=agent, actor=actor)
+    return CheckedIn(presence, found, reader.notices)
 
 
 @scope.writing()

@@ -4,12 +4,14 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db.models import Q
+
 from memories import agent_text
 from memories.actions import access
 from memories.models import Memory, Occasion, Revision, Status
 from memories.review.models import with_concerns
-from memories.search import actions as search_actions
 from memories.search import log
+from memories.search.actions import HELD_OUT
 from memories.search.ranking import Match
 from memories.validation.drafts import NAME_LIMIT
 from memories.validation.reader import Reader
@@ -42,7 +44,7 @@ def recall(arguments: Any, *, actor: Actor) -> Recalled:
     if not references:
         raise Invalid("ids is required: one or more ids or topics.", field="ids")
     if actor.is_held_out:
-        return Recalled(notices=[search_actions.HELD_OUT])
+        return Recalled(notices=[HELD_OUT])
     recalled = Recalled()
     found = [memory for reference in references for memory in _named(reference, recalled.notices)]
     recalled.memories = _as_many_as_fit(list(dict.fromkeys(found)), recalled.notices)
@@ -63,22 +65,14 @@ def _named(reference: str, notices: list[str]) -> list[Memory]:
     if memory := access.by_id(reference):
         current = memory.current_form()
         if current != memory:
-            notices.append(
-                f"{memory.short_id} is {memory.status}"
-                + (f"; {current.short_id} took its place." if current else ".")
-            )
+            ending = f"; {current.short_id} took its place." if current else "."
+            notices.append(f"{memory.short_id} is {memory.status}{ending}")
         return [current] if current else []
     topic = reference.lower()
-    with_topic = with_concerns(Memory.objects.filter(status=Status.ACTIVE).exclude(topic="")).order_by(
-        "topic"
-    )
     is_project = topic.endswith(("/", "/*"))
-    holders = (
-        with_topic.filter(topic__startswith=topic.rstrip("*"))
-        if is_project
-        else with_topic.filter(topic=topic)
-    )
-    found = list(holders[: 5 * MOST_AT_ONCE])
+    is_named = Q(topic__startswith=topic.rstrip("*")) if is_project else Q(topic=topic)
+    holders = Memory.objects.filter(is_named, status=Status.ACTIVE).exclude(topic="")
+    found = list(with_concerns(holders).order_by("topic")[: 5 * MOST_AT_ONCE])
     if not found:
         notices.append(f"Nothing has the id or topic {reference}.")
     return found
@@ -89,9 +83,8 @@ def _as_many_as_fit(memories: list[Memory], notices: list[str]) -> list[Memory]:
     for place, memory in enumerate(memories):
         spent += agent_text.tokens(agent_text.hit(Match(memory)))
         if place == MOST_AT_ONCE or (place and spent > MOST_TOKENS):
-            notices.append(
-                f"No room for these; ask again: {', '.join(one.short_id for one in memories[place:])}."
-            )
+            rest = ", ".join(one.short_id for one in memories[place:])
+            notices.append(f"No room for these; ask again: {rest}.")
             return memories[:place]
     return memories
 

@@ -17,8 +17,7 @@ from memories.teamwork import presence
 from memories.teamwork.arguments import digest_of
 from memories.teamwork.hooks.events import WRITING
 from memories.teamwork.models import Presence
-from memories.teamwork.runs import actions as runs_actions
-from memories.teamwork.runs.actions import who_calls
+from memories.teamwork.runs import actions
 from memories.teamwork.runs.story import MOST_STEPS, Step, may_read, share, story
 from workspaces.auth.access import MemberRequest, requires
 from workspaces.models import Role
@@ -57,14 +56,8 @@ def render_live(request: MemberRequest, page: str, part: str, context: dict[str,
 @dataclass(frozen=True)
 class Shown:
     step: Step
-
-    @property
-    def icon(self) -> str:
-        return LOOKS[self.step.kind][0]
-
-    @property
-    def words(self) -> str:
-        return LOOKS[self.step.kind][1]
+    icon: str
+    words: str
 
 
 @requires(Role.VIEWER)
@@ -78,7 +71,7 @@ def activity(request: MemberRequest) -> HttpResponse:
         "events": [{"day": timezone.localdate(event.created_at), "event": event} for event in page],
         "only_memories": only_memories,
         "working": [(one, _shared_paths(one, working)) for one in working],
-        "runs": runs_actions.in_sight(request.actor).order_by("-started_at")[:LATEST_RUNS],
+        "runs": actions.in_sight(request.actor).order_by("-started_at")[:LATEST_RUNS],
     }
     return render_live(request, "memories/activity.html", "teamwork/_activity.html", context)
 
@@ -86,22 +79,22 @@ def activity(request: MemberRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 def run_list(request: MemberRequest) -> HttpResponse:
     only_mine = request.GET.get("show") == "mine"
-    listed = (runs_actions.own if only_mine else runs_actions.in_sight)(request.actor).order_by("-started_at")
+    listed = (actions.own if only_mine else actions.in_sight)(request.actor).order_by("-started_at")
     page = Paginator(listed, RUNS_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "teamwork/runs.html", {"page": page, "only_mine": only_mine})
 
 
 @requires(Role.VIEWER)
 def run_page(request: MemberRequest, run_id: UUID) -> HttpResponse:
-    run = runs_actions.find(run_id, actor=request.actor)
+    run = actions.find(run_id, actor=request.actor)
     steps = story(run, actor=request.actor)
     context = {
         "run": run,
-        "steps": [Shown(step) for step in steps],
+        "steps": [Shown(step, *LOOKS[step.kind]) for step in steps],
         "is_cut": len(steps) == MOST_STEPS,
         "may_read": may_read(run, request.actor),
         "is_owner": run.owner_id == request.actor.id,
-        "shows_usage": runs_actions.may_see_usage(run, request.actor),
+        "shows_usage": actions.may_see_usage(run, request.actor),
     }
     return render(request, "teamwork/run.html", context)
 
@@ -109,7 +102,7 @@ def run_page(request: MemberRequest, run_id: UUID) -> HttpResponse:
 @requires(Role.VIEWER)
 @require_POST
 def share_run(request: MemberRequest, run_id: UUID) -> HttpResponse:
-    run, is_shared = runs_actions.find(run_id, actor=request.actor), request.POST.get("shared") == "yes"
+    run, is_shared = actions.find(run_id, actor=request.actor), request.POST.get("shared") == "yes"
     share(run, is_shared=is_shared, actor=request.actor)
     messages.success(
         request, "Your teammates can read its story." if is_shared else "Only you can read its story."
@@ -119,7 +112,7 @@ def share_run(request: MemberRequest, run_id: UUID) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def calling(request: MemberRequest) -> HttpResponse:
-    return render(request, "teamwork/_callers.html", {"callers": who_calls(request.actor)})
+    return render(request, "teamwork/_callers.html", {"callers": actions.who_calls(request.actor)})
 
 
 def _shared_paths(one: Presence, working: list[Presence]) -> set[str]:

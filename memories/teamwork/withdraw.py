@@ -11,7 +11,7 @@ from memories.actions.withdraw import Writer, affected, touched_by, withdraw_mem
 from memories.models import signature
 from memories.review.models import Decision
 from memories.teamwork.models import Entry, State, Ticket
-from memories.teamwork.tickets.actions import release
+from memories.teamwork.tickets.actions import add_entry, release
 from workspaces.models import Role
 from workspaces.seen import require, token
 from workspaces.tenancy import scope
@@ -91,11 +91,8 @@ def restore_tickets(withdrawal: Decision, actor: Actor) -> int:
         if ticket.updated_at != withdrawal.created_at:
             left += 1
             continue
-        ticket.state, ticket.closed_at, ticket.updated_at = (
-            WITHDRAWN_FROM[closing.change],
-            None,
-            timezone.now(),
-        )
+        ticket.state = WITHDRAWN_FROM[closing.change]
+        ticket.closed_at, ticket.updated_at = None, timezone.now()
         ticket.save()
-        ticket.entries.create(domain_id=ticket.domain_id, change="restored it", **signature(actor))
+        add_entry(ticket, "restored it", "", actor)
     return left

@@ -18,7 +18,7 @@ from memories.teamwork.brief import give_brief
 from memories.teamwork.hooks import events
 from memories.teamwork.hooks.events import CLIENTS, EventKind, HookEvent, read_event
 from memories.teamwork.models import Run
-from memories.teamwork.outcomes import actions as outcomes_actions
+from memories.teamwork.outcomes.actions import catch_up, note_work
 from memories.teamwork.runs import actions as runs_actions
 from memories.teamwork.runs import attribution
 from workspaces.tenancy import gate, scope
@@ -44,18 +44,18 @@ FINISH = "Then finish, without repeating your answer."
 MOST_WARNINGS_KEPT = 500
 
 
-def note(event: HookEvent, *, actor: Actor) -> tuple[Run, bool]:
+def record_event(event: HookEvent, *, actor: Actor) -> tuple[Run, bool]:
     """Returns the run, and whether the event is news. During a move it is answered, but not kept."""
     try:
-        return _keep(event, actor)
+        return _store_event(event, actor)
     except gate.Closed:
         run = runs_actions.as_it_stands(event, actor=actor)
-        _place(event, run, actor)
+        _update_location(event, run, actor)
         return run, not _is_echo(event, run)
 
 
 @scope.writing()
-def _keep(event: HookEvent, actor: Actor) -> tuple[Run, bool]:
+def _store_event(event: HookEvent, actor: Actor) -> tuple[Run, bool]:
     """A run's events take turns on its row."""
     run = runs_actions.hold(event, actor=actor)
     # Other editors also fire Claude Code's hooks, so their own word counts for more.
@@ -64,16 +64,16 @@ def _keep(event: HookEvent, actor: Actor) -> tuple[Run, bool]:
         run.save(update_fields=["client"])
     if _is_echo(event, run):
         return run, False
-    _place(event, run, actor)
-    _count(event, run)
+    _update_location(event, run, actor)
+    _update_counts(event, run)
     if event.kind in (EventKind.EDIT, EventKind.STOP):
-        outcomes_actions.note_work(run, since=run.seen_at)
-    _time(event, run)
+        note_work(run, since=run.seen_at)
+    _update_time(event, run)
     run.ended_at = run.seen_at if event.kind == EventKind.END and not event.agent else None
     run.save()
     if event.kind == EventKind.TOOL:
         attribution.announce(run, event.agent, event.tool, event.arguments, actor=actor)
-    _show(event, run, attribution.within(run, actor))
+    _update_presence(event, run, attribution.within(run, actor))
     return run, True
 
 
@@ -86,7 +86,7 @@ def _is_echo(event: HookEvent, run: Run) -> bool:
     return key in recent
 
 
-def _place(event: HookEvent, run: Run, actor: Actor) -> None:
+def _update_location(event: HookEvent, run: Run, actor: Actor) -> None:
     repo = names.known_repo(event.repo, near=run.repo) or (actor.place.repo if actor.place else "")
     if repo and repo != run.repo:
         run.repo, run.branch, run.commit = repo, "", ""
@@ -100,7 +100,7 @@ def _place(event: HookEvent, run: Run, actor: Actor) -> None:
         run.domain_id = None if actor.is_shut_out_of(run.repo) else actor.domain_for(run.repo).pk
 
 
-def _count(event: HookEvent, run: Run) -> None:
+def _update_counts(event: HookEvent, run: Run) -> None:
     run.prompts += event.kind == EventKind.PROMPT
     run.failures += event.kind == EventKind.FAILURE
     run.calls_announced += event.kind == EventKind.TOOL
@@ -111,18 +111,17 @@ def _count(event: HookEvent, run: Run) -> None:
         setattr(run, name, max(total, getattr(run, name) or 0))
 
 
-def _time(event: HookEvent, run: Run) -> None:
+def _update_time(event: HookEvent, run: Run) -> None:
     """The time before an event was work if the agent brought it about, and waiting if its person did."""
     now = timezone.now()
-    is_compaction = event.kind == EventKind.COMPACT or (event.kind == EventKind.START and event.is_fresh)
-    if event.kind in AGENTS_OWN or (is_compaction and run.is_in_a_turn):
+    if event.kind in AGENTS_OWN or (event.empties_context and run.is_in_a_turn):
         run.worked_seconds += max(0, min(now - run.seen_at, LONGEST_STEP).total_seconds())
-    if not (is_compaction or event.agent):
+    if not (event.empties_context or event.agent):
         run.is_in_a_turn = event.kind not in (EventKind.START, EventKind.STOP, EventKind.END)
     run.seen_at = now
 
 
-def _show(event: HookEvent, run: Run, actor: Actor) -> None:
+def _update_presence(event: HookEvent, run: Run, actor: Actor) -> None:
     if run.ended_at or run.domain_id is None:
         presence.leave(actor=actor)
     # What a viewer's hooks say must not reach other people's agents: that would be writing.
@@ -139,11 +138,9 @@ def ask_once(run: Run, *, actor: Actor) -> str:
         return ""
     if run.asked_to_learn_at or not (actor.may["member"] and is_substantial(run)) or _has_recorded(run):
         return ""
-    is_first = 0
+    is_first, unasked = 0, Run.objects.filter(pk=run.pk, asked_to_learn_at=None)
     with suppress(gate.Closed), scope.writing():
-        is_first = Run.objects.filter(pk=run.pk, asked_to_learn_at=None).update(
-            asked_to_learn_at=timezone.now()
-        )
+        is_first = unasked.update(asked_to_learn_at=timezone.now())
     if not is_first:
         return ""
     ids = ", ".join(_awaiting_verdict(run))
@@ -186,13 +183,13 @@ class Reply:
 def handle_event(body: Any, *, actor: Actor) -> Reply:
     event = read_event(body)
     with scope.enter(replace(actor, client=event.client)) as caller:
-        run, is_news = note(event, actor=caller)
-    if is_news and (event.kind == EventKind.COMPACT or (event.kind == EventKind.START and event.is_fresh)):
+        run, is_news = record_event(event, actor=caller)
+    if is_news and event.empties_context:
         with events.holding(run, event.agent) as context:
             events.empty(context)
     if is_news and event.kind in (EventKind.STOP, EventKind.END):
         with suppress(gate.Closed):
-            outcomes_actions.catch_up(run)
+            catch_up(run)
     answer = ANSWERS.get(event.kind)
     if answer is None or event.is_silent or not is_news:
         return Reply(run)
@@ -252,7 +249,7 @@ def _warn(event: HookEvent, run: Run, actor: Actor) -> Reply:
     return Reply(run, agent_text.overlap_warning(news), notice=agent_text.overlap_notice(news))
 
 
-def _close(event: HookEvent, run: Run, actor: Actor) -> Reply:
+def _answer_stop(event: HookEvent, run: Run, actor: Actor) -> Reply:
     return Reply(run, request="" if event.is_continued or event.agent else ask_once(run, actor=actor))
 
 
@@ -262,5 +259,5 @@ ANSWERS: dict[EventKind, Callable[[HookEvent, Run, Actor], Reply]] = {
     EventKind.PROMPT: _answer_prompt,
     EventKind.FAILURE: _offer,
     EventKind.EDIT: _warn,
-    EventKind.STOP: _close,
+    EventKind.STOP: _answer_stop,
 }

@@ -8,7 +8,7 @@ from memories.api.base import Route, described
 from memories.api.serializers import Described, optional, repository, strings
 from memories.teamwork.hooks.actions import handle_event
 from memories.teamwork.hooks.events import CLIENTS, MOST_PATHS, PATH_LIMIT, USAGE, EventKind
-from memories.teamwork.runs import actions as runs_actions
+from memories.teamwork.runs.actions import hook_status
 from workspaces.models import Role
 
 
@@ -78,7 +78,7 @@ class Hooks(Route):
     @described("hook_status", None, {200: HookStatusSerializer})
     def get(self, request: Request) -> Response:
         """Which repositories the workspace knows, and when this person's hooks last called."""
-        return Response(runs_actions.hook_status(self.actor))
+        return Response(hook_status(self.actor))
 
     @described("hook_event", HookEventSerializer, {200: HookReplySerializer})
     def post(self, request: Request) -> Response:

@@ -74,6 +74,10 @@ class HookEvent:
     wants_brief: bool
     is_shell_tied: bool
 
+    @property
+    def empties_context(self) -> bool:
+        return self.kind == EventKind.COMPACT or (self.kind == EventKind.START and self.is_fresh)
+
 
 def read_event(body: Any) -> HookEvent:
     reader = Reader(body)

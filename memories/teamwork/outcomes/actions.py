@@ -108,7 +108,7 @@ def catch_up(run: Run) -> None:
         settle(**where)
 
 
-def take(signal: Signal) -> list[UUID]:
+def record_signal(signal: Signal) -> list[UUID]:
     """Returns the runs that now have an outcome from its branch."""
     with scope.changing():
         if not Signal.objects.filter(**{name: getattr(signal, name) for name in SAME_NEWS}).exists():
@@ -201,8 +201,7 @@ def _of_branch(repo: str, branch: str, outcome: str, actor: Actor) -> Reported:
     where, now, seen = {"repo": repo, "branch": branch}, timezone.now(), runs_actions.in_sight(actor)
     if not Stint.objects.filter(**where, run__in=seen).exists():
         return Reported(outcome, [])
-    judged = take(
-        Signal(**where, source=Source.REPORT, passed=outcome == "pass", begun_at=now, happened_at=now)
-    )
+    signal = Signal(**where, source=Source.REPORT, passed=outcome == "pass", begun_at=now, happened_at=now)
+    judged = record_signal(signal)
     sharing = seen.filter(pk__in=judged, outcome_source=Source.REPORT)
     return Reported(outcome, list(sharing.values_list("pk", flat=True)))

@@ -10,8 +10,7 @@ from memories.repositories.models import Repository
 from memories.repositories.names import known_repo
 from memories.teamwork.holdouts import is_for_one_task
 from memories.teamwork.models import Signal, Source
-from memories.teamwork.outcomes import actions
-from memories.teamwork.outcomes.actions import RUN_OF
+from memories.teamwork.outcomes.actions import RUN_OF, record_signal
 from memories.validation.reader import Reader
 
 # Whatever else a check can end as, such as cancelled or skipped, says nothing about the work.
@@ -38,7 +37,7 @@ def receive(repository: Repository, event: str, payload: Any) -> str:
     mainline = _text(project, "default_branch")
     useful = [one for one in signals if one.branch != mainline and is_for_one_task(one.repo, one.branch)]
     for signal in useful:
-        actions.take(signal)
+        record_signal(signal)
     if not signals:
         return "Only finished checks count, and requests that were merged, closed or reopened."
     return "" if useful else "Only a branch other than the main one gives runs an outcome."

@@ -41,20 +41,15 @@ def hold(event: HookEvent, *, actor: Actor) -> Run:
     held = of_session(event.session, actor=actor).select_for_update(no_key=True)
     if run := held.first():
         return run
-    Run.objects.bulk_create([_new(event, actor)], ignore_conflicts=True)
+    run = _blank(event, actor)
+    holdouts.enrol(run, event)
+    Run.objects.bulk_create([run], ignore_conflicts=True)
     return held.get()
 
 
 def as_it_stands(event: HookEvent, *, actor: Actor) -> Run:
     """The session's run, or an unsaved one in no holdout, for when nothing can be written."""
     return of_session(event.session, actor=actor).first() or _blank(event, actor)
-
-
-def _new(first: HookEvent, actor: Actor) -> Run:
-    """The one place where a run is made."""
-    run = _blank(first, actor)
-    holdouts.enrol(run, first)
-    return run
 
 
 def _blank(first: HookEvent, actor: Actor) -> Run:
@@ -86,7 +81,11 @@ def expired() -> QuerySet[Run]:
 
 
 def forget_expired() -> None:
-    while batch := list(expired().values_list("pk", flat=True)[:BATCH]):
+    delete_runs(expired())
+
+
+def delete_runs(runs: QuerySet[Run]) -> None:
+    while batch := list(runs.values_list("pk", flat=True)[:BATCH]):
         with scope.writing():
             Run.objects.filter(pk__in=batch).delete()
 
@@ -130,12 +129,10 @@ def hook_status(actor: Actor) -> dict[str, Any]:
     heard: dict[str, datetime] = dict(own(actor).values_list("client").annotate(Max("seen_at")))
     known = names.visible(actor)
     rows = [*known, *Repository.objects.filter(merged_into__name__in=[one.name for one in known])]
+    addresses = {plain_name(address) for one in rows for address in one.all_addresses}
     return {
         "repositories": [one.name for one in known],
-        "other_names": sorted(
-            {plain_name(address) for one in rows for address in one.all_addresses}
-            - {one.name for one in known}
-        ),
+        "other_names": sorted(addresses - {one.name for one in known}),
         "roots": sorted({root for one in rows for root in one.roots}),
         "repo": actor.place.repo if actor.place else "",
         "notices": actor.place.notices if actor.place else [],

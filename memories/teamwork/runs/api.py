@@ -37,11 +37,9 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         read_only_fields = fields
 
     def get_usage(self, run: Run) -> dict[str, Any] | None:
-        return (
-            {name: getattr(run, name) for name in MEASURES}
-            if actions.may_see_usage(run, scope.current())
-            else None
-        )
+        if not actions.may_see_usage(run, scope.current()):
+            return None
+        return {name: getattr(run, name) for name in MEASURES}
 
 
 class StepSerializer(Described):

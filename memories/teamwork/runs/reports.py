@@ -46,18 +46,10 @@ def report(arguments: Any, *, actor: Actor) -> Report:
 
 def _live_runs(since: datetime, actor: Actor) -> Report:
     live = actions.in_sight(actor).filter(ended_at=None, seen_at__gt=timezone.now() - LIVE_FOR)
-    rows: Rows = [
-        (
-            one.owner_name,
-            one.client,
-            one.model,
-            one.repo,
-            one.branch,
-            _minutes(one.started_at),
-            _minutes(one.seen_at),
-        )
-        for one in live.order_by("-seen_at")[:MOST_ROWS]
-    ]
+    latest = live.order_by("-seen_at").values_list(
+        "owner_name", "client", "model", "repo", "branch", "started_at", "seen_at"
+    )
+    rows: Rows = [(*about, _minutes(start), _minutes(seen)) for *about, start, seen in latest[:MOST_ROWS]]
     fields = ("who", "client", "model", "repo", "branch", "minutes", "idle_minutes")
     return Report("live_runs", fields, rows, live.count())
 

@@ -49,33 +49,22 @@ def story(run: Run, *, actor: Actor) -> list[Step]:
 def _searches(run: Run, actor: Actor) -> list[Step]:
     hits = Prefetch("hits", Hit.objects.select_related("memory").order_by("place"))
     searches = Search.objects.filter(run_id=run.pk).order_by("-created_at").prefetch_related(hits)
-    is_owner = run.owner_id == actor.id
-    return [
-        Step(
-            one.created_at,
-            one.occasion,
-            one.query if is_owner else "",
-            [hit.memory for hit in one.hits.all()],
-        )
-        for one in searches[:MOST_STEPS]
-    ]
+    steps = []
+    for one in searches[:MOST_STEPS]:
+        query = one.query if run.owner_id == actor.id else ""
+        steps.append(Step(one.created_at, one.occasion, query, [hit.memory for hit in one.hits.all()]))
+    return steps
 
 
 def _memories(run: Run) -> list[Step]:
-    events = _of(run, Event.objects.exclude(action__in=[Event.Action.HELPED, Event.Action.FLAGGED]))
-    return [
-        Step(one.created_at, one.action, "", [one.memory])
-        for one in events.select_related("memory")
-        if one.memory
-    ]
+    events = Event.objects.exclude(action__in=[Event.Action.HELPED, Event.Action.FLAGGED])
+    latest = _of(run, events).select_related("memory")
+    return [Step(one.created_at, one.action, "", [one.memory]) for one in latest if one.memory]
 
 
 def _reactions(run: Run) -> list[Step]:
-    reactions = _of(run, Reaction.objects.filter(carried_from=None, is_withdrawn=False))
-    return [
-        Step(one.created_at, one.verdict, one.note, [one.memory])
-        for one in reactions.select_related("memory")
-    ]
+    latest = _of(run, Reaction.objects.filter(carried_from=None, is_withdrawn=False)).select_related("memory")
+    return [Step(one.created_at, one.verdict, one.note, [one.memory]) for one in latest]
 
 
 def _tickets(run: Run) -> list[Step]:

@@ -1,4 +1,4 @@
-"""Every change to a ticket."""
+"""Every change to a ticket. Any member may make one, and its history says who did."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -135,9 +135,6 @@ def check_room(ticket: Ticket, more: int) -> None:
         raise Invalid(f"A ticket links at most {MOST_LINKS} memories.", field="memories")
 
 
-# Every change to a ticket. Any member may make one, and its history says who did.
-
-
 @dataclass(frozen=True)
 class Changed:
     ticket: Ticket
@@ -157,7 +154,7 @@ def file_ticket(arguments: Any, *, actor: Actor) -> Changed:
         numbering.save()
         ticket = Ticket(number=numbering.last, domain_id=domain.pk, **signature(actor))
         apply(draft, ticket, actor)
-        _note(ticket, "filed it", draft.comment, actor)
+        add_entry(ticket, "filed it", draft.comment, actor)
     return Changed(ticket, draft.notices)
 
 
@@ -174,7 +171,7 @@ def change_ticket(ticket: Ticket, arguments: Any, *, actor: Actor) -> Changed:
             raise _taken(ticket)
         changes = apply(draft, ticket, actor)
         if changes or draft.comment:
-            _note(ticket, ", ".join(changes), draft.comment, actor)
+            add_entry(ticket, ", ".join(changes), draft.comment, actor)
     return Changed(ticket, draft.notices, was_closed=state != State.DONE == ticket.state)
 
 
@@ -210,7 +207,7 @@ def claim_ticket(ticket: Ticket | None, arguments: Any, *, actor: Actor) -> Chan
         queries.refresh(ticket)
         if not is_won:
             raise _taken(ticket)
-        _note(ticket, f"claimed it as {agent}" if agent else "claimed it", comment, actor)
+        add_entry(ticket, f"claimed it as {agent}" if agent else "claimed it", comment, actor)
     return Changed(ticket, reader.notices)
 
 
@@ -227,7 +224,7 @@ def unlink(ticket: Ticket, reference: str, *, actor: Actor) -> None:
     actor.require(Role.MEMBER)
     queries.refresh(ticket)
     if ticket.links.filter(memory=access.find(reference)).delete()[0]:
-        _note(ticket, "unlinked a memory", "", actor)
+        add_entry(ticket, "unlinked a memory", "", actor)
 
 
 def may_erase(ticket: Ticket, actor: Actor) -> bool:
@@ -270,12 +267,11 @@ def _is_late_claim(draft: Draft, ticket: Ticket, actor: Actor) -> bool:
 
 def _taken(ticket: Ticket) -> Conflict:
     holder = f", with {' '.join(ticket.holder.split())}" if ticket.holder else ""
-    return Conflict(
-        f"{ticket} is not free: it is {ticket.get_state_display().lower()}{holder}. Take another."
-    )
+    state = ticket.get_state_display().lower()
+    return Conflict(f"{ticket} is not free: it is {state}{holder}. Take another.")
 
 
-def _note(ticket: Ticket, change: str, comment: str, actor: Actor) -> None:
+def add_entry(ticket: Ticket, change: str, comment: str, actor: Actor) -> None:
     ticket.entries.create(
         domain_id=ticket.domain_id,
         change=change,
@@ -290,7 +286,7 @@ def release(ticket: Ticket, why: str, *, actor: Actor) -> None:
     ticket.state, ticket.assignee_id, ticket.updated_at = State.OPEN, None, timezone.now()
     ticket.assignee_name = ticket.worker = ticket.agent = ""
     ticket.save()
-    ticket.entries.create(domain_id=ticket.domain_id, change=why, **signature(actor))
+    add_entry(ticket, why, "", actor)
 
 
 def release_abandoned() -> None:

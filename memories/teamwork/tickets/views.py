@@ -18,7 +18,6 @@ from memories.models import Kind
 from memories.review.models import with_concerns
 from memories.teamwork.models import Priority, State, Ticket, Type
 from memories.teamwork.tickets import actions, queries
-from memories.teamwork.tickets.actions import move_ticket
 from memories.teamwork.views import render_live
 from memories.validation.drafts import TITLE_LIMIT
 from memories.views.editor import OUTCOMES
@@ -131,10 +130,9 @@ def board(request: MemberRequest) -> HttpResponse:
 @require_POST
 def move(request: MemberRequest, ticket_id: str) -> HttpResponseBase:
     ticket = queries.find(ticket_id)
+    state, seen = request.POST.get("state"), request.GET.get("seen", "")
     try:
-        changed = move_ticket(
-            ticket, request.POST.get("state"), actor=request.actor, seen=request.GET.get("seen", "")
-        )
+        changed = actions.move_ticket(ticket, state, actor=request.actor, seen=seen)
     except Refusal as refusal:
         if not request.htmx:
             raise
@@ -204,7 +202,7 @@ def new_ticket(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.MEMBER)
 def edit_ticket(request: MemberRequest, ticket_id: str) -> HttpResponse:
-    with _in_turn(request):
+    with _lock_if_posted(request):
         ticket = queries.find(ticket_id)
         form = EditTicketForm(request.POST or None, initial=vars(ticket).copy())
         if form.is_valid():
@@ -216,7 +214,7 @@ def edit_ticket(request: MemberRequest, ticket_id: str) -> HttpResponse:
 @requires(Role.MEMBER)
 def change(request: MemberRequest, ticket_id: str) -> HttpResponse:
     sent = request.POST.dict() | ({"state": State.DONE} if "close" in request.POST else {})
-    with _in_turn(request):
+    with _lock_if_posted(request):
         ticket = queries.find(ticket_id)
         form = ProgressForm(sent or None, ticket=ticket, actor=request.actor)
         if form.is_valid():
@@ -267,7 +265,7 @@ def _done(request: MemberRequest, changed: actions.Changed, news: str = "is save
     return redirect(changed.ticket)
 
 
-def _in_turn(request: MemberRequest) -> AbstractContextManager[None]:
+def _lock_if_posted(request: MemberRequest) -> AbstractContextManager[None]:
     """No agent may write between merging the form with the ticket and saving it."""
     return scope.changing() if request.POST else nullcontext()
 
