@@ -1,4 +1,4 @@
-"""People's acts on imports. The work itself is done in `tasks`."""
+"""Starting, discarding and undoing imports. The work itself is done in `tasks`."""
 
 from contextlib import suppress
 from typing import Any
@@ -125,12 +125,10 @@ def _usual_domain(job: Import, actor: Actor) -> Domain:
 
 
 def _files(job: Import, upload: Upload) -> list[File]:
+    gone: dict[str, Any] = {"state": File.State.GONE, "is_whole": True}
     states: dict[str, dict[str, Any]] = {
-        **{path: {"state": File.State.GONE, "is_whole": True} for path in upload.gone},
-        **{
-            path: {"state": File.State.GONE, "is_whole": True, "moved_to": new}
-            for path, new in upload.moved.items()
-        },
+        **dict.fromkeys(upload.gone, gone),
+        **{path: gone | {"moved_to": new} for path, new in upload.moved.items()},
         **{path: {"state": File.State.FAILED, "reason": cause} for path, cause in upload.unread.items()},
         **{path: {"data": data} for path, data in upload.files.items()},
     }

@@ -26,7 +26,7 @@ OUTCOMES = {
     learn.Outcome.REVISED: Outcome.CHANGED,
     learn.Outcome.PROPOSED: Outcome.PROPOSED,
 }
-REMEMBERED = ("path", "memory_id", "key", "digest", "gist", "marks", "is_gone", "ended_at")
+ORIGIN_STATE = ("path", "memory_id", "key", "digest", "gist", "marks", "is_gone", "ended_at")
 
 # Others' changes to the workspace wait for a step, so it is kept short.
 NEW_AT_ONCE = 200
@@ -35,15 +35,15 @@ Task = Item.Task
 
 
 @contextmanager
-def following(items: list[Item], actor: Actor) -> Iterator[None]:
+def merging_paths(items: list[Item], actor: Actor) -> Iterator[None]:
     """Around applying or undoing the items. A path that a person has added stays."""
-    notes = [item for item in items if item.task == Item.Task.NOTE and item.payload]
+    notes = [item for item in items if item.task == Task.NOTE and item.payload]
     given = {path for item in notes for path in item.wording["paths"]}
-    before = {one.pk: (_said(one, given), one.paths) for one in _shared(_memories_of(items))}
+    before = {one.pk: (_source_paths(one, given), one.paths) for one in _shared(memories_of(items))}
     yield
-    ids = {*before, *_shared(_memories_of(items)).values_list("pk", flat=True)}
+    ids = {*before, *_shared(memories_of(items)).values_list("pk", flat=True)}
     for memory in Memory.objects.filter(pk__in=ids, status__in=LIVE):
-        said = _said(memory, given)
+        said = _source_paths(memory, given)
         # One that had a single source until now has its paths from that.
         earlier, had = before.get(memory.pk, ([] if said else memory.paths, None))
         if (earlier, had) != (said, memory.paths):
@@ -51,9 +51,13 @@ def following(items: list[Item], actor: Actor) -> Iterator[None]:
             _set_paths(memory, list(dict.fromkeys(kept + said))[:MOST_PATHS], actor)
 
 
-def _memories_of(items: list[Item]) -> set[UUID | str]:
-    earlier = (before["memory_id"] for item in items if (before := item.undo.get("origin")))
-    return set(filter(None, [*earlier, *(item.memory_id for item in items)]))
+def memories_of(items: list[Item]) -> set[UUID | str]:
+    """Those that the items' sections are now, and those that they were before."""
+    return set(filter(None, [*_earlier_memories(items), *(item.memory_id for item in items)]))
+
+
+def _earlier_memories(items: list[Item]) -> list[str]:
+    return [before["memory_id"] for item in items if (before := item.undo.get("origin"))]
 
 
 def _shared(ids: set[UUID | str]) -> QuerySet[Memory]:
@@ -61,7 +65,7 @@ def _shared(ids: set[UUID | str]) -> QuerySet[Memory]:
     return imported.alias(files=Count("origins", filter=Q(origins__is_gone=False))).filter(files__gt=1)
 
 
-def _said(memory: Memory, given: set[str]) -> list[str]:
+def _source_paths(memory: Memory, given: set[str]) -> list[str]:
     """An origin holds only hashes, so the paths themselves come from the upload or the memory's history."""
     known = given.union(*memory.revisions.values_list("paths", flat=True))
     by_mark = {sources.mark(path): path for path in known}
@@ -91,9 +95,6 @@ def _set_paths(memory: Memory, paths: list[str], actor: Actor) -> None:
         item.save(update_fields=["undo"])
 
 
-# Applies a note: as a new memory, or as a change to the one that its section became before.
-
-
 def add(items: list[Item], actor: Actor) -> None:
     """A copy waits for its original to be stored, and then becomes one more source of that."""
     repeats = {item.pk for item in sources.repeats(items)}
@@ -110,7 +111,7 @@ def _add(items: list[Item], actor: Actor) -> None:
         learned = learn.Learned(copy, learn.Outcome.KNOWN) if copy else next(results)
         foreseen = item.outcome, item.reason
         item.memory, item.outcome, item.reason = learned.memory, OUTCOMES[learned.outcome], ""
-        item.undo = {"origin": remembered(item.origin), **_as_left(learned.memory)}
+        item.undo = {"origin": _origin_state(item.origin), **_as_left(learned.memory)}
         item.undo["is_copy"] = learned.memory.title != item.wording["title"] and copy is not None
         if item.outcome != Outcome.UNCHANGED and item.wording["topic"]:
             _note_holder(item, learned.memory, began)
@@ -119,13 +120,14 @@ def _add(items: list[Item], actor: Actor) -> None:
     _record(items)
 
 
-def apply(item: Item, actor: Actor) -> None:
+def apply_note(item: Item, actor: Actor) -> None:
+    """As a new memory, or as a change to the one that its section became before."""
     match.attach_memories([item])
     outcome, item.reason = match.of_note(item) if item.origin else (Outcome.ADDED, "")
     if outcome in (Outcome.ADDED, Outcome.HELD):
         add([item], actor)
         return
-    item.outcome, item.undo = outcome, {"origin": remembered(item.origin)}
+    item.outcome, item.undo = outcome, {"origin": _origin_state(item.origin)}
     if (memory := item.memory) and outcome != Outcome.LEFT:
         item.undo |= {"version": memory.version, "source": memory.source}
         if outcome == Outcome.REVIVED:
@@ -136,10 +138,10 @@ def apply(item: Item, actor: Actor) -> None:
     _record([item])
 
 
-def remembered(origin: Origin | None) -> dict[str, Any] | None:
+def _origin_state(origin: Origin | None) -> dict[str, Any] | None:
     if origin is None:
         return None
-    values = {name: getattr(origin, name) for name in REMEMBERED}
+    values = {name: getattr(origin, name) for name in ORIGIN_STATE}
     return values | {name: values[name] and str(values[name]) for name in ("memory_id", "ended_at")}
 
 
@@ -208,11 +210,11 @@ def _record(items: list[Item]) -> None:
             origin.marks[sources.COPY] = "yes"
         origin.memory_id = item.undo.get("twin") or item.memory_id or origin.memory_id
         origins.append(origin)
-        successor = (item.payload or {})["successor"]
+        successor = item.record["successor"]
         if successor is not None and item.outcome != Outcome.LEFT:
-            ending = {"task": Item.Task.END, "payload": {"successor": successor}, "origin": origin}
+            ending = {"task": Task.END, "payload": {"successor": successor}, "origin": origin}
             endings.append(Item(job=job, file=item.file, place=item.place, memory=item.memory, **ending))
-    fields = [name.removesuffix("_id") for name in REMEMBERED]
+    fields = [name.removesuffix("_id") for name in ORIGIN_STATE]
     Origin.objects.bulk_create(origins, update_conflicts=True, unique_fields=["id"], update_fields=fields)
     Item.objects.bulk_create(endings)
 
@@ -237,7 +239,7 @@ def end(item: Item, actor: Actor) -> None:
 
 
 def _take_out(item: Item, origin: Origin, successor: Memory | None, note: str, actor: Actor) -> None:
-    item.undo = {"origin": remembered(origin)}
+    item.undo = {"origin": _origin_state(origin)}
     memory = item.memory
     if memory is None or item.outcome == Outcome.UNCHANGED:
         return
@@ -254,7 +256,7 @@ def _take_out(item: Item, origin: Origin, successor: Memory | None, note: str, a
 
 def _successor(item: Item, memory: Memory) -> Memory | None:
     """The first memory of the record that replaces it, or whatever has replaced that in turn."""
-    path = (item.payload or {})["successor"]
+    path = item.record["successor"]
     origins = Origin.objects.filter(shelf=item.job.shelf, path=path, key=sources.mark("0"), is_gone=False)
     found = Memory.objects.filter(pk__in=origins.values("memory"), domain_id=memory.domain_id).first()
     while found and found.successor:
@@ -264,9 +266,9 @@ def _successor(item: Item, memory: Memory) -> Memory | None:
 
 
 ONE_BY_ONE: dict[int, Callable[[Item, Actor], None]] = {
-    Task.DOMAIN: restore.restore_domain,
+    Task.DOMAIN: export_lines.restore_domain,
     Task.RESTORE: restore.restore_memory,
-    Task.NOTE: apply,
+    Task.NOTE: apply_note,
     Task.LINK: restore.link,
     Task.END: end,
     Task.REMOVE: remove,
@@ -277,7 +279,7 @@ ONE_BY_ONE: dict[int, Callable[[Item, Actor], None]] = {
 def apply_some(job: Import, *, actor: Actor) -> bool:
     """Returns False once nothing is left."""
     items = _next(job)
-    with following(items, actor):
+    with merging_paths(items, actor):
         if not (items and _is_new(items[0]) and _try_together(items, actor)):
             items = items[:OTHERS_AT_ONCE]
             for item in items:
@@ -288,7 +290,7 @@ def apply_some(job: Import, *, actor: Actor) -> bool:
             # From here on, its place is the order in which undoing goes back.
             item.is_done, item.payload, item.place = True, None, job.steps_done
         match.save(items)
-    sources.update_named_source(_left_behind(items))
+    sources.update_named_source(_earlier_memories(items))
     _tie_waiting_copies(job, items)
     outcomes = counted(job).filter(pk__in=[item.pk for item in items]).values_list("outcome", flat=True)
     job.counts = dict(Counter(job.counts) + Counter(outcomes))
@@ -313,17 +315,10 @@ def counted(job: Import) -> QuerySet[Item]:
     return job.items.exclude(idle)
 
 
-def _left_behind(items: list[Item]) -> Iterator[str]:
-    """The memories that these items' sections were before."""
-    return (before["memory_id"] for item in items if (before := item.undo.get("origin")))
-
-
 def _next(job: Import) -> list[Item]:
     """Items of one task, and among notes either all new or all known."""
     waiting = job.items.filter(is_done=False).select_related("file", "origin").defer("file__data")
     items = list(waiting.order_by("task", "place", "file__path")[:NEW_AT_ONCE])
-    for item in items:
-        item.job = job
     return [item for item in items if (item.task, _is_new(item)) == (items[0].task, _is_new(items[0]))]
 
 

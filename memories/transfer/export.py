@@ -87,10 +87,8 @@ class Selection:
         return self.of(Memory.objects.filter(status=Status.ACTIVE))
 
 
-# Everything, with its history. It says nothing of when or where it was made, so two can be compared.
-
-
 def write_jsonl(selection: Selection) -> Iterator[bytes]:
+    """Everything, with its history. It says nothing of when or where it was made, so two can be compared."""
     memories, board = selection.of(Memory.objects.all()), selection.of(Ticket.objects.all())
     used = {pk for rows in (memories, board) for pk in rows.values_list("domain_id", flat=True).distinct()}
     if not selection.repo:
@@ -105,12 +103,7 @@ def write_jsonl(selection: Selection) -> Iterator[bytes]:
         yield _lines(_with_history(batch))
     for batch in oldest_first(export_lines.with_history(board, memories), "number"):
         yield _lines(map(export_lines.ticket_record, batch))
-    yield _lines(
-        [
-            {"type": "end", "memories": count}
-            | export_lines.filled({"domains_left_out": selection.domains_left_out})
-        ]
-    )
+    yield _lines([filled({"type": "end", "memories": count, "domains_left_out": selection.domains_left_out})])
 
 
 def _with_history(batch: list[Memory]) -> Iterator[export_lines.Record]:

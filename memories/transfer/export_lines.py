@@ -36,15 +36,8 @@ LONGEST_INTERVAL = 3_650
 WOULD_BE_OPENED = "Its domain was restricted, and is open here. Import it into a restricted domain."
 
 TICKET_FIELDS = (
-    "title",
-    "body",
-    "priority",
-    "state",
-    "repo",
-    "assignee_id",
-    "assignee_name",
-    "updated_at",
-    "closed_at",
+    *("title", "body", "priority", "state", "repo"),
+    *("assignee_id", "assignee_name", "updated_at", "closed_at"),
 )
 
 
@@ -61,12 +54,13 @@ def memory_record(
         for one in concerns
     }
     asked = [one for one in concerns if not one.closed_at]
+    replaced = [one.other for one in asked if one.other and one.reason == Reason.REPLACEMENT]
     fields = {one.proposal_id: one.data.get("fields") for one in asked}
     reactions = sorted(reactions, key=lambda one: (one.created_at, one.author_name))
     return filled(
         {"type": "memory", "id": memory.short_id, "domain": memory.domain.slug, **memory.content},
         {"status": memory.status, "superseded_by": memory.successor and memory.successor.short_id},
-        {"would_replace": sorted(one.other.short_id for one in asked if one.other and _is_request(one))},
+        {"would_replace": sorted(one.short_id for one in replaced)},
         {name: getattr(memory, name) for name in SOURCE},
         signature_of(memory),
         {name: getattr(memory, name) for name in ("written_at", "reviser_name", "evidence_from", "pinned")},
@@ -85,10 +79,6 @@ def filled(*parts: Record) -> Record:
 
 def signature_of(signed: Signed) -> Record:
     return {name: getattr(signed, name) for name in ("author_id", "key_id", *SIGNATURE_TEXT, "created_at")}
-
-
-def _is_request(concern: Concern) -> bool:
-    return concern.reason == Reason.REPLACEMENT
 
 
 def _plain(value: Any) -> Any:
@@ -237,10 +227,12 @@ def checked_domain(record: Record) -> Record:
     return {"slug": slug, "name": reader.line("name", 60, required=True)[:60], "policy": policy}
 
 
-def restore_domain(record: Record, *, actor: Actor) -> None:
+def restore_domain(item: Item, actor: Actor) -> None:
     """Makes it if it is missing. One that has memories keeps its own policy. It can be done twice."""
+    if item.job.is_domain_chosen:
+        return
     actor.require(Role.ADMIN)
-    policy = record["policy"]
+    record, policy = item.record, item.record["policy"]
     domain = actor.workspace.domains.filter(slug=record["slug"]).first()
     if domain and domain.pk not in actor.domains:
         raise Conflict(f"The domain {domain.slug} is archived or closed to you here.")
@@ -273,11 +265,14 @@ def require_restricted(job: Import, slug: str, actor: Actor) -> None:
 def target_domain(item: Item, actor: Actor) -> Domain:
     if item.job.is_domain_chosen:
         return actor.domains[item.job.domain_id]
-    slug = (item.payload or {})["domain"]
+    slug = item.record["domain"]
     stated = item.job.items.filter(task=Item.Task.DOMAIN, key=sources.mark(f"domain {slug}"))
     if not stated.exclude(outcome=Outcome.REFUSED).exists():
         raise Invalid("Its domain could not be restored. Choose one for the import.")
     return actor.domain(slug)
+
+
+# The tickets of an export.
 
 
 def with_history(tickets: QuerySet[Ticket], exported: QuerySet[Memory]) -> QuerySet[Ticket]:
@@ -317,21 +312,19 @@ def checked_ticket(record: Record) -> Record:
         one.signature() | {name: one.text(name, BODY_LIMIT) for name in ("change", "comment")}
         for one in reader.entries("entries")
     ]
-    domain, memories = (
-        reader.line("domain", NAME_LIMIT, required=True),
-        reader.lines("memories", MOST_LINKS, 12),
-    )
+    domain = reader.line("domain", NAME_LIMIT, required=True)
+    memories = reader.lines("memories", MOST_LINKS, 12)
     return {"ticket": ticket, "entries": entries, "domain": domain, "memories": memories}
 
 
 def find_ticket(item: Item) -> Ticket | None:
-    fields = (item.payload or {})["ticket"]
+    fields = item.record["ticket"]
     return Ticket.objects.filter(created_at=fields["created_at"], author_name=fields["author_name"]).first()
 
 
 def foresee_number(item: Item) -> list[str]:
     last = Numbering.objects.values_list("last", flat=True).first() or 0
-    if (item.payload or {})["ticket"]["number"] > last or find_ticket(item):
+    if item.record["ticket"]["number"] > last or find_ticket(item):
         return []
     return [f"This workspace has given out the numbers up to T-{last}, so tickets get new ones."]
 
@@ -339,7 +332,7 @@ def foresee_number(item: Item) -> list[str]:
 def restore_ticket(item: Item, actor: Actor) -> None:
     """It keeps its number, unless this workspace has given that out."""
     actor.require(Role.ADMIN)
-    record = item.payload or {}
+    record = item.record
     if here := find_ticket(item):
         item.outcome, item.undo = SILENT, {"ticket": str(here.pk)}
         return
@@ -358,13 +351,11 @@ def restore_ticket(item: Item, actor: Actor) -> None:
     restored = item.job.items.filter(task=Item.Task.RESTORE, key__in=map(sources.mark, record["memories"]))
     linked = Memory.objects.filter(pk__in=restored.values("memory"))
     Link.objects.bulk_create(Link(ticket=ticket, memory=memory) for memory in linked)
-    item.outcome, item.undo = (
-        Outcome.TICKET,
-        {"ticket": str(ticket.pk), "updated_at": ticket.updated_at.isoformat()},
-    )
+    item.outcome = Outcome.TICKET
+    item.undo = {"ticket": str(ticket.pk), "updated_at": ticket.updated_at.isoformat()}
 
 
-def undo(item: Item, actor: Actor) -> None:
+def undo_ticket(item: Item, actor: Actor) -> None:
     actor.require(Role.CURATOR)
     tickets = Ticket.objects.filter(pk=item.undo["ticket"])
     if tickets.exclude(updated_at=item.undo["updated_at"]).exists():

@@ -27,6 +27,7 @@ Verdict = tuple[str, str]
 CORRECTED = "Someone has corrected it here."
 GUARDED = "It is pinned or verified."
 MORE_PATHS = "Another file says the same, for other paths."
+DOMAIN_HOLDS = "Its domain holds what keys write."
 ERASED = "It was erased or moved away here."
 
 BATCH = 500
@@ -102,17 +103,15 @@ def attach_memories(items: list[Item]) -> None:
 
 
 def of_note(item: Item) -> Verdict:
-    origin, memory = item.origin, item.memory
+    origin, memory, actor = item.origin, item.memory, scope.current()
     if origin is None:
         return _of_known(item, memory) if memory else _new(item)
     if memory is None:
         return (Outcome.LEFT, ERASED) if origin.gist == item.gist else _new(item)
     if not memory.is_live:
-        if not was_ended_by_import(memory):
-            return Outcome.LEFT, f"Someone has {memory.status} it here."
-        may_revive = lifecycle.may_revive(memory, scope.current()) and not access.is_held(
-            memory.domain, scope.current()
-        )
+        if reason := _ended_by_person(memory):
+            return Outcome.LEFT, reason
+        may_revive = lifecycle.may_revive(memory, actor) and not access.is_held(memory.domain, actor)
         return (Outcome.REVIVED, "") if may_revive else _new(item)
     if not changes(item):
         return Outcome.UNCHANGED, ""
@@ -126,8 +125,10 @@ def of_note(item: Item) -> Verdict:
 def why_kept_out(origin: Origin) -> str:
     """What a person took out of use does not come back under another file's name."""
     memory = Memory.objects.filter(pk=origin.memory_id).first() if origin.memory_id else None
-    if memory is None:
-        return ERASED
+    return _ended_by_person(memory) if memory else ERASED
+
+
+def _ended_by_person(memory: Memory) -> str:
     return "" if was_ended_by_import(memory) else f"Someone has {memory.status} it here."
 
 
@@ -141,8 +142,8 @@ def of_removal(item: Item) -> Verdict:
         return Outcome.FLAGGED, CORRECTED
     if not access.may_change(memory, actor):
         return Outcome.FLAGGED, "It is another's, and retiring it takes a curator."
-    if access.is_held(memory.domain, scope.current()) and memory.status == Status.ACTIVE:
-        return Outcome.FLAGGED, "Its domain holds what keys write."
+    if _is_held(memory):
+        return Outcome.FLAGGED, DOMAIN_HOLDS
     return Outcome.RETIRED, ""
 
 
@@ -160,7 +161,7 @@ def changes(item: Item) -> dict[str, Any]:
 
 
 def _of_known(item: Item, memory: Memory) -> Verdict:
-    """Another file has said it already. `shared_paths` makes the change."""
+    """Another file has said it already. `apply.merging_paths` makes the change."""
     ours, theirs = set(item.wording["paths"]), set(memory.paths)
     is_everywhere = memory.kind == Kind.CONVENTION and not (ours and theirs)
     is_wider = theirs if is_everywhere else ours - theirs
@@ -170,8 +171,11 @@ def _of_known(item: Item, memory: Memory) -> Verdict:
 
 
 def needs_approval(memory: Memory) -> bool:
-    is_held = access.is_held(memory.domain, scope.current()) and memory.status == Status.ACTIVE
-    return memory.is_protected or is_held
+    return memory.is_protected or _is_held(memory)
+
+
+def _is_held(memory: Memory) -> bool:
+    return access.is_held(memory.domain, scope.current()) and memory.status == Status.ACTIVE
 
 
 def _new(item: Item) -> Verdict:
@@ -185,8 +189,8 @@ def _guard(item: Item, origin: Origin, memory: Memory) -> str:
         return GUARDED
     if _differs(origin, memory, [*sources.TEXT_FIELDS, *changes(item)], item.wording):
         return CORRECTED
-    if access.is_held(memory.domain, scope.current()) and memory.status == Status.ACTIVE:
-        return "Its domain holds what keys write."
+    if _is_held(memory):
+        return DOMAIN_HOLDS
     return ""
 
 
@@ -218,6 +222,9 @@ def was_ended_by_import(memory: Memory) -> bool:
     return not memory.events.filter(action__in=endings, created_at__gt=ended_at).exists()
 
 
+# Pairs each section with its origin, in rounds.
+
+
 def match_some(job: Import) -> bool:
     """Returns False once each item has its outcome."""
     if job.is_stale:
@@ -228,8 +235,6 @@ def match_some(job: Import) -> bool:
     for stage, match in rounds.items():
         waiting = job.items.filter(outcome=stage).select_related("file", "origin").defer("file__data")
         if items := list(waiting.order_by("place", "file__path")[:BATCH]):
-            for item in items:
-                item.job = job
             match(job, items)
             _save_matches(items)
             return True
@@ -302,12 +307,6 @@ def _match_changed(job: Import, items: list[Item]) -> None:
         item.outcome = PAIRED if item.origin else LOOSE
 
 
-def _match_alike(job: Import, items: list[Item]) -> None:
-    _pair_alike(job, items)
-    for item in items:
-        item.outcome = PAIRED
-
-
 def _judge(job: Import, items: list[Item]) -> None:
     attach_memories(items)
     new = [item for item in items if not item.origin]
@@ -342,7 +341,7 @@ def _pair(items: list[Item], origins: list[Origin], clues: list[Clue], moved: di
                 item.origin = candidates.pop()
 
 
-def _pair_alike(job: Import, items: list[Item]) -> None:
+def _match_alike(job: Import, items: list[Item]) -> None:
     """For a section that was renamed and edited at once. A table's rows are told apart by id or title."""
     loose = [item for item in items if not item.where][:MOST_COMPARED]
     unclaimed = _unclaimed(job).filter(is_gone=False)
@@ -358,6 +357,8 @@ def _pair_alike(job: Import, items: list[Item]) -> None:
     for _, place, pk in sorted((one for one in scores if one[0] >= ALIKE), reverse=True):
         if not loose[place].origin and pk in origins:
             loose[place].origin = origins.pop(pk)
+    for item in items:
+        item.outcome = PAIRED
 
 
 def _words(text: str) -> set[str]:

@@ -246,5 +246,9 @@ class Item(scope.Regional):
         return f"item {self.pk}"
 
     @property
+    def record(self) -> dict[str, Any]:
+        return self.payload or {}
+
+    @property
     def wording(self) -> dict[str, Any]:
-        return (self.payload or {})["lesson"]
+        return self.record["lesson"]

@@ -47,32 +47,26 @@ def erased_here(short_ids: list[str]) -> set[str]:
 
 def foresee(items: list[Item]) -> None:
     restored = [item for item in items if item.task == Task.RESTORE]
-    ids = [_payload(item)["id"] for item in restored]
-    here = Memory.objects.filter(Q(short_id__in=ids) | _saying([item.fingerprint for item in restored]))
+    ids = [item.record["id"] for item in restored]
+    here = Memory.objects.filter(Q(short_id__in=ids) | _live_with([item.fingerprint for item in restored]))
     for item in items:
-        item.outcome = (
-            Outcome.TICKET if item.task == Task.TICKET and not export_lines.find_ticket(item) else SILENT
-        )
+        is_new_ticket = item.task == Task.TICKET and not export_lines.find_ticket(item)
+        item.outcome = Outcome.TICKET if is_new_ticket else SILENT
     by_name = defaultdict(list)
     for memory in here:
         by_name[memory.short_id].append(memory)
         by_name[memory.fingerprint].append(memory)
     for item in restored:
-        item.memory = _among(by_name[_payload(item)["id"]] + by_name[item.fingerprint], item)
+        item.memory = _find_same(by_name[item.record["id"]] + by_name[item.fingerprint], item)
         item.outcome = Outcome.UNCHANGED if item.memory else Outcome.ADDED
-
-
-def restore_domain(item: Item, actor: Actor) -> None:
-    if not item.job.is_domain_chosen:
-        export_lines.restore_domain(_payload(item), actor=actor)
 
 
 def restore_memory(item: Item, actor: Actor) -> None:
     actor.require(Role.ADMIN)
-    record = _payload(item)
+    record = item.record
     domain = export_lines.target_domain(item, actor)
-    here = Memory.objects.filter(Q(short_id=record["id"]) | _saying([item.fingerprint]))
-    if found := _among(list(here), item):
+    here = Memory.objects.filter(Q(short_id=record["id"]) | _live_with([item.fingerprint]))
+    if found := _find_same(list(here), item):
         item.memory, item.outcome = found, Outcome.UNCHANGED
         return
     memory = Memory(**typed(record["memory"]), domain_id=domain.pk, fingerprint=item.fingerprint)
@@ -94,7 +88,7 @@ def restore_memory(item: Item, actor: Actor) -> None:
 
 def link(item: Item, actor: Actor) -> None:
     """Once all are there, since a successor may come later in the file."""
-    memory, links = item.memory, _payload(item)
+    memory, links = item.memory, item.record
     assert memory
     successor = follower = _named(item, memory, links["superseded_by"])
     while follower and follower != memory:
@@ -126,17 +120,13 @@ def _state(memory: Memory, reactions: int) -> str:
     return sources.mark([memory.version, memory.pinned, verified, reactions])
 
 
-def _saying(fingerprints: list[str]) -> Q:
+def _live_with(fingerprints: list[str]) -> Q:
     return Q(fingerprint__in=fingerprints, status__in=LIVE)
 
 
-def _payload(item: Item) -> Record:
-    return item.payload or {}
-
-
-def _among(memories: list[Memory], item: Item) -> Memory | None:
+def _find_same(memories: list[Memory], item: Item) -> Memory | None:
     """The memory itself, however it has changed here since, or a live one that says the same."""
-    record = _payload(item)
+    record = item.record
     born = datetime.fromisoformat(record["memory"]["created_at"])
     chosen = scope.current().domains[item.job.domain_id].slug if item.job.is_domain_chosen else ""
     for memory in memories:
@@ -161,12 +151,10 @@ def _restore_history(memory: Memory, record: Record) -> None:
     for revision, said in zip(revisions, record["revisions"], strict=True):
         if revision.state == Revision.State.PROPOSED:
             data = {"fields": said["proposes"], "version": memory.version}
-            about = {
-                "proposal": revision,
-                "data": data,
-                "detail": f"{revision.author_name} proposes a change.",
-            }
-            concerns.raise_concern(memory, Reason.PROPOSAL, [revision.pk], **about)
+            detail = f"{revision.author_name} proposes a change."
+            concerns.raise_concern(
+                memory, Reason.PROPOSAL, [revision.pk], proposal=revision, data=data, detail=detail
+            )
     for said in record["reactions"]:
         reaction = Reaction.objects.create(**typed(said) | {"revision": revisions[said["revision"]]}, **own)
         if said["flag"] and warn_of(reaction) and said["flag"] == "dismissed":

@@ -1,4 +1,7 @@
-"""The files that say a memory, and the hashes by which each section is known again."""
+"""The files that say a memory, and the hashes by which each section is known again.
+
+Each such file has an `Origin`, and `Memory.source` names one.
+"""
 
 import hashlib
 import json
@@ -40,9 +43,6 @@ def marks_of(fields: Mapping[str, Any]) -> dict[str, str]:
 
 def gist_of(fields: Mapping[str, Any]) -> str:
     return mark(fields["body"].split())
-
-
-# A memory's sources: all the files that say it. Each has an `Origin`, and `Memory.source` names one.
 
 
 def update_named_source(memory_ids: Iterable[UUID | str | None]) -> None:

@@ -1,4 +1,4 @@
-"""Reads an import's files into items."""
+"""Reads an import's files into items: checked, redacted, and ready to be shown or applied."""
 
 import json
 import time
@@ -34,11 +34,8 @@ WITHOUT_HISTORY = (
 )
 
 
-# Keeps the entries of a large file in batches, so that it is parsed once however many turns it takes.
-
-
 def first_batch(file: File, entries: Iterable[Note | Problem]) -> Batch:
-    """Stores all batches but the first, which for most files is the only one."""
+    """Stores the other batches, so that a large file is parsed once however many turns it takes."""
     batches = _batches(entries)
     first = next(batches)
     for place, batch in enumerate(batches):
@@ -70,9 +67,6 @@ def _batches(entries: Iterable[Note | Problem]) -> Iterator[Batch]:
         batch.append(entry)
         characters += len(entry.fields["body"]) if isinstance(entry, Overlong) else 0
     yield batch
-
-
-# Reads an import's files into items: checked, redacted, and ready to be shown or applied.
 
 
 def read_some(job: Import, deadline: float) -> bool:
@@ -110,10 +104,14 @@ def _read(job: Import, file: File, given: set[str]) -> None:
 def _open(job: Import, file: File, data: bytes, given: set[str]) -> Batch:
     reading = read_file(file.path, data, given)
     file.format, file.sketch = reading.format, sketch(data) if len(data) <= LARGEST_FILE else ""
-    file.remark(*(redact(make_visible(notice))[0] for notice in reading.notices))
+    file.remark(*map(_cleaned, reading.notices))
     first = first_batch(file, reading.entries)
     job.steps += stored_batches(file).count()
     return first
+
+
+def _cleaned(text: str) -> str:
+    return redact(make_visible(text))[0]
 
 
 class _Stager:
@@ -144,11 +142,11 @@ class _Stager:
     def _item(self, entry: Note | Problem) -> Item | None:
         self.file.position += 1
         if isinstance(entry, OutOfUse):
-            self.file.remark(redact(make_visible(f"{entry.where}: {entry.cause}".removeprefix(": ")))[0])
+            self.file.remark(_cleaned(f"{entry.where}: {entry.cause}".removeprefix(": ")))
             done = {"task": Item.Task.OUT_OF_USE, "outcome": SILENT, "is_done": True}
             return Item(job=self.job, file=self.file, key=sources.mark(entry.key), **done)
         if isinstance(entry, Problem):
-            self.file.complain(entry.where, redact(make_visible(entry.cause))[0])
+            self.file.complain(entry.where, _cleaned(entry.cause))
             return None
         item = Item(job=self.job, file=self.file, place=self.file.position, key=sources.mark(entry.key))
         item.where = entry.where

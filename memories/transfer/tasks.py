@@ -1,4 +1,7 @@
-"""Takes imports through their states, in short turns."""
+"""Takes imports through their states, in short turns.
+
+Each step is one transaction, which also records how far it got, so any turn can be redone.
+"""
 
 import logging
 import time
@@ -32,9 +35,6 @@ PREVIEW_KEPT = timedelta(days=1)
 IDLE_KEPT = timedelta(days=1)
 
 
-# Takes an import through its states. Each step is one transaction, which also records how far it got.
-
-
 def work(import_id: UUID, seconds: float) -> bool:
     """At least one step. Returns whether more is left, and nobody else is at it."""
     deadline = time.monotonic() + seconds
@@ -56,7 +56,7 @@ def enter(job: Import, state: Import.State) -> None:
     elif state == State.UNDOING:
         job.steps = job.items.count()
     else:
-        _drop_what_is_spent(job)
+        _drop_working_data(job)
     job.save()
 
 
@@ -137,7 +137,7 @@ def _stop(job: Import, cause: str) -> None:
     enter(job, State.FAILED)
 
 
-def _drop_what_is_spent(job: Import) -> None:
+def _drop_working_data(job: Import) -> None:
     """What stays is what undoing needs and what the report shows, none of which is a memory's text."""
     job.files.update(data=None)
     job.items.filter(is_done=False).delete()
@@ -160,9 +160,6 @@ def _actor(job: Import) -> Actor:
     if job.domain_id not in actor.domains:
         raise Denied("Its domain is no longer open to its author.")
     return actor
-
-
-# Imports go on in short turns. All that is left to do is in the database, so any turn can be redone.
 
 
 @shared_task
@@ -192,11 +189,11 @@ def _drop_leftovers() -> None:
     unstarted = Import.objects.filter(started_at=None, created_at__lt=now - PREVIEW_KEPT)
     # The latest stays, to say that the files still hold when an earlier import is undone.
     alike = {name: OuterRef(name) for name in ("name", "repo", "folder", "domain_id", "author_id")}
-    since = Import.objects.filter(state=Import.State.DONE, started_at__gt=OuterRef("started_at"), **alike)
+    since = Import.objects.filter(state=State.DONE, started_at__gt=OuterRef("started_at"), **alike)
     idle = Import.objects.filter(
         Exists(since),
         ~Exists(Item.objects.filter(job=OuterRef("pk")).exclude(outcome=Outcome.UNCHANGED, origin=None)),
-        state=Import.State.DONE,
+        state=State.DONE,
         created_at__lt=now - IDLE_KEPT,
     )
     for job in (unstarted | idle)[:20]:

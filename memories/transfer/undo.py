@@ -29,7 +29,7 @@ IN_FORCE = (Import.State.IMPORTING, Import.State.DONE, Import.State.FAILED)
 def undo_some(job: Import, *, actor: Actor) -> bool:
     """Returns False once nothing is left."""
     items = list(job.items.filter(is_done=True).order_by("-place")[:BATCH])
-    with apply.following(items, actor):
+    with apply.merging_paths(items, actor):
         for item in items:
             item.job = job
             try:
@@ -40,8 +40,7 @@ def undo_some(job: Import, *, actor: Actor) -> bool:
             except Refusal:
                 job.not_undone += 1
             job.items.filter(pk=item.pk).delete()
-    earlier = [before["memory_id"] for item in items if (before := item.undo.get("origin"))]
-    sources.update_named_source([*earlier, *(item.memory_id for item in items)])
+    sources.update_named_source(apply.memories_of(items))
     job.steps_done += len(items)
     return bool(items)
 
@@ -56,7 +55,7 @@ def _undo(item: Item, actor: Actor) -> None:
         return
     other = _other_source(item, memory) if memory and item.outcome in NEW else None
     if item.outcome == Outcome.TICKET:
-        export_lines.undo(item, actor)
+        export_lines.undo_ticket(item, actor)
     elif memory and has_effect and not other and "only_paths" not in item.undo:
         _take_back(item, memory, actor)
     if memory and item.undo.get("source"):

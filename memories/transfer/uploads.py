@@ -1,4 +1,4 @@
-"""What was sent, as a list of files."""
+"""What was sent, as a list of files. It stays in memory on its way to the region's database."""
 
 import io
 import posixpath
@@ -28,11 +28,13 @@ from workspaces.auth.limits import MEGABYTE
 from workspaces.errors import Invalid
 from workspaces.tenancy import scope
 
+# A file's bytes go to and from the database in binary. Django sends hex, and copies it several times.
 STORE = f"UPDATE {File._meta.db_table} SET data = %b WHERE id = %s"
 LOAD = f"SELECT data FROM {File._meta.db_table} WHERE id = %s"
 # Smaller ones go with their rows, many in one statement.
 LARGE = MEGABYTE // 10
 
+ROOT_FILES = {*PROJECT_SIGNS, ".git", ".gitignore", "AGENTS.md", "CLAUDE.md", "README.md"}
 LONGEST_PATH = 500
 MOST_ZIP_ENTRIES = 100_000
 ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06")
@@ -40,9 +42,6 @@ ZIP_ENTRY = b"PK\x01\x02"
 # Only these can be unpacked a bounded piece at a time.
 ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError, OverflowError)
-
-
-# A file's bytes, to and from the database in binary. Django sends hex, and copies it several times.
 
 
 def create(files: list[File]) -> None:
@@ -66,9 +65,6 @@ def _cursor() -> Iterator[Any]:
     database = scope.writable()
     with database.wrap_database_errors, psycopg.Cursor(database.connection) as cursor:
         yield cursor
-
-
-# What was sent, as a list of files. It stays in memory on its way to the region's database.
 
 
 @dataclass
@@ -148,14 +144,7 @@ class _Zip:
         """A forge's download has the repository in a folder such as shop-main."""
         tops = {path.partition("/")[0] for path in self.entries}
         inner = {path.partition("/")[2]: entry for path, entry in self.entries.items()}
-        if len(tops) == 1 and not {
-            *PROJECT_SIGNS,
-            ".git",
-            ".gitignore",
-            "AGENTS.md",
-            "CLAUDE.md",
-            "README.md",
-        }.isdisjoint(inner):
+        if len(tops) == 1 and not ROOT_FILES.isdisjoint(inner):
             is_own_folder = any(format_of(f"{top}/0.md") or top[:1] == "." for top in tops)
             self.entries = self.entries if is_own_folder else inner
 

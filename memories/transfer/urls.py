@@ -10,7 +10,7 @@ urlpatterns = [
     path("imports/<uuid:import_id>/start/", views.start, name="start_import"),
     path("imports/<uuid:import_id>/discard/", views.discard, name="discard_import"),
     path("imports/<uuid:import_id>/undo/", views.undo, name="undo_import"),
-    path("export/", views.export, name="export"),
+    path("export/", views.export_page, name="export"),
 ]
 
 api_urlpatterns = [

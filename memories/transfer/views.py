@@ -19,9 +19,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from memories.client.notes.files import IMPORT_MEGABYTES
 from memories.models import Memory, Status
-from memories.transfer import actions, apply
-from memories.transfer import export as transfer_export
-from memories.transfer.export import Selection
+from memories.transfer import actions, apply, export
 from memories.transfer.models import File, Import, Item, Outcome
 from memories.transfer.uploads import Upload
 from memories.views import formatting
@@ -53,7 +51,6 @@ class ImportForm(forms.Form):
         widget=line("owner/name, or its address"),
         help_text="The one that these notes are about, if any.",
     )
-    domain = forms.ChoiceField(required=False)
 
     ANY_DOMAIN = "By repository, or as the files say"
 
@@ -94,7 +91,7 @@ class Row:
         return formatting.render(self.fields["body"])
 
 
-def about(job: Import, query: QueryDict) -> dict[str, Any]:
+def _report(job: Import, query: QueryDict) -> dict[str, Any]:
     if job.is_busy:
         return {}
     chosen = query.get("outcome", "")
@@ -121,7 +118,7 @@ def about(job: Import, query: QueryDict) -> dict[str, Any]:
 
 
 def _row(job: Import, item: Item, memory: Memory | None) -> Row | None:
-    payload = item.payload or {}
+    payload = item.record
     fields = payload.get("lesson") or payload.get("memory") or (memory and memory.content)
     return Row(item, fields, memory, _domain(job, payload, memory)) if fields else None
 
@@ -163,9 +160,8 @@ def _imports(request: MemberRequest) -> HttpResponse:
     form = ImportForm(request.POST if request.method == "POST" else None, actor=request.actor)
     if form.is_valid():
         with refusals_on(form):
-            return redirect(
-                actions.begin(_upload(request), form.cleaned_data, actor=request.actor, preview=True)
-            )
+            job = actions.begin(_upload(request), form.cleaned_data, actor=request.actor, preview=True)
+            return redirect(job)
     past = actions.visible(request.actor).order_by("-created_at")
     context = {"form": form, "page": Paginator(past, PAGE).get_page(request.GET.get("page"))}
     return render(request, "transfer/imports.html", context | {"megabytes": IMPORT_MEGABYTES})
@@ -186,12 +182,10 @@ def _upload(request: MemberRequest) -> Upload:
 def one_import(request: MemberRequest, import_id: UUID) -> HttpResponse:
     job = actions.find(import_id, actor=request.actor)
     if request.htmx.trigger == "progress":
-        return (
-            render(request, "transfer/_progress.html", {"job": job})
-            if job.is_busy
-            else HttpResponseClientRefresh()
-        )
-    return render(request, "transfer/import.html", {"job": job, **about(job, request.GET)})
+        if not job.is_busy:
+            return HttpResponseClientRefresh()
+        return render(request, "transfer/_progress.html", {"job": job})
+    return render(request, "transfer/import.html", {"job": job, **_report(job, request.GET)})
 
 
 @requires(Role.MEMBER)
@@ -216,18 +210,16 @@ def undo(request: MemberRequest, import_id: UUID) -> HttpResponse:
 
 
 @requires(Role.VIEWER)
-def export(request: MemberRequest) -> HttpResponseBase:
+def export_page(request: MemberRequest) -> HttpResponseBase:
     form = ExportForm(request.GET or None, actor=request.actor)
     if "format" in request.GET and form.is_valid():
         with refusals_on(form):
-            return transfer_export.export(
-                form.cleaned_data | {"format": request.GET["format"]}, actor=request.actor
-            )
+            return export.export(form.cleaned_data | {"format": request.GET["format"]}, actor=request.actor)
     active = Memory.objects.filter(status=Status.ACTIVE)
     counts = {
         "all": Memory.objects.count(),
         "active": active.count(),
         "pinned": active.filter(pinned=True).count(),
     }
-    left_out = Selection("", None).domains_left_out
+    left_out = export.Selection("", None).domains_left_out
     return render(request, "transfer/export.html", {"form": form, "counts": counts, "left_out": left_out})

@@ -12,7 +12,6 @@ MOST_CELLS = 20_000_000
 MOST_COLUMNS = 20_000
 # It is repeated in the text of each row.
 LONGEST_NAME = 200
-KNOWN = {name for names in records.NAMES.values() for name in names}
 GUARDED = re.compile(f"^'(?={json_files.NEEDS_GUARD})")
 TOTAL = r"(?:grand |sub-?)?totals?|totale|sum|summe|gesamt|suma|razem|totaal|итого|合计|合計|총계|count"
 AMOUNT = r"[-+(]?[$€£]? ?\d[\d.,' ]* ?[%€)]?(?: ?(?:rows?|records?|items?|entries|notes|memories))?"
@@ -45,7 +44,7 @@ def read(source: Source) -> Reading:
 
 
 def _as_header(cells: list[str]) -> int:
-    return len(KNOWN.intersection(map(records.tidy, cells))) if records.has_text(cells) else 0
+    return len(records.KNOWN.intersection(map(records.tidy, cells))) if records.has_text(cells) else 0
 
 
 def _rows(table: Table) -> Iterator[Note | Problem]:

@@ -44,7 +44,7 @@ def is_record(root: Section, source: Source) -> bool:
 
 
 def require_decided(root: Section, settings: dict[str, Any]) -> None:
-    status = DATED.sub("", front_matter.word(settings, "status") or _status(root))[:5_000]
+    status = DATED.sub("", _status(root, settings))[:5_000]
     if (found := UNDECIDED.search(status)) and not (ACCEPTED.search(status) or ENDED.search(status)):
         raise Hollow(
             f"Its status is {found[1].lower()}, so it is no decision. It comes in once it is accepted."
@@ -53,7 +53,7 @@ def require_decided(root: Section, settings: dict[str, Any]) -> None:
 
 def require_in_force(root: Section, settings: dict[str, Any]) -> None:
     """For one that is in neither usual form, and so cannot be linked to its successor."""
-    if found := ENDED.search(front_matter.word(settings, "status") or _status(root)):
+    if found := ENDED.search(_status(root, settings)):
         raise Hollow(f"Its status is {found[0].strip()[:100]}.")
 
 
@@ -69,7 +69,7 @@ def read(root: Section, settings: dict[str, Any], source: Source) -> list[Note]:
         *(block for child in root.children if child not in (context, decision) for block in child.whole),
     ]
     title = NUMBER.sub("", sections.plain(root.heading)) or sections.from_name(source.file.stem)
-    successor = _successor(stated or _status(root), source)
+    successor = _successor(_status(root, settings), source)
     return [
         Note(
             str(place),
@@ -94,8 +94,10 @@ def _why(context: Section | None) -> tuple[str, list[Block]]:
     return joined(blocks[:taken]), [*context.whole[:1], *blocks[taken:]] if blocks[taken:] else []
 
 
-def _status(root: Section) -> str:
-    """From its own section or the head of the record. Further down, a status is only an example."""
+def _status(root: Section, settings: dict[str, Any]) -> str:
+    """From the front matter, its own section or the record's head. Further down, it is only an example."""
+    if stated := front_matter.word(settings, "status"):
+        return stated
     if section := _find(root, STATUS):
         return joined(section.blocks)
     headings = (sections.plain(child.heading) for child in root.children)

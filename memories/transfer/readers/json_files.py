@@ -1,4 +1,4 @@
-"""JSON and JSON Lines."""
+"""JSON and JSON Lines: other tools' records, the MCP memory graph, and Teamlore's own export."""
 
 import json
 import re
@@ -46,9 +46,6 @@ PARTIAL = "It is one page of a longer list: {}. Import the other pages too, each
 LINE = re.compile(r"^.*$", re.MULTILINE)
 
 
-# The reference MCP memory server's graph: one memory for each entity, with its relations.
-
-
 def is_entity(record: Any) -> bool:
     return (
         isinstance(record, dict)
@@ -66,16 +63,12 @@ def is_marker(record: Any) -> bool:
 
 
 def read_graph(entries: Iterable[tuple[str, Any]]) -> Iterator[Note | Problem]:
+    """The reference MCP memory server's graph: one memory for each entity, with its relations."""
     entities: dict[str, tuple[str, str]] = {}
     facts: dict[str, list[str]] = defaultdict(list)
     relations: dict[str, list[str]] = defaultdict(list)
     for where, record in entries:
-        fields = (
-            {records.tidy(a): b for a, b in record.items() if b is not None}
-            if isinstance(record, dict)
-            else {}
-        )
-        if (is_entity(record) or is_relation(record)) and (ended := records.out_of_use(fields)):
+        if (is_entity(record) or is_relation(record)) and (ended := _out_of_use(record)):
             yield OutOfUse(where, f"It is {ended}, so it is left out.")
         elif is_entity(record):
             entities[str(record["name"])] = where, str(record.get("entityType") or "")
@@ -94,12 +87,8 @@ def read_graph(entries: Iterable[tuple[str, Any]]) -> Iterator[Note | Problem]:
         yield records.note(name, {"title": title, "body": body, "tags": tags}, where)
 
 
-def is_header(record: dict[str, Any]) -> bool:
-    return record.get("type") == "export" and record.get("format") == NAME
-
-
-def say_left_out(domains: Iterable[str]) -> str:
-    return f"The export lacks these domains: {', '.join(domains)}."[:2_000]
+def _out_of_use(record: dict[str, Any]) -> str:
+    return records.out_of_use({records.tidy(name): one for name, one in record.items() if one is not None})
 
 
 def read_export(header: dict[str, Any], entries: Iterable[tuple[str, Any]]) -> Iterator[Note | Problem]:
@@ -125,7 +114,7 @@ def read_export(header: dict[str, Any], entries: Iterable[tuple[str, Any]]) -> I
                 f"{kind} {record.get('id', '')}", {}, where, history=record, was_restricted=was_restricted
             )
         elif kind == "end" and isinstance(names := record.get("domains_left_out"), list):
-            yield OutOfUse(where, say_left_out(map(str, names)))
+            yield OutOfUse(where, f"The export lacks these domains: {', '.join(map(str, names))}."[:2_000])
         elif kind not in ("export", "end"):
             yield Problem(where, "Its type is not one that this Teamlore knows.")
     if not has_end:
@@ -149,7 +138,7 @@ def read(source: Source) -> Reading:
         entries = chain(entries, [("", Problem("", PARTIAL.format(part)))])
     elif not first:
         raise Hollow("It lists nothing.")
-    if objects and is_header(objects[0]):
+    if objects and objects[0].get("type") == "export" and objects[0].get("format") == NAME:
         return Reading(FORMAT, read_export(objects[0], entries))
     if any(is_entity(one) or is_relation(one) or is_marker(one) for one in objects):
         return Reading("MCP memory graph", read_graph(entries))
@@ -222,9 +211,8 @@ def _lines(text: str) -> Iterator[tuple[str, Any]]:
             # A reply that was saved on one line is a list all the same.
             if isinstance(value, dict) and not records.has_text(list(value)) and _lists(value):
                 yield from ((f"{where}, {item.lower()}", record) for item, record in _items(value))
-                yield from (
-                    [(where, Problem(where, PARTIAL.format(page)))] if (page := _as_page(value)) else []
-                )
+                if page := _as_page(value):
+                    yield where, Problem(where, PARTIAL.format(page))
             else:
                 yield where, value
         except Unreadable as error:

@@ -54,6 +54,7 @@ FILE_NAME = re.compile(r"[\w~.][^@]*\.[a-zA-Z]{1,8}|~?/.+|README")
 
 
 def as_markdown(rules: Any) -> str:
+    """For a rule file that is written in JSON."""
     while isinstance(rules, dict) and len(rules) == 1 and isinstance(next(iter(rules.values())), dict | list):
         [rules] = rules.values()
     if isinstance(rules, list) and all(isinstance(rule, dict) and rule.get("name") for rule in rules):
@@ -104,9 +105,6 @@ def _rule(rule: dict[str, Any], indent: str) -> Iterator[str]:
 
 def _item(value: Any, indent: str) -> str:
     return f"{indent}- " + str(value).replace("\n", f"\n{indent}  ")
-
-
-# Markdown: instructions for agents, rule files, memory banks, and notes of one thought each.
 
 
 def read(source: Source) -> Reading:
@@ -173,9 +171,8 @@ def _paths(settings: dict[str, Any], source: Source) -> list[str]:
     if not folder:
         return patterns
     relative = (pattern.removeprefix("./").removeprefix(folder) for pattern in patterns)
-    return [folder + (one.lstrip("/") if "/" in one or one == "**" else f"**/{one}") for one in relative] or [
-        folder
-    ]
+    paths = [folder + (one.lstrip("/") if "/" in one or one == "**" else f"**/{one}") for one in relative]
+    return paths or [folder]
 
 
 def _folder(source: Source) -> str:

@@ -18,17 +18,8 @@ from memories.validation.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
 
 STATES = ("status", "state", "lifecycle", "event")
 OUT_OF_USE = {
-    *(
-        "retired",
-        "superseded",
-        "pending",
-        "deleted",
-        "delete",
-        "soft_deleted",
-        "removed",
-        "trashed",
-        "archived",
-    ),
+    *("retired", "superseded", "pending", "deleted", "delete", "soft_deleted"),
+    *("removed", "trashed", "archived"),
     *("paused", "inactive", "disabled", "forgotten", "expired", "invalid", "invalidated", "outdated"),
     *("obsolete", "deprecated", "rejected", "withdrawn", "retracted", "draft", "proposed"),
 }
@@ -46,16 +37,8 @@ FILLERS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
 NAMES = {
     "title": ("title", "name", "subject", "summary", "question", "heading"),
     "body": (
-        "body",
-        "memory",
-        "content",
-        "text",
-        "lesson",
-        "answer",
-        "note",
-        "notes",
-        "description",
-        "details",
+        *("body", "memory", "content", "text", "lesson", "answer"),
+        *("note", "notes", "description", "details"),
     ),
     "why": ("why", "reason", "rationale"),
     "kind": ("kind", "type"),
@@ -73,6 +56,7 @@ NAMES = {
     "status": ("status",),
     "restricted": ("restricted",),
 }
+KNOWN = {name for names in NAMES.values() for name in names}
 # Another system's bookkeeping, which would only clutter a memory.
 BOOKKEEPING = re.compile(
     r"\w+_(?:id|at)|hash|score|timestamp|embedding|vector|version|author|revised_by|source|client|branch|commit"
@@ -146,7 +130,7 @@ def has_text(names: list[str]) -> bool:
 
 def about_others(names: Iterable[str]) -> list[str]:
     """A notice of the fields that have no place of their own."""
-    known = {"metadata", *STATES, *(name for some in NAMES.values() for name in some)}
+    known = {"metadata", *STATES, *KNOWN}
     others = [name for name in dict.fromkeys(map(tidy, names)) if name not in known]
     shown = [name[:40] for name in others if not (BOOKKEEPING.fullmatch(name) or is_flag(name, ""))]
     return [f"Added to each memory's text, where filled in: {', '.join(shown[:20])}."] if shown else []

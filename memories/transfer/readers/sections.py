@@ -36,7 +36,7 @@ FILE_NAME = re.compile(r"^(?:AGENTS?|CLAUDE|GEMINI|MEMORY)(?:\.local)?(?:\.md\b[
 
 # A section up to this size keeps its subsections.
 ONE_THOUGHT = 1_500
-CRUMB = 200
+TOO_SMALL = 200
 # Says nothing by itself: a line of a table of contents, an @ import, a comment, or a blank to fill in.
 SIGNPOST = re.compile(
     r"(?:(?:[-*+]|\d+\.) ++)?(?:\[[^\]]*\](?:\(#[^)]*\))?|@\S+|<!--.*-->|\W*(?:TB[CD]|TODO|N/A|None)\W*)?",
@@ -292,7 +292,7 @@ def from_name(name: str) -> str:
     return name[:1].upper() + name[1:] if name.partition(" ")[0].islower() else name
 
 
-# Splits Markdown by meaning: into pieces that are neither crumbs nor walls, with nothing left out. A main
+# Splits Markdown by meaning: into pieces that are neither tiny nor huge, with nothing left out. A main
 # section is a piece of its own, whatever its neighbours are, so that an edit changes one piece only.
 
 
@@ -357,7 +357,7 @@ def _main_groups(root: Section, lead: list[Block]) -> list[_Group]:
             groups += _groups([child])
         else:
             (groups[-1] if groups else intro).blocks += child.whole
-    if groups and _substance(intro.blocks) < CRUMB:
+    if groups and _substance(intro.blocks) < TOO_SMALL:
         # Behind the section's own words, which a list shows the start of.
         groups[0].blocks += [Block("hr", "---\n"), *trimmed(intro.blocks)]
         return groups
@@ -368,12 +368,12 @@ def _groups(trail: list[Section]) -> list[_Group]:
     section = trail[-1]
     lead = [section.head] if section.head and loses_words(section.heading) else []
     total = size(section.inside)
-    sturdy = sum(size(child.inside) >= CRUMB for child in section.children)
+    sturdy = sum(size(child.inside) >= TOO_SMALL for child in section.children)
     if total <= ONE_THOUGHT or not section.children or (total <= WALL and sturdy < 2):
         return [_Group(trail, [*lead, *section.inside])]
     own = _Group(trail, [*lead, *section.blocks])
     groups = list(_of_children(trail, own))
-    if groups and _substance(own.blocks) < CRUMB * 0.75:
+    if groups and _substance(own.blocks) < TOO_SMALL * 0.75:
         groups[0].blocks[:0] = own.blocks
         return groups
     return [own, *groups]
@@ -382,11 +382,11 @@ def _groups(trail: list[Section]) -> list[_Group]:
 def _of_children(trail: list[Section], own: _Group) -> Iterator[_Group]:
     """Small subsections stay with their section's own words, if together they amount to something."""
     children = trail[-1].children
-    small = [child for child in children if _substance(child.inside) < CRUMB]
+    small = [child for child in children if _substance(child.inside) < TOO_SMALL]
     gathered = own.blocks + [block for child in small for block in child.whole]
-    is_gathered = _substance(gathered) >= CRUMB * 0.75
+    is_gathered = _substance(gathered) >= TOO_SMALL * 0.75
     for child in children:
-        is_small = _substance(child.inside) < (CRUMB if is_gathered else 1)
+        is_small = _substance(child.inside) < (TOO_SMALL if is_gathered else 1)
         if is_small:
             own.blocks += child.whole
         else:
