@@ -175,8 +175,7 @@ class PrivacyForm(EditForm):
         label="Days to keep each search",
         widget=forms.NumberInput({"min": 1, "max": LONGEST_RETENTION, "class": "days"}),
         help_text="After that it is dropped for good, with its text, and lives on only in the figures. "
-        "Reactions and the audit trail are a memory's history, and stay. So does a query that led to a "
-        "reaction, which search learns from and nobody is shown.",
+        "Reactions and the audit trail are a memory's history, and stay, without the query that led to them.",
     )
 
 
