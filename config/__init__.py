@@ -9,4 +9,4 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # Search's matrices are small, and idle BLAS threads spin on the cores that other requests need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-gc_tuning.seldom()
+gc_tuning.collect_less_often()

@@ -17,10 +17,6 @@ app.set_default()
 
 
 @celeryd_after_setup.connect
-def take_only_what_it_can_do(**kwargs: Any) -> None:
+def set_up_worker(**kwargs: Any) -> None:
     app.amqp.queues.select(queues.served_with([region.name for region in regions.here()]))
-
-
-@celeryd_after_setup.connect
-def collect_as_usual(**kwargs: Any) -> None:
-    gc_tuning.as_usual()
+    gc_tuning.restore_thresholds()

@@ -2,13 +2,13 @@
 
 import gc
 
-USUAL = gc.get_threshold()
+DEFAULT_THRESHOLDS = gc.get_threshold()
 
 
-def seldom() -> None:
-    gc.set_threshold(50_000, *USUAL[1:])
+def collect_less_often() -> None:
+    gc.set_threshold(50_000, *DEFAULT_THRESHOLDS[1:])
 
 
-def as_usual() -> None:
+def restore_thresholds() -> None:
     """For a process that goes on to serve, whose garbage may be large."""
-    gc.set_threshold(*USUAL)
+    gc.set_threshold(*DEFAULT_THRESHOLDS)

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
 from workspaces.middleware import Handler
-from workspaces.regions import middleware
+from workspaces.regions.middleware import HEADER
 
 
 def behind_proxies(get_response: Handler) -> Handler:
@@ -41,6 +41,6 @@ def _scheme(request: HttpRequest) -> str:
     """The site's own unless a proxy says otherwise, so that a silent one causes no endless redirect."""
     said = request.META.get("HTTP_X_FORWARDED_PROTO", "").partition(",")[0].strip().lower()
     # Another region's node may come by plain HTTP, on behalf of a client who did not.
-    if settings.PROXY_COUNT > 0 and said in ("http", "https") and middleware.HEADER not in request.headers:
+    if settings.PROXY_COUNT > 0 and said in ("http", "https") and HEADER not in request.headers:
         return said
     return "https" if settings.SECURE_SSL_REDIRECT else "http"

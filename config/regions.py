@@ -12,7 +12,6 @@ from config.ops.services.console import CannotRun
 # The one region that needs no database of its own: its content lies beside the control data.
 DEFAULT = "default"
 NAME = re.compile(r"[a-z][a-z0-9-]{0,19}")
-ANSWERS = {"allow": True, "forbid": False}
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,10 @@ def variable(name: str, setting: str) -> str:
     return f"TEAMLORE_REGION_{name.upper().replace('-', '_')}_{setting}"
 
 
+def database_variable(name: str) -> str:
+    return "DATABASE_URL" if name == DEFAULT else variable(name, "DATABASE_URL")
+
+
 def _read(name: str) -> Declared:
     if not NAME.fullmatch(name):
         raise CannotRun(
@@ -58,12 +61,10 @@ def _read(name: str) -> Declared:
         os.environ.get(variable(name, setting), "").strip()
         for setting in ("LABEL", "DATABASE_URL", "URL", "OUTSIDE_ENCODER")
     )
-    if outside and outside.lower() not in ANSWERS:
+    if outside.lower() not in ("", "allow", "forbid"):
         raise CannotRun(f"{variable(name, 'OUTSIDE_ENCODER')} is {outside!r}; give allow or forbid.")
     usual_label = "Default" if name == DEFAULT else name.upper()
-    region = Declared(
-        name, label or usual_label, database_url, url.rstrip("/"), ANSWERS.get(outside.lower(), True)
-    )
+    region = Declared(name, label or usual_label, database_url, url.rstrip("/"), outside.lower() != "forbid")
     _check(region)
     return region
 

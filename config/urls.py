@@ -1,14 +1,13 @@
 from django.urls import include, path
 
-from config.ops.monitoring import views as monitoring_views
-from config.ops.monitoring.views import metrics
+from config.ops.monitoring.views import healthz, metrics_view, readyz
 from workspaces.admin import site as operator_site
 from workspaces.auth.access import Rule, declared
 
 urlpatterns = [
-    path("healthz", monitoring_views.healthz),
-    path("readyz", monitoring_views.readyz),
-    path("metrics", metrics),
+    path("healthz", healthz),
+    path("readyz", readyz),
+    path("metrics", metrics_view),
     path("", include("workspaces.urls")),
     path("", include("workspaces.sso.urls")),
     path("", include("workspaces.oauth.urls")),

@@ -27,7 +27,7 @@ def warm_up() -> None:
         get_encoder(choice)
     # A collection writes to every object that it looks at, and so would copy their pages into each worker.
     gc.freeze()
-    gc_tuning.as_usual()
+    gc_tuning.restore_thresholds()
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.core import checks
 from django.core.mail import get_connection
-from django.db import DatabaseError, connections
+from django.db import DatabaseError
 from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.timesince import timesince
@@ -24,11 +24,12 @@ from config.home import Home
 from config.models import is_the_known_one
 from config.ops.backups import records, schedule, strays, tasks
 from config.ops.backups.backup import size
+from config.ops.backups.connections import folder_of
 from config.ops.backups.models import Pulse
 from config.ops.services import data_folder, prepare
 from config.ops.services.console import CannotRun, cause
 from config.ops.upgrades import databases, version_gate
-from config.regions import DEFAULT
+from config.regions import DEFAULT, database_variable
 from memories.embeddings import nli
 from memories.embeddings.base import EncoderAway
 from memories.embeddings.local import get_encoder
@@ -43,11 +44,11 @@ ABOUT = "SELECT current_setting('server_version'), pg_size_pretty(pg_database_si
 MIGRATE = "Start `teamlore serve` again, or run `teamlore migrate`."
 
 FETCH = "Run `teamlore fetch_model`."
-CRAMPED, FULL = 2**30, 200 * 2**20
+LOW_SPACE, FULL = 2**30, 200 * 2**20
 
 # Longer than the scheduler takes to send its first pulse.
 PATIENCE_SECONDS = 20
-SILENCE = timedelta(minutes=2)
+PULSE_LASTS = timedelta(minutes=2)
 SLOW = timedelta(minutes=15)
 PROBE = "probe "
 
@@ -118,11 +119,8 @@ def system_checks() -> Iterator[Finding]:
         yield fine("Django's checks, with those for deployment, find nothing to add.")
 
 
-# The databases: whether they answer, fit this version, and are backed up.
-
-
 def database(name: str) -> Finding:
-    connection = connections[databases.here()[name]]
+    connection = databases.connection(name)
     try:
         with version_gate.lifted(), connection.cursor() as cursor:
             state, pgvector = databases.read_state(cursor), databases.pgvector(cursor)
@@ -198,14 +196,12 @@ def _region(name: str) -> Iterator[Finding]:
 
 def _how_to_reach(name: str) -> str:
     if not databases.is_embedded(name):
-        return f"Check its server and {databases.variable(name)}."
+        return f"Check its server and {database_variable(name)}."
     home = Home.from_environment()
-    if not data_folder.is_listening(home.broker_socket) and not data_folder.is_listening(
-        home.database_socket
-    ):
+    if not any(map(data_folder.is_listening, (home.broker_socket, home.database_socket))):
         return f"Teamlore is not running on {home.path}. Start it, or set TEAMLORE_HOME to the server's."
-    folder = home if name == DEFAULT else home.region(name)
-    return f"See {folder.path / 'logs/postgres.log'}, and start Teamlore again if it does not come back."
+    log = folder_of(name).path / "logs/postgres.log"
+    return f"See {log}, and start Teamlore again if it does not come back."
 
 
 def _schedule() -> str:
@@ -213,9 +209,6 @@ def _schedule() -> str:
         return "None is scheduled on this node."
     where = ", ".join(map(str, dict.fromkeys(records.here().values())))
     return f"One goes to {where} every {settings.BACKUP_HOURS:g} hours."
-
-
-# What this node needs around it: models, room on its disks, and a mail server.
 
 
 def models() -> Iterator[Finding]:
@@ -254,7 +247,7 @@ def disks() -> Iterator[Finding]:
 def _room(folder: Path) -> Finding:
     free = shutil.disk_usage(folder).free
     text = f"{size(free)} are free for {folder}."
-    if free >= CRAMPED:
+    if free >= LOW_SPACE:
         return fine(text)
     return (problem if free < FULL else warning)(text, "Make room, or lower TEAMLORE_BACKUP_KEEP.")
 
@@ -307,7 +300,7 @@ def workers() -> Iterator[Finding]:
 
 
 def scheduler() -> Iterator[Finding]:
-    if _wait_for(Pulse.objects.filter(name="scheduler", at__gt=Now() - SILENCE).exists):
+    if _wait_for(Pulse.objects.filter(name="scheduler", at__gt=Now() - PULSE_LASTS).exists):
         yield fine("Its tasks arrive.")
     else:
         yield problem(
@@ -341,9 +334,6 @@ def _wait_for(condition: Callable[[], bool]) -> bool:
     return is_met
 
 
-# Runs the checks in order. One is skipped if another that it depends on found a problem.
-
-
 Check = Callable[[], Iterable[Finding]]
 
 
@@ -366,6 +356,7 @@ CHECKS: dict[str, tuple[Check, list[str]]] = {
 
 
 def examine() -> Iterator[tuple[str, Finding]]:
+    """Runs the checks in order. One is skipped if another that it depends on found a problem."""
     failed: set[str] = set()
     for name, (check, needs) in CHECKS.items():
         if lacking := next((need for need in needs if need in failed), None):

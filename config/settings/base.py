@@ -271,7 +271,7 @@ LOGGING = {
         "stderr": {
             "class": "logging.StreamHandler",
             "formatter": "chosen",
-            "filters": [logs.says_something_new],
+            "filters": [logs.is_not_duplicate],
             "level": log_settings.log_level(),
         }
     },

@@ -2,7 +2,6 @@ import contextlib
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
-from django.db import connections
 
 from config.ops.services.console import CannotRun
 from config.ops.upgrades import databases, version_gate
@@ -18,7 +17,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, region: str, **options: Any) -> None:
         if region == DEFAULT or region not in databases.here():
             raise CannotRun(f"This node has no region {region} with a database of its own.")
-        connection = connections[databases.here()[region]]
+        connection = databases.connection(region)
         with version_gate.lifted(), contextlib.closing(connection), connection.cursor() as cursor:
             if not databases.accept_empty(cursor):
                 raise CannotRun(f"{databases.subject(region)} is not empty, and is left as it is.")

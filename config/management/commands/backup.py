@@ -49,7 +49,7 @@ class Command(BaseCommand):
         missing = [f"It lacks {databases.title(name)}: {reason}" for name, reason in made.failed.items()]
         if stranded := databases.stranded(made.workspaces_by_region):
             missing.append(" ".join(stranded))
-        missing += _spared(files, made)
+        missing += _redirected(files, made)
         if missing:
             raise CannotRun("\n".join(f"THE BACKUP IS INCOMPLETE. {line}" for line in missing))
 
@@ -64,18 +64,14 @@ def _files(main: Path, apart: dict[str, Path], without: list[str]) -> dict[str, 
             raise CannotRun(f"This node has no region {name}; it has {', '.join(databases.here())}.")
     files = {name: apart.get(name, main) for name in databases.here() if name not in without}
     for path in files.values():
-        _check(path)
+        if not path.parent.is_dir():
+            raise CannotRun(f"The folder {path.parent} does not exist.")
+        if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or archive.manifest_of(path))):
+            raise CannotRun(f"{path} exists and is not a Teamlore backup; name another file.")
     return files
 
 
-def _check(path: Path) -> None:
-    if not path.parent.is_dir():
-        raise CannotRun(f"The folder {path.parent} does not exist.")
-    if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or archive.manifest_of(path))):
-        raise CannotRun(f"{path} exists and is not a Teamlore backup; name another file.")
-
-
-def _spared(asked: dict[str, Path], made: backup.Made) -> list[str]:
+def _redirected(asked: dict[str, Path], made: backup.Made) -> list[str]:
     others = {asked[name]: path for name, path in made.files.items() if path != asked[name]}
     return [
         f"It went to {path}, because {kept} holds a region that it lacks, and so is kept. "

@@ -9,7 +9,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from config.home import Home
 from config.ops.backups import archive, restore
 from config.ops.upgrades import databases
-from config.regions import DEFAULT
+from config.regions import DEFAULT, database_variable
 
 
 class Command(BaseCommand):
@@ -38,10 +38,8 @@ class Command(BaseCommand):
             plan = restore.plan(readers, without=without, regions_only=options["regions_only"])
             warnings = restore.restore(plan, reopen=options["reopen"])
         self.stdout.write(f"Restored the backup of {plan.newest.taken_at:%Y-%m-%d %H:%M:%S} UTC.")
-        for line in (
-            *warnings,
-            *(f"NOT RESTORED, as you asked: {databases.title(name)}." for name in without),
-        ):
+        warnings += [f"NOT RESTORED, as you asked: {databases.title(name)}." for name in without]
+        for line in warnings:
             self.stderr.write(line)
         if DEFAULT in plan.sources:
             self._tell_how_to_start(plan)
@@ -62,14 +60,10 @@ class Command(BaseCommand):
         chosen |= {name: os.environ.get(name) or value for name, value in former.items()}
         if regions := os.environ.get("TEAMLORE_REGIONS"):
             chosen["TEAMLORE_REGIONS"] = regions
-        command = " ".join(
-            [
-                *(shlex.quote(name) + "=" + shlex.quote(value) for name, value in chosen.items()),
-                "teamlore serve",
-            ]
-        )
+        assignments = [f"{shlex.quote(name)}={shlex.quote(value)}" for name, value in chosen.items()]
+        command = " ".join([*assignments, "teamlore serve"])
         # Only by name, since an address may hold a password.
-        if own := [databases.variable(name) for name in databases.here() if not databases.is_embedded(name)]:
+        if own := [database_variable(name) for name in databases.here() if not databases.is_embedded(name)]:
             self.stdout.write(f"Keep {' and '.join(own)} as now, or the server will not find this data.")
         self.stdout.write(f"Start it with your other settings, such as TEAMLORE_URL, and:\n  {command}")
         if not plan.secret_key:

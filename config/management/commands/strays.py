@@ -26,10 +26,14 @@ class Command(BaseCommand):
             raise CannotRun(f"This node has no region {region}; it has {', '.join(names)}.")
         if not erase:
             self._list([region] if region else names)
-        elif region:
-            self._erase(region, erase)
-        else:
+            return
+        if not region:
             raise CannotRun("--erase needs --region.")
+        try:
+            strays.erase(region, erase)
+        except Refusal as refusal:
+            raise CannotRun(str(refusal)) from refusal
+        self.stdout.write(f"It is erased from {databases.title(region)}.")
 
     def _list(self, names: list[str]) -> None:
         failures = []
@@ -42,10 +46,3 @@ class Command(BaseCommand):
                 self.stdout.write("\n".join(found) or f"The region {name} has no strays.")
         if failures:
             raise CannotRun("\n".join(failures))
-
-    def _erase(self, region: str, pk: UUID) -> None:
-        try:
-            strays.erase(region, pk)
-        except Refusal as refusal:
-            raise CannotRun(str(refusal)) from refusal
-        self.stdout.write(f"It is erased from {databases.title(region)}.")

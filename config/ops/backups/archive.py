@@ -1,4 +1,4 @@
-"""A backup's file: its manifest, and how it is written and read."""
+"""A backup's file: a ZIP, so that standard tools can open it and a missing end shows at once."""
 
 import contextlib
 import fcntl
@@ -43,19 +43,18 @@ PREFIX, SUFFIX = ".teamlore-backup-", ".partial"
 YOUNG_SECONDS = 60
 
 
-# What a backup says about itself. Every later version must go on reading each format.
-
-
-class Foreign(ValueError):
+class NotABackup(ValueError):
     pass
 
 
-class Newer(ValueError):
+class NewerFormat(ValueError):
     pass
 
 
 @dataclass(frozen=True)
 class Manifest:
+    """What a backup says about itself. Every later version must go on reading each format."""
+
     # The files of one backup share it.
     id: str
     installation: str
@@ -81,9 +80,9 @@ class Manifest:
         """Raises `ValueError`. Unknown fields are passed over, so that adding one needs no new version."""
         found = json.loads(text)
         if not isinstance(found, dict) or found.get("format") != FORMAT:
-            raise Foreign
+            raise NotABackup
         if _field(found, "version", int) > VERSION:
-            raise Newer
+            raise NewerFormat
         manifest = cls(
             **{name: _field(found, name, str) for name in ("id", "installation", "reason", "teamlore")},
             **{name: _mapping(found, name, str) for name in ("workspaces", "settings", "sha256")},
@@ -124,9 +123,6 @@ def _mapping(found: dict[str, Any], name: str, kind: type) -> Any:
     return {key: _field(mapping, key, kind) for key in mapping}
 
 
-# A backup's file: a ZIP, so that standard tools can open it and a missing end shows at once.
-
-
 class Writer:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
@@ -158,10 +154,10 @@ class Reader:
         self.path = path
         with self._explaining():
             if file.read(2) != b"PK":
-                raise Foreign
+                raise NotABackup
             self._archive = zipfile.ZipFile(file)
             if MANIFEST not in self._archive.namelist():
-                raise Foreign
+                raise NotABackup
             with self._archive.open(MANIFEST) as member:
                 self.manifest = Manifest.decode(member.read(LONGEST_MANIFEST))
 
@@ -182,9 +178,9 @@ class Reader:
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except Foreign:
+        except NotABackup:
             raise CannotRun(f"{self.path} is not a Teamlore backup.") from None
-        except Newer:
+        except NewerFormat:
             raise newer(self.path) from None
         except DAMAGE as error:
             raise self._damaged(cause(error)) from error

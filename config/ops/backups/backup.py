@@ -32,13 +32,8 @@ WRONG_KEY = (
 )
 
 
-def spare(files: Mapping[str, Path], moment: Moment, failed: Collection[str]) -> dict[str, Path]:
-    """The file that each database goes to after all."""
-    lacking = {*failed, *moment.workspaces.values()} - files.keys()
-    return {name: _place(path, moment.installation, lacking) for name, path in files.items()}
-
-
-def _place(path: Path, installation: str, lacking: set[str]) -> Path:
+def _destination(path: Path, installation: str, lacking: set[str]) -> Path:
+    """Another file, if this one holds a region that the new backup lacks."""
     found = archive.manifest_of(path)
     if found and found.installation != installation:
         # As when cron goes on after a lost data folder has been made anew.
@@ -73,10 +68,10 @@ class Made:
         ]
 
 
-def make(files: Mapping[str, Path], reason: str, *, for_the_sake_of: Collection[str] = ()) -> Made:
+def make(files: Mapping[str, Path], reason: str, *, needed: Collection[str] = ()) -> Made:
     """Writes each database to its file. A region that fails is left out, and the rest begun afresh.
 
-    Nothing is written once all of `for_the_sake_of` have failed. Without the control database, which
+    Nothing is written once all of `needed` have failed. Without the control database, which
     is then named in `failed`, nothing is either.
     """
     if not _has_the_right_key():
@@ -87,22 +82,21 @@ def make(files: Mapping[str, Path], reason: str, *, for_the_sake_of: Collection[
     while True:
         try:
             with pg_dump.held(list(left)) as moment:
-                placed = spare(left, moment, failed)
+                lacking = {*failed, *moment.workspaces.values()} - left.keys()
+                placed = {
+                    name: _destination(path, moment.installation, lacking) for name, path in left.items()
+                }
                 _write(placed, moment, reason)
                 return Made(moment.at, placed, failed, Counter(moment.workspaces.values()))
         except Failed as failure:
             failed[failure.database] = str(failure)
             left.pop(failure.database, None)
-            if failure.database == DEFAULT or not left or _are_all_in(for_the_sake_of, failed):
+            if failure.database == DEFAULT or not left or (needed and failed.keys() >= set(needed)):
                 return Made(timezone.now(), {}, failed, Counter())
 
 
 def size(count: int) -> str:
     return str(filesizeformat(count)).replace("\xa0", " ")
-
-
-def _are_all_in(names: Collection[str], failed: Collection[str]) -> bool:
-    return bool(names) and all(name in failed for name in names)
 
 
 def _write(files: dict[str, Path], moment: Moment, reason: str) -> None:

@@ -9,13 +9,12 @@ import psycopg
 from django.conf import settings
 from django.db import connections
 
-from config import regions
 from config.databases import database
 from config.home import Home
 from config.ops.services import data_folder, postgres, processes
 from config.ops.services.console import CannotRun, cause
 from config.ops.upgrades import databases
-from config.regions import DEFAULT
+from config.regions import DEFAULT, variable
 
 # Search looks for this name, since an index that it built meanwhile would wait for the backup.
 APPLICATION = "teamlore backup"
@@ -55,9 +54,7 @@ def _is_pooled(connection: Connection) -> bool:
 
 
 def _variable(name: str) -> str:
-    if name == regions.DEFAULT:
-        return "TEAMLORE_DIRECT_DATABASE_URL"
-    return regions.variable(name, "DIRECT_DATABASE_URL")
+    return "TEAMLORE_DIRECT_DATABASE_URL" if name == DEFAULT else variable(name, "DIRECT_DATABASE_URL")
 
 
 def folder_of(name: str) -> Home:
@@ -72,14 +69,13 @@ def has_embedded(name: str) -> bool:
 @contextlib.contextmanager
 def running_embedded(name: str) -> Iterator[None]:
     """The caller has claimed the data folder."""
-    with contextlib.ExitStack() as stack:
-        home = folder_of(name)
-        if name != DEFAULT:
-            Home.from_environment().subfolder("regions")
-            stack.enter_context(data_folder.data_folder(home))
-        stack.enter_context(data_folder.socket_folder(home))
-        stack.enter_context(postgres.running(home))
-        yield
+    home = Home.from_environment()
+    if name == DEFAULT:
+        with data_folder.socket_folder(home), postgres.running(home):
+            yield
+    else:
+        with postgres.running_for_region(home, name):
+            yield
 
 
 @contextlib.contextmanager

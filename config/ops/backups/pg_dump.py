@@ -1,4 +1,4 @@
-"""Dumping and loading databases."""
+"""Dumps databases, all as of one moment, and loads them."""
 
 import contextlib
 import os
@@ -16,7 +16,7 @@ import psycopg
 from django.utils import timezone
 
 from config.home import Home
-from config.ops.backups import connections as backups_connections
+from config.ops.backups import connections
 from config.ops.backups.archive import PIECE
 from config.ops.services import programs
 from config.ops.services.console import CannotRun, cause
@@ -108,7 +108,7 @@ def _started(program: str, *options: str, on: str = "") -> Iterator[Running]:
 @contextlib.contextmanager
 def _addressing(name: str) -> Iterator[dict[str, Any]]:
     """Any user can read a command line, so the address goes into a nameless file."""
-    parameters = backups_connections.parameters(name) if name else {}
+    parameters = connections.parameters(name) if name else {}
     environment = os.environ | {"LC_ALL": "C", "PGSERVICE": "teamlore"}
     if "password" in parameters:
         # That file's format could not hold every password.
@@ -140,7 +140,7 @@ class Failed(CannotRun):
 class Snapshot:
     id: str
     applied: list[str]
-    connection: backups_connections.Connection
+    connection: connections.Connection
 
 
 @dataclass(frozen=True)
@@ -166,25 +166,25 @@ def blaming(database: str) -> Iterator[None]:
 @contextlib.contextmanager
 def held(names: Sequence[str]) -> Iterator[Moment]:
     with contextlib.ExitStack() as stack:
-        connections = {}
+        opened = {}
         for name in [*(name for name in names if name != DEFAULT), DEFAULT]:
             with blaming(name):
-                connections[name] = stack.enter_context(contextlib.closing(backups_connections.connect(name)))
+                opened[name] = stack.enter_context(contextlib.closing(connections.connect(name)))
         for _ in range(ATTEMPTS):
-            if moment := _attempt(connections):
+            if moment := _attempt(opened):
                 yield moment
                 return
             time.sleep(0.05)
         raise Failed(DEFAULT, "Workspaces kept being made or moved while the backup began; try again.")
 
 
-def _attempt(connections: dict[str, backups_connections.Connection]) -> Moment | None:
-    control = connections[DEFAULT]
-    for name, connection in connections.items():
+def _attempt(opened: dict[str, connections.Connection]) -> Moment | None:
+    control = opened[DEFAULT]
+    for name, connection in opened.items():
         with blaming(name):
             connection.rollback()
     before, at = _layout(control), timezone.now()
-    snapshots = {name: _export(name, connection) for name, connection in connections.items()}
+    snapshots = {name: _export(name, connection) for name, connection in opened.items()}
     if _layout(control) != before:
         return None
     with blaming(DEFAULT):
@@ -193,14 +193,14 @@ def _attempt(connections: dict[str, backups_connections.Connection]) -> Moment |
     return Moment(at, snapshots, workspaces, str(origins[0][0]) if origins else "")
 
 
-def _layout(control: backups_connections.Connection) -> dict[str, set[tuple[Any, ...]]]:
+def _layout(control: connections.Connection) -> dict[str, set[tuple[Any, ...]]]:
     with blaming(DEFAULT):
         return {
             table: set(databases.rows(control.cursor(), table, wanted)) for table, wanted in LAYOUT.items()
         }
 
 
-def _export(name: str, connection: backups_connections.Connection) -> Snapshot:
+def _export(name: str, connection: connections.Connection) -> Snapshot:
     with blaming(name):
         connection.execute(BEGIN)
         [(snapshot,)] = connection.execute("SELECT pg_export_snapshot()").fetchall()

@@ -16,7 +16,7 @@ from django.utils import timezone
 from config import regions
 from config.ops.backups import archive
 from config.ops.backups.models import Backup, Origin
-from config.ops.upgrades import databases as upgrades_databases
+from config.ops.upgrades import databases
 from config.regions import DEFAULT
 
 FAILURES_KEPT = timedelta(days=30)
@@ -32,7 +32,7 @@ class Overdue:
     failure: str
 
 
-def databases() -> list[str]:
+def all_databases() -> list[str]:
     """Of the whole installation, the control database first."""
     return list(dict.fromkeys([DEFAULT, *settings.REGIONS]))
 
@@ -40,21 +40,21 @@ def databases() -> list[str]:
 def last_good() -> datetime | None:
     """The time since which every database has been backed up; None if one never was."""
     times = last_good_of_each()
-    return min(times.values()) if len(times) == len(databases()) else None
+    return min(times.values()) if len(times) == len(all_databases()) else None
 
 
 def last_good_of_each() -> dict[str, datetime]:
-    good = Backup.objects.filter(failure="", database__in=databases())
+    good = Backup.objects.filter(failure="", database__in=all_databases())
     return dict(good.values_list("database").annotate(Max("taken_at")))
 
 
 def older_than(hours: float) -> dict[str, datetime | None]:
     """The databases whose last backup is, with its time. One that has none is as old as the installation."""
     limit, times = timezone.now() - timedelta(hours=hours), last_good_of_each()
-    is_new = len(times) < len(databases()) and not Origin.objects.filter(created_at__lte=limit).exists()
+    is_new = len(times) < len(all_databases()) and not Origin.objects.filter(created_at__lte=limit).exists()
     return {
         name: times.get(name)
-        for name in databases()
+        for name in all_databases()
         if (times[name] <= limit if name in times else not is_new)
     }
 
@@ -67,7 +67,7 @@ def overdue() -> list[Overdue]:
 
 def failures() -> dict[str, Backup]:
     """For each database whose latest attempt failed, that attempt."""
-    attempts = Backup.objects.filter(database__in=databases())
+    attempts = Backup.objects.filter(database__in=all_databases())
     latest = attempts.order_by("database", "-taken_at").distinct("database")
     return {attempt.database: attempt for attempt in latest if attempt.failure}
 
@@ -88,9 +88,7 @@ def _storable(text: object) -> str:
 
 def here() -> dict[str, Path]:
     """Of this node's databases, those that have a folder."""
-    return {
-        name: folder for name in upgrades_databases.here() if (folder := settings.BACKUP_FOLDERS.get(name))
-    }
+    return {name: folder for name in databases.here() if (folder := settings.BACKUP_FOLDERS.get(name))}
 
 
 def variable(name: str) -> str:

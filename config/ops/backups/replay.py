@@ -1,4 +1,4 @@
-"""Keeps what was revoked or erased so after a restore."""
+"""A journal of what is revoked or erased, which is replayed after a restore."""
 
 import json
 import os
@@ -69,7 +69,7 @@ def begin_journal() -> None:
     file.touch(0o600)
     mark = {"kind": BEGUN, "inode": file.stat().st_ino, "is_alone": databases.is_embedded(DEFAULT)}
     if not marks or marks[-1] | mark != marks[-1]:
-        _add(file, [mark])
+        _add(file, mark)
 
 
 def find_journal(candidates: Iterable[Path], since: datetime) -> Journal:
@@ -85,10 +85,9 @@ def find_journal(candidates: Iterable[Path], since: datetime) -> Journal:
 def hand_over(journal: Journal) -> None:
     """So that a later restore of an older backup learns what is revoked here."""
     own = settings.REVOCATIONS_FILE
-    for file in journal.files[:1]:
-        with suppress(OSError):
-            if own and own.resolve() not in journal.files:
-                _add(file, [{"kind": CONTINUED, "file": str(own)}])
+    with suppress(OSError):
+        if journal.files and own and own.resolve() not in journal.files:
+            _add(journal.files[0], {"kind": CONTINUED, "file": str(own)})
 
 
 def _read(file: Path, seen: set[Path]) -> Journal:
@@ -130,11 +129,11 @@ def _entries(file: Path) -> list[Entry]:
     return entries
 
 
-def _add(file: Path, entries: list[Entry]) -> None:
+def _add(file: Path, entry: Entry) -> None:
     with file.open("a+b") as journal:
         is_mid_line = journal.tell() and os.pread(journal.fileno(), 1, journal.tell() - 1) != b"\n"
-        lines = [json.dumps({"at": timezone.now().isoformat(), **entry}) for entry in entries]
-        journal.write(("\n" * bool(is_mid_line) + "".join(f"{line}\n" for line in lines)).encode())
+        line = json.dumps({"at": timezone.now().isoformat(), **entry})
+        journal.write(("\n" * bool(is_mid_line) + f"{line}\n").encode())
 
 
 # After a restore, revokes and erases again. Where that is not all known, a workspace waits for an owner. The

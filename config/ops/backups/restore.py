@@ -16,7 +16,7 @@ from config.ops.backups.archive import SECRET_KEY, Manifest, Reader, member_for
 from config.ops.services import data_folder
 from config.ops.services.console import CannotRun, cause, say
 from config.ops.upgrades import databases
-from config.regions import DEFAULT
+from config.regions import DEFAULT, database_variable
 
 # Those that an extension brought along do not count.
 TABLES = """
@@ -90,7 +90,7 @@ def _check_regions(names: Collection[str], manifest: Manifest) -> None:
         )
     for name in sorted(set(names) - set(databases.here())):
         raise CannotRun(
-            f"This node has no database for the region {name}; set {databases.variable(name)}, or give "
+            f"This node has no database for the region {name}; set {database_variable(name)}, or give "
             f"--without {name} and restore it with --regions-only on a node that has."
         )
 
@@ -107,10 +107,9 @@ def _secret_key(control: Reader) -> str | None:
     return None
 
 
-# A database that is being restored into. It carries a mark until the whole restore is done.
-
-
 class Target:
+    """A database that is being restored into. It carries a mark until the whole restore is done."""
+
     def __init__(self, name: str, connection: connections.Connection) -> None:
         self.name = name
         self.connection = connection
@@ -129,7 +128,7 @@ class Target:
             remedy = (
                 "set TEAMLORE_HOME to a new folder"
                 if databases.is_embedded(self.name)
-                else f"set {databases.variable(self.name)} to a new database"
+                else f"set {database_variable(self.name)} to a new database"
             )
             raise CannotRun(f"{databases.subject(self.name)} is not empty, and is left as it is; {remedy}.")
 
@@ -137,7 +136,8 @@ class Target:
         """Clears away what an interrupted restore left."""
         with self.connection.transaction():
             databases.check_fitness(self.connection.cursor(), self.name)
-            self._drop(self._tables())
+            if tables := self._tables():
+                self.connection.execute(f"DROP TABLE {', '.join(tables)} CASCADE")
             self.connection.execute(f"CREATE TABLE {databases.RESTORING} ()")
 
     def analyse(self) -> None:
@@ -145,22 +145,10 @@ class Target:
         self.connection.execute(f"ANALYZE {', '.join(self._tables())}")
 
     def finish(self) -> None:
-        self._drop([databases.RESTORING])
-
-    def _drop(self, names: list[str]) -> None:
-        if names:
-            self.connection.execute(f"DROP TABLE {', '.join(names)} CASCADE")
+        self.connection.execute(f"DROP TABLE {databases.RESTORING} CASCADE")
 
     def _tables(self) -> list[str]:
         return [name for (name,) in self.connection.execute(TABLES)]
-
-
-@contextlib.contextmanager
-def opened(name: str) -> Iterator[Target]:
-    with contextlib.closing(connections.connect(name)) as connection:
-        target = Target(name, connection)
-        target.check_is_free()
-        yield target
 
 
 def restore(plan: Plan, *, reopen: bool = False) -> list[str]:
@@ -204,9 +192,13 @@ def _claimed(plan: Plan) -> Iterator[dict[str, Target]]:
             if databases.is_embedded(name) and any(map(databases.is_embedded, plan.sources)):
                 stack.enter_context(connections.running_embedded(name))
             if name in plan.sources:
-                claimed[name] = stack.enter_context(opened(name))
-            else:
-                _check_installation(plan)
+                connection = stack.enter_context(contextlib.closing(connections.connect(name)))
+                claimed[name] = Target(name, connection)
+                claimed[name].check_is_free()
+            elif {str(pk) for (pk,) in _from_control("backups_origin", "id")} != {plan.newest.installation}:
+                raise CannotRun(
+                    "This control database is not that of the backup's installation; restore it first."
+                )
         yield claimed
 
 
@@ -224,11 +216,6 @@ def _note_revocations(plan: Plan, reopen: bool) -> list[str]:
     replay.begin_journal()
     replay.hand_over(found)
     return [] if is_known else [CLOSED]
-
-
-def _check_installation(plan: Plan) -> None:
-    if {str(pk) for (pk,) in _from_control("backups_origin", "id")} != {plan.newest.installation}:
-        raise CannotRun("This control database is not that of the backup's installation; restore it first.")
 
 
 def _accept_if_empty(name: str) -> None:

@@ -21,25 +21,23 @@ from workspaces import mail
 from workspaces.models import User
 from workspaces.tenancy import pooling
 
+RETRY_AFTER = timedelta(minutes=15)
 MAIL_EVERY = timedelta(days=1)
 CACHE_KEY, CACHE_SECONDS = "backups:overdue", 60
 
 logger = logging.getLogger(__name__)
 
-RETRY_AFTER = timedelta(minutes=15)
-
-
-# Tells the operator that backups are overdue. The pages, the mail and `doctor` say the same.
-
 
 @dataclass(frozen=True)
 class Alert:
+    """That backups are overdue. The pages, the mail and `doctor` say the same."""
+
     text: str
     remedy: str
 
 
 def current() -> list[Alert]:
-    """Databases that are in the same plight share an alert."""
+    """Databases with the same problem share an alert."""
     alike: dict[tuple[str, str], list[str]] = {}
     for one in records.overdue():
         age = (
@@ -123,7 +121,7 @@ def _back_up(due_now: list[str]) -> None:
     """All that this node can goes along, so that the latest files always belong together."""
     files = records.new_files(records.here(), records.SCHEDULED)
     try:
-        made = backup.make(files, records.SCHEDULED, for_the_sake_of=due_now)
+        made = backup.make(files, records.SCHEDULED, needed=due_now)
     except CannotRun as refusal:
         records.record(timezone.now(), {}, dict.fromkeys(due_now, str(refusal)))
         logger.error("A scheduled backup failed: %s", refusal)

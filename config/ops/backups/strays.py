@@ -64,9 +64,8 @@ def find(region: str) -> list[Stray]:
 def compare(region: str, there: Any, control: Any) -> list[Stray]:
     """By hand and with any cursors, because just after a restore the tables may be older than the models."""
     owners = _owners(there)
-    for pk, source, target, stage in databases.rows(
-        control, "relocation_move", "workspace_id, source, target, stage"
-    ):
+    moves = databases.rows(control, "relocation_move", "workspace_id, source, target, stage")
+    for pk, source, target, stage in moves:
         if region in (source, target) and stage not in ENDED:
             owners.discard(pk)
     workspaces = databases.rows(control, "workspaces_workspace", "id, slug, region")

@@ -9,16 +9,12 @@ LEVELS = ("debug", "info", "warning", "error")
 
 
 def log_format() -> str:
-    return _chosen("TEAMLORE_LOG_FORMAT", FORMATS, "text" if _is_watched() else "json")
+    return _chosen("TEAMLORE_LOG_FORMAT", FORMATS, "text" if os.isatty(2) else "json")
 
 
 def log_level() -> str:
-    return _chosen("TEAMLORE_LOG_LEVEL", LEVELS, "warning" if _is_watched() else "info").upper()
-
-
-def _is_watched() -> bool:
     """A person at a terminal wants to read of problems only; a collector wants every request."""
-    return os.isatty(2)
+    return _chosen("TEAMLORE_LOG_LEVEL", LEVELS, "warning" if os.isatty(2) else "info").upper()
 
 
 def _chosen(variable: str, options: tuple[str, ...], usual: str) -> str:

@@ -18,8 +18,8 @@ from workspaces import log_context
 
 OURS = {"config", "workspaces", "billing", "memories"}
 # These build no message by hand at the levels that are logged, so one without arguments is a constant.
-PLAIN_SPOKEN = {"gunicorn", "celery", "kombu"}
-RETOLD = {
+TEMPLATES_ONLY = {"gunicorn", "celery", "kombu"}
+FIXED_MESSAGES = {
     "django.request": "A request failed.",
     "django.security.DisallowedHost": (
         "A request named a host that is in neither TEAMLORE_URL nor TEAMLORE_ALLOWED_HOSTS."
@@ -45,9 +45,9 @@ def is_ours(record: logging.LogRecord) -> bool:
 def message(record: logging.LogRecord) -> str:
     if is_ours(record):
         return record.getMessage()
-    if record.name in RETOLD:
-        return RETOLD[record.name]
-    is_template = record.args or record.name.partition(".")[0] in PLAIN_SPOKEN
+    if record.name in FIXED_MESSAGES:
+        return FIXED_MESSAGES[record.name]
+    is_template = record.args or record.name.partition(".")[0] in TEMPLATES_ONLY
     if isinstance(record.msg, str) and is_template:
         return _fill(record.msg, record.args or ()).strip()
     return WITHHELD
@@ -127,7 +127,7 @@ class Text(logging.Formatter):
 FORMATTERS = {"json": Json, "text": Text}
 
 
-def says_something_new(record: logging.LogRecord) -> bool:
+def is_not_duplicate(record: logging.LogRecord) -> bool:
     """Django reports each error status, which the request's own line has already given."""
     return record.name != "django.request" or bool(record.exc_info)
 
@@ -154,8 +154,8 @@ def configure(config: dict[str, Any]) -> None:
     # Python prints these four by itself, each with the values that it was given.
     logging.raiseExceptions = False
     warnings.showwarning = _log_warning
-    threading.excepthook = _log_stray
-    sys.unraisablehook = _log_stray
+    threading.excepthook = _log_uncaught
+    sys.unraisablehook = _log_uncaught
 
 
 def _log_warning(
@@ -165,8 +165,9 @@ def _log_warning(
     logger.warning("Python gave a %s.", category.__name__, extra={"details": details})
 
 
-def _log_stray(stray: Any) -> None:
-    if stray.exc_type is not SystemExit:
+def _log_uncaught(uncaught: Any) -> None:
+    if uncaught.exc_type is not SystemExit:
         logger.error(
-            "Nothing caught an error.", exc_info=(stray.exc_type, stray.exc_value, stray.exc_traceback)
+            "Nothing caught an error.",
+            exc_info=(uncaught.exc_type, uncaught.exc_value, uncaught.exc_traceback),
         )

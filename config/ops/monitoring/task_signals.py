@@ -20,7 +20,7 @@ HEADER = "teamlore_request_id"
 
 
 @signals.setup_logging.connect
-def log_as_the_web_server_does(**kwargs: Any) -> None:
+def configure_logging(**kwargs: Any) -> None:
     logs.configure(settings.LOGGING)
 
 
@@ -32,8 +32,10 @@ def pass_on_the_request_id(headers: dict[str, Any], **kwargs: Any) -> None:
 @signals.task_prerun.connect
 def begin(task: Any, **kwargs: Any) -> None:
     run = task.request
-    run.began, run.trail = time.perf_counter(), ExitStack()
-    run.trail.enter_context(log_context.following(log_context.LogContext(run.get(HEADER) or "", task.name)))
+    run.began, run.context_stack = time.perf_counter(), ExitStack()
+    run.context_stack.enter_context(
+        log_context.following(log_context.LogContext(run.get(HEADER) or "", task.name))
+    )
 
 
 @signals.task_failure.connect
@@ -45,7 +47,7 @@ def report_failure(exception: BaseException, **kwargs: Any) -> None:
 def finish(task: Any, state: str, **kwargs: Any) -> None:
     seconds = time.perf_counter() - task.request.began
     outcome = "done" if state == "SUCCESS" else "failed"
-    with task.request.trail:
+    with task.request.context_stack:
         metrics.TASKS.labels(task.name, outcome).inc()
         metrics.TASK_SECONDS.labels(task.name).observe(seconds)
         # The sweeps run all day, and mostly find nothing to do.

@@ -22,7 +22,7 @@ from redis import RedisError
 
 from config.ops.backups import records
 from config.ops.backups.models import Pulse
-from config.ops.monitoring import metrics as monitoring_metrics
+from config.ops.monitoring import metrics
 from memories.embeddings.local import get_encoder
 from memories.embeddings.settings import chosen_in
 from workspaces.auth.access import Rule, declare, public
@@ -67,21 +67,6 @@ def answers(alias: str) -> bool:
     return True
 
 
-# What is looked up at each scrape. A part that is silent is reported as down, and holds up no other.
-
-
-def families() -> Iterator[Metric]:
-    regions = here()
-    pool = ThreadPoolExecutor(len(regions) + 1)
-    upkeep = pool.submit(_ask, _upkeep)
-    backlogs = {region.name: pool.submit(_ask, _backlog, region) for region in regions}
-    pool.shutdown(wait=False)
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    yield from _of_the_broker()
-    yield from _of_the_control_database(_answer(upkeep, deadline))
-    yield from _of_the_regions({name: _answer(backlog, deadline) for name, backlog in backlogs.items()})
-
-
 def _ask(question: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return question(*arguments)
@@ -121,7 +106,7 @@ def _of_the_control_database(upkeep: tuple[dict[str, datetime], Pulse | None] | 
     if not upkeep:
         return
     backups, pulse = upkeep
-    times = {name: backups[name].timestamp() if name in backups else 0 for name in records.databases()}
+    times = {name: backups[name].timestamp() if name in backups else 0 for name in records.all_databases()}
     yield _gauge("last_backup_timestamp_seconds", "The last good backup; 0 for none.", "database", times)
     yield GaugeMetricFamily(
         "teamlore_last_pulse_timestamp_seconds",
@@ -148,10 +133,19 @@ def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> 
     return family
 
 
-class Everything(Collector):
+class Scrape(Collector):
     def collect(self) -> Iterator[Metric]:
-        yield from families()
-        yield from monitoring_metrics.families()
+        """A part that does not answer is reported as down, and holds up no other."""
+        regions = here()
+        pool = ThreadPoolExecutor(len(regions) + 1)
+        upkeep = pool.submit(_ask, _upkeep)
+        backlogs = {region.name: pool.submit(_ask, _backlog, region) for region in regions}
+        pool.shutdown(wait=False)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        yield from _of_the_broker()
+        yield from _of_the_control_database(_answer(upkeep, deadline))
+        yield from _of_the_regions({name: _answer(backlog, deadline) for name, backlog in backlogs.items()})
+        yield from metrics.families()
 
 
 @csrf_exempt
@@ -164,7 +158,7 @@ def _metrics(request: HttpRequest) -> HttpResponse:
     if not (constant_time_compare(token.strip(), settings.METRICS_TOKEN) and scheme.lower() == "bearer"):
         detail = "Send the metrics token as 'Authorization: Bearer TOKEN'."
         return JsonResponse({"detail": detail}, status=401, headers=Unauthenticated.headers)
-    return HttpResponse(generate_latest(Everything()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(generate_latest(Scrape()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-metrics = declare(_metrics, Rule.SIGNATURE)
+metrics_view = declare(_metrics, Rule.SIGNATURE)

@@ -13,15 +13,7 @@ from config.ops.services.console import CannotRun, warn
 
 # Whatever runs as this account can reach the database, so it must not be a shared one such as `nobody`.
 NAME = "teamlore"
-ADD_ACCOUNT = (
-    "useradd",
-    "--system",
-    "--user-group",
-    "--no-create-home",
-    "--shell",
-    "/usr/sbin/nologin",
-    NAME,
-)
+USERADD_OPTIONS = ("--system", "--user-group", "--no-create-home", "--shell", "/usr/sbin/nologin")
 
 
 @dataclass(frozen=True)
@@ -75,6 +67,7 @@ def _find_account() -> pwd.struct_passwd | None:
 def _add_account() -> pwd.struct_passwd | None:
     # A failure is no verdict: another Teamlore may have added it at the same moment.
     with contextlib.suppress(OSError, subprocess.CalledProcessError):
-        subprocess.run(ADD_ACCOUNT, env={"PATH": "/usr/sbin:/sbin:/usr/bin"}, capture_output=True, check=True)
+        command = ["useradd", *USERADD_OPTIONS, NAME]
+        subprocess.run(command, env={"PATH": "/usr/sbin:/sbin:/usr/bin"}, capture_output=True, check=True)
         warn(f"Added the system account {NAME}, since PostgreSQL will not run as root.")
     return _find_account()

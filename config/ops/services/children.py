@@ -18,9 +18,6 @@ CELERY = (sys.executable, "-W", "ignore:You're running the worker with superuser
 CELERY_ENVIRONMENT = {"CELERY_SKIP_CHECKS": "1"}
 
 
-# Teamlore's own processes: the web server, the worker and the scheduler.
-
-
 def web(home: Home, environment: Mapping[str, str], listener: socket.socket) -> Child:
     options = ["--config=python:config.ops.services.gunicorn_settings", f"--bind=fd://{listener.fileno()}"]
     return Child(

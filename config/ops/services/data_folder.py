@@ -13,7 +13,6 @@ from config.home import Home
 from config.ops.services import processes
 from config.ops.services.account import Account
 from config.ops.services.console import CannotRun
-from config.ops.services.processes import end_leftovers
 
 
 @contextlib.contextmanager
@@ -25,7 +24,7 @@ def data_folder(home: Home) -> Iterator[None]:
     if not lock:
         raise _already_running(home)
     with lock:
-        end_leftovers(home)
+        processes.end_leftovers(home)
         yield
 
 

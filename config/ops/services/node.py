@@ -83,7 +83,7 @@ def _in_url(host: str) -> str:
     return f"[{host.strip('[]')}]" if ":" in host else host
 
 
-def parse(text: str) -> list[str]:
+def parse_roles(text: str) -> list[str]:
     roles = [role.strip() for role in text.split(",")]
     if not set(roles) <= set(ALL):
         raise argparse.ArgumentTypeError("give web, worker or scheduler, or several with commas between")
@@ -93,7 +93,12 @@ def parse(text: str) -> list[str]:
 @contextmanager
 def node_folder() -> Iterator[Home]:
     """A node keeps only locks and a download's log, so it can do without a data folder."""
-    _check_what_is_shared()
+    if missing := [name for name in SHARED if not os.environ.get(name)]:
+        raise CannotRun(f"With --only, set {_listed(missing)}: every node must have the same.")
+    if not os.environ["CELERY_BROKER_URL"].startswith("redis"):
+        raise CannotRun(
+            "With --only, CELERY_BROKER_URL must name a Valkey or a Redis: the nodes count rates in it."
+        )
     if os.environ.get("TEAMLORE_HOME"):
         yield Home.from_environment()
     else:
@@ -101,16 +106,7 @@ def node_folder() -> Iterator[Home]:
             yield Home(Path(folder))
 
 
-def _check_what_is_shared() -> None:
-    if missing := [name for name in SHARED if not os.environ.get(name)]:
-        raise CannotRun(f"With --only, set {_listed(missing)}: every node must have the same.")
-    if not os.environ["CELERY_BROKER_URL"].startswith("redis"):
-        raise CannotRun(
-            "With --only, CELERY_BROKER_URL must name a Valkey or a Redis: the nodes count rates in it."
-        )
-
-
-def named(roles: Collection[str]) -> str:
+def describe_roles(roles: Collection[str]) -> str:
     return _listed([role for role in ALL if role in roles])
 
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from config import regions
 from config.home import DATABASE_NAME, DATABASE_PORT, DATABASE_USER, Home
 from config.ops.services import data_folder, programs
 from config.ops.services.account import Account
@@ -52,17 +51,13 @@ def standalone(home: Home, *, durable: bool = True) -> Iterator[str]:
 
 
 @contextlib.contextmanager
-def running_for_regions(home: Home) -> Iterator[list[Child]]:
-    """A server of its own for each embedded region."""
-    with contextlib.ExitStack() as stack:
-        servers = []
-        for name in (region.name for region in regions.declared() if region.is_embedded):
-            home.subfolder("regions")
-            stack.enter_context(data_folder.data_folder(home.region(name)))
-            stack.enter_context(data_folder.socket_folder(home.region(name)))
-            servers.append(stack.enter_context(running(home.region(name))))
-            servers[-1].title = f"PostgreSQL of the region {name}"
-        yield servers
+def running_for_region(home: Home, name: str) -> Iterator[Child]:
+    """Each embedded region has a server of its own."""
+    home.subfolder("regions")
+    folder = home.region(name)
+    with data_folder.data_folder(folder), data_folder.socket_folder(folder), running(folder) as server:
+        server.title = f"PostgreSQL of the region {name}"
+        yield server
 
 
 @contextlib.contextmanager

@@ -19,9 +19,12 @@ ACCEPT_KEY = "TEAMLORE_ACCEPT_NEW_KEY"
 def prepare() -> dict[str, Any]:
     load_settings()
     check_broker()
-    _check_settings()
+    for problem in checks.run_checks():
+        if problem.is_serious() and not problem.is_silenced():
+            raise CannotRun(f"{problem.msg} {problem.hint or ''}".strip())
 
     # These need the app registry.
+    from config.models import accept, is_the_known_one
     from config.ops.upgrades.migrate import upgrade
     from memories.embeddings import nli
     from memories.embeddings.download import has_encoder
@@ -30,11 +33,19 @@ def prepare() -> dict[str, Any]:
     from workspaces.actions.workspaces import first_owner_link
 
     upgrade()
-    return {
+    prepared = {
         "first_owner_link": first_owner_link(),
         "has_models": all(map(has_encoder, needed())) and nli.is_fetched(),
         "encoder": next((str(choice.folder / GRAPH) for choice in needed()), None),
     }
+    if os.environ.get(ACCEPT_KEY) == "true":
+        accept()
+    if not is_the_known_one():
+        raise CannotRun(
+            "This database was set up with another secret key; set TEAMLORE_SECRET_KEY to that one, "
+            f"or start once with {ACCEPT_KEY}=true if you mean to change it."
+        )
+    return prepared
 
 
 def load_settings() -> None:
@@ -44,18 +55,11 @@ def load_settings() -> None:
         raise CannotRun(f"A setting in the environment cannot be read ({cause(error)}).") from error
     for alias, engine in engines.items():
         if "postgresql" not in engine:
-            region = alias.removeprefix("region-")
-            variable = "DATABASE_URL" if alias == "default" else regions.variable(region, "DATABASE_URL")
+            variable = regions.database_variable(alias.removeprefix("region-"))
             raise CannotRun(
                 f"{variable} must name a PostgreSQL database: postgresql://USER:PASSWORD@HOST/NAME."
             )
     django.setup()
-
-
-def _check_settings() -> None:
-    for problem in checks.run_checks():
-        if problem.is_serious() and not problem.is_silenced():
-            raise CannotRun(f"{problem.msg} {problem.hint or ''}".strip())
 
 
 def check_broker() -> None:
@@ -69,20 +73,5 @@ def check_broker() -> None:
         raise CannotRun(f"The broker cannot be reached ({cause(error)}); {remedy}.") from error
 
 
-def join() -> dict[str, Any]:
-    prepared = prepare()
-
-    from config import models as config_models  # It needs the app registry.
-
-    if os.environ.get(ACCEPT_KEY) == "true":
-        config_models.accept()
-    if not config_models.is_the_known_one():
-        raise CannotRun(
-            "This database was set up with another secret key; set TEAMLORE_SECRET_KEY to that one, "
-            f"or start once with {ACCEPT_KEY}=true if you mean to change it."
-        )
-    return prepared
-
-
 if __name__ == "__main__":
-    processes.answer(join)
+    processes.answer(prepare)

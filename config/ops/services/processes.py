@@ -125,8 +125,7 @@ class Child:
         with seize(self._lock) as lock:
             if self.before_start:
                 self.before_start()
-            log = self._open_log() if self.logs_to_file else None
-            try:
+            with self._open_log() if self.logs_to_file else contextlib.nullcontext() as log:
                 self._process = subprocess.Popen(
                     self.command,
                     env=self.environment,
@@ -142,9 +141,6 @@ class Child:
                     preexec_fn=_tie_to_parent(self.orphan_signal),
                     **self._credentials(),
                 )
-            finally:
-                if log:
-                    log.close()
 
     def exit_code(self) -> int | None:
         return self._process.poll() if self._process else None
@@ -222,17 +218,14 @@ class Restarter:
     def tend(self) -> None:
         try:
             if self._due_at is not None:
-                self._start_if_due(self._due_at)
+                if time.monotonic() >= self._due_at:
+                    self._started_at, self._due_at = time.monotonic(), None
+                    self._child.start()
             elif (code := self._child.exit_code()) is not None:
                 self._child.stop()
-                self._schedule(_ending(code))
+                self._schedule(f"was ended by signal {-code}" if code < 0 else f"ended with status {code}")
         except (CannotRun, OSError) as error:
             self._schedule(f"could not start ({cause(error)})")
-
-    def _start_if_due(self, due_at: float) -> None:
-        if time.monotonic() >= due_at:
-            self._started_at, self._due_at = time.monotonic(), None
-            self._child.start()
 
     def _schedule(self, what_happened: str) -> None:
         if time.monotonic() - self._started_at > STEADY_SECONDS:
@@ -254,10 +247,6 @@ def _hint(child: Child) -> str:
 def _report(text: str) -> None:
     record = logging.LogRecord(__name__, logging.WARNING, __file__, 0, text, None, None)
     say(logs.Json().format(record) if log_settings.log_format() == "json" else text)
-
-
-def _ending(code: int) -> str:
-    return f"was ended by signal {-code}" if code < 0 else f"ended with status {code}"
 
 
 # One-off work that runs in a child, so that its imports do not stay in the supervisor's memory.

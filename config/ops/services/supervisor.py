@@ -11,9 +11,9 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 
+from config import regions
 from config.home import Home, cache_folder
-from config.ops.services import children as services_children
-from config.ops.services import data_folder, last_run_settings, node, postgres
+from config.ops.services import children, data_folder, last_run_settings, node, postgres
 from config.ops.services.console import say
 from config.ops.services.model_fetch import ModelFetch
 from config.ops.services.processes import Child, Restarter, run
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", default=8000, type=_port, help="default: %(default)s; 0 takes a free one")
     parser.add_argument(
         "--only",
-        type=node.parse,
+        type=node.parse_roles,
         action="extend",
         default=[],
         metavar="ROLE[,ROLE]",
@@ -57,7 +57,7 @@ def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> lis
     environment = _environment(home, host, listener) | {METRICS_FOLDER: _metrics_folder(stack)}
     url = environment["TEAMLORE_URL"]
 
-    manner = f"as {node.named(only)}" if only else f"with its data in {home.path}"
+    manner = f"as {node.describe_roles(only)}" if only else f"with its data in {home.path}"
     say(f"Starting Teamlore {manner}")
     last_run_settings.warn_of_dropped_databases(home)
     servers = _start_embedded_servers(home, stack)
@@ -77,12 +77,13 @@ def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> lis
 
 
 def _start_embedded_servers(home: Home, stack: ExitStack) -> list[Child]:
-    servers = {"DATABASE_URL": postgres.running, "CELERY_BROKER_URL": services_children.valkey}
+    servers = {"DATABASE_URL": postgres.running, "CELERY_BROKER_URL": children.valkey}
     needed = [running for variable, running in servers.items() if not os.environ.get(variable)]
     if needed:
         stack.enter_context(data_folder.socket_folder(home))
-    children = [stack.enter_context(running(home)) for running in needed]
-    return [*children, *stack.enter_context(postgres.running_for_regions(home))]
+    started = [stack.enter_context(running(home)) for running in needed]
+    embedded = [region.name for region in regions.declared() if region.is_embedded]
+    return [*started, *(stack.enter_context(postgres.running_for_region(home, name)) for name in embedded)]
 
 
 def _start_application(
@@ -92,7 +93,7 @@ def _start_application(
     wanted: Collection[str],
     stack: ExitStack,
 ) -> list[Child]:
-    makers = {node.WORKER: services_children.worker, node.SCHEDULER: services_children.scheduler}
+    makers = {node.WORKER: children.worker, node.SCHEDULER: children.scheduler}
     background = [make(home, environment) for role, make in makers.items() if role in wanted]
     for child in background:
         stack.callback(child.stop)
@@ -104,10 +105,10 @@ def _start_application(
 
 
 def _start_web(home: Home, environment: dict[str, str], listener: socket.socket, stack: ExitStack) -> Child:
-    web = services_children.web(home, environment, listener)
+    web = children.web(home, environment, listener)
     stack.callback(web.stop)
     web.start()
-    web.wait_until(lambda: services_children.answers(listener))
+    web.wait_until(lambda: children.answers(listener))
     return web
 
 

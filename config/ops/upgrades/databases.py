@@ -10,11 +10,11 @@ from typing import Any
 import psycopg
 from django.conf import settings
 from django.db import DatabaseError, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.loader import MigrationLoader
 
-from config import regions as config_regions
 from config.ops.services.console import CannotRun, cause
-from config.regions import DEFAULT
+from config.regions import DEFAULT, database_variable, declared
 from workspaces.tenancy import regions
 
 # A table that is only there while a restore is unfinished.
@@ -33,14 +33,14 @@ def here() -> dict[str, str]:
     return {DEFAULT: "default"} | {one.name: one.database for one in regions.here() if one.name != DEFAULT}
 
 
+def connection(name: str) -> BaseDatabaseWrapper:
+    return connections[here()[name]]
+
+
 def is_embedded(name: str) -> bool:
     if name == DEFAULT:
         return not os.environ.get("DATABASE_URL")
-    return any(one.name == name and one.is_embedded for one in config_regions.declared())
-
-
-def variable(name: str) -> str:
-    return "DATABASE_URL" if name == DEFAULT else config_regions.variable(name, "DATABASE_URL")
+    return any(one.name == name and one.is_embedded for one in declared())
 
 
 def title(name: str) -> str:
@@ -148,7 +148,13 @@ def check_fitness(cursor: Any, name: str) -> None:
     if (encoding := cursor.fetchone()[0]) != "UTF8":
         raise CannotRun(f"{subject(name)} is in {encoding}; create it again with ENCODING 'UTF8'.")
     if not pgvector(cursor):
-        _add_pgvector(cursor, name)
+        try:
+            cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
+        except (DatabaseError, psycopg.Error) as error:
+            raise CannotRun(
+                f"{subject(name)} has no pgvector ({cause(error)}); install pgvector on its server "
+                "and run `CREATE EXTENSION vector` in it as a superuser."
+            ) from error
     check_pgvector(pgvector(cursor), name)
 
 
@@ -165,16 +171,6 @@ def check_pgvector(version: str, name: str) -> None:
         )
 
 
-def _add_pgvector(cursor: Any, name: str) -> None:
-    try:
-        cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
-    except (DatabaseError, psycopg.Error) as error:
-        raise CannotRun(
-            f"{subject(name)} has no pgvector ({cause(error)}); install pgvector on its server "
-            "and run `CREATE EXTENSION vector` in it as a superuser."
-        ) from error
-
-
 # A region whose database is empty although workspaces live there has lost its content. Migrating it would
 # hide the loss, bar the restore, and let pruning take the good backups.
 
@@ -182,13 +178,13 @@ def _add_pgvector(cursor: Any, name: str) -> None:
 def check_not_emptied(name: str, state: State) -> None:
     if name == DEFAULT or state.applied:
         return
-    with connections[here()[name]].cursor() as cursor:
+    with connection(name).cursor() as cursor:
         if exists(cursor, ACCEPTED):
             return
     with connections["default"].cursor() as cursor:
         if (name,) not in rows(cursor, "workspaces_workspace", "DISTINCT region"):
             return
-    setting = "TEAMLORE_HOME" if is_embedded(name) else variable(name)
+    setting = "TEAMLORE_HOME" if is_embedded(name) else database_variable(name)
     raise CannotRun(
         f"{subject(name)} is empty, but workspaces live there; check {setting}, "
         "or run `teamlore restore FILE --regions-only`, "
@@ -202,7 +198,3 @@ def accept_empty(cursor: Any) -> bool:
     if is_empty := not (state.applied or state.is_half_restored):
         cursor.execute(f"CREATE TABLE IF NOT EXISTS {ACCEPTED} ()")
     return is_empty
-
-
-def forget_accepted(cursor: Any) -> None:
-    cursor.execute(f"DROP TABLE IF EXISTS {ACCEPTED}")

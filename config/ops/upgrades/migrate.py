@@ -2,7 +2,6 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable
 
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connections
@@ -12,7 +11,7 @@ from config.ops.backups.connections import unless_serving
 from config.ops.backups.models import Origin
 from config.ops.services.console import CannotRun, cause, say, warn
 from config.ops.upgrades import databases, pre_upgrade_backup, version_gate
-from config.regions import DEFAULT
+from config.regions import DEFAULT, database_variable
 from workspaces.models import Workspace
 from workspaces.tenancy import pooling
 
@@ -22,7 +21,7 @@ def upgrade() -> None:
     with version_gate.lifted():
         _reach(DEFAULT)
         with pooling.alone(connections["default"], databases.LOCK):
-            _migrate(_survey(warn))
+            _migrate(_survey(warns=True))
             Origin.objects.get_or_create()
             replay.begin_journal()
             replay.carry_out()
@@ -44,9 +43,9 @@ def catch_up() -> None:
     with version_gate.lifted(), contextlib.ExitStack() as stack:
         # Connections that were let through the gate must not stay open.
         stack.callback(_close_regions)
-        if any(state.pending for state in _survey(_ignore).values()):
+        if any(state.pending for state in _survey(warns=False).values()):
             with pooling.alone(connections["default"], databases.LOCK):
-                _migrate(_survey(_ignore))
+                _migrate(_survey(warns=False))
 
 
 def refuse_other_versions(*, may_be_behind: bool = False) -> None:
@@ -67,7 +66,8 @@ def refuse_other_versions(*, may_be_behind: bool = False) -> None:
                 )
 
 
-def _survey(report: Callable[[str], None]) -> dict[str, databases.State]:
+def _survey(*, warns: bool) -> dict[str, databases.State]:
+    """Only the start warns of a region that is left out."""
     states = {}
     for name in databases.here():
         try:
@@ -78,7 +78,8 @@ def _survey(report: Callable[[str], None]) -> dict[str, databases.State]:
         except CannotRun as refusal:
             if name == DEFAULT:
                 raise
-            report(f"{refusal} Its workspaces are answered with 503 until then.")
+            if warns:
+                warn(f"{refusal} Its workspaces are answered with 503 until then.")
             continue
         if newer := state.refusal(name):
             raise newer
@@ -87,23 +88,23 @@ def _survey(report: Callable[[str], None]) -> dict[str, databases.State]:
 
 
 def _migrate(states: dict[str, databases.State]) -> None:
-    aliases = databases.here()
     for name in states:
-        with connections[aliases[name]].cursor() as cursor:
+        with databases.connection(name).cursor() as cursor:
             databases.check_fitness(cursor, name)
-    backup = pre_upgrade_backup.secure(states)
+    backup = pre_upgrade_backup.ensure(states)
     for name in (name for name, state in states.items() if state.pending):
         warn(f"Migrating {databases.title(name)} ...")
+        alias = databases.here()[name]
         try:
-            call_command("migrate", database=aliases[name], interactive=False, verbosity=0, skip_checks=True)
+            call_command("migrate", database=alias, interactive=False, verbosity=0, skip_checks=True)
         except DatabaseError as error:
             or_else = ", or restore the backup named above with the former version" if backup else ""
             raise CannotRun(
                 f"{databases.subject(name)} could not be migrated ({cause(error)}); "
                 f"start again to go on{or_else}."
             ) from error
-        with connections[aliases[name]].cursor() as cursor:
-            databases.forget_accepted(cursor)
+        with databases.connection(name).cursor() as cursor:
+            cursor.execute(f"DROP TABLE IF EXISTS {databases.ACCEPTED}")
     pre_upgrade_backup.forget()
     if backup:
         backup.record()
@@ -111,16 +112,14 @@ def _migrate(states: dict[str, databases.State]) -> None:
 
 def _reach(name: str) -> None:
     try:
-        connections[databases.here()[name]].ensure_connection()
+        databases.connection(name).ensure_connection()
     except DatabaseError as error:
-        remedy = (
-            "start Teamlore again" if databases.is_embedded(name) else f"check {databases.variable(name)}"
-        )
+        remedy = "start Teamlore again" if databases.is_embedded(name) else f"check {database_variable(name)}"
         raise CannotRun(f"{databases.subject(name)} cannot be reached ({cause(error)}); {remedy}.") from error
 
 
 def _state(name: str) -> databases.State:
-    with connections[databases.here()[name]].cursor() as cursor:
+    with databases.connection(name).cursor() as cursor:
         return databases.read_state(cursor)
 
 
@@ -128,7 +127,3 @@ def _close_regions() -> None:
     for name, alias in databases.here().items():
         if name != DEFAULT:
             connections[alias].close()
-
-
-def _ignore(text: str) -> None:
-    """The start has said it."""

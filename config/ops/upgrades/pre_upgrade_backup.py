@@ -19,7 +19,7 @@ from config.ops.upgrades import databases
 NOTE = "unfinished-upgrade.json"
 
 
-def secure(states: dict[str, databases.State]) -> backup.Made | None:
+def ensure(states: dict[str, databases.State]) -> backup.Made | None:
     """A server of the operator's own has the operator's own backups."""
     ours = [name for name, state in states.items() if state.applied and databases.is_embedded(name)]
     changing = [name for name in ours if states[name].pending]
