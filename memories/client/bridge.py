@@ -75,7 +75,7 @@ class Bridge:
 
     def _learn(self, server: Server, message: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
         try:
-            outbox.check_turn(fields, server)
+            outbox.check_order(fields, server)
             reply = self._exchange(server, message)
             if "teamlore/retryAfter" in _part(_part(reply, "result"), "_meta"):
                 raise Unreachable("The workspace takes no writes just now.")

@@ -137,8 +137,8 @@ def _agent(client: str, reach: Reach, last_events: dict[str, str] | None) -> Fin
 
 
 def _kept() -> Iterator[Finding]:
-    trays = {outbox.WAITING: "Waiting to be sent", outbox.REFUSED: "Refused (mend or delete them)"}
-    for tray, state in trays.items():
-        if count := len(outbox.letters(tray)):
-            where = f"{state}: {count} in {home.folder() / tray}."
+    folders = {outbox.WAITING: "Waiting to be sent", outbox.REFUSED: "Refused (mend or delete them)"}
+    for folder, state in folders.items():
+        if count := len(outbox.files_in(folder)):
+            where = f"{state}: {count} in {home.folder() / folder}."
             yield Finding("lessons", WARNING, f"{where} `lore learn --retry` sends them.")

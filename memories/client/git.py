@@ -80,12 +80,10 @@ class Git:
 
     def main_tip(self, remote: str = "") -> str:
         """As last fetched from the remote, or without one the local branch's."""
-        refs = [
-            f"refs/{f'remotes/{remote}' if remote else 'heads'}/{name}" for name in ("HEAD", *MAIN_BRANCHES)
-        ]
-        tips = dict(
-            map(str.split, self.ask("for-each-ref", "--format=%(refname) %(objectname)", *refs).splitlines())
-        )
+        prefix = f"refs/remotes/{remote}" if remote else "refs/heads"
+        refs = [f"{prefix}/{name}" for name in ("HEAD", *MAIN_BRANCHES)]
+        listed = self.ask("for-each-ref", "--format=%(refname) %(objectname)", *refs)
+        tips = dict(map(str.split, listed.splitlines()))
         return next((tips[ref] for ref in refs if ref in tips), "")
 
     def beginning(self, tip: str) -> tuple[list[str], int | None]:
@@ -141,14 +139,16 @@ class Git:
             tips = re.findall(r"(\w+)\trefs/heads/(\S+)", output.read().decode(errors="replace"))
         return {branch: commit for commit, branch in tips}
 
-    def files(self, commit: str) -> dict[str, str]:
-        """From paths to blobs. A submodule is a folder, with its commit for a blob."""
-        files = {}
+    def tree(self, commit: str) -> Iterator[tuple[str, str, str]]:
+        """The path, mode and blob of each file."""
         for line in self.run("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")[:-1]:
             about, _, path = line.partition("\t")
             mode, _, blob = about.split()
-            files[path + "/" * (mode == SUBMODULE)] = blob
-        return files
+            yield path, mode, blob
+
+    def files(self, commit: str) -> dict[str, str]:
+        """From paths to blobs. A submodule is a folder, with its commit for a blob."""
+        return {path + "/" * (mode == SUBMODULE): blob for path, mode, blob in self.tree(commit)}
 
     def contents(self, blobs: Iterable[str], largest: int) -> Iterator[tuple[str, bytes]]:
         """Of those that this clone has and that are small enough, one at a time."""

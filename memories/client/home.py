@@ -1,4 +1,4 @@
-"""What `lore` keeps on this machine, and how its processes take turns on it."""
+"""What `lore` keeps on this machine, and the lock that its processes share."""
 
 from __future__ import annotations
 
@@ -63,12 +63,12 @@ def replace(file: Path, content: bytes, mode: int) -> None:
         raise Failure(f"{file} cannot be written: {error.strerror}.") from None
 
 
-# Taking turns among processes and threads. The system frees a lock however its holder ends.
-
-
 @contextmanager
-def turn(file: Path) -> Iterator[bool]:
-    """False while another has it. Where there can be no lock, as on some network disks, all go ahead."""
+def lock(file: Path) -> Iterator[bool]:
+    """False while another has it. Where there can be no lock, as on some network disks, all go ahead.
+
+    It also holds between threads, and the system frees it however its holder ends.
+    """
     with ExitStack() as stack:
         is_ours = True
         with suppress(OSError):

@@ -33,11 +33,8 @@ def describe(checkout: Checkout, patience: float | None = None) -> dict[str, Any
         return recalled(checkout)
     commits = git.ask("rev-list", f"--max-count={COMMITS_SENT}", tip).split() if tip else []
     # Finding the first commit reads the whole history, so it is kept while that history goes on.
-    if (
-        known.get("roots")
-        and known.get("tip")
-        and (known["tip"] == tip or git.is_ancestor(known["tip"], tip))
-    ):
+    earlier = known.get("tip")
+    if known.get("roots") and earlier and (earlier == tip or git.is_ancestor(earlier, tip)):
         roots, begun_at = known["roots"], known.get("begun_at")
     else:
         roots, begun_at = ([], None) if git.is_shallow or not tip else git.beginning(tip)

@@ -154,12 +154,8 @@ def _upload(server: Server, packed: bytes, **query: str) -> Job:
 def _wait(server: Server, job: Job) -> Job:
     while job["busy"]:
         if sys.stderr.isatty():
-            print(
-                f"\r{job['state'].capitalize()}: {job['progress']:4.0%}  ",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
+            progress = f"{job['state'].capitalize()}: {job['progress']:4.0%}"
+            print(f"\r{progress}  ", end="", file=sys.stderr, flush=True)
         time.sleep(1)
         job = server.get(f"imports/{job['id']}")
         if sys.stderr.isatty() and not job["busy"]:

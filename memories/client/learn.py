@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     try:
         server = Server.configured(checkout, BRIEFLY).calling_from(checkout)
         notices = outbox.report(outbox.deliver(server))
-        outbox.check_turn(fields, server)
+        outbox.check_order(fields, server)
         answer = outbox.post(fields, server)
     except Unreachable as failure:
         return {"outcome": "kept", "file": str(outbox.keep(fields, server)), "notices": [str(failure)]}

@@ -97,14 +97,14 @@ def matching(sought: Login | None) -> list[Login]:
 
 def current(checkout: Checkout) -> Login:
     variable, key = from_variable(), os.environ.get("LORE_KEY", "").strip()
-    planter = _planter(key, checkout) if variable and key else None
-    if variable and re.fullmatch(r"[!-~]+", key) and not planter:
+    suspect = _file_setting_url(key, checkout) if variable and key else None
+    if variable and re.fullmatch(r"[!-~]+", key) and not suspect:
         return Login(variable.url, key)
     sought = wanted(checkout)
     if found := matching(sought):
         return found[0]
-    if planter:
-        raise LoggedOut(f"{planter} sets LORE_URL, so LORE_KEY is not sent there. Run `lore login`.")
+    if suspect:
+        raise LoggedOut(f"{suspect} sets LORE_URL, so LORE_KEY is not sent there. Run `lore login`.")
     if variable:
         raise LoggedOut("Set LORE_KEY to a read-write key from Teamlore's Connect page, or run `lore login`.")
     if sought:
@@ -112,7 +112,7 @@ def current(checkout: Checkout) -> Login:
     raise LoggedOut("You are not logged in. Run `lore login ADDRESS`. Set LORE_URL and LORE_KEY in CI.")
 
 
-def _planter(key: str, checkout: Checkout) -> Path | None:
+def _file_setting_url(key: str, checkout: Checkout) -> Path | None:
     """A file that sets LORE_URL for an agent, and so could draw the key of the person's shell to itself."""
     for file in (folder / name for folder in checkout.down_to_here() for name in SETTING_VARIABLES):
         text = ESCAPED.sub(lambda code: chr(int(code[1], 16)), read_text(file))

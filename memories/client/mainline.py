@@ -117,13 +117,13 @@ def _is_gone(git: Git, branch: str) -> bool:
     return not _tip(git, branch) if tips is None else branch not in tips
 
 
-# Follows renames commit by commit: a file renamed and then rewritten looks deleted from end to end.
+def renames(git: Git, base: str, commit: str, files: dict[str, str]) -> dict[str, str]:
+    """From each path that is gone to the one in `files` that it has become.
 
-
-def between(git: Git, base: str, commit: str, files: dict[str, str]) -> dict[str, str]:
-    """From each path that is gone to the one in `files` that it has become."""
+    It goes commit by commit: a file renamed and then rewritten looks deleted from end to end.
+    """
     commits = git.run("rev-list", "--reverse", "--topo-order", "--no-merges", commit, f"^{base}")
-    return follow(_renames(git, "--stdin", given=commits), _renames(git, base, commit), files)
+    return follow(_detect(git, "--stdin", given=commits), _detect(git, base, commit), files)
 
 
 def follow(steps: Pairs, end_to_end: Pairs, files: dict[str, str]) -> dict[str, str]:
@@ -134,7 +134,7 @@ def follow(steps: Pairs, end_to_end: Pairs, files: dict[str, str]) -> dict[str, 
     return {old: new for old, new in [*end_to_end, *followed.items()] if old not in files and new in files}
 
 
-def _renames(git: Git, *arguments: str, given: str = "") -> Pairs:
+def _detect(git: Git, *arguments: str, given: str = "") -> Pairs:
     found = RENAME.findall(git.run("diff-tree", *DETECTION, *arguments, given=given))
     # Git pairs any empty file with any other.
     empty = git.run("hash-object", "--stdin").strip()

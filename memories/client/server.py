@@ -36,10 +36,8 @@ REFUSALS: dict[int, type[Failure]] = {
 OF_A_PROXY = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.PROXY_AUTHENTICATION_REQUIRED)
 
 
-# One HTTP request. No redirect is followed, since the key would go wherever it points.
-
-
 def send(url: str, body: bytes | None, headers: dict[str, str], timeout: float) -> HTTPResponse:
+    """One HTTP request. No redirect is followed, since the key would go wherever it points."""
     address = urlsplit(url)
     target = f"{address.path}?{address.query}".rstrip("?")
     proxy_scheme, _, proxy = _proxy_for(address).rpartition("://")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any
 
@@ -37,7 +38,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
     if not options.repo:
         server.checkout = {**identity.describe(Checkout(git.folder)), "insist": options.force}
-    answer = _sync_until_first(server, git, address, options)
+    answer = _sync_with_retries(server, git, address, options)
     # An older commit's notes would undo what a newer one's have changed.
     if options.notes and not answer["ignored"]:
         answer["notes"] = importing.send(server, bundles.of_commit(server, git, answer["commit"], address))
@@ -65,12 +66,10 @@ def describe(answer: dict[str, Any]) -> str:
     return "\n".join([*lines, *answer["notices"], *notes])
 
 
-def _sync_until_first(server: Server, git: Git, address: str, options: argparse.Namespace) -> dict[str, Any]:
+def _sync_with_retries(server: Server, git: Git, address: str, options: argparse.Namespace) -> dict[str, Any]:
     for _ in range(ATTEMPTS - 1):
-        try:
+        with suppress(Conflict):
             return _sync(server, git, address, options)
-        except Conflict:
-            continue
     return _sync(server, git, address, options)
 
 
@@ -83,11 +82,8 @@ def _sync(server: Server, git: Git, address: str, options: argparse.Namespace) -
         raise Failure(f"This clone has no branch {main.branch}. Fetch it, or check its name.")
     if not main.commit:
         ignored = f"Only {main.branch} is synced, and this clone does not have it."
-        return {
-            **{name: known[name] for name in ("repo", "branch", "commit")},
-            "ignored": ignored,
-            "notices": [],
-        }
+        on_record = {name: known[name] for name in ("repo", "branch", "commit")}
+        return {**on_record, "ignored": ignored, "notices": []}
     listing = {
         **_contents(git, main.commit, known),
         "repo": address,
@@ -132,7 +128,7 @@ def _contents(git: Git, commit: str, known: dict[str, Any]) -> dict[str, Any]:
         "committed_at": datetime.fromtimestamp(seconds, timezone.utc).isoformat(),
         "ancestors": git.run("rev-list", f"--max-count={ANCESTORS_SENT}", commit).split()[1:],
         "files": files,
-        "renames": mainline.between(git, base, commit, files) if base else None,
+        "renames": mainline.renames(git, base, commit, files) if base else None,
         "renames_since": base,
         "sketches": _sketches(git, files, known, has_history=bool(base) or not known["commit"]),
     }

@@ -1,4 +1,4 @@
-"""Each agent's dialect of hooks."""
+"""Each agent's dialect of hooks. Claude Code's is the base class, and the others say where they differ."""
 
 from __future__ import annotations
 
@@ -45,18 +45,15 @@ PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path")
 OUTPUT_KEPT = 4_000
 
 
-# What a person typed. Agents hand their own messages to the prompt hook too, with nothing to mark them.
-
-
 def typed(prompt: str) -> str | None:
-    """None where no person took part. A prompt that is only a picture is empty."""
+    """What a person typed, or None where none took part. A prompt that is only a picture is empty.
+
+    Agents hand their own messages to the prompt hook too, with nothing to mark them.
+    """
     words = ADDED.sub("", prompt).strip()
     if words.startswith(OPENINGS) or ENVELOPE.match(words) or (prompt.strip() and not words):
         return None
     return words
-
-
-# Each agent's dialect of hooks. Claude Code's is the root, and the others say where they differ.
 
 
 def _all_of(events: dict[str, str], but: list[str]) -> dict[str, str]:
@@ -82,6 +79,7 @@ class Adapter:
         self.given = given
         self.hook = self.text("hook_event_name", "hookEventName")
         self.session = self.text("conversation_id", "session_id", "sessionId")
+        self.transcript = self.text("transcript_path")
         self.tool = self.text("tool_name")
         arguments = given.get("tool_input")
         arguments = as_object(arguments) if isinstance(arguments, str) else arguments
@@ -138,17 +136,17 @@ class Adapter:
         return self.text("error", "error_message")
 
     def output(self, context: str, request: str, notice: str) -> dict[str, Any]:
-        output = self.going_on(request) if request else {}
+        output = self.ask_to_continue(request) if request else {}
         if context and self.events[self.hook] not in ("stop", "end", "compact"):
-            output.update(self.telling(context))
+            output.update(self.add_context(context))
         return {**output, "systemMessage": notice} if notice and not self.is_headless() else output
 
-    def telling(self, context: str) -> dict[str, Any]:
+    def add_context(self, context: str) -> dict[str, Any]:
         return {"hookSpecificOutput": {"hookEventName": self.hook, "additionalContext": context}}
 
-    def going_on(self, request: str) -> dict[str, Any]:
+    def ask_to_continue(self, request: str) -> dict[str, Any]:
         # Claude Code would show a `block` to its person as a hook's error.
-        return self.telling(request)
+        return self.add_context(request)
 
 
 class Codex(Adapter):
@@ -163,18 +161,16 @@ class Codex(Adapter):
         agent = processes.ancestor("codex")
         if agent and agent.has("exec", "e", "review", "mcp-server"):
             return True
-        return self.given.get("transcript_path", "") is None or codex_is_scripted(
-            self.text("transcript_path")
-        )
+        return self.given.get("transcript_path", "") is None or codex_is_scripted(self.transcript)
 
-    def going_on(self, request: str) -> dict[str, Any]:
+    def ask_to_continue(self, request: str) -> dict[str, Any]:
         return {"decision": "block", "reason": request}
 
     def failed_with(self) -> str:
         from .transcripts import codex_failed
 
         output = self.text("tool_response")
-        return output if codex_failed(self.text("transcript_path"), self.text("tool_use_id")) else ""
+        return output if codex_failed(self.transcript, self.text("tool_use_id")) else ""
 
 
 class Gemini(Adapter):
@@ -217,7 +213,7 @@ class Gemini(Adapter):
         written, _, code = output.rpartition("\nExit Code: ")
         return written.partition("Output: ")[2] if re.match(r"-?[1-9]", code) else ""
 
-    def going_on(self, request: str) -> dict[str, Any]:
+    def ask_to_continue(self, request: str) -> dict[str, Any]:
         return {"decision": "deny", "reason": request}
 
 
@@ -240,10 +236,10 @@ class VSCode(Adapter):
         ending = re.search(r"<[^<>]* exit code -?[1-9]\d*>\s*\Z", output)
         return output[: ending.start()] if ending else ""
 
-    def telling(self, context: str) -> dict[str, Any]:
-        return {**super().telling(context), "additionalContext": context}
+    def add_context(self, context: str) -> dict[str, Any]:
+        return {**super().add_context(context), "additionalContext": context}
 
-    def going_on(self, request: str) -> dict[str, Any]:
+    def ask_to_continue(self, request: str) -> dict[str, Any]:
         refusal = {"decision": "block", "reason": request}
         return {**refusal, "hookSpecificOutput": {"hookEventName": self.hook, **refusal}}
 

@@ -25,9 +25,6 @@ VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
 KEPT_SECONDS = 7 * 24 * 3600
 
 
-# The agent's own process, among those that started this one. Its events do not say how it was started.
-
-
 class Process(NamedTuple):
     id: int
     parent: int
@@ -52,7 +49,7 @@ class Process(NamedTuple):
 
 
 def ancestor(program: str) -> Process | None:
-    """The nearest that runs this program."""
+    """The nearest that runs this program. An agent's events do not say how it was started."""
     parent = os.getppid()
     with suppress(OSError, ValueError, IndexError):
         for _ in range(MOST_ANCESTORS if ARE_VISIBLE else 0):

@@ -33,9 +33,6 @@ LONGEST_TEXT = 16_000
 SERVING = ("start", "subagent", "prompt", "failure")
 
 
-# Which checkouts an event is about. A project may hold worktrees, submodules and other clones.
-
-
 def project_of(checkout: Checkout) -> Checkout:
     """The outermost checkout that has this one as a submodule, or else itself."""
     around = Checkout(checkout.root.parent)
@@ -45,7 +42,10 @@ def project_of(checkout: Checkout) -> Checkout:
 
 
 def by_holder(paths: list[str], checkout: Checkout) -> list[tuple[Checkout, list[str]]]:
-    """Each checkout that holds some of these files, with its names for them. Other projects are left out."""
+    """Each checkout that holds some of these files, with its names for them. Other projects are left out.
+
+    A project may hold worktrees, submodules and other clones.
+    """
     project = project_of(checkout)
     held: dict[Path, tuple[Checkout, list[str]]] = {}
     for path in filter(str.isprintable, paths):
@@ -67,10 +67,8 @@ def is_same_repository(one: Checkout, other: Checkout) -> bool:
     return one.git_folder == other.git_folder
 
 
-# The repositories that a workspace knows. They are compared here, so that no other's name is sent.
-
-
 def known_repositories(server: Server, *, afresh: bool) -> dict[str, Any]:
+    """The workspace's. They are compared on this machine, so that no other's name is sent."""
     name = hashlib.sha256(f"{server.url} {server.key}".encode()).hexdigest()[:16]
     file = home.folder() / "repositories" / f"{name}.json"
     with suppress(OSError, Failure):
@@ -82,10 +80,8 @@ def known_repositories(server: Server, *, afresh: bool) -> dict[str, Any]:
     return known
 
 
-# The files that an agent reads by itself at its start. Memories imported from them need no telling.
-
-
 def loaded_files(client: str, checkout: Checkout) -> list[str]:
+    """Those that an agent reads by itself at its start. Memories imported from them need no telling."""
     found = FINDERS[client](checkout)[:MOST_FILES]
     # CLAUDE.md is often a link to AGENTS.md, as a folder of rules may be, and a memory may name either.
     names = [checkout.relative(file) for file in found]
@@ -100,7 +96,7 @@ def _claude(checkout: Checkout) -> list[Path]:
 
 
 def _codex(checkout: Checkout) -> list[Path]:
-    choices = (_among(folder, "AGENTS.override.md", "AGENTS.md") for folder in checkout.down_to_here())
+    choices = (_existing(folder, "AGENTS.override.md", "AGENTS.md") for folder in checkout.down_to_here())
     return [found[0] for found in choices if found]
 
 
@@ -114,21 +110,21 @@ def _gemini(checkout: Checkout) -> list[Path]:
 def _cursor(checkout: Checkout) -> list[Path]:
     rules = checkout.root.glob(".cursor/rules/**/*.mdc")
     always = [file for file in rules if _declares(file, r"alwaysApply:\s*true")]
-    return [*_among(checkout.root, ".cursorrules", "AGENTS.md", "CLAUDE.md"), *always]
+    return [*_existing(checkout.root, ".cursorrules", "AGENTS.md", "CLAUDE.md"), *always]
 
 
 def _vscode(checkout: Checkout) -> list[Path]:
     rules = checkout.root.glob(".github/instructions/**/*.instructions.md")
     always = [file for file in rules if _declares(file, r"""applyTo:\s*["']?\*\*(?:/\*)?["']?\s*$""")]
-    return [*_among(checkout.root, ".github/copilot-instructions.md", "AGENTS.md", *CLAUDE_FILES), *always]
+    return [*_existing(checkout.root, ".github/copilot-instructions.md", "AGENTS.md", *CLAUDE_FILES), *always]
 
 
-def _among(folder: Path, *names: str) -> list[Path]:
+def _existing(folder: Path, *names: str) -> list[Path]:
     return [folder / name for name in names if (folder / name).is_file()]
 
 
 def _on_the_way(checkout: Checkout, *names: str) -> list[Path]:
-    return [file for folder in checkout.down_to_here() for file in _among(folder, *names)]
+    return [file for folder in checkout.down_to_here() for file in _existing(folder, *names)]
 
 
 def _declares(file: Path, setting: str) -> bool:
@@ -206,7 +202,6 @@ def _joined(answers: list[dict[str, Any]], name: str) -> str:
 
 
 def _is_known(facts: dict[str, Any], server: Server, *, afresh: bool) -> bool:
-
     return bool(facts["addresses"]) and identity.is_among(known_repositories(server, afresh=afresh), facts)
 
 
@@ -214,7 +209,7 @@ def _completed(event: dict[str, Any], adapter: Adapter, checkout: Checkout) -> d
     whole = {
         "client": adapter.name,
         "session": adapter.session,
-        "event_id": _identity(adapter, event, checkout),
+        "event_id": _event_id(adapter, event, checkout),
         "agent": adapter.text("agent_id"),
         "model": adapter.text("model"),
         **checkout.position(),
@@ -224,19 +219,19 @@ def _completed(event: dict[str, Any], adapter: Adapter, checkout: Checkout) -> d
         whole["text"] = _both_ends(event["text"])
     if event["event"] in SERVING:
         whole["loaded"] = loaded_files(adapter.name, checkout)
-    if event["event"] in ("tool", "stop", "end") and adapter.text("transcript_path"):
+    if event["event"] in ("tool", "stop", "end") and adapter.transcript:
         from . import transcripts
 
-        transcript = Path(adapter.text("transcript_path"))
+        transcript = Path(adapter.transcript)
         whole["model"] = whole["model"] or transcripts.model(transcript)
         if event["event"] != "tool":
             whole["usage"] = transcripts.usage(adapter.name, transcript)
     return {name: value for name, value in whole.items() if value not in ("", None)}
 
 
-def _identity(adapter: Adapter, event: dict[str, Any], checkout: Checkout) -> str:
+def _event_id(adapter: Adapter, event: dict[str, Any], checkout: Checkout) -> str:
     """Two hooks for one event get the same input. A later start has it too, but a longer transcript."""
-    transcript = Path(adapter.text("transcript_path"))
+    transcript = Path(adapter.transcript)
     is_again = event["event"] == "start" and adapter.text("source") in ("compact", "resume")
     progress = transcript.stat().st_size if is_again and transcript.is_file() else 0
     told = json.dumps([adapter.given, progress, str(checkout.root)], sort_keys=True)

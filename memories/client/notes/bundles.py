@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..errors import Failure
-from ..git import Git
+from ..git import SUBMODULE, Git
 from ..server import Server
 from . import files, moves
 from .files import IMPORT_MEGABYTES, MOST_FILES
@@ -70,13 +70,11 @@ def of_input(repo: str) -> Bundle:
 def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
     """As the commit has them, whatever is checked out."""
     blobs, links, everything = {}, {}, set()
-    for line in git.run("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")[:-1]:
-        about, _, path = line.partition("\t")
-        mode, kind, blob = about.split()
+    for path, mode, blob in git.tree(commit):
         everything.add(path)
         if mode == SYMBOLIC_LINK:
             links[path] = blob
-        elif kind == "blob":
+        elif mode != SUBMODULE:
             blobs[path] = blob
     earlier = imported_before(server, repo=repo, checkout="true")
     bundle = Bundle(f"Notes at {commit[:7]}", repo)
@@ -91,12 +89,7 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
         return dict(git.contents([blob], LARGEST)).get(blob) if blob else None
 
     bundle.moved, parts = moves.find(missing, set(blobs) - set(earlier), content, git, commit)
-    chosen = {
-        *files.choose([*blobs, *targets], is_project=True),
-        *earlier,
-        *bundle.moved.values(),
-        *parts,
-    }
+    chosen = {*files.choose([*blobs, *targets], is_project=True), *earlier, *bundle.moved.values(), *parts}
     # As where CLAUDE.md has become a link to AGENTS.md.
     aliases = {path for path, target in targets.items() if target in chosen and target in blobs}
     bundle.gone = [path for path in earlier if path in missing or path in aliases]

@@ -91,11 +91,8 @@ MOST_HOPS = 5
 SEARCHED = 4 * 2**20
 
 
-# The part of a Markdown file that people wrote for agents: without comments, and what tools put into it.
-
-
 def written_part(text: str) -> tuple[str, list[str]]:
-    """The text, and what has been taken out of it."""
+    """A Markdown file without its comments and what tools put into it, and what has been taken out."""
     left_out = ["the section that Teamlore generated"] if OUR_SECTION.search(text) else []
     text = OUR_SECTION.sub("", text)
     parts = [part for part in PARTS.finditer(text) if part["tag"] or part["closed"]]
@@ -150,9 +147,6 @@ def _with_its_lines(text: str, start: int, end: int) -> tuple[int, int]:
         return margin, end
     rest = re.match(r"[ \t]*(?:\n|\Z)", text[end : end + 100])
     return (margin, end + rest.end()) if rest else (start, end)
-
-
-# Which files hold notes, and which others they import. The server chooses within a zip by the same rules.
 
 
 def format_of(path: str) -> str:

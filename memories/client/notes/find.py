@@ -56,18 +56,13 @@ class _Finder:
         self.linked: set[str] = set()
 
     def find(self, server: Server, given: list[Path]) -> None:
-        query = {
-            "repo": self.bundle.repo,
-            "folder": self.bundle.folder,
-            "checkout": json.dumps(bool(self.git)),
-        }
-        earlier = imported_before(server, **query)
-        names = {path: path.relative_to(self.root).as_posix() for path in given}
+        in_git = json.dumps(bool(self.git))
+        earlier = imported_before(server, repo=self.bundle.repo, folder=self.bundle.folder, checkout=in_git)
+        names = {path: self._name(path) for path in given}
         inside = {path: self._files_in(path) if path.is_dir() else [names[path]] for path in given}
         offered = {name for some in inside.values() for name in some}
-        followed = self._follow_moves(
-            earlier, offered, [_prefix(names[path]) for path in given if path.is_dir()]
-        )
+        folders = tuple(_prefix(names[path]) for path in given if path.is_dir())
+        followed = self._follow_moves(earlier, offered, folders)
         for path in given:
             chosen = self._in_folder(path, inside[path], earlier) if path.is_dir() else inside[path]
             self.bundle.take(chosen, partial(self._read, given=path, chosen=set(chosen)))
@@ -79,7 +74,7 @@ class _Finder:
         dealt_with = {*self.bundle.files, *self.bundle.unread, *self.aliases, *self.linked, *self.bundle.gone}
         self.bundle.left_out = files.left_out(offered - self.sparse, {*dealt_with, *self.bundle.moved})
 
-    def _follow_moves(self, earlier: dict[str, str], offered: set[str], folders: list[str]) -> set[str]:
+    def _follow_moves(self, earlier: dict[str, str], offered: set[str], folders: tuple[str, ...]) -> set[str]:
         """Into what was given, or out of it to elsewhere in the checkout. Returns the new files."""
         missing = {
             path: made
@@ -93,10 +88,13 @@ class _Finder:
         commit = self.git.commit("HEAD") if self.git else ""
         moved, parts = moves.find(missing, others, self._peek, self.git, commit)
         self.bundle.moved = {
-            old: new for old, new in moved.items() if new in offered or old.startswith(tuple(folders))
+            old: new for old, new in moved.items() if new in offered or old.startswith(folders)
         }
-        split_off = (new for new, old in parts.items() if old.startswith(tuple(folders)))
+        split_off = (new for new, old in parts.items() if old.startswith(folders))
         return {*self.bundle.moved.values(), *split_off}
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
 
     def _peek(self, path: str) -> bytes | None:
         with suppress(OSError), (self.root / path).open("rb") as file:
@@ -104,7 +102,7 @@ class _Finder:
         return None
 
     def _files_in(self, folder: Path) -> list[str]:
-        start = _prefix(folder.relative_to(self.root).as_posix())
+        start = _prefix(self._name(folder))
         inside = [path for path in self._listing(folder) if path.startswith(start)]
         # As where .claude/rules leads to a folder that other tools share.
         targets = {}
@@ -112,7 +110,7 @@ class _Finder:
             if (self.root / path).is_symlink() and (self.root / path).is_dir():
                 real = Path(os.path.realpath(self.root / path))
                 if real.is_relative_to(folder):
-                    targets[path] = real.relative_to(self.root).as_posix()
+                    targets[path] = self._name(real)
                 elif files.format_of(f"{path}/0.md") or not self.git:
                     self.bundle.unread[path] = LEADS_OUT
         behind = files.behind_links(targets, inside)
@@ -121,7 +119,7 @@ class _Finder:
         return [*inside, *behind]
 
     def _in_folder(self, folder: Path, inside: list[str], earlier: dict[str, str]) -> list[str]:
-        start = _prefix(folder.relative_to(self.root).as_posix())
+        start = _prefix(self._name(folder))
         known = files.choose(inside, is_project=True)
         is_project = files.is_project([path[len(start) :] for path in inside])
         if not (is_project or (self.git and (known or folder == self.root))):
@@ -140,11 +138,11 @@ class _Finder:
         for parent, folders, names in os.walk(folder, onerror=self._note_unlisted):
             folders[:] = [name for name in folders if name not in files.OTHERS_FOLDERS]
             links = [name for name in folders if Path(parent, name).is_symlink()]
-            found += [Path(parent, name).relative_to(self.root).as_posix() for name in names + links]
+            found += [self._name(Path(parent, name)) for name in names + links]
         return found
 
     def _note_unlisted(self, error: OSError) -> None:
-        path = Path(error.filename).relative_to(self.root).as_posix()
+        path = self._name(Path(error.filename))
         self.bundle.unread[path] = f"The folder cannot be listed: {error.strerror}."
 
     def _read(self, path: str, given: Path, chosen: set[str]) -> bytes | None:
@@ -158,11 +156,11 @@ class _Finder:
             if real != file and file != given:
                 is_notes = files.may_be_linked(real.name)
                 # As where CLAUDE.md links to AGENTS.md.
-                if real.relative_to(self.root).as_posix() in chosen:
+                if self._name(real) in chosen:
                     self.aliases.add(path)
                 if path in self.aliases or not is_notes:
                     return None
-                self.linked.add(real.relative_to(self.root).as_posix())
+                self.linked.add(self._name(real))
             if _is_missing(real) or not real.is_file():
                 return None
             if real.stat().st_size <= LARGEST:

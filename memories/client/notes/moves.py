@@ -20,13 +20,6 @@ MOST_PAIRS = 500_000
 PATHS_AT_ONCE = 100
 
 
-class Moves(NamedTuple):
-    # From old paths to new.
-    renamed: dict[str, str]
-    # From new files to the lost ones that they were split off.
-    parts: dict[str, str]
-
-
 class Overlap(NamedTuple):
     # The share of their lines that the two have in common.
     share: float
@@ -41,10 +34,13 @@ def find(
     read: Callable[[str], bytes | None],
     git: Git | None,
     commit: str,
-) -> Moves:
-    """`missing` has each lost file's sketch, and `others` are the files that are not imported."""
+) -> tuple[dict[str, str], dict[str, str]]:
+    """`missing` has each lost file's sketch, and `others` are the files that are not imported.
+
+    Returns the new path of each old one, and for each new file the lost one that it was split off.
+    """
     if not missing:
-        return Moves({}, {})
+        return {}, {}
     suffixes = {posixpath.splitext(path)[1] for path in missing}
     new = {path for path in files.own(others) if _may_hold_notes(path, suffixes)}
     moved: dict[str, str] = {}
@@ -52,7 +48,7 @@ def find(
         base = _last_with_all(git, commit, sorted(missing))
         # A file that stood beside the lost one is not what that became.
         new -= set(git.files(base))
-        found = mainline.between(git, base, commit, dict.fromkeys(new, "")) if base != commit else {}
+        found = mainline.renames(git, base, commit, dict.fromkeys(new, "")) if base != commit else {}
         moved = {old: path for old, path in found.items() if old in missing}
     overlaps = list(_overlaps(missing, new - set(moved.values()), read))
     _pair(moved, _most_alike(overlaps))
@@ -60,7 +56,7 @@ def find(
     # One that has most of a file which went elsewhere is a copy, and no part.
     taken = {*moved.values(), *(one.path for one in overlaps if one.share > ALIKE)}
     parts = {one.path: one.old for one in overlaps if one.is_part and one.path not in taken}
-    return Moves(moved, parts)
+    return moved, parts
 
 
 def _may_hold_notes(path: str, suffixes: set[str]) -> bool:

@@ -18,14 +18,13 @@ NAME = "teamlore"
 OUR_COMMAND = re.compile(r"lore hook \w+( --user)?(; exit 0)?")
 
 
-# What `lore connect` puts into a file. Each kind can add itself to a file's text, and take itself out.
-
-
 class Taken(Exception):
     """The file has a server of our name that `lore connect` did not write."""
 
 
 class Entry(Protocol):
+    """It can add itself to a file's text, and take itself out."""
+
     def added(self, text: str, *, force: bool) -> str: ...
 
     def removed(self, text: str) -> str: ...
@@ -67,8 +66,9 @@ class McpTable:
     def added(self, text: str, *, force: bool) -> str:
         lines = {key: f"{key} = {json.dumps(value)}" for key, value in self.settings.items()}
         present = toml.within(text, self.table)
-        if self._find(text, "args") and self._is_ours(text):
-            return self._with_variables(self._with_arguments(text, lines["args"]))
+        if (arguments := self._find(text, "args")) and self._is_ours(text):
+            end = arguments.start + len(text[arguments.start : arguments.end].rstrip())
+            return self._with_variables(text[: arguments.start] + lines["args"] + text[end:])
         if present and not force:
             raise Taken
         return toml.extended(toml.without(text, self.table), [f"[{'.'.join(self.table)}]", *lines.values()])
@@ -79,12 +79,6 @@ class McpTable:
     def _find(self, text: str, key: str) -> toml.Statement | None:
         present = toml.within(text, self.table)
         return next((one for one in present if one.table + one.key == (*self.table, key)), None)
-
-    def _with_arguments(self, text: str, line: str) -> str:
-        arguments = self._find(text, "args")
-        assert arguments
-        end = arguments.start + len(text[arguments.start : arguments.end].rstrip())
-        return text[: arguments.start] + line + text[end:]
 
     def _with_variables(self, text: str) -> str:
         """Ours go in front, so that those which people have added stay as they were written."""
@@ -218,10 +212,8 @@ class Reach:
         return self.root / name if self.root else Path(os.environ.get(variable) or Path.home() / name)
 
     def server(self, *arguments: str) -> dict[str, Any]:
-        return {
-            "command": "lore",
-            "args": ["mcp", *arguments, *(["--tools", self.tools] if self.tools else [])],
-        }
+        tools = ["--tools", self.tools] if self.tools else []
+        return {"command": "lore", "args": ["mcp", *arguments, *tools]}
 
     def command(self, client: str) -> str:
         command = f"lore hook {client}{'' if self.root else ' --user'}"

@@ -40,7 +40,7 @@ class Document:
         self.newline = "\r\n" if "\r\n" in text else "\n"
         if _skip(text, 0) == len(text):
             text += f"{self.newline if text[-1:].strip() else ''}{{}}{self.newline}"
-        self._become(text)
+        self._set_text(text)
         if not isinstance(self.root.value, dict):
             raise ValueError("it is not a JSON object")
         self.step = (self.root.items and self._indent(self.root.items[0].start)) or "  "
@@ -84,7 +84,7 @@ class Document:
         text = self.text
         for start, end in sorted(cuts, reverse=True):
             text = text[:start] + text[end:]
-        self._become(text)
+        self._set_text(text)
 
     def _add(self, route: Route, label: str, value: Any) -> None:
         parent = self._find(route)
@@ -135,9 +135,9 @@ class Document:
         return json.dumps(value, indent=self.step).replace("\n", self.newline + indent)
 
     def _splice(self, start: int, end: int, new: str) -> None:
-        self._become(self.text[:start] + new + self.text[end:])
+        self._set_text(self.text[:start] + new + self.text[end:])
 
-    def _become(self, text: str) -> None:
+    def _set_text(self, text: str) -> None:
         self.text, self.root = text, _parse(text, _skip(text, 0))
         if _skip(text, self.root.end) != len(text):
             raise json.JSONDecodeError("Extra data", text, _skip(text, self.root.end))
