@@ -1,4 +1,4 @@
-"""Does the right memory come first, and nothing when nothing fits?"""
+"""Measures ranking: whether the right memory comes first, and nothing when nothing fits."""
 
 import csv
 import hashlib
@@ -47,9 +47,6 @@ CONFIRMABLE = 20
 MOST_FOREIGN = 200
 
 
-# A retrieval set in the BEIR layout: corpus.jsonl, queries.jsonl and qrels.tsv.
-
-
 @dataclass(frozen=True)
 class Document:
     title: str
@@ -76,6 +73,8 @@ class Query:
 
 @dataclass(frozen=True)
 class RetrievalSet:
+    """Read from the BEIR layout: corpus.jsonl, queries.jsonl and qrels.tsv."""
+
     name: str
     documents: list[Document]
     queries: list[Query]
@@ -97,13 +96,14 @@ def read(folder: Path) -> RetrievalSet:
     for query, document_id in _relevant(folder):
         if (place := place_of.get(document_id)) is not None:
             answers[query].add(place)
+    asked = folder / "queries.jsonl"
     queries = [
         Query(str(row["text"]), frozenset(answers[name]), _half(name))
-        for row in _records(folder / "queries.jsonl", is_needed=False)
+        for row in (_records(asked) if asked.exists() else [])
         if (name := str(row["_id"]).strip()) in answers and str(row["text"] or "").strip()
     ]
     if answers and not queries:
-        raise Invalid(f"{folder / 'queries.jsonl'} has none of the queries that the judgements name.")
+        raise Invalid(f"{asked} has none of the queries that the judgements name.")
     return RetrievalSet(folder.resolve().name, list(places), queries)
 
 
@@ -111,10 +111,8 @@ def _half(query_id: str) -> str:
     return HALVES[hashlib.sha256(query_id.encode()).digest()[0] % 2]
 
 
-def _records(file: Path, *, is_needed: bool = True) -> Iterator[dict[str, Any]]:
-    for number, line in enumerate(
-        re.split(r"\r\n?|\n", _text(file)) if is_needed or file.exists() else [], 1
-    ):
+def _records(file: Path) -> Iterator[dict[str, Any]]:
+    for number, line in enumerate(re.split(r"\r\n?|\n", _text(file)), 1):
         try:
             row = json.loads(line) if line.strip() else None
         except ValueError:
@@ -214,7 +212,7 @@ def _words(text: str) -> list[str]:
     )
 
 
-class Trial:
+class QualityTest:
     def __init__(self, data: RetrievalSet, half: str, scratch: Scratch, progress: Progress) -> None:
         self.data, self.queries, self.scratch, self.progress = data, data.half(half), scratch, progress
         self.half = half

@@ -1,4 +1,4 @@
-"""Is it fast, however much it holds?"""
+"""Measures speed, in workspaces that are filled with synthetic memories."""
 
 import os
 import random
@@ -97,7 +97,7 @@ class Blender:
             yield Vector(**place, model=self.encoder.name, chunk=0, embedding=embedding)
 
 
-class Race:
+class SpeedTest:
     def __init__(self, data: RetrievalSet, blender: Blender, scratch: Scratch, effort: float) -> None:
         """`effort` is the share of the usual measuring that is done."""
         self.seconds, self.texts, self.loaded = SECONDS * effort, int(MEMORIES * effort), int(BULK * effort)
@@ -161,7 +161,7 @@ class Race:
         }
         return row | {"PSS MB": server.megabytes()}
 
-    def call_off_the_worker(self) -> None:
+    def cancel_indexing(self) -> None:
         """What is left of the bulk load would keep it busy during the next measurement."""
         with scope.writing():
             Memory.objects.filter(is_judged=False).update(encoded_with=self.encoder.name, is_judged=True)
@@ -187,7 +187,12 @@ class Race:
             for query in islice(cycle(self.queries), offset * len(self.queries) // threads, None):
                 if time.perf_counter() > started + seconds:
                     break
-                outcomes.append(_succeeds(step, query))
+                try:
+                    step(query)
+                except Refusal:
+                    outcomes.append(False)
+                else:
+                    outcomes.append(True)
             return outcomes
 
         with ThreadPoolExecutor(threads) as pool:
@@ -197,11 +202,3 @@ class Race:
 
 def _seconds(step: Callable[..., object], argument: object) -> float:
     return server.timed(step, [argument])[1][0]
-
-
-def _succeeds(step: Callable[[str], object], query: str) -> bool:
-    try:
-        step(query)
-    except Refusal:
-        return False
-    return True

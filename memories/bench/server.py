@@ -48,9 +48,8 @@ class Caller:
 
     def tool(self, name: str, **arguments: Any) -> str:
         call = {"name": name, "arguments": arguments}
-        result = self._send("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})[
-            "result"
-        ]
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+        result = self._send("/mcp", message)["result"]
         if result["isError"]:
             raise Refusal(f"{name} failed: {result['content'][0]['text']}")
         return result["content"][0]["text"]

@@ -2,7 +2,7 @@
 
 import hashlib
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -19,16 +19,15 @@ from memories.actions import curate, edit
 from memories.actions.learn import learn
 from memories.actions.react import react
 from memories.demo import history
-from memories.demo.history import add_holdout
-from memories.drift import actions as drift_actions
+from memories.drift.actions import sync
 from memories.models import Hit, Memory, Search
 from memories.review.models import Concern
 from memories.search.actions import ask
 from memories.teamwork.hooks.actions import handle_event
 from memories.teamwork.hooks.events import CLIENTS
 from memories.teamwork.models import Entry, Run, Ticket
-from memories.teamwork.runs import actions as runs_actions
 from memories.teamwork.runs import attribution
+from memories.teamwork.runs.actions import note_tool_call
 from memories.teamwork.tickets.actions import change_ticket, claim_ticket, file_ticket
 from workspaces.actions import groups
 from workspaces.actions.domains import create_domain
@@ -65,11 +64,10 @@ RUN_TAKES = timedelta(minutes=25)
 MAIL_DOMAIN = "sample.invalid"
 
 
-def add_teamwork(sample: "Sample") -> None:
+def add_teamwork(sample: "Sample", workers: list[Actor]) -> None:
     """Call it once the sample's memories are indexed. It adds no memory and no reaction."""
     with scope.enter(Actor.system(sample.workspace)):
         tickets = {name: _file(sample, *ticket) for name, ticket in TICKETS.items()}
-        workers = [agent for agent in sample.agents.values() if agent.may["member"]]
         for name, (place, minutes, branch, paths, state) in RUNS.items():
             with _begun(timedelta(minutes=minutes)):
                 _work(workers[place % len(workers)], tickets[name], branch, paths, state)
@@ -89,7 +87,7 @@ def _file(sample: "Sample", title: str, kind: str, priority: str, repo: str, mem
 
 def _work(agent: Actor, ticket: Ticket, branch: str, paths: list[str], state: str) -> None:
     client = next((short for short in CLIENTS if short in agent.client.lower()), "vscode")
-    commit = hashlib.sha256(branch.encode()).hexdigest()[:40]
+    commit = _made_up_id(branch)
     usual = {"client": client, "session": branch, "repo": ticket.repo, "branch": branch, "commit": commit}
 
     def fire(event: str, **fields: Any) -> Run:
@@ -99,7 +97,7 @@ def _work(agent: Actor, ticket: Ticket, branch: str, paths: list[str], state: st
     question = {"query": ticket.title, "limit": 2}
     fire("tool", tool="lore_search", arguments=question)
     with scope.enter(attribution.tie(agent, {}, "lore_search", question)) as tied:
-        runs_actions.note_tool_call(tied)
+        note_tool_call(tied)
         claim_ticket(ticket, {}, actor=tied)
         ask(question, actor=tied)
         fire("prompt")
@@ -145,8 +143,9 @@ class Sample:
             self._react()
             history.History(self.agents, self.people["curator"], self.memories).write()
             self._search()
-            add_teamwork(self)
-            add_holdout(self)
+            workers = [agent for agent in self.agents.values() if agent.may["member"]]
+            add_teamwork(self, workers)
+            history.add_holdout(workers, Actor.system(self.workspace))
             history.digest()
 
     def _add_person(self, name: str, person: dict[str, str], system: Actor) -> None:
@@ -201,7 +200,7 @@ class Sample:
             "renames": moved,
         }
         for listing in (before, after):
-            drift_actions.sync(listing, actor=self.agents["platform"])
+            sync(listing, actor=self.agents["platform"])
 
     def _index(self) -> None:
         """Does the worker's part, so that the searches below find things by meaning."""
@@ -239,15 +238,17 @@ def days_ago(days: int) -> Iterator[None]:
 
 
 def _listing(repo: str, paths: list[str]) -> dict[str, Any]:
-    def made_up_id(parts: Iterable[str]) -> str:
-        return hashlib.sha256("".join(parts).encode()).hexdigest()[:40]
 
-    blobs = {path: made_up_id(path.rpartition("/")[2]) for path in paths}
+    blobs = {path: _made_up_id(path.rpartition("/")[2]) for path in paths}
     committed_at = timezone.now().isoformat()
     return {
         "repo": repo,
         "branch": "main",
-        "commit": made_up_id(paths),
+        "commit": _made_up_id("".join(paths)),
         "committed_at": committed_at,
         "files": blobs,
     }
+
+
+def _made_up_id(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:40]

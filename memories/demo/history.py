@@ -1,6 +1,5 @@
 """Ninety days of made-up traffic, and a made-up holdout."""
 
-import random
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from importlib.resources import files
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import Model
 from django.utils import timezone
@@ -26,9 +25,6 @@ from memories.teamwork.models import Arm, Holdout, LeftOut, Run, Source
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
-if TYPE_CHECKING:
-    from memories.demo.build import Sample
-
 DAYS = 90
 REVIEWS = 40
 
@@ -40,14 +36,14 @@ PRICES = {
     "sample-large": {"input": 5, "cached": 0.5, "output": 25},
     "sample-small": {"input": 1, "cached": 0.1, "output": 5},
 }
+# The holdout's effect is drawn from these, and says nothing about any real team.
 # How often a task passes, and the size of its runs in turns and in tokens for each turn.
 TRUTH = {Arm.MEMORY: (0.78, 0.88, 1.25), Arm.HELD_OUT: (0.66, 1.0, 1.0)}
 
 
-# Ninety days of made-up traffic. It is written as rows, since asking it all would take minutes.
-
-
 class History:
+    """The traffic is written as rows, since asking it all would take minutes."""
+
     def __init__(self, agents: dict[str, Actor], curator: Actor, memories: dict[str, Memory]) -> None:
         self.data = tomllib.loads(files("memories.demo").joinpath("history.toml").read_text(encoding="utf-8"))
         self.agents, self.curator = agents, curator
@@ -57,7 +53,7 @@ class History:
         self.gaps = [gap for gap in self.data["gaps"] if not any(map(_is_answered, gap["wordings"]))]
         self.doubted = {one for one in self.questions if one.warnings}
         self.revisions = {(one.memory_id, one.number): one for one in Revision.objects.all()}
-        self.chance, self.now = random.Random(1), timezone.now()
+        self.chance, self.now = Random(1), timezone.now()
         self.rows: dict[type[Model], list[Any]] = defaultdict(list)
 
     def write(self) -> None:
@@ -172,14 +168,10 @@ def digest() -> None:
             pass
 
 
-# A made-up holdout. Its effect is drawn from the numbers below, and says nothing about any real team.
-
-
-def add_holdout(sample: "Sample") -> None:
+def add_holdout(workers: list[Actor], system: Actor) -> None:
     """It has stopped, so that an agent that someone connects to the sample gets its memories."""
-    random, system = Random(7), Actor.system(sample.workspace)
+    random = Random(7)
     stopped_at = timezone.now() - timedelta(days=2)
-    workers = [agent for agent in sample.agents.values() if agent.may["member"]]
     with scope.enter(system):
         holdouts.set_prices({"per_memory": 1.5, "models": PRICES}, actor=system)
         holdout = Holdout(
@@ -200,11 +192,9 @@ def _task(number: int, holdout: Holdout, agent: Actor, random: Random) -> Iterat
     left_out = LeftOut.MIDWAY if random.random() < 0.02 else ""
     left_out = left_out if client in TYING_CLIENTS else LeftOut.CLIENT
     arm = Arm.HELD_OUT if not left_out and random.random() < PERCENT / 100 else Arm.MEMORY
-    tries, is_judged, passed = (
-        random.choice([1, 1, 2]),
-        random.random() < 0.8,
-        random.random() < TRUTH[arm][0],
-    )
+    tries = random.choice([1, 1, 2])
+    is_judged = random.random() < 0.8
+    passed = random.random() < TRUTH[arm][0]
     repo, model = random.choice(REPOS), random.choices(list(PRICES), [3, 1])[0]
     begun = holdout.started_at + timedelta(days=random.uniform(0, HOLDOUT_DAYS - 1))
     for attempt in range(tries):

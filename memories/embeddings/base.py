@@ -49,10 +49,9 @@ WINDOW_TOKENS = 192
 WINDOW_CHARACTERS = 12 * WINDOW_TOKENS
 
 
-# Puts any model's cosines on the default model's scale, so that one set of thresholds serves them all.
-
-
 class Scale:
+    """Puts any model's cosines on the default model's scale, so that one set of thresholds serves all."""
+
     def __init__(
         self, questions: NDArray[np.float32], texts: NDArray[np.float32], *, is_default: bool
     ) -> None:

@@ -33,8 +33,9 @@ Source = Callable[[str], Path | None]
 
 # The first that a model has is taken. Quantised ones are several times as fast.
 EXPORTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-ENCODERS = {"bert": "convert_bert", "modernbert": "convert_modernbert"}
-CLASSIFIERS = {"deberta-v2": "convert_deberta"}
+# From a config's model type to its class in `onnx_graphs`.
+ENCODERS = {"bert": "Bert", "modernbert": "ModernBert"}
+CLASSIFIERS = {"deberta-v2": "Deberta"}
 USUAL_POOLING = "1_Pooling/config.json"
 
 
@@ -103,14 +104,14 @@ def fetch_encoder(choice: Choice) -> None:
     name = choice.model.partition("@")[0]
     source = _in_folder(Path(choice.model)) if choice.is_folder else on_hub(name, choice.revision)
     with filling(choice.folder, f"The embedding model {name}") as folder:
-        _take(source, "tokenizer.json", folder / "tokenizer.json")
-        _take_recipe(source, folder, choice)
+        copy(source, "tokenizer.json", folder / "tokenizer.json")
+        _copy_recipe(source, folder, choice)
         export = None if choice.is_default else next(filter(source, EXPORTS), None)
         if export is None:
             check_steps(folder)
             convert(source, folder)
             return
-        _take(source, export, folder / GRAPH)
+        copy(source, export, folder / GRAPH)
         if weights := source(f"{export}_data"):
             shutil.copyfile(weights, folder / Path(f"{export}_data").name)
         if (output := Network(folder).output) == "logits":
@@ -119,25 +120,25 @@ def fetch_encoder(choice: Choice) -> None:
             check_steps(folder)
 
 
-def _take_recipe(source: Source, folder: Path, choice: Choice) -> None:
+def _copy_recipe(source: Source, folder: Path, choice: Choice) -> None:
     for file in filter(source, (MODULES, NETWORK, INPUT, PROMPTS)):
-        _take(source, file, folder / file)
+        copy(source, file, folder / file)
     # A copy that lacks it would otherwise be pooled by the mean, whatever the model was trained for.
     promised = USUAL_POOLING if choice.is_default else published_pooling(folder)
     if source(pooling := promised or USUAL_POOLING) or (promised and not choice.pooling):
-        _take(source, pooling, folder / POOLING)
+        copy(source, pooling, folder / POOLING)
     read_recipe(folder, choice)
 
 
 def convert(source: Source, folder: Path, converters: dict[str, str] = ENCODERS) -> None:
     """Makes an ONNX graph from a checkpoint, so that running it needs no PyTorch."""
-    config = json.loads(required(source, "config.json").read_bytes())
+    config = json.loads(_required(source, "config.json").read_bytes())
     if (converter := converters.get(config.get("model_type"))) is None:
         raise ValueError("it has no ONNX export, and is neither a BERT nor a ModernBERT")
     # Imported here: only this one-off step should pay for it in time and memory.
     from memories.embeddings import onnx_graphs
 
-    getattr(onnx_graphs, converter)(required(source, "model.safetensors"), config, folder / GRAPH)
+    getattr(onnx_graphs, converter)(_required(source, "model.safetensors"), config).save(folder / GRAPH)
 
 
 @contextmanager
@@ -172,7 +173,7 @@ def on_hub(name: str, revision: str) -> Source:
     return download
 
 
-def required(source: Source, file: str) -> Path:
+def _required(source: Source, file: str) -> Path:
     if found := source(file):
         return found
     raise FileNotFoundError(f"it has no {file}")
@@ -182,5 +183,5 @@ def _in_folder(folder: Path) -> Source:
     return lambda file: found if (found := folder.expanduser() / file).is_file() else None
 
 
-def _take(source: Source, file: str, target: Path) -> None:
-    shutil.copyfile(required(source, file), target)
+def copy(source: Source, file: str, target: Path) -> None:
+    shutil.copyfile(_required(source, file), target)

@@ -1,6 +1,5 @@
 """Natural language inference: whether one text bears another out, contradicts it, or leaves it open."""
 
-import shutil
 import threading
 from pathlib import Path
 from typing import NamedTuple
@@ -62,7 +61,7 @@ def is_fetched() -> bool:
 def fetch() -> None:
     source = download.on_hub(NAME, REVISION)
     with download.filling(folder(), f"The inference model {NAME}") as scratch:
-        shutil.copyfile(download.required(source, "tokenizer.json"), scratch / "tokenizer.json")
+        download.copy(source, "tokenizer.json", scratch / "tokenizer.json")
         download.convert(source, scratch, download.CLASSIFIERS)
 
 

@@ -1,6 +1,7 @@
 """Writes transformers' checkpoints out as ONNX graphs, so that running them needs no PyTorch."""
 
 import re
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -35,10 +36,7 @@ DEBERTA_TOKENS = 176
 BLOCK = 128
 
 
-# What it takes to write a transformer's checkpoint out as an ONNX graph, so that it runs without PyTorch.
-
-
-class Graph:
+class Graph(ABC):
     """Its one input, `ids`, holds the token ids of one unpadded text."""
 
     # What the reference implementation takes a missing field to be.
@@ -104,7 +102,16 @@ class Graph:
             inputs += ["", *bias]
         return self.op("DynamicQuantizeMatMul", *inputs, domain=CONTRIB)
 
-    def save(self, output: str, shape: list[int | str], target: Path) -> None:
+    @abstractmethod
+    def build(self) -> str:
+        """Adds the whole network, and returns its output."""
+
+    def output_shape(self) -> list[int | str]:
+        """An encoder gives the state of each token."""
+        return ["tokens", self.config["hidden_size"]]
+
+    def save(self, target: Path) -> None:
+        output, shape = self.build(), self.output_shape()
         proto = helper.make_graph(
             self.nodes,
             self.config["model_type"],
@@ -144,7 +151,7 @@ class Bert(Graph):
     def add_back(self, state: str, change: str, name: str) -> str:
         return self.norm(self.op("Add", state, self.linear(change, f"{name}.dense")), f"{name}.LayerNorm")
 
-    def encode(self) -> str:
+    def build(self) -> str:
         state = self.embed()
         for index in range(self.config["num_hidden_layers"]):
             layer = f"encoder.layer.{index}"
@@ -154,15 +161,6 @@ class Bert(Graph):
             widened = self.activate(self.linear(state, f"{layer}.intermediate.dense"), "hidden_act")
             state = self.add_back(state, widened, f"{layer}.output")
         return state
-
-
-def convert_bert(checkpoint: Path, config: dict[str, Any], target: Path) -> None:
-    graph = Bert(checkpoint, config)
-    graph.save(graph.encode(), ["tokens", config["hidden_size"]], target)
-
-
-# Turns a ModernBERT checkpoint into an ONNX graph, so that running it needs no PyTorch. The graph takes the
-# token ids of one unpadded text and returns the state of each token.
 
 
 class ModernBert(Graph):
@@ -228,7 +226,7 @@ class ModernBert(Graph):
         signal, gate = self.split(self.linear(value, f"{name}.Wi"), 2)
         return self.linear(self.op("Mul", self.activate(signal, "hidden_activation"), gate), f"{name}.Wo")
 
-    def encode(self) -> str:
+    def build(self) -> str:
         state = self.norm(self.look_up("embeddings.tok_embeddings"), "embeddings.norm")
         everywhere = (self.rotation(self.theta(EVERYWHERE)), "")
         nearby = (self.rotation(self.theta(NEARBY)), self.window_bias())
@@ -240,11 +238,6 @@ class ModernBert(Graph):
             normed = self.norm(state, f"{layer}.mlp_norm")
             state = self.op("Add", state, self.feed_forward(normed, f"{layer}.mlp"))
         return self.norm(state, "final_norm")
-
-
-def convert_modernbert(checkpoint: Path, config: dict[str, Any], target: Path) -> None:
-    graph = ModernBert(checkpoint, config)
-    graph.save(graph.encode(), ["tokens", config["hidden_size"]], target)
 
 
 class Deberta(Graph):
@@ -302,7 +295,10 @@ class Deberta(Graph):
     def activated(self, value: str, name: str) -> str:
         return self.op("Gelu", self.linear(value, name), domain=CONTRIB)
 
-    def classify(self) -> str:
+    def output_shape(self) -> list[int | str]:
+        return [len(self.config["id2label"])]
+
+    def build(self) -> str:
         state = self.norm(self.look_up("deberta.embeddings.word_embeddings"), "deberta.embeddings.LayerNorm")
         offsets = self.offsets()
         for index in range(self.config["num_hidden_layers"]):
@@ -324,8 +320,3 @@ def _buckets(exact: int, furthest: int) -> NDArray[np.int32]:
     return (np.clip(distance, -exact, exact) + np.sign(distance) * np.ceil(beyond * (exact - 1))).astype(
         np.int32
     )
-
-
-def convert_deberta(checkpoint: Path, config: dict[str, Any], target: Path) -> None:
-    graph = Deberta(checkpoint, config)
-    graph.save(graph.classify(), [len(config["id2label"])], target)

@@ -7,8 +7,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from memories.bench import quality, server
-from memories.bench.quality import RetrievalSet, Tables, Trial
-from memories.bench.scale import Blender, Race
+from memories.bench.quality import QualityTest, RetrievalSet, Tables
+from memories.bench.scale import Blender, SpeedTest
 from memories.bench.server import scratch
 from memories.embeddings.base import EncoderAway
 from memories.embeddings.download import ModelUnavailable
@@ -57,12 +57,12 @@ class Command(BaseCommand):
         if options["learn"] and half == "all":
             raise Invalid("--learn confirms one half and asks the other, so --half cannot be all.")
         with scratch(data.name, keep=options["keep"]) as workspace:
-            trial = Trial(data, half, workspace, self._progress)
-            yield from trial.ranking()
+            test = QualityTest(data, half, workspace, self._progress)
+            yield from test.ranking()
             if foreign:
-                yield from trial.silence(foreign)
+                yield from test.silence(foreign)
             if options["learn"]:
-                yield from trial.learning()
+                yield from test.learning()
 
     def _speed(self, data: RetrievalSet, options: dict[str, Any]) -> Tables:
         if (encoder := get_encoder()) is None:
@@ -73,15 +73,13 @@ class Command(BaseCommand):
             with scratch(f"{data.name}-{size}", keep=options["keep"]) as workspace:
                 blender.fill(workspace, size, self._progress)
                 self._progress("measuring")
-                race, title = (
-                    Race(data, blender, workspace, 0.05 if options["quick"] else 1),
-                    f"{size:,} synthetic memories",
-                )
-                yield title, {"lore_search": race.searching()}
+                test = SpeedTest(data, blender, workspace, 0.05 if options["quick"] else 1)
+                title = f"{size:,} synthetic memories"
+                yield title, {"lore_search": test.searching()}
                 if size == sizes[-1]:
-                    yield title, {"lore_learn": race.learning()}
-                    yield title, {"bulk load": race.bulk()}
-                    race.call_off_the_worker()
+                    yield title, {"lore_learn": test.learning()}
+                    yield title, {"bulk load": test.bulk()}
+                    test.cancel_indexing()
 
     def _progress(self, text: str) -> None:
         if sys.stderr.isatty():
