@@ -1,4 +1,4 @@
-"""The one way to Stripe."""
+"""The one way to Stripe. Its SDK is large, so it is imported only by the first call."""
 
 import json
 import logging
@@ -33,9 +33,6 @@ def money(amount: int, currency: str) -> str:
     number = f"{Decimal(abs(amount)).scaleb(-places):,.{places}f}"
     text = f"{SIGNS[currency]}{number}" if currency in SIGNS else f"{number} {currency.upper()}"
     return f"−{text}" if amount < 0 else text
-
-
-# The one way to Stripe. Its SDK is large, so it is imported only by the first call.
 
 
 class Failed(Conflict):

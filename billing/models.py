@@ -174,9 +174,6 @@ class Invoice(models.Model):
         return self.number or self.id
 
 
-# Which plan is in force: one set by hand, else a subscription, else the default.
-
-
 class Source(StrEnum):
     GRANT = "grant"
     SUBSCRIPTION = "subscription"
@@ -193,6 +190,7 @@ class Terms:
 
 
 def terms_of(account: Account) -> Terms:
+    """Which plan is in force: one set by hand, else a subscription, else the default."""
     if account.is_granted and (plan := account.granted_plan):
         return Terms(Source.GRANT, plan.name, account.granted_seats or plan.seat_limit, plan.memory_limit)
     if not gateway.is_configured():

@@ -1,8 +1,8 @@
-"""Buying a plan, and changing a subscription."""
+"""Buying a plan, and changing a subscription. Stripe's own pages grant nothing: only a sync does that."""
 
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core import signing
@@ -28,9 +28,6 @@ QUOTE_LASTS = timedelta(minutes=30)
 OUT_OF_DATE = "That price is out of date, so nothing was changed. Check the new one and confirm again."
 UNCONFIRMED = "Stripe took the change, but has not said how its payment went. That will show here soon."
 SALT = "billing.quote"
-
-
-# Sending an owner to Stripe's own pages. Nothing is granted here: only a sync does that.
 
 
 def plans_for(account: Account) -> QuerySet[Plan]:
@@ -143,19 +140,13 @@ def quote_change(plan: Plan, seats: int, *, actor: Actor) -> Quote:
     actor.require(Role.OWNER)
     account, at = plans.account_of(actor.workspace), int(timezone.now().timestamp())
     _check_change(plan, seats, account, actor.workspace)
-    token = signing.dumps([str(plan.pk), seats, at, _holding(account)], salt=SALT)
+    token = signing.dumps([str(plan.pk), seats, at, _cost_basis(account)], salt=SALT)
     if account.status == Status.TRIALING:
         return Quote(plan, seats, token)
     with gateway.calling() as api:
+        change = _change(plan, seats, account, at)
         preview = api.invoices.create_preview(
-            {
-                "subscription": account.subscription_id,
-                "subscription_details": {
-                    "items": [{"id": account.item_id, "price": plan.price_id, "quantity": seats}],
-                    "proration_behavior": "always_invoice",
-                    "proration_date": at,
-                },
-            }
+            {"subscription": account.subscription_id, "subscription_details": change}
         )
     return Quote(plan, seats, token, due_now=preview.amount_due, credit=max(-preview.total, 0))
 
@@ -163,24 +154,20 @@ def quote_change(plan: Plan, seats: int, *, actor: Actor) -> Quote:
 def change_subscription(token: str, *, actor: Actor) -> bool:
     """Returns whether it took effect. If not, its invoice is open, and paying that completes it."""
     actor.require(Role.OWNER)
-    plan, seats, quoted_at, seen = _read(token)
+    try:
+        plan_id, seats, quoted_at, seen = signing.loads(token, salt=SALT, max_age=QUOTE_LASTS)
+    except signing.BadSignature:
+        raise Conflict(OUT_OF_DATE) from None
+    plan = Plan.objects.get(pk=plan_id)
     account = plans.account_of(actor.workspace)
     sync.sync_account(account.pk)
     with transaction.atomic(), gateway.calling() as api:
         account = plans.lock(account.pk)
         # Nobody joins between the count of seats and their being lowered.
         _check_change(plan, seats, account, lock_seats(actor.workspace))
-        if seen != _holding(account):
+        if seen != _cost_basis(account):
             raise Conflict(OUT_OF_DATE)
-        gateway.change_subscription(
-            api,
-            account.subscription_id,
-            {
-                "items": [{"id": account.item_id, "price": plan.price_id, "quantity": seats}],
-                "proration_behavior": "always_invoice",
-                "proration_date": quoted_at,
-            },
-        )
+        gateway.change_subscription(api, account.subscription_id, _change(plan, seats, account, quoted_at))
         try:
             sync.sync(account, actor=actor)
         except gateway.Failed as failure:
@@ -189,15 +176,16 @@ def change_subscription(token: str, *, actor: Actor) -> bool:
     return not account.has_pending_change
 
 
-def _read(token: str) -> tuple[Plan, int, int, str]:
-    try:
-        plan_id, seats, quoted_at, seen = signing.loads(token, salt=SALT, max_age=QUOTE_LASTS)
-    except signing.BadSignature:
-        raise Conflict(OUT_OF_DATE) from None
-    return Plan.objects.get(pk=plan_id), seats, quoted_at, seen
+def _change(plan: Plan, seats: int, account: Account, at: int) -> Any:
+    """The same for the preview and the update, so that the owner pays what was quoted."""
+    return {
+        "items": [{"id": account.item_id, "price": plan.price_id, "quantity": seats}],
+        "proration_behavior": "always_invoice",
+        "proration_date": at,
+    }
 
 
-def _holding(account: Account) -> str:
+def _cost_basis(account: Account) -> str:
     """What the cost of a change depends on, besides the time. The invoice lets a quote serve only once."""
     invoice = account.invoices.values_list("pk", flat=True).first()
     period_end = account.period_end and account.period_end.timestamp()

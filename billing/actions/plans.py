@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from billing import gateway
-from billing.alerts import Alert, alerts_for
+from billing.alerts import alerts_for
 from billing.models import Account, Plan, Terms, terms_of
 from workspaces import mail
 from workspaces.actions import seats
@@ -69,13 +69,13 @@ def apply_plan(account: Account, *, actor: Actor) -> None:
     """Saves the account, which the caller has locked."""
     terms = terms_of(account)
     if terms.name or account.applied:
-        _impose(terms, account, actor)
+        _set_limits(terms, account, actor)
     if actor.workspace.erase_after is None:
         _tell_owners(account, actor.workspace)
     account.save()
 
 
-def _impose(terms: Terms, account: Account, actor: Actor) -> None:
+def _set_limits(terms: Terms, account: Account, actor: Actor) -> None:
     workspace = actor.workspace
     current = seats.lock(workspace)
     if account.applied != terms.name:
@@ -92,16 +92,13 @@ def _tell_owners(account: Account, workspace: Workspace) -> None:
     today = timezone.now().date()
     told = {key: day for key, day in account.told.items() if day > str(today - FORGOTTEN_AFTER)}
     alerts = alerts_for(account, workspace)
+    owners = workspace.memberships.filter(role=Role.OWNER, user__is_active=True).select_related("user")
     for alert in alerts:
         if alert.key not in account.told:
-            _mail(alert, workspace)
+            context = {"workspace": workspace, "alert": alert}
+            for owner in owners:
+                mail.write(owner.user.email, f"{workspace}: {alert.heading}", "mail/plan_alert.txt", context)
     account.told = told | {alert.key: str(today) for alert in alerts}
-
-
-def _mail(alert: Alert, workspace: Workspace) -> None:
-    context = {"workspace": workspace, "alert": alert}
-    for owner in workspace.memberships.filter(role=Role.OWNER, user__is_active=True).select_related("user"):
-        mail.write(owner.user.email, f"{workspace}: {alert.heading}", "mail/plan_alert.txt", context)
 
 
 # What the operator does: define plans, set one by hand, and let go of a customer that Stripe has lost.

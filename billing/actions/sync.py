@@ -1,4 +1,8 @@
-"""Keeps our copy of a customer in step with Stripe."""
+"""Keeps our copy of a customer in step with Stripe.
+
+An event only says whom to ask about. The asking and the writing share one lock, so the last write has the
+latest answer, however often and in whatever order events come.
+"""
 
 from datetime import UTC, datetime
 from itertools import takewhile
@@ -16,7 +20,7 @@ from workspaces.tenancy.actors import Actor
 
 if TYPE_CHECKING:
     import stripe
-    from stripe import Subscription
+    from stripe import Subscription, SubscriptionItem
     from stripe._v1_services import V1Services
 
 # Keys in a subscription's metadata. The second tells our cancelling from the owner's, which must stay.
@@ -26,15 +30,15 @@ DELETED = "teamlore_deleted"
 INVOICES_KEPT = 24
 
 
-# Stops Stripe from charging for what nobody gets: a second subscription, or a deleted workspace.
-
-
 def is_ours(subscription: "Subscription") -> bool:
     return WORKSPACE in subscription.metadata
 
 
 def keep_one(api: "V1Services", running: list["Subscription"], account: Account) -> "Subscription | None":
-    """Returns the subscription that counts, as it is afterwards: the oldest that is paid up."""
+    """Returns the subscription that counts, as it is afterwards: the oldest that is paid up.
+
+    It stops Stripe from charging for what nobody gets: a second subscription, or a deleted workspace.
+    """
     if account.workspace is None:
         for subscription in running:
             api.subscriptions.cancel(subscription.id)
@@ -70,10 +74,6 @@ def _resume(api: "V1Services", subscription: "Subscription") -> "Subscription":
     )
 
 
-# Copies a customer's state from Stripe. An event only says whom to ask about. The asking and the writing
-# share one lock, so the last write has the latest answer, however often and in whatever order events come.
-
-
 def sync_account(account_id: UUID) -> None:
     try:
         with transaction.atomic():
@@ -91,7 +91,10 @@ def sync(account: Account, *, actor: Actor | None = None) -> None:
         return
     with gateway.calling() as api:
         listed = api.subscriptions.list({"customer": account.customer_id, "status": "all", "limit": 100})
-        subscriptions = _for_teamlore(list(listed.auto_paging_iter()))
+        everything = list(listed.auto_paging_iter())
+        # The operator may sell the same customer other things.
+        prices = set(Plan.objects.values_list("price_id", flat=True))
+        subscriptions = [one for one in everything if is_ours(one) or _item(one).price.id in prices]
         running = keep_one(api, [one for one in subscriptions if one.status not in OVER], account)
         invoices = api.invoices.list({"customer": account.customer_id, "limit": INVOICES_KEPT}).data
     if account.workspace is None:
@@ -108,13 +111,7 @@ def sync(account: Account, *, actor: Actor | None = None) -> None:
     plans.apply_plan(account, actor=actor or Actor.system(account.workspace, "Stripe"))
 
 
-def _for_teamlore(subscriptions: list["stripe.Subscription"]) -> list["stripe.Subscription"]:
-    """The operator may sell the same customer other things."""
-    prices = set(Plan.objects.values_list("price_id", flat=True))
-    return [one for one in subscriptions if is_ours(one) or _item(one).price.id in prices]
-
-
-def _item(subscription: "stripe.Subscription") -> "stripe.SubscriptionItem":
+def _item(subscription: "Subscription") -> "SubscriptionItem":
     """The seats, among whatever else the operator has put on the subscription."""
     items = subscription["items"].data
     for_plans = (item for item in items if Plan.objects.filter(price_id=item.price.id).exists())
@@ -122,7 +119,7 @@ def _item(subscription: "stripe.Subscription") -> "stripe.SubscriptionItem":
 
 
 def _copy_subscription(
-    subscription: "stripe.Subscription", invoices: list["stripe.Invoice"], account: Account
+    subscription: "Subscription", invoices: list["stripe.Invoice"], account: Account
 ) -> None:
     item = _item(subscription)
     account.subscription_id, account.item_id, account.status = subscription.id, item.id, subscription.status

@@ -4,13 +4,12 @@ from django import template
 
 from billing import gateway
 from billing.alerts import Alert, alerts_for
-from billing.gateway import money
 from billing.models import Account
 from workspaces.models import NEARLY_FULL, Role
 from workspaces.tenancy.actors import Actor
 
 register = template.Library()
-register.filter(money)
+register.filter(gateway.money)
 
 
 @dataclass(frozen=True)
