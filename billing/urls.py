@@ -1,11 +1,10 @@
 from django.urls import include, path
 
 from billing import views
-from billing.views import webhook
 
 settings = [
     path("", views.billing, name="billing"),
-    path("checkout/", views.checkout, name="billing_checkout"),
+    path("checkout/", views.buy, name="billing_checkout"),
     path("change/", views.change, name="billing_change"),
     path("portal/", views.portal, name="billing_portal"),
     path("return/", views.come_back, name="billing_return"),
@@ -13,5 +12,5 @@ settings = [
 
 urlpatterns = [
     path("w/<name:workspace>/settings/billing/", include(settings)),
-    path("webhooks/stripe", webhook, name="stripe_webhook"),
+    path("webhooks/stripe", views.webhook, name="stripe_webhook"),
 ]

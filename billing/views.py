@@ -10,19 +10,11 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from billing import gateway
-from billing.actions import plans, sync
-from billing.actions.checkout import (
-    change_subscription,
-    fewest_seats,
-    open_portal,
-    plans_for,
-    quote_change,
-    start_checkout,
-)
+from billing.actions import checkout, plans, sync
 from billing.alerts import alerts_for
 from billing.models import MOST_SEATS, PAID_UP, Account, Plan, terms_of
 from workspaces.actions.seats import count_seats
-from workspaces.auth.access import MemberRequest, Rule, declare, requires
+from workspaces.auth.access import MemberRequest, Rule, declare, done, requires
 from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -36,33 +28,34 @@ class OrderForm(forms.Form):
     seats = forms.IntegerField(min_value=1, max_value=MOST_SEATS)
 
 
-# The owner's pages. The main one reads only our own copy, so it opens while Stripe is away.
-
-
 @requires(Role.OWNER)
 def billing(request: MemberRequest) -> HttpResponse:
+    """Reads only our own copy, so it opens while Stripe is away."""
     return _overview(request)
 
 
 @requires(Role.OWNER)
 @require_POST
-def checkout(request: MemberRequest) -> HttpResponseBase:
+def buy(request: MemberRequest) -> HttpResponseBase:
     form = OrderForm(request.POST)
     if form.is_valid():
         with refusals_on(form):
-            return _leave(request, start_checkout(**form.cleaned_data, actor=request.actor))
+            return _leave(request, checkout.start_checkout(**form.cleaned_data, actor=request.actor))
     return _overview(request, form)
 
 
 @requires(Role.OWNER)
 def change(request: MemberRequest) -> HttpResponse:
     if request.method == "POST":
-        return _confirm(request)
+        if checkout.change_subscription(request.POST.get("quote", ""), actor=request.actor):
+            return done(request, "The subscription is changed.", "billing")
+        messages.error(request, "The payment did not go through, so nothing has changed yet.")
+        return redirect("billing", request.actor.workspace.slug)
     form = OrderForm(request.GET)
     if form.is_valid():
         with refusals_on(form):
             context = {
-                "quote": quote_change(**form.cleaned_data, actor=request.actor),
+                "quote": checkout.quote_change(**form.cleaned_data, actor=request.actor),
                 "account": plans.account_of(request.actor.workspace),
                 "memories": plans.count_memories(request.actor.workspace),
             }
@@ -73,7 +66,7 @@ def change(request: MemberRequest) -> HttpResponse:
 @requires(Role.OWNER)
 @require_POST
 def portal(request: MemberRequest) -> HttpResponseBase:
-    return _leave(request, open_portal(actor=request.actor))
+    return _leave(request, checkout.open_portal(actor=request.actor))
 
 
 @requires(Role.OWNER)
@@ -88,14 +81,6 @@ def come_back(request: MemberRequest) -> HttpResponse:
     return redirect("billing", workspace.slug)
 
 
-def _confirm(request: MemberRequest) -> HttpResponse:
-    if change_subscription(request.POST.get("quote", ""), actor=request.actor):
-        messages.success(request, "The subscription is changed.")
-    else:
-        messages.error(request, "The payment did not go through, so nothing has changed yet.")
-    return redirect("billing", request.actor.workspace.slug)
-
-
 def _overview(request: MemberRequest, refused: OrderForm | None = None) -> HttpResponse:
     workspace = request.actor.workspace
     account = plans.account_of(workspace)
@@ -104,13 +89,14 @@ def _overview(request: MemberRequest, refused: OrderForm | None = None) -> HttpR
     account.memories = plans.count_memories(workspace)
     invoices = list(account.invoices.all()) if gateway.is_configured() else []
     payable = (one for one in invoices if one.status == "open" and one.url)
+    can_choose = account.status in PAID_UP or not account.is_subscribed
     context = {
         "account": account,
         "terms": terms_of(account),
         "alerts": alerts_for(account, workspace),
         "seats": count_seats(workspace),
-        "fewest": fewest_seats(workspace),
-        "plans": plans_for(account) if account.status in PAID_UP or not account.is_subscribed else [],
+        "fewest": checkout.fewest_seats(workspace),
+        "plans": checkout.plans_for(account) if can_choose else [],
         "refused": refused,
         "has_portal": gateway.is_configured() and bool(account.status),
         "invoices": invoices,

@@ -49,6 +49,15 @@ def operator_in(workspace: Workspace, request: HttpRequest) -> Actor:
     return Actor.system(workspace, operator_label(cast(User, request.user)))
 
 
+def act_on(request: HttpRequest, name: str, action: Callable[..., object], *args: Any, **kwargs: Any) -> None:
+    """Runs an action on one of the chosen rows, and says how it went."""
+    try:
+        action(*args, **kwargs)
+        messages.success(request, f"Done for {name}.")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+
+
 class ReadOnly(admin.ModelAdmin[Any]):
     view_on_site = False
 
@@ -105,25 +114,18 @@ class UserAdmin(ReadOnly):
 
     @admin.action(description="Switch off these accounts and their keys")
     def deactivate(self, request: HttpRequest, users: QuerySet[User]) -> None:
-        self._for_each(request, users, people.set_active, False)
+        for user in users:
+            act_on(request, user.email, people.set_active, user, False, operator=request.user)
 
     @admin.action(description="Switch these accounts on again")
     def reactivate(self, request: HttpRequest, users: QuerySet[User]) -> None:
-        self._for_each(request, users, people.set_active, True)
+        for user in users:
+            act_on(request, user.email, people.set_active, user, True, operator=request.user)
 
     @admin.action(description="Remove their second factors")
     def reset_second_factor(self, request: HttpRequest, users: QuerySet[User]) -> None:
-        self._for_each(request, users, people.reset_second_factor)
-
-    def _for_each(
-        self, request: HttpRequest, users: QuerySet[User], act: Callable[..., None], *args: bool
-    ) -> None:
         for user in users:
-            try:
-                act(user, *args, operator=request.user)
-                messages.success(request, f"Done for {user.email}.")
-            except Refusal as refusal:
-                messages.error(request, str(refusal))
+            act_on(request, user.email, people.reset_second_factor, user, operator=request.user)
 
 
 @admin.register(Membership, site=site)

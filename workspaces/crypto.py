@@ -19,9 +19,6 @@ def digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-# For secrets that Teamlore must read again, and so cannot hash. The key derives from the secret key.
-
-
 def encrypt(text: str) -> str:
     return _fernet().encrypt(text.encode()).decode()
 
@@ -31,4 +28,5 @@ def decrypt(token: str) -> str:
 
 
 def _fernet() -> Fernet:
+    """For secrets that must be read again, and so cannot be hashed. Its key derives from the secret key."""
     return Fernet(urlsafe_b64encode(salted_hmac("teamlore.encryption", "", algorithm="sha256").digest()))

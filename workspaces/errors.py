@@ -1,12 +1,13 @@
 """Why an action was refused. Every entry point shows the message as it is, so it says what to do next."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 PROGRAMS_ROUTES = ("/api/", "/mcp", "/scim/")
-
-
-# Why an action was refused. Every entry point shows the message as it is, so it says what to do next.
 
 
 class Refusal(Exception):
@@ -53,6 +54,16 @@ class Throttled(RetryLater):
 
 class Unavailable(RetryLater):
     status = 503
+
+
+@contextmanager
+def unique_or(refusal: Refusal) -> Iterator[None]:
+    """A transaction in which a broken constraint becomes this refusal."""
+    try:
+        with transaction.atomic():
+            yield
+    except IntegrityError:
+        raise refusal from None
 
 
 def wants_json(request: HttpRequest) -> bool:

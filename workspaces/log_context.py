@@ -21,25 +21,21 @@ class LogContext:
     tools: list[ToolCall] = field(default_factory=list)
 
 
-_trail: ContextVar[LogContext | None] = ContextVar("trail", default=None)
+_context: ContextVar[LogContext | None] = ContextVar("context", default=None)
 
 
 @contextmanager
-def following(trail: LogContext) -> Iterator[LogContext]:
-    token = _trail.set(trail)
+def following(context: LogContext) -> Iterator[LogContext]:
+    token = _context.set(context)
     try:
-        yield trail
+        yield context
     finally:
-        _trail.reset(token)
+        _context.reset(token)
 
 
 def current() -> LogContext:
     """Outside a request or a task it is blank, and what is noted on it is dropped."""
-    return _trail.get() or LogContext()
-
-
-def note_workspace(workspace_id: uuid.UUID) -> None:
-    current().workspace = workspace_id
+    return _context.get() or LogContext()
 
 
 @contextmanager

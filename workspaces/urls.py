@@ -4,9 +4,8 @@ from allauth.mfa.webauthn import views as passkeys
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from workspaces.auth.access import Rule, declared, public, signed_in
-from workspaces.erasure import views as erasure_views
-from workspaces.views import account, client_login, connect, domains, members
-from workspaces.views import settings as settings_views
+from workspaces.erasure.views import erase_account, erase_member
+from workspaces.views import account, client_login, connect, domains, members, settings
 
 # These two are steps of signing in; the rest of allauth's second-factor pages need a signed-in person.
 public(second_factor.authenticate)
@@ -22,7 +21,7 @@ accounts: list[URLPattern | URLResolver] = [
     path("signup/", public(allauth.signup), name="account_signup"),
     path("inactive/", public(allauth.account_inactive), name="account_inactive"),
     path("profile/", account.profile, name="profile"),
-    path("erase/", erasure_views.erase_account, name="erase_account"),
+    path("erase/", erase_account, name="erase_account"),
     path("email/", account.verify_address, name="account_email"),
     path("password/change/", signed_in(allauth.password_change), name="account_change_password"),
     path("password/set/", signed_in(allauth.password_set), name="account_set_password"),
@@ -40,19 +39,19 @@ accounts: list[URLPattern | URLResolver] = [
     ),
 ]
 
-settings = [
-    path("", settings_views.general, name="general"),
-    path("second-factor/", settings_views.second_factor, name="second_factor"),
-    path("seats/", settings_views.seat_limit, name="seat_limit"),
-    path("delete/", settings_views.delete, name="delete_workspace"),
-    path("reopen/", settings_views.reopen, name="reopen_workspace"),
-    path("restore/", settings_views.restore, name="restore_workspace"),
+settings_pages = [
+    path("", settings.general, name="general"),
+    path("second-factor/", settings.second_factor, name="second_factor"),
+    path("seats/", settings.seat_limit, name="seat_limit"),
+    path("delete/", settings.delete, name="delete_workspace"),
+    path("reopen/", settings.reopen, name="reopen_workspace"),
+    path("restore/", settings.restore, name="restore_workspace"),
     path("members/", members.member_list, name="members"),
     path("members/leave/", members.leave, name="leave"),
     path("members/<uuid:member_id>/role/", members.change_role, name="change_role"),
     path("members/<uuid:member_id>/transfer/", members.transfer, name="transfer"),
     path("members/<uuid:member_id>/remove/", members.remove_member, name="remove_member"),
-    path("members/erase/", erasure_views.erase_member, name="erase_member"),
+    path("members/erase/", erase_member, name="erase_member"),
     path("members/invite/", members.invite, name="invite"),
     path("members/invitations/<uuid:invitation_id>/resend/", members.resend, name="reinvite"),
     path("members/invitations/<uuid:invitation_id>/revoke/", members.revoke, name="uninvite"),
@@ -69,7 +68,7 @@ workspace: list[URLPattern | URLResolver] = [
     path("connect/", connect.connect, name="connect"),
     path("keys/<uuid:key_id>/status/", connect.key_status, name="key_status"),
     path("keys/<uuid:key_id>/revoke/", connect.revoke_key, name="revoke_key"),
-    path("settings/", include(settings)),
+    path("settings/", include(settings_pages)),
 ]
 
 client = [

@@ -1,13 +1,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from workspaces.actions import seats
 from workspaces.actions.audit import record
 from workspaces.actions.workspaces import slug_for
-from workspaces.errors import Conflict, Invalid
+from workspaces.errors import Conflict, Invalid, unique_or
 from workspaces.models import Domain, Group, Membership, Role
 from workspaces.tenancy.actors import Actor
 
@@ -19,13 +19,10 @@ def create_domain(*, actor: Actor, name: str, **policy: Any) -> Domain:
     slug = slug_for(name)
     if not slug:
         raise Invalid("Agents name a domain in their calls, so it needs a letter or a digit.", field="name")
-    try:
-        with transaction.atomic():
-            domain = actor.workspace.domains.create(name=name, slug=slug)
-            record("domain.created", domain, actor=actor)
-            change_domain(domain, actor=actor, **policy)
-    except IntegrityError:
-        raise Invalid(NAME_TAKEN, field="name") from None
+    with unique_or(Invalid(NAME_TAKEN, field="name")):
+        domain = actor.workspace.domains.create(name=name, slug=slug)
+        record("domain.created", domain, actor=actor)
+        change_domain(domain, actor=actor, **policy)
     return domain
 
 

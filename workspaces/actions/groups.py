@@ -1,24 +1,25 @@
 """Groups give their members a role and domains, for as long as they are in them."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from workspaces.actions import seats
 from workspaces.actions.audit import record, record_each
 from workspaces.actions.members import settle_roles
-from workspaces.errors import Conflict, Invalid
+from workspaces.errors import Conflict, Invalid, unique_or
 from workspaces.models import Group, Membership, Role
 from workspaces.scim import tokens
 from workspaces.seen import require, token
 from workspaces.tenancy.actors import Actor
 
+NAME_TAKEN = "There is a group of that name already."
+
 
 def create_group(name: str, *, actor: Actor, is_provisioned: bool = False) -> Group:
     actor.require(Role.ADMIN)
-    with _naming():
+    with unique_or(Invalid(NAME_TAKEN, field="name")):
         group = actor.workspace.groups.create(name=name, is_provisioned=is_provisioned)
         record("group.created", group, actor=actor)
     return group
@@ -26,7 +27,7 @@ def create_group(name: str, *, actor: Actor, is_provisioned: bool = False) -> Gr
 
 def rename_group(group: Group, name: str, *, actor: Actor) -> None:
     actor.require(Role.ADMIN)
-    with _naming():
+    with unique_or(Invalid(NAME_TAKEN, field="name")):
         if Group.objects.filter(pk=group.pk).exclude(name=name).update(name=name):
             record("group.renamed", f"{group} to {name}", actor=actor)
     group.name = name
@@ -91,12 +92,3 @@ def _settle(memberships: QuerySet[Membership], group: Group, actor: Actor) -> No
     # A provider must not cut off its own next request.
     if changes and actor.user:
         tokens.follow_issuer(actor.workspace)
-
-
-@contextmanager
-def _naming() -> Iterator[None]:
-    try:
-        with transaction.atomic():
-            yield
-    except IntegrityError:
-        raise Invalid("There is a group of that name already.", field="name") from None

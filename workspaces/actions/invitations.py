@@ -8,6 +8,7 @@ from uuid import UUID
 from django.conf import settings
 from django.core import signing
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -53,11 +54,14 @@ def link_to(invitation: Invitation, *, mailed: bool = False) -> str:
     return settings.SITE_URL + reverse("join", args=[_signer(mailed).sign(invitation.nonce)])
 
 
+def valid_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now(), workspace__erase_after=None)
+
+
 def open_invitation(token: str) -> Opened | None:
-    valid = Invitation.objects.filter(expires_at__gt=timezone.now(), workspace__erase_after=None)
     for was_mailed in (True, False):
         try:
-            invitation = valid.filter(nonce=_signer(was_mailed).unsign(token)).first()
+            invitation = valid_invitations().filter(nonce=_signer(was_mailed).unsign(token)).first()
         except signing.BadSignature:
             continue
         return Opened(invitation, was_mailed) if invitation else None

@@ -22,8 +22,8 @@ from workspaces.adapter import get_adapter
 from workspaces.auth import guards
 from workspaces.errors import Conflict, Invalid
 from workspaces.models import AuditEntry, Membership, Role, User, Workspace
-from workspaces.regions.relocation import actions as relocation_actions
 from workspaces.regions.relocation import copy, runner
+from workspaces.regions.relocation.actions import cancel_if_any
 from workspaces.tenancy import regions, scope
 from workspaces.tenancy.actors import Actor
 from workspaces.tenancy.background import in_each, workspaces_in
@@ -38,7 +38,7 @@ SWITCHES = {
     "measures_members": ("member_figures.shown", "member_figures.hidden"),
 }
 
-LINK_LIFETIME = timedelta(days=1)
+FIRST_OWNER_LINK_LIFETIME = timedelta(days=1)
 
 
 def slug_for(name: str) -> str:
@@ -99,7 +99,7 @@ def delete_workspace(*, actor: Actor) -> None:
     _set(workspace, erase_after=timezone.now() + GRACE)
     record("workspace.deleted", workspace, actor=actor)
     revocations.record(revocations.Kind.WORKSPACE, workspace.pk, erase_after=workspace.erase_after)
-    relocation_actions.cancel_if_any(actor=actor)
+    cancel_if_any(actor=actor)
     get_adapter().update_plan(workspace)
     for owner in workspace.memberships.filter(role=Role.OWNER).select_related("user"):
         mail.write(owner.user.email, f"{workspace} was deleted", "mail/deleted.txt", {"actor": actor})
@@ -132,7 +132,7 @@ def erase_deleted(region: str = "") -> None:
 
 def erase_workspace(workspace: Workspace) -> None:
     """Content goes first: until the workspace's row is gone, a later run finishes the job."""
-    runner.see_out(workspace)
+    runner.end_move(workspace)
     copy.erase_for_good(workspace)
     with transaction.atomic():
         _forget_operators_notes(workspace)
@@ -176,22 +176,25 @@ def set_privacy(*, actor: Actor, **changes: Any) -> None:
     workspace.save(update_fields=fields)
 
 
-def is_done() -> bool:
+# The first owner of an installation, who is also its operator.
+
+
+def has_operator() -> bool:
     return User.objects.filter(is_operator=True).exists()
 
 
 def first_owner_link() -> str | None:
-    if is_done():
+    if has_operator():
         return None
     return settings.SITE_URL + reverse("setup", args=[_signer().sign("owner")])
 
 
-def is_valid(token: str) -> bool:
+def is_first_owner_token(token: str) -> bool:
     try:
-        _signer().unsign(token, max_age=LINK_LIFETIME)
+        _signer().unsign(token, max_age=FIRST_OWNER_LINK_LIFETIME)
     except signing.BadSignature:
         return False
-    return not is_done()
+    return not has_operator()
 
 
 @transaction.atomic
@@ -201,7 +204,7 @@ def create_first_owner(
     with connection.cursor() as cursor:
         # There is no row yet for two holders of the link to contend for.
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('first owner'))")
-    if is_done():
+    if has_operator():
         raise Conflict("Someone has just used this link. Sign in, or ask them for an invitation.")
     user = ensure_person(email)
     user.name, user.is_operator = name, True

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponseBase, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, resolve_url
 from django.urls import URLResolver
 from django.utils import timezone
@@ -111,11 +111,17 @@ def obstacle_for(request: HttpRequest, membership: Membership) -> HttpResponseBa
     return get_adapter().guard(request, membership)
 
 
-def back(request: MemberRequest) -> HttpResponseBase:
+def back(request: MemberRequest) -> HttpResponse:
     """To the page that sent the form."""
     page = request.headers.get("Referer", "")
     is_ours = url_has_allowed_host_and_scheme(page, request.get_host())
     return redirect(page if is_ours else request.actor.workspace)
+
+
+def done(request: MemberRequest, message: str, route: str = "") -> HttpResponse:
+    """Reports a success on that page of the workspace, or else on the page that sent the form."""
+    messages.success(request, message)
+    return redirect(route, request.actor.workspace.slug) if route else back(request)
 
 
 def _note_visit(membership: Membership) -> None:

@@ -36,10 +36,11 @@ KEY = f"""
 
 
 def authenticate(request: HttpRequest, *, resource: str | None = None) -> Actor:
-    """An entry point takes keys only, unless it names the resource that OAuth tokens must have been issued
-    for.
-    """
-    key = _find_key(request, resource)
+    """Takes keys only, unless `resource` names what OAuth tokens must have been issued for."""
+    if not (found := digest_in(request)):
+        ways = "Sign in from your tool, or send" if resource else "Send"
+        raise Unauthenticated(f"{ways} a key as 'Authorization: Bearer KEY'. {_advice()}")
+    key = _key("key.digest = %s", found) or _key_behind_token(found, resource)
     role = _role_of(key)
     require_open(key.workspace)
     if settings.RATE_LIMIT:
@@ -92,13 +93,6 @@ def could_be_granted(role: Role, *, actor: Actor) -> bool:
         return False
     is_from_oauth = Key.objects.filter(pk=actor.key.pk, grant__isnull=False).exists()
     return is_from_oauth and _role_of(_key("key.id = %s", actor.key.pk)).rank >= role.rank
-
-
-def _find_key(request: HttpRequest, resource: str | None) -> Key:
-    if not (found := digest_in(request)):
-        ways = "Sign in from your tool, or send" if resource else "Send"
-        raise Unauthenticated(f"{ways} a key as 'Authorization: Bearer KEY'. {_advice()}")
-    return _key("key.digest = %s", found) or _key_behind_token(found, resource)
 
 
 def digest_in(request: HttpRequest) -> str:

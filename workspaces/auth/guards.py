@@ -11,17 +11,14 @@ SECOND_FACTORS = ["totp", "webauthn"]
 
 
 def not_deleted(request: HttpRequest, membership: Membership) -> HttpResponse | None:
-    is_restoring = (
-        request.resolver_match is not None and request.resolver_match.url_name == "restore_workspace"
-    )
-    if membership.workspace.erase_after is None or is_restoring:
+    if membership.workspace.erase_after is None or route_of(request) == "restore_workspace":
         return None
     return stand_in(request, "workspaces/deleted.html", membership)
 
 
 def not_closed(request: HttpRequest, membership: Membership) -> HttpResponse | None:
     """An owner needs the other pages to set things right, and meets this one in place of the overview."""
-    route = request.resolver_match.url_name if request.resolver_match else ""
+    route = route_of(request)
     if membership.workspace.closed_as_of is None or (membership.role == Role.OWNER and route != "overview"):
         return None
     return stand_in(request, "workspaces/closed.html", membership)
@@ -35,6 +32,10 @@ def second_factor(request: HttpRequest, membership: Membership) -> HttpResponse 
 
 def has_second_factor(user: User) -> bool:
     return is_mfa_enabled(user, SECOND_FACTORS)
+
+
+def route_of(request: HttpRequest) -> str | None:
+    return request.resolver_match.url_name if request.resolver_match else None
 
 
 def stand_in(request: HttpRequest, template: str, membership: Membership) -> HttpResponse:

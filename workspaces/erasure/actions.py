@@ -73,7 +73,7 @@ def erase_again(person_id: UUID, *, with_writing: bool, actor: Actor) -> None:
         _keep_blocked(actor.workspace, subject)
         _erase(subject, [actor.workspace], with_writing)
     else:
-        _order(actor.workspace, person_id, set(), with_writing)
+        _schedule_erasure(actor.workspace, person_id, set(), with_writing)
 
 
 @transaction.atomic
@@ -108,14 +108,14 @@ def _erase_account(subject: Subject, with_writing: bool, *, asked_by: str) -> li
 def _erase(subject: Subject, workspaces: list[Workspace], with_writing: bool) -> None:
     for workspace in workspaces:
         if subject.user:
-            _order(workspace, subject.user.pk, {*subject.names, *subject.addresses}, with_writing)
+            _schedule_erasure(workspace, subject.user.pk, {*subject.names, *subject.addresses}, with_writing)
         else:
             # Without an account there is no id by which to do it again.
             revocations.record(Kind.OTHER, workspace.pk, action=ERASED)
     traces.forget(subject)
 
 
-def _order(workspace: Workspace, person_id: UUID, names: set[str], with_writing: bool) -> None:
+def _schedule_erasure(workspace: Workspace, person_id: UUID, names: set[str], with_writing: bool) -> None:
     """Committed with the rest, so the region's part is done even if this process dies next."""
     erasure, _ = workspace.erasures.get_or_create(person_id=person_id)
     erasure.sealed_names += [seal(workspace.pk, name) for name in names]

@@ -111,10 +111,8 @@ class Subject:
         )
 
 
-# Takes a person out of the control plane's records. Callers hold a transaction.
-
-
 def forget(subject: Subject) -> None:
+    """The caller holds a transaction, as for `forget_account`."""
     for workspace in subject.workspaces():
         _forget_mail_from(workspace, subject)
         _forget_moves(workspace, subject)

@@ -9,8 +9,6 @@ from django.urls import reverse
 from workspaces.oauth.models import Scope
 from workspaces.oauth.redirects import LOOPBACK
 
-# What Teamlore calls itself in OAuth: the issuer of tokens, and the resource that they are for.
-
 
 def issuer() -> str:
     # With a path, so that its metadata has one too. Some clients drop a configured key as soon as

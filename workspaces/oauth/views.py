@@ -20,15 +20,16 @@ from workspaces.auth import limits
 from workspaces.auth.access import UserRequest, memberships_in_sight, obstacle_for, public, signed_in
 from workspaces.crypto import new_token
 from workspaces.errors import Invalid, Refusal, Throttled, error_page
-from workspaces.models import Membership, Role
+from workspaces.models import Role
 from workspaces.oauth import addresses, clients, redirects
 from workspaces.oauth.models import Scope
 from workspaces.oauth.protocol import GRANT_TYPES, server
 from workspaces.tenancy.actors import Actor
 
 PARAMETERS = "client_id redirect_uri response_type scope state code_challenge code_challenge_method resource"
+# Not `scope`: a token has what the person approved, and the answer says what that is.
+TOKEN_PARAMETERS = "grant_type client_id code code_verifier redirect_uri refresh_token resource"
 CANNOT_SIGN_IN = "This agent cannot sign in"
-
 REGISTRATIONS_A_MINUTE = 20
 
 
@@ -38,8 +39,12 @@ class ConsentForm(forms.Form):
     )
     access = forms.ChoiceField(choices=[(Scope.WRITE, "Read and write"), (Scope.READ, "Read only")])
 
-    def __init__(self, *args: Any, memberships: list[Membership], wants_write: bool) -> None:
-        super().__init__(*args)
+    def __init__(self, request: UserRequest, *, wants_write: bool) -> None:
+        super().__init__(request.POST or None)
+        in_sight = memberships_in_sight(request).order_by("workspace__is_sample", "created_at")
+        memberships = [one for one in in_sight if obstacle_for(request, one) is None]
+        withheld = [one.workspace for one in in_sight if one not in memberships]
+        self.page_context = {"form": self if memberships else None, "withheld": withheld}
         by_slug = {membership.workspace.slug: membership for membership in memberships}
         workspace: Any = self.fields["workspace"]
         workspace.choices = [(slug, membership.workspace.name) for slug, membership in by_slug.items()]
@@ -74,9 +79,7 @@ def consent(request: UserRequest) -> HttpResponse:
 def _ask(request: UserRequest, asked: Request) -> HttpResponse:
     if "deny" in request.POST:
         return _redirect(oauth2.AccessDeniedError(request=asked).in_uri(asked.redirect_uri))
-    memberships = memberships_in_sight(request).order_by("workspace__is_sample", "created_at")
-    offered = [one for one in memberships if obstacle_for(request, one) is None]
-    form = ConsentForm(request.POST or None, memberships=offered, wants_write=Scope.WRITE in asked.scopes)
+    form = ConsentForm(request, wants_write=Scope.WRITE in asked.scopes)
     if form.is_valid():
         actor, scope = Actor.member(form.cleaned_data["workspace"]), form.cleaned_data["access"]
         headers, _, _ = server.create_authorization_response(
@@ -87,10 +90,8 @@ def _ask(request: UserRequest, asked: Request) -> HttpResponse:
         "client": asked.client,
         "destination": redirects.destination(asked.redirect_uri),
         "is_local": redirects.is_on_this_computer(asked.redirect_uri),
-        "form": form if offered else None,
-        "withheld": [one.workspace for one in memberships if one not in offered],
     }
-    return render(request, "oauth/consent.html", context)
+    return render(request, "oauth/consent.html", context | form.page_context)
 
 
 def _explain(request: UserRequest, error: oauth2.OAuth2Error) -> HttpResponse:
@@ -152,10 +153,6 @@ def issuer(request: HttpRequest) -> JsonResponse:
 
 
 # What a client calls by itself, with no browser: registration, tokens and signing out.
-
-
-# Not `scope`: a token has what the person approved, and the answer says what that is.
-TOKEN_PARAMETERS = "grant_type client_id code code_verifier redirect_uri refresh_token resource"
 
 
 @public

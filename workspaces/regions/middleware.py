@@ -1,8 +1,12 @@
-"""Requests for content that this node cannot reach."""
+"""Requests for content that this node cannot reach: passed on if others can, else answered with a 503.
+
+A request is passed on to its region's nodes as a stream, which is neither parsed nor kept. A redirect would
+not do: clients drop their key when the host changes, and browsers their session.
+"""
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from wsgiref.util import is_hop_by_hop
 
@@ -25,15 +29,15 @@ AGENTS_ROUTES = ("/api/", "/mcp")
 
 HEADER = "Teamlore-Relay"
 # Clocks may differ, and an upload may wait in a proxy.
-BELIEVED_SECONDS = 600
-PATIENCE = urllib3.Timeout(connect=3, read=60)
+SIGNATURE_SECONDS = 600
+TIMEOUT = urllib3.Timeout(connect=3, read=60)
 # Of a web process's eight threads.
 AT_ONCE = 5
 QUEUE_SECONDS = 5
 CHUNK_BYTES = 2**16
 
 
-def region_of(request: HttpRequest) -> regions.Region | None:
+def region_of(request: HttpRequest) -> Region | None:
     """None if any node can answer it, if only with a refusal."""
     which = _workspace_of(request)
     name = which and Workspace.objects.filter(which).values_list("region", flat=True).first()
@@ -56,13 +60,18 @@ def _workspace_of(request: HttpRequest) -> Q | None:
     return None
 
 
-# Passes a request on to its region's nodes as a stream, which is neither parsed nor kept. A redirect would
-# not do: clients drop their key when the host changes, and browsers their session.
-
-
 def send(request: HttpRequest, region: Region) -> StreamingHttpResponse:
-    with _turn(region):
+    if not outages.may_try(region.url):
+        raise RegionAway(region)
+    # Leaves some threads to the other regions, however long this one keeps its requests waiting.
+    places = _places(region.url)
+    if not places.acquire(timeout=QUEUE_SECONDS):
+        outages.note(region.url)
+        raise RegionAway(region)
+    try:
         answer = _ask(request, region)
+    finally:
+        places.release()
     # The region's own proxy says so when none of its nodes answers.
     if answer.status in (502, 504):
         answer.close()
@@ -83,31 +92,17 @@ def receive(request: HttpRequest) -> bool:
         return False
     # Even a bad one is not passed on, or nodes with different secrets would do so for ever.
     with suppress(signing.BadSignature):
-        request.META |= signing.loads(request.headers[HEADER], salt=HEADER, max_age=BELIEVED_SECONDS)
+        request.META |= signing.loads(request.headers[HEADER], salt=HEADER, max_age=SIGNATURE_SECONDS)
     return True
 
 
-@contextmanager
-def _turn(region: Region) -> Iterator[None]:
-    """Leaves some threads to the other regions, however long this one keeps its requests waiting."""
-    if not outages.may_try(region.url):
-        raise RegionAway(region)
-    places = _places(region.url)
-    if not places.acquire(timeout=QUEUE_SECONDS):
-        outages.note(region.url)
-        raise RegionAway(region)
-    try:
-        yield
-    finally:
-        places.release()
-
-
 def _ask(request: HttpRequest, region: Region) -> urllib3.BaseHTTPResponse:
+    chunks = iter(lambda: request.read(CHUNK_BYTES), b"")
     try:
         answer = _pool().urlopen(
             str(request.method),
             region.url + request.get_full_path(),
-            body=_body(request) if request.headers.get("Content-Length") else None,
+            body=chunks if request.headers.get("Content-Length") else None,
             headers=_headers(request),
             redirect=False,
             preload_content=False,
@@ -128,7 +123,7 @@ def _places(url: str) -> threading.Semaphore:
 
 @cache
 def _pool() -> urllib3.PoolManager:
-    return urllib3.PoolManager(maxsize=AT_ONCE, retries=False, timeout=PATIENCE)
+    return urllib3.PoolManager(maxsize=AT_ONCE, retries=False, timeout=TIMEOUT)
 
 
 def _headers(request: HttpRequest) -> dict[str, str]:
@@ -144,19 +139,12 @@ def _headers(request: HttpRequest) -> dict[str, str]:
     return {name: value for name, value in kept.items() if name not in dropped} | own
 
 
-def _body(request: HttpRequest) -> Iterator[bytes]:
-    return iter(lambda: request.read(CHUNK_BYTES), b"")
-
-
 def _content(answer: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
     try:
         yield from answer.stream(CHUNK_BYTES, decode_content=False)
     finally:
         # A connection that was read to its end is back in the pool by now.
         answer.close()
-
-
-# Requests for content that this node cannot reach: passed on if others can, else answered with a 503.
 
 
 def relay_to_region(get_response: Handler) -> Handler:

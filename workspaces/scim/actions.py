@@ -27,25 +27,17 @@ from workspaces.tenancy.actors import Actor
 BATCH = 200
 
 
-# An account belongs to no workspace, so a provider may change it only within narrow bounds.
-
-
-def has_say_over(workspace: Workspace, user: User) -> bool:
-    """Whether the account has the workspace's own address, and opens nothing but this workspace."""
+def _may_change(workspace: Workspace, user: User) -> bool:
+    """Accounts are shared, so a provider changes only one that has its address and opens nothing else."""
     is_elsewhere = user.is_operator or user.memberships.exclude(workspace=workspace).exists()
     return not is_elsewhere and proves(workspace, user.email)
 
 
 def follow_name(user: User, name: str, *, actor: Actor) -> None:
-    if name and name != user.name and has_say_over(actor.workspace, user):
+    if name and name != user.name and _may_change(actor.workspace, user):
         user.name = name
         user.save(update_fields=["name"])
         record("person.renamed", f"{user.email} to {name}", actor=actor)
-
-
-def may_readdress(workspace: Workspace, user: User, email: str) -> bool:
-    is_taken = account_of(email) or EmailAddress.objects.filter(email=email).exists()
-    return not is_taken and has_say_over(workspace, user)
 
 
 def readdress(user: User, email: str, *, actor: Actor) -> None:
@@ -83,7 +75,7 @@ def shut_out(person: ScimUser, *, actor: Actor) -> None:
             members.remove_member(membership, actor=actor)
         for invitation in actor.workspace.invitations.filter(email=person.email):
             invitations.revoke_invitation(invitation, actor=actor)
-    _bar(person, actor)
+    _block_address(person, actor)
 
 
 def _add(user: User, earlier_role: str | None, actor: Actor) -> Membership:
@@ -111,7 +103,8 @@ def _leave_old_address(person: ScimUser, actor: Actor) -> str | None:
     """The account follows a changed address if it may. Else it loses its seat, and this returns its role."""
     if person.user is None or not _has_new_address(person):
         return None
-    if may_readdress(actor.workspace, person.user, person.email):
+    is_taken = account_of(person.email) or EmailAddress.objects.filter(email=person.email).exists()
+    if not is_taken and _may_change(actor.workspace, person.user):
         readdress(person.user, person.email, actor=actor)
     elif membership := _membership_of(person):
         members.remove_member(membership, actor=actor)
@@ -119,7 +112,7 @@ def _leave_old_address(person: ScimUser, actor: Actor) -> str | None:
     return None
 
 
-def _bar(person: ScimUser, actor: Actor) -> None:
+def _block_address(person: ScimUser, actor: Actor) -> None:
     """Sign-on and auto-join turn away those whom the audit trail shows as removed, even if never in."""
     if not person.email or _memberships_at_address(person).exists():
         return
@@ -171,20 +164,16 @@ def save_group(listed: ScimGroup, name: str, member_ids: Collection[UUID], *, ac
     listed.members.set(known)
     if not is_new:
         record("scim.group_changed", listed.group, actor=actor)
-    _project(listed, actor)
+    _sync_members(listed, actor)
 
 
-def delete_group(listed: ScimGroup, *, actor: Actor) -> None:
-    groups.delete_group(listed.group, actor=actor)
-
-
-def project_for(people: Collection[ScimUser], *, actor: Actor) -> None:
+def _sync_groups_of(people: Collection[ScimUser], *, actor: Actor) -> None:
     """Puts people who have just been let in into the groups that list them."""
     for listed in actor.workspace.scim_groups.filter(members__in=people).distinct().select_related("group"):
-        _project(listed, actor)
+        _sync_members(listed, actor)
 
 
-def _project(listed: ScimGroup, actor: Actor) -> None:
+def _sync_members(listed: ScimGroup, actor: Actor) -> None:
     accounts = listed.members.filter(is_active=True).values("user")
     memberships = actor.workspace.memberships.filter(user__in=accounts).only("workspace")
     groups.set_group_members(listed.group, memberships, actor=actor)
@@ -198,12 +187,15 @@ def save_user(person: ScimUser, *, actor: Actor) -> None:
     if not person.is_active:
         person.obstacle = ""
     person.save()
-    _record(_describe(before, person), person, actor)
+    if before and before.is_active != person.is_active:
+        _record("reactivated" if person.is_active else "deactivated", person, actor)
+    else:
+        _record("changed" if before else "created", person, actor)
     if not person.is_active:
         shut_out(person, actor=actor)
     elif not before or not before.is_active or before.obstacle or before.email != person.email:
         let_in(person, actor=actor)
-        project_for([person], actor=actor)
+        _sync_groups_of([person], actor=actor)
     elif person.user:
         # A new job title must not bring back someone whom an admin has removed here.
         follow_name(person.user, person.name, actor=actor)
@@ -215,14 +207,6 @@ def delete_user(person: ScimUser, *, actor: Actor) -> None:
     # Their member lists are about to change, and so must their versions.
     person.groups.update(modified_at=timezone.now())
     person.delete()
-
-
-def _describe(before: ScimUser | None, person: ScimUser) -> str:
-    if before is None:
-        return "created"
-    if before.is_active == person.is_active:
-        return "changed"
-    return "reactivated" if person.is_active else "deactivated"
 
 
 def _record(event: str, person: ScimUser, actor: Actor) -> None:
@@ -246,7 +230,7 @@ def retry_waiting(*, actor: Actor) -> Outcome:
     seats.lock(actor.workspace)
     outcome = Outcome([])
     try:
-        for person in _hopeful(actor.workspace):
+        for person in _worth_retrying(actor.workspace):
             if len(outcome.admitted) == BATCH:
                 outcome.has_more = True
                 break
@@ -256,11 +240,11 @@ def retry_waiting(*, actor: Actor) -> Outcome:
                 outcome.admitted.append(person)
     except seats.NoSeat:
         outcome.is_out_of_seats = True
-    project_for(outcome.admitted, actor=actor)
+    _sync_groups_of(outcome.admitted, actor=actor)
     return outcome
 
 
-def _hopeful(workspace: Workspace) -> QuerySet[ScimUser]:
+def _worth_retrying(workspace: Workspace) -> QuerySet[ScimUser]:
     """Leaves out what cannot have changed, which may be thousands in a domain that is still unproved."""
     proved = [name for domain in workspace.email_domains.proved() for name in spellings(domain.name)]
     waiting = workspace.scim_users.exclude(obstacle="")

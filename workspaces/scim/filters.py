@@ -1,4 +1,4 @@
-"""SCIM filters, as queries."""
+"""SCIM filters as PostgreSQL JSON path predicates over a record's `terms`, so that an index serves them."""
 
 import json
 import re
@@ -6,18 +6,11 @@ import unicodedata
 from datetime import UTC, datetime
 from typing import Any
 
+import scim2_models as scim
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import F, Func, JSONField, Lookup, OuterRef, QuerySet
 from django.db.models.functions import JSONObject
-from scim2_models import (
-    AttributeBinding,
-    BaseModel,
-    CaseExact,
-    Extension,
-    InvalidFilterException,
-    ScimFilter,
-    path,
-)
+from scim2_models import AttributeBinding, CaseExact, ScimFilter, path
 from scim2_server.utils import parametrize
 
 from workspaces.scim.models import ScimGroup
@@ -30,16 +23,14 @@ PATTERNS = {"co": "{}", "sw": "^{}", "ew": "{}$"}
 NEVER = "(1 == 0)"
 
 
-# The form in which values are compared. Stored attributes and a filter's operands both pass through it.
-
-
 def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.lower())
 
 
 def comparable(value: Any, case: CaseExact | None = None) -> Any:
+    """The form in which values are compared: both stored attributes and a filter's operands."""
     match value:
-        case BaseModel():
+        case scim.BaseModel():
             model = type(value)
             parts = {
                 field: comparable(getattr(value, field), model.get_field_annotation(field, CaseExact))
@@ -62,9 +53,6 @@ def is_storable(value: Any) -> bool:
         case list():
             return all(map(is_storable, value))
     return not (isinstance(value, str) and UNSTORABLE.search(value))
-
-
-# SCIM filters as PostgreSQL JSON path predicates over a record's `terms`, so that an index serves them.
 
 
 def narrow(records: QuerySet[Any], model: type[Any], wanted: ScimFilter[Any]) -> QuerySet[Any]:
@@ -117,7 +105,7 @@ class Predicate(path.FilterVisitor[str]):
             path.coerce_value(binding, node.value, node.op), binding.get_annotation(CaseExact)
         )
         if not is_storable(operand):
-            raise InvalidFilterException(detail="The filter holds a character that no value can have.")
+            raise scim.InvalidFilterException(detail="The filter holds a character that no value can have.")
         if node.op == "ne":
             return f"!({self._compare(binding, 'eq', operand)})"
         return self._compare(binding, node.op, operand)
@@ -135,7 +123,7 @@ class Predicate(path.FilterVisitor[str]):
         return f"exists({self._locate(binding)} ? ({condition}))"
 
     def _locate(self, binding: AttributeBinding) -> str:
-        extension = binding.model.__name__ if issubclass(binding.model, Extension) else None
+        extension = binding.model.__name__ if issubclass(binding.model, scim.Extension) else None
         return ".".join(filter(None, [self.root, extension, binding.field_name, binding.sub_field_name]))
 
     def _filter(self, node: path.FilterNode) -> ScimFilter[Any]:

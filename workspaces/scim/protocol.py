@@ -7,18 +7,7 @@ from typing import Any
 import scim2_models as scim
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from scim2_models import (
-    PatchOp,
-    PatchOperation,
-    Resource,
-    ResourceType,
-    ResponseParameters,
-    SCIMException,
-    SearchRequest,
-    UnauthorizedException,
-    UniquenessException,
-    path,
-)
+from scim2_models import PatchOp, PatchOperation, Resource, ResourceType, SCIMException, path
 from scim2_server.conditions import Conditions
 from scim2_server.handler import ScimHandler
 from scim2_server.requests import ScimRequest
@@ -30,7 +19,6 @@ from workspaces.errors import Refusal, Unauthenticated
 from workspaces.scim import schema
 from workspaces.scim.actions import NameTaken
 from workspaces.scim.api import authenticate
-from workspaces.scim.schema import PROVIDER, Group, Member
 from workspaces.scim.storage import Directory
 
 Op = PatchOperation.Op
@@ -40,12 +28,11 @@ FILTER_LIMIT = 2000
 BARE_MANAGER = re.compile(r'^(id eq "[^"]*" and )manager(?= eq )')
 
 
-# Adding and removing members by id, as operations on a set. The library tests each member against each id,
-# which takes over a second for ten ids in a group of 5,000.
+def _patch_group(group: schema.Group, patch: "PatchOp[Any]") -> bool:
+    """Adds and removes members by id, as operations on a set. Returns whether the group changed.
 
-
-def apply(group: Group, patch: "PatchOp[Any]") -> bool:
-    """Returns whether the group changed."""
+    The library tests each member against each id, which takes over a second for ten ids in a group of 5,000.
+    """
     has_changed = False
     for operation in patch.operations or []:
         ids = _named_members(operation)
@@ -58,7 +45,7 @@ def apply(group: Group, patch: "PatchOp[Any]") -> bool:
         else:
             after = [
                 *before,
-                *(Member(value=new) for new in ids - {member.value for member in before} if new),
+                *(schema.Member(value=new) for new in ids - {member.value for member in before} if new),
             ]
         has_changed |= len(after) != len(before)
         group.members = after
@@ -80,7 +67,9 @@ def _named_members(operation: "PatchOperation[Any]") -> set[str] | None:
 
 
 class Service(ScimService):
-    def read_search(self, resource_types: list[ResourceType], payload: Any) -> tuple[SearchRequest[Any], Any]:
+    def read_search(
+        self, resource_types: list[ResourceType], payload: Any
+    ) -> tuple[scim.SearchRequest[Any], Any]:
         if isinstance(payload, dict):
             payload = {
                 name: _prepare_filter(value) if name.lower() == "filter" and isinstance(value, str) else value
@@ -94,10 +83,10 @@ class Service(ScimService):
         if not isinstance(current, schema.Group):
             return super().apply_patch(current, patch_op, conditions)
         self.check_preconditions(current, "PATCH", conditions)
-        return current if apply(current, patch_op) else None
+        return current if _patch_group(current, patch_op) else None
 
     def patch_response(
-        self, base_url: str, resource: Resource[Any], response_parameters: ResponseParameters[Any]
+        self, base_url: str, resource: Resource[Any], response_parameters: scim.ResponseParameters[Any]
     ) -> ScimResponse:
         """Okta and Entra both show a user coming back whole, and a group, which may be large, not at all."""
         is_asked_for = response_parameters.attributes or response_parameters.excluded_attributes
@@ -112,7 +101,7 @@ def _prepare_filter(text: str) -> str:
     return BARE_MANAGER.sub(rf"\1{schema.EnterpriseUser.__schema__}:manager.value", text)
 
 
-SERVICE = Service(PROVIDER)
+SERVICE = Service(schema.PROVIDER)
 
 
 def respond(request: HttpRequest, base_url: str, path: str) -> HttpResponse:
@@ -143,8 +132,8 @@ def _handle(request: HttpRequest, base_url: str, path: str) -> ScimResponse:
 
 def _translate(refusal: Refusal) -> SCIMException:
     if isinstance(refusal, Unauthenticated):
-        return UnauthorizedException(detail=str(refusal))
+        return scim.UnauthorizedException(detail=str(refusal))
     if isinstance(refusal, NameTaken):
-        return UniquenessException(detail=str(refusal))
+        return scim.UniquenessException(detail=str(refusal))
     # A plain 400, since to a provider 409 means "exists already" and 403 a bad token.
     return SCIMException(detail=str(refusal))

@@ -8,16 +8,10 @@ from uuid import UUID
 import scim2_models as scim
 from django.db.models import QuerySet
 from django.utils import timezone
-from scim2_models import (
-    InvalidValueException,
-    Meta,
-    Resource,
-    ResourceType,
-    ResponseParameters,
-    SearchRequest,
-)
+from scim2_models import InvalidValueException, Resource, ResourceType, ResponseParameters, SearchRequest
 from scim2_server.storage import ScimStorage, SearchPage
 
+from workspaces.actions import groups
 from workspaces.scim import actions, filters, profiles, schema
 from workspaces.scim.filters import comparable, fold, is_storable
 from workspaces.scim.models import Record, ScimGroup, ScimUser
@@ -37,19 +31,6 @@ def to_resource(record: Record, *, with_members: bool = True) -> Resource[Any]:
         ids = record.members.order_by("pk").values_list("pk", flat=True)
         resource.members = [schema.Member(value=str(pk)) for pk in ids] or None
     return resource
-
-
-def fill_user(record: ScimUser, user: schema.User[Any]) -> None:
-    _fill(record, user, _key(user.user_name, "userName", USER_NAME_LIMIT))
-    record.email, record.name = profiles.address_of(user), profiles.name_of(user)
-    # Silence about `active` must not let a deactivated person back in.
-    if user.active is not None:
-        record.is_active = user.active
-
-
-def fill_group(record: ScimGroup, group: schema.Group) -> None:
-    key = _key(group.display_name, "displayName", GROUP_NAME_LIMIT)
-    _fill(record, group.model_copy(update={"members": None}), key)
 
 
 def to_ids(*texts: str | None) -> set[UUID]:
@@ -78,8 +59,8 @@ def _key(name: str | None, attribute: str, limit: int) -> str:
     return fold(name)
 
 
-def _meta(record: Record) -> Meta:
-    return Meta(
+def _meta(record: Record) -> scim.Meta:
+    return scim.Meta(
         resource_type="User" if isinstance(record, ScimUser) else "Group",
         created=record.created_at,
         last_modified=record.modified_at,
@@ -135,15 +116,20 @@ class Directory(ScimStorage):
         if isinstance(record, ScimUser):
             actions.delete_user(record, actor=self.actor)
         else:
-            actions.delete_group(record, actor=self.actor)
+            groups.delete_group(record.group, actor=self.actor)
 
     def _save(self, record: AnyRecord, resource_type: ResourceType, resource: Any) -> Resource[Any]:
         if isinstance(record, ScimUser):
-            fill_user(record, resource)
+            _fill(record, resource, _key(resource.user_name, "userName", USER_NAME_LIMIT))
+            record.email, record.name = profiles.address_of(resource), profiles.name_of(resource)
+            # Silence about `active` must not let a deactivated person back in.
+            if resource.active is not None:
+                record.is_active = resource.active
             self._require_free_key(resource_type, record)
             actions.save_user(record, actor=self.actor)
         else:
-            fill_group(record, resource)
+            key = _key(resource.display_name, "displayName", GROUP_NAME_LIMIT)
+            _fill(record, resource.model_copy(update={"members": None}), key)
             self._require_free_key(resource_type, record)
             member_ids = to_ids(*(member.value for member in resource.members or []))
             actions.save_group(record, resource.display_name, member_ids, actor=self.actor)

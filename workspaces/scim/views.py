@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from workspaces import seen
 from workspaces.actions import seats
-from workspaces.auth.access import MemberRequest, requires
+from workspaces.auth.access import MemberRequest, done, requires
 from workspaces.errors import Invalid
 from workspaces.models import Role, Workspace
 from workspaces.scim import actions, tokens
@@ -96,8 +96,7 @@ def provisioning(request: MemberRequest) -> HttpResponse:
 def revoke_token(request: MemberRequest) -> HttpResponse:
     _require_same_token(request)
     tokens.revoke_token(actor=request.actor)
-    messages.success(request, "The token no longer works. People and groups stay as they are.")
-    return redirect("scim", request.actor.workspace.slug)
+    return done(request, "The token no longer works. People and groups stay as they are.", "scim")
 
 
 @requires(Role.ADMIN)
@@ -109,8 +108,7 @@ def set_role(request: MemberRequest) -> HttpResponse:
         raise Invalid("Choose viewer, member or curator. A group can make admins.")
     role = form.cleaned_data["role"]
     tokens.set_starting_role(role, actor=request.actor)
-    messages.success(request, f"New people now start as {role}s.")
-    return redirect("scim", request.actor.workspace.slug)
+    return done(request, f"New people now start as {role}s.", "scim")
 
 
 @requires(Role.ADMIN)

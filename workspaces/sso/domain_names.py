@@ -20,11 +20,8 @@ NAMES = frozenset(_NAMES.split())
 FAMILIES = re.compile(r"(aol|gmx|hotmail|live|outlook|yahoo|yandex)\.(com|net|(com?\.)?[a-z]{2})")
 
 
-# DNS names, in the one spelling in which they are stored and compared: lower-case ASCII.
-
-
 def ascii_name(name: str) -> str:
-    """Empty for what is not a DNS name."""
+    """The one spelling that is stored and compared: lower-case ASCII. Empty for what is not a DNS name."""
     try:
         encoded = idna.encode(name, uts46=True, std3_rules=True)
         # The old and new standards disagree on a few letters, such as ß, and mail is sent by the old.
@@ -43,8 +40,6 @@ def spellings(name: str) -> set[str]:
     return {name, idna.decode(name)}
 
 
-# Domains where anyone can get an address. No list is complete: the DNS record is the real test.
-
-
 def is_public_provider(name: str) -> bool:
+    """Whether anyone can get an address there. No list is complete: the DNS record is the real test."""
     return name in NAMES or FAMILIES.fullmatch(name) is not None

@@ -29,7 +29,8 @@ def confined(request: HttpRequest, membership: Membership) -> HttpResponse | Non
 def held(request: HttpRequest, membership: Membership) -> HttpResponse | None:
     if sessions.signed_on(request, membership) or not Hold.objects.filter(membership=membership).exists():
         return None
-    if _can_sign_on(membership):
+    workspace = membership.workspace
+    if Connection.objects.filter(workspace=workspace).exists() and proves(workspace, membership.user.email):
         return guards.stand_in(request, "sso/held.html", membership)
     if people.is_verified(membership.user):
         return None
@@ -37,7 +38,7 @@ def held(request: HttpRequest, membership: Membership) -> HttpResponse | None:
 
 
 def required(request: HttpRequest, membership: Membership) -> HttpResponse | None:
-    if sessions.signed_on(request, membership) or _is_owners_way_back(request, membership):
+    if sessions.signed_on(request, membership) or _is_owners_bypass(request, membership):
         return None
     connection = Connection.objects.filter(workspace=membership.workspace).first()
     if connection is None or not connection.is_required:
@@ -54,17 +55,9 @@ def second_factor(request: HttpRequest, membership: Membership) -> HttpResponse 
     return None if sessions.signed_on(request, membership) else guards.second_factor(request, membership)
 
 
-def _can_sign_on(membership: Membership) -> bool:
-    workspace = membership.workspace
-    return Connection.objects.filter(workspace=workspace).exists() and proves(
-        workspace, membership.user.email
-    )
-
-
-def _is_owners_way_back(request: HttpRequest, membership: Membership) -> bool:
-    route = request.resolver_match.url_name if request.resolver_match else None
+def _is_owners_bypass(request: HttpRequest, membership: Membership) -> bool:
     # A deleted workspace has no page but the one that restores it.
-    is_asking = route == "bypass_signon" or membership.workspace.erase_after is not None
+    is_asking = guards.route_of(request) == "bypass_signon" or membership.workspace.erase_after is not None
     return membership.role == Role.OWNER and (is_asking or sessions.has_bypassed(request, membership))
 
 

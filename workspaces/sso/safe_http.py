@@ -1,4 +1,8 @@
-"""Requests to addresses that an admin or a provider named, kept off private networks."""
+"""Requests to addresses that an admin or a provider named, kept off private networks.
+
+The name is resolved once, and the connection is made to the very address that was checked. HTTP libraries
+resolve it again, which would let the name change its answer in between.
+"""
 
 import json
 import socket
@@ -42,11 +46,6 @@ def _unwrap(address: str) -> IPv4Address | IPv6Address:
     if ip in NAT64:
         return IPv4Address(ip.packed[-4:])
     return ip.ipv4_mapped or ip.sixtofour or ip
-
-
-# Requests to URLs that an admin or a provider named. The name is resolved once, and the connection is made to
-# the very address that was checked. HTTP libraries resolve it again, which would let the name change its
-# answer in between.
 
 
 @dataclass(frozen=True)

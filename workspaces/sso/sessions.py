@@ -52,12 +52,9 @@ def begin(request: HttpRequest, connection: Connection, *, next_url: str, is_tes
 def park(state: str, saml_response: str, connection: Connection) -> str:
     """Keeps a SAML response, which comes without cookies, and returns the ticket that fetches it."""
     ticket = new_token()
-    if (
-        not _open(state)
-        .filter(ticket="", connection=connection)
-        .update(ticket=ticket, saml_response=saml_response)
-    ):
-        raise run_out()
+    unanswered = _open(state).filter(ticket="", connection=connection)
+    if not unanswered.update(ticket=ticket, saml_response=saml_response):
+        raise expired_error()
     return ticket
 
 
@@ -68,7 +65,7 @@ def finish(request: HttpRequest, connection: Connection) -> Attempt:
     attempt = ours.select_related("connection__workspace").first()
     # Of two requests that both found it, one deletes it.
     if attempt is None or not ours.delete()[0]:
-        raise run_out()
+        raise expired_error()
     return attempt
 
 
@@ -84,7 +81,7 @@ def _open(state: str) -> QuerySet[Attempt]:
     return recent.filter(pk=state) if is_state(state) else recent.none()
 
 
-def run_out() -> Invalid:
+def expired_error() -> Invalid:
     return Invalid(
         f"This sign-in was used already, took too long, or began in another browser. Start again at "
         f"{settings.SITE_URL}."
@@ -104,9 +101,6 @@ class Pass:
     def through(cls, connection: Connection, *, is_confined: bool) -> "Pass":
         ids = str(connection.workspace_id), str(connection.pk)
         return cls(*ids, is_confined, connection.opens_owners, time.time() + PASS_LIFETIME.total_seconds())
-
-    def is_for(self, membership: Membership) -> bool:
-        return self.workspace_id == str(membership.workspace_id)
 
     def still_holds(self, user: User) -> bool:
         if time.time() >= self.until or (self.is_confined and user.is_operator):
@@ -140,7 +134,7 @@ def confinement(request: HttpRequest) -> str | None:
 
 def signed_on(request: HttpRequest, membership: Membership) -> bool:
     held = pass_of(request)
-    return held is not None and held.is_for(membership)
+    return held is not None and held.workspace_id == str(membership.workspace_id)
 
 
 def note_bypass(request: HttpRequest, workspace_id: object) -> None:

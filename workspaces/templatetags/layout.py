@@ -42,7 +42,7 @@ def workspaces_of(request: HttpRequest) -> list[Workspace]:
 
 @register.simple_tag
 def installation() -> dict[str, object]:
-    return {"sends_mail": settings.SENDS_MAIL, "has_owner": workspaces.is_done, "url": settings.SITE_URL}
+    return {"sends_mail": settings.SENDS_MAIL, "has_owner": workspaces.has_operator, "url": settings.SITE_URL}
 
 
 @register.filter

@@ -19,7 +19,7 @@ from workspaces.tenancy.queues import queue_for
 logger = logging.getLogger(__name__)
 
 # Should a waiting task be lost, asking for it again works after this many seconds.
-WAITING_BELIEVED = 20
+MERGE_SECONDS = 20
 
 
 def after_commit(
@@ -32,7 +32,7 @@ def after_commit(
     """
 
     def publish() -> None:
-        if merged and cache.add(_slot(task, *arguments), True, WAITING_BELIEVED) is False:
+        if merged and cache.add(_slot(task, *arguments), True, MERGE_SECONDS) is False:
             return
         try:
             task.apply_async(arguments, queue=queue_for(*regions))

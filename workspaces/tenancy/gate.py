@@ -1,4 +1,9 @@
-"""Keeps writes and long reads in step with a workspace's move to another region."""
+"""Keeps writes and long reads in step with a workspace's move to another region.
+
+Every regional write passes the gate, which is kept in the region's own database. A writer takes a shared
+lock and then reads the gate. So once a closed gate is committed and the lock has been seen free, every
+write that will ever be acknowledged is there. The locks end with their transactions.
+"""
 
 import copy
 import math
@@ -23,12 +28,9 @@ PASS = """
 """
 IS_CLEAR = "SELECT pg_try_advisory_xact_lock(hashtextextended('gate ' || %s, 0))"
 
+# Where a workspace lives is believed for this long. A move waits for longer before it erases, so that nobody
+# reads a region that the workspace has left.
 BELIEVED_SECONDS = 5
-
-
-# The gate that every regional write passes. It is kept in the region's own database. A writer takes a shared
-# lock and then reads the gate. So once a closed gate is committed and the lock has been seen free, every
-# write that will ever be acknowledged is there. The locks end with their transactions.
 
 
 class State(StrEnum):
@@ -62,10 +64,6 @@ def is_clear(database: BaseDatabaseWrapper, workspace_id: UUID) -> bool:
     with database.cursor() as cursor:
         cursor.execute(IS_CLEAR, [str(workspace_id)])
         return bool(cursor.fetchone()[0])
-
-
-# Keeps long work in step with a move, so that nobody reads a region that the workspace has left. Where a
-# workspace lives is believed for a few seconds, and a move waits for longer before it erases.
 
 
 @receiver(post_init, sender=Workspace)

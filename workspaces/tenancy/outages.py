@@ -11,14 +11,12 @@ from workspaces.tenancy.regions import RETRY_SECONDS, RegionAway
 
 REST_SECONDS = 10
 
+# What has kept a request of this process waiting in vain. Without it, one silent region's requests would
+# take up every thread, and stall the other regions.
 _until: dict[str, float] = {}
 
 # SQLSTATE: the connection failed, the server ran out of something, or it is stopping or starting.
 OUTAGES = ("08", "53", "57P")
-
-
-# Remembers, in this process, what has kept a request waiting in vain. Otherwise one silent region's requests
-# would take up every thread, and stall the other regions.
 
 
 def may_try(name: str) -> bool:

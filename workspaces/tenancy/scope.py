@@ -24,7 +24,7 @@ class ScopeError(RuntimeError):
 
 @contextmanager
 def enter(actor: Actor) -> Iterator[Actor]:
-    log_context.note_workspace(actor.workspace.pk)
+    log_context.current().workspace = actor.workspace.pk
     token = _actor.set(actor)
     try:
         yield actor

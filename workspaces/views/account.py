@@ -1,4 +1,4 @@
-"""The ways in, and a person's own profile."""
+"""The home page, the first owner's link, invitations, and a person's own profile."""
 
 from typing import Any
 
@@ -14,14 +14,11 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from workspaces.actions import invitations, keys, people, workspaces
-from workspaces.actions.workspaces import create_workspace
 from workspaces.auth.access import UserRequest, memberships_in_sight, public, signed_in
 from workspaces.auth.guards import has_second_factor
 from workspaces.errors import Conflict, error_page
 from workspaces.forms import FirstOwnerForm, NewcomerForm, NewWorkspaceForm, ProfileForm, refusals_on
 from workspaces.models import Membership
-
-# The ways in: the first owner's link, an invitation, and the front door.
 
 
 @public
@@ -37,7 +34,7 @@ def home(request: UserRequest) -> HttpResponse:
 
 @public
 def first_owner(request: UserRequest, token: str) -> HttpResponse:
-    if not workspaces.is_valid(token):
+    if not workspaces.is_first_owner_token(token):
         detail = "It works once, for a day. If nobody has used it, restart Teamlore for a new one."
         return error_page(request, 404, "This link has run out", detail)
     form = FirstOwnerForm(request.POST or None)
@@ -67,7 +64,7 @@ def join(request: UserRequest, token: str) -> HttpResponse:
 def new_workspace(request: UserRequest) -> HttpResponse:
     form = NewWorkspaceForm(request.POST or None)
     if form.is_valid():
-        return redirect(create_workspace(**form.cleaned_data, owner=request.user))
+        return redirect(workspaces.create_workspace(**form.cleaned_data, owner=request.user))
     return render(request, "workspaces/new.html", {"form": form})
 
 
@@ -79,8 +76,8 @@ def _join_with_account(request: UserRequest, opened: invitations.Opened) -> Http
     if is_invitee and request.method == "POST":
         try:
             return redirect(invitations.accept_invitation(opened, request.user).workspace)
-        except Conflict as clash:
-            return error_page(request, clash.status, "You cannot join just now", str(clash))
+        except Conflict as refusal:
+            return error_page(request, refusal.status, "You cannot join just now", str(refusal))
     return render(request, "workspaces/join.html", {"invitation": invitation, "is_invitee": is_invitee})
 
 

@@ -13,15 +13,7 @@ from django.views.decorators.http import require_POST
 
 from workspaces.actions import keys
 from workspaces.auth import bearer, limits
-from workspaces.auth.access import (
-    Rule,
-    UserRequest,
-    View,
-    declare,
-    memberships_in_sight,
-    obstacle_for,
-    signed_in,
-)
+from workspaces.auth.access import Rule, UserRequest, View, declare, signed_in
 from workspaces.errors import Denied, Refusal
 from workspaces.models import Login
 from workspaces.oauth.models import Scope
@@ -29,7 +21,6 @@ from workspaces.oauth.views import ConsentForm
 from workspaces.tenancy.actors import Actor
 
 CODES_A_MINUTE = 20
-
 LOGINS_A_MINUTE = 20
 # An office behind one address logs in together.
 POLLS_A_MINUTE = 1_200
@@ -56,21 +47,14 @@ def _ask(request: UserRequest, login: Login) -> HttpResponse:
     if "deny" in request.POST:
         keys.cancel_login(login)
         return render(request, "workspaces/login_done.html", {"login": login})
-    memberships = memberships_in_sight(request).order_by("workspace__is_sample", "created_at")
-    offered = [one for one in memberships if obstacle_for(request, one) is None]
-    form = ConsentForm(request.POST or None, memberships=offered, wants_write=True)
+    form = ConsentForm(request, wants_write=True)
     form.initial["workspace"] = request.GET.get("workspace")
     if form.is_valid():
         actor = Actor.member(form.cleaned_data["workspace"])
         keys.allow_login(login, actor=actor, can_write=form.cleaned_data["access"] == Scope.WRITE)
         return render(request, "workspaces/login_done.html", {"login": login, "opened": actor.workspace})
-    context = {
-        "login": login,
-        "is_elsewhere": login.address != get_adapter().get_client_ip(request),
-        "form": form if offered else None,
-        "withheld": [one.workspace for one in memberships if one not in offered],
-    }
-    return render(request, "workspaces/login.html", context)
+    context = {"login": login, "is_elsewhere": login.address != get_adapter().get_client_ip(request)}
+    return render(request, "workspaces/login.html", context | form.page_context)
 
 
 def _endpoint(rule: Rule) -> Callable[[Callable[[HttpRequest], Answer]], View]:

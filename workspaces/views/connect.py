@@ -8,15 +8,14 @@ from uuid import UUID
 
 from django import forms
 from django.conf import settings
-from django.contrib import messages
 from django.db.models import QuerySet
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from workspaces.actions import keys
-from workspaces.auth.access import MemberRequest, back, requires
+from workspaces.auth.access import MemberRequest, done, requires
 from workspaces.models import Domain, Key, Login, Role
 from workspaces.oauth import addresses
 from workspaces.tenancy.actors import Actor
@@ -208,11 +207,10 @@ def key_status(request: MemberRequest, key_id: UUID) -> HttpResponse:
 
 @requires(Role.VIEWER)
 @require_POST
-def revoke_key(request: MemberRequest, key_id: UUID) -> HttpResponseBase:
+def revoke_key(request: MemberRequest, key_id: UUID) -> HttpResponse:
     key = get_object_or_404(keys.visible_keys(request.actor), pk=key_id)
     keys.revoke_key(key, actor=request.actor)
-    messages.success(request, f"“{key}” is revoked and no longer works.")
-    return back(request)
+    return done(request, f"“{key}” is revoked and no longer works.")
 
 
 def _with_lore(request: MemberRequest) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.db import transaction
 from django.db.models import Count
 from django.http import HttpResponse
@@ -12,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from workspaces.actions import domains, groups, seats
-from workspaces.auth.access import MemberRequest, requires
+from workspaces.auth.access import MemberRequest, done, requires
 from workspaces.forms import MembersField, refusals_on
 from workspaces.models import Domain, Group, Role, Workspace
 from workspaces.seen import EditForm
@@ -62,8 +61,7 @@ def edit_domain(request: MemberRequest, domain_id: UUID | None = None) -> HttpRe
                 domains.change_domain(domain, actor=actor, **form.changes)
             else:
                 domains.create_domain(actor=actor, **form.cleaned_data)
-            messages.success(request, "The domain is saved.")
-            return redirect("domains", actor.workspace.slug)
+            return done(request, "The domain is saved.", "domains")
     return render(request, "workspaces/domain.html", {"form": form, "domain": domain})
 
 
@@ -73,8 +71,7 @@ def archive_domain(request: MemberRequest, domain_id: UUID) -> HttpResponse:
     domain = get_object_or_404(request.actor.workspace.domains, pk=domain_id)
     archived = request.POST.get("archived") != "no"
     domains.archive_domain(domain, actor=request.actor, archived=archived)
-    messages.success(request, f"{domain} is {'archived' if archived else 'back in use'}.")
-    return redirect("domains", request.actor.workspace.slug)
+    return done(request, f"{domain} is {'archived' if archived else 'back in use'}.", "domains")
 
 
 class NameForm(forms.Form):
@@ -126,8 +123,7 @@ def edit_group(request: MemberRequest, group_id: UUID) -> HttpResponse:
                 groups.rename_group(group, form.cleaned_data["name"], actor=actor)
                 groups.set_group_members(group, form.cleaned_data["members"], actor=actor)
             groups.set_group_role(group, form.cleaned_data["role"], actor=actor)
-            messages.success(request, "The group is saved.")
-            return redirect("groups", actor.workspace.slug)
+            return done(request, "The group is saved.", "groups")
     members = group.members.select_related("user").order_by("user__email")
     context = {"form": form, "group": group, "members": members, "seen": groups.seen_token(group)}
     return render(request, "workspaces/group.html", context)
@@ -138,5 +134,4 @@ def edit_group(request: MemberRequest, group_id: UUID) -> HttpResponse:
 def delete_group(request: MemberRequest, group_id: UUID) -> HttpResponse:
     group = get_object_or_404(request.actor.workspace.groups, pk=group_id)
     groups.delete_group(group, actor=request.actor, seen=request.POST.get("seen", ""))
-    messages.success(request, f"{group} is deleted. Its people are still members.")
-    return redirect("groups", request.actor.workspace.slug)
+    return done(request, f"{group} is deleted. Its people are still members.", "groups")

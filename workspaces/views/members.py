@@ -10,14 +10,14 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from workspaces import invitation_lists
 from workspaces.actions import invitations, members, seats
-from workspaces.auth.access import MemberRequest, back, requires
+from workspaces.auth.access import MemberRequest, back, done, requires
 from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
 from workspaces.models import Invitation, Mail, Role
@@ -86,8 +86,7 @@ def invite(request: MemberRequest) -> HttpResponse:
                 email: stated.get(email, form.cleaned_data["role"]) for one in read for email in one.roles
             }
             invited = invitations.invite(roles, actor=actor)
-            messages.success(request, _report(len(invited), len(roles), read))
-            return redirect("members", actor.workspace.slug)
+            return done(request, _report(len(invited), len(roles), read), "members")
     return render(
         request, "workspaces/invite.html", {"form": form, "seats": seats.count_seats(actor.workspace)}
     )
@@ -95,21 +94,19 @@ def invite(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_POST
-def resend(request: MemberRequest, invitation_id: UUID) -> HttpResponseBase:
+def resend(request: MemberRequest, invitation_id: UUID) -> HttpResponse:
     invitation = get_object_or_404(request.actor.workspace.invitations, pk=invitation_id)
     invitations.invite({invitation.email: Role(invitation.role)}, actor=request.actor)
-    done = "is on its way" if settings.SENDS_MAIL else "is ready to copy"
-    messages.success(request, f"A new link for {invitation} {done}. The earlier one no longer works.")
-    return back(request)
+    state = "is on its way" if settings.SENDS_MAIL else "is ready to copy"
+    return done(request, f"A new link for {invitation} {state}. The earlier one no longer works.")
 
 
 @requires(Role.ADMIN)
 @require_POST
-def revoke(request: MemberRequest, invitation_id: UUID) -> HttpResponseBase:
+def revoke(request: MemberRequest, invitation_id: UUID) -> HttpResponse:
     invitation = get_object_or_404(request.actor.workspace.invitations, pk=invitation_id)
     invitations.revoke_invitation(invitation, actor=request.actor)
-    messages.success(request, f"The invitation for {invitation} no longer works.")
-    return back(request)
+    return done(request, f"The invitation for {invitation} no longer works.")
 
 
 def _report(invited: int, listed: int, read: list[invitation_lists.Guests]) -> str:
@@ -164,7 +161,7 @@ def member_list(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_POST
-def change_role(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
+def change_role(request: MemberRequest, member_id: UUID) -> HttpResponse:
     membership = get_object_or_404(request.actor.workspace.memberships, pk=member_id)
     if (role := request.POST.get("role")) not in Role.values:
         raise Invalid("Choose one of the five roles.")
@@ -176,22 +173,20 @@ def change_role(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
     if issuer and not issuer_of_token(request.actor.workspace):
         also += " The SCIM token that they made is revoked, so provisioning stops until there is a new one."
     because = "" if membership.role == role else ", because a group gives them that"
-    messages.success(request, f"The role of {membership.user} is {membership.role}{because}.{also}")
-    return back(request)
+    return done(request, f"The role of {membership.user} is {membership.role}{because}.{also}")
 
 
 @requires(Role.OWNER)
 @require_POST
-def transfer(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
+def transfer(request: MemberRequest, member_id: UUID) -> HttpResponse:
     membership = get_object_or_404(request.actor.workspace.memberships, pk=member_id)
     members.transfer_ownership(membership, actor=request.actor)
-    messages.success(request, f"{membership.user} is now an owner, and you are an admin.")
-    return back(request)
+    return done(request, f"{membership.user} is now an owner, and you are an admin.")
 
 
 @requires(Role.ADMIN)
 @require_POST
-def remove_member(request: MemberRequest, member_id: UUID) -> HttpResponseBase:
+def remove_member(request: MemberRequest, member_id: UUID) -> HttpResponse:
     membership = get_object_or_404(request.actor.workspace.memberships, pk=member_id)
     members.remove_member(membership, actor=request.actor, seen=request.POST.get("seen", ""))
     messages.success(request, f"{membership.user} was removed. Their memories stay.")

@@ -1,14 +1,13 @@
 """Settings of the workspace as a whole."""
 
 from django import forms
-from django.contrib import messages
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from workspaces.actions import seats, workspaces
 from workspaces.adapter import get_adapter
-from workspaces.auth.access import MemberRequest, back, requires
+from workspaces.auth.access import MemberRequest, done, requires
 from workspaces.auth.guards import SECOND_FACTORS
 from workspaces.errors import Invalid
 from workspaces.forms import WorkspaceForm
@@ -35,10 +34,10 @@ def general(request: MemberRequest) -> HttpResponse:
     workspace = request.actor.workspace
     form = RenameForm(request.POST or None, initial={"name": workspace.name})
     if form.is_valid():
-        if form.changes:
-            workspaces.rename_workspace(form.changes["name"], actor=request.actor)
-        messages.success(request, "The workspace is renamed." if form.changes else "Nothing was changed.")
-        return redirect("general", workspace.slug)
+        if not form.changes:
+            return done(request, "Nothing was changed.", "general")
+        workspaces.rename_workspace(form.changes["name"], actor=request.actor)
+        return done(request, "The workspace is renamed.", "general")
     context = {
         "form": form,
         "plan": get_adapter().plan_name(workspace),
@@ -51,23 +50,21 @@ def general(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_POST
-def second_factor(request: MemberRequest) -> HttpResponseBase:
+def second_factor(request: MemberRequest) -> HttpResponse:
     is_required = request.POST.get("required") == "yes"
     workspaces.require_second_factor(is_required, actor=request.actor)
-    messages.success(request, f"A second factor is now {'required' if is_required else 'optional'}.")
-    return back(request)
+    return done(request, f"A second factor is now {'required' if is_required else 'optional'}.")
 
 
 @requires(Role.OWNER)
 @require_POST
-def seat_limit(request: MemberRequest) -> HttpResponseBase:
+def seat_limit(request: MemberRequest) -> HttpResponse:
     form = SeatLimitForm(request.POST, initial={"limit": request.actor.workspace.seat_limit})
     form.require_no_clash()
     if not form.is_valid():
         raise Invalid("Give a whole number of seats, or leave it empty for no limit.")
     seats.set_seat_limit(form.cleaned_data["limit"], actor=request.actor)
-    messages.success(request, "The seat limit is saved.")
-    return back(request)
+    return done(request, "The seat limit is saved.")
 
 
 @requires(Role.OWNER)
@@ -84,13 +81,11 @@ def delete(request: MemberRequest) -> HttpResponse:
 @require_POST
 def reopen(request: MemberRequest) -> HttpResponse:
     workspaces.reopen_workspace(actor=request.actor)
-    messages.success(request, "The workspace is open, and its keys work again.")
-    return redirect(request.actor.workspace)
+    return done(request, "The workspace is open, and its keys work again.", "overview")
 
 
 @requires(Role.OWNER)
 @require_POST
 def restore(request: MemberRequest) -> HttpResponse:
     workspaces.restore_workspace(actor=request.actor)
-    messages.success(request, "The workspace is back, and its keys work again.")
-    return redirect(request.actor.workspace)
+    return done(request, "The workspace is back, and its keys work again.", "overview")

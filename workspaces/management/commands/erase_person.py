@@ -20,8 +20,10 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, email: str, with_writing: bool, no_input: bool, **options: Any) -> None:
         if not no_input and sys.stdin.isatty():
-            _confirm(email)
-        had_operator = workspaces.is_done()
+            typed = input("This cannot be undone. Type the address again: ")
+            if typed.strip().lower() != email.strip().lower():
+                raise CommandError("That is another address, so nothing was erased.")
+        had_operator = workspaces.has_operator()
         try:
             known_in = actions.erase_as_operator(email, with_writing=with_writing)
         except Refusal as refusal:
@@ -34,8 +36,3 @@ class Command(BaseCommand):
             self.stdout.write(f"{workspace.slug}: {later if workspace.pk in waiting else 'erased'}")
         if had_operator and (link := workspaces.first_owner_link()):
             self.stdout.write(f"That was the only operator. This link makes the next one: {link}")
-
-
-def _confirm(email: str) -> None:
-    if input("This cannot be undone. Type the address again: ").strip().lower() != email.strip().lower():
-        raise CommandError("That is another address, so nothing was erased.")

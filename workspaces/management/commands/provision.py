@@ -27,11 +27,10 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, workspace: str, email: str, role: str | None, **options: Any) -> None:
         try:
-            self.stdout.write(
-                json.dumps(provision(workspace, email, Role(role) if role else None, options["region"]))
-            )
+            made = provision(workspace, email, Role(role) if role else None, options["region"])
         except Refusal as refusal:
             raise CommandError(refusal) from None
+        self.stdout.write(json.dumps(made))
 
 
 @transaction.atomic

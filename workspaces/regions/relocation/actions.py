@@ -6,9 +6,10 @@ from functools import partial
 from celery import signature
 from django.db import InterfaceError, OperationalError, transaction
 
+from workspaces.actions import seats
 from workspaces.actions.audit import record
 from workspaces.errors import Conflict, Invalid, Unavailable
-from workspaces.models import Role, Workspace
+from workspaces.models import Role
 from workspaces.regions.relocation import stages
 from workspaces.regions.relocation.models import Move, Stage
 from workspaces.tenancy import background, regions
@@ -21,7 +22,7 @@ AWAY = (Unavailable, OperationalError, InterfaceError)
 def start_move(region: str, *, actor: Actor) -> Move:
     actor.require(Role.OWNER)
     target = regions.chosen(region)
-    workspace = Workspace.objects.select_for_update(no_key=True).get(pk=actor.workspace.pk)
+    workspace = seats.lock(actor.workspace)
     latest = workspace.moves.first()
     if workspace.erase_after:
         raise Conflict("A deleted workspace cannot be moved. Restore it first.")

@@ -1,4 +1,4 @@
-"""Copies a workspace's rows to another region, and erases them from one, in batches."""
+"""Copies a workspace's rows to another region, or erases them, in batches, so that no transaction is long."""
 
 import hashlib
 from collections.abc import Iterator
@@ -86,8 +86,10 @@ def _link(source: Side, target: Side, table: Table, column: str, after: UUID) ->
 def _compare(source: Side, target: Side, table: Table, after: UUID) -> Batch:
     """The batches of a table leave no id out, so a row too many in the copy is found as well."""
     last = _end_of_batch(source, table, after)
-    (rows, checksum), (copied, copys) = (_summary(side, table, after, last) for side in (source, target))
-    if (rows, checksum) != (copied, copys):
+    (rows, checksum), (copied, copied_checksum) = (
+        _summary(side, table, after, last) for side in (source, target)
+    )
+    if (rows, checksum) != (copied, copied_checksum):
         raise Differs(
             f"The copy of {table.name} differed in its {'checksum' if rows == copied else 'count'}."
         )
@@ -117,9 +119,6 @@ def _reading(side: Side, table: Table, columns: list[str], after: UUID, last: UU
         yield pieces, cursor
 
 
-# Takes every row of a workspace out of one region, in batches, so that no transaction is long.
-
-
 def erase_some(side: Side) -> tuple[int, bool]:
     """Returns the rows erased so far, and whether nothing is left."""
     # The passes are counted along the list of tables, which an upgrade may have changed on the way.
@@ -132,7 +131,7 @@ def erase_some(side: Side) -> tuple[int, bool]:
         side.start_over()
         return rows, False
     if is_done:
-        side.tend_indexes()
+        side.update_indexes()
     return rows, is_done
 
 

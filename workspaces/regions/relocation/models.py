@@ -1,4 +1,4 @@
-"""A move, its stages, and what can stop it."""
+"""A move, its stages, and what can stop it. Admins see the errors' messages, so those quote no content."""
 
 from datetime import timedelta
 from typing import Any
@@ -9,8 +9,6 @@ from django.utils import timezone
 from workspaces.errors import Unavailable
 from workspaces.models import Identified, Workspace
 from workspaces.tenancy import regions
-
-# What stops a move. The messages are shown to the workspace's admins, so they quote no content.
 
 
 class MoveImpossible(Exception):

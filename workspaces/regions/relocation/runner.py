@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db import connection, transaction
 
+from workspaces.actions import seats
 from workspaces.actions.audit import record
 from workspaces.errors import Conflict, Unavailable
 from workspaces.models import Role, Workspace
@@ -16,8 +17,7 @@ from workspaces.regions.relocation.copy import Differs
 from workspaces.regions.relocation.gates.models import Gate
 from workspaces.regions.relocation.models import BackupRunning, Move, MoveImpossible, Stage
 from workspaces.regions.relocation.sides import Overtaken, Side
-from workspaces.tenancy import pooling
-from workspaces.tenancy import regions as tenancy_regions
+from workspaces.tenancy import pooling, regions
 from workspaces.tenancy.actors import Actor
 from workspaces.tenancy.gate import State
 
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 TURN_SECONDS = 5
 # Writes are refused meanwhile, so a move that gets nowhere does not wait for ever.
-PATIENCE = timedelta(minutes=10)
+STUCK_AFTER = timedelta(minutes=10)
 OVERTAKEN = "A region knows of a later move. Were the databases restored from different backups?"
 
 
@@ -33,7 +33,7 @@ OVERTAKEN = "A region knows of a later move. Were the databases restored from di
 def take_back_if_lost(*, actor: Actor) -> bool:
     """Undoes a switch to a region that has since lost its copy."""
     actor.require(Role.OWNER)
-    workspace = Workspace.objects.select_for_update(no_key=True).get(pk=actor.workspace.pk)
+    workspace = seats.lock(actor.workspace)
     move = workspace.moves.filter(stage__in=[Stage.OPENING, Stage.ERASING]).select_for_update().first()
     if move is None or stages.has_arrived(move):
         return False
@@ -51,9 +51,9 @@ def take_back_if_lost(*, actor: Actor) -> bool:
     return True
 
 
-def reopen_deserted(region: tenancy_regions.Region) -> None:
+def reopen_abandoned_gates(region: regions.Region) -> None:
     """A backup taken during a move brings back the closed gate, long after that move was rolled back."""
-    closed = Gate._base_manager.using(tenancy_regions.connection(region).alias).filter(state=State.LEAVING)
+    closed = Gate._base_manager.using(regions.connection(region).alias).filter(state=State.LEAVING)
     for workspace_id, epoch in closed.values_list("workspace_id", "epoch"):
         residents = Workspace.objects.filter(pk=workspace_id, region=region.name)
         # A move takes this lock to start, and one that has come since the gate was read has a higher epoch.
@@ -78,7 +78,7 @@ def take_turn(move_id: UUID, seconds: float = TURN_SECONDS) -> Move | None:
 
 
 def can_work_on(move: Move) -> bool:
-    return all(tenancy_regions.get(region).database for region in move.needs)
+    return all(regions.get(region).database for region in move.needs)
 
 
 def step(move: Move) -> bool:
@@ -89,8 +89,8 @@ def step(move: Move) -> bool:
         return _hold_up(move, str(error))
     except actions.AWAY as error:
         logger.warning("Move %s waits: %s at the stage %s.", move.pk, type(error).__name__, move.stage)
-        regions = " or ".join(str(tenancy_regions.get(name)) for name in move.needs)
-        return _hold_up(move, f"The database of {regions} does not answer, or is out of room.")
+        names = " or ".join(str(regions.get(name)) for name in move.needs)
+        return _hold_up(move, f"The database of {names} does not answer, or is out of room.")
     except (Differs, MoveImpossible) as error:
         return _fail(move, str(error))
     except Overtaken:
@@ -104,23 +104,23 @@ def step(move: Move) -> bool:
 
 
 def give_up_if_stuck(move: Move) -> None:
-    if not move.is_before_switch or move.idle_for < PATIENCE:
+    if not move.is_before_switch or move.idle_for < STUCK_AFTER:
         return
     with pooling.alone(connection, f"move {move.pk}", wait=False) as is_deserted:
         # Building a large graph is one long step.
         if is_deserted or move.stage != Stage.INDEXING:
             why = move.obstacle or "No worker with the databases of both regions went on with it."
-            _fail(move, f"It got no further for {PATIENCE.seconds // 60} minutes. {why}")
+            _fail(move, f"It got no further for {STUCK_AFTER.seconds // 60} minutes. {why}")
 
 
-def see_out(workspace: Workspace) -> None:
+def end_move(workspace: Workspace) -> None:
     """Before a workspace is erased: until its move has ended, some of it may lie in another region."""
     actions.cancel_if_any(actor=Actor.system(workspace))
     for move in workspace.moves.under_way():
         while (left := take_turn(move.pk)) and can_work_on(left):
             pass
     if workspace.moves.under_way().exists():
-        raise Unavailable("The workspace's move has to end first.", wait=PATIENCE.seconds)
+        raise Unavailable("The workspace's move has to end first.", wait=STUCK_AFTER.seconds)
     workspace.refresh_from_db(fields=["region"])
 
 

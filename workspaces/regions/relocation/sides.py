@@ -1,9 +1,12 @@
-"""A workspace's tables in one region, as a move or a deletion works on them."""
+"""A workspace's tables in one region, as a move or a deletion works on them.
+
+All such work is fenced. Its transaction holds the gate's row and does nothing unless the gate is as its own
+stage set it, so a worker that was overtaken, however long ago, cannot do harm.
+"""
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
@@ -33,11 +36,10 @@ TRY_LOCK = "SELECT pg_try_advisory_xact_lock(hashtextextended(%(name)s, 0))"
 BEFORE_ALL = UUID(int=0)
 
 
-# The regional tables, as the models declare them, so that a new one is moved and erased unasked.
-
-
 @dataclass(frozen=True)
 class Table:
+    """Read from its model, so that a new one is moved and erased unasked."""
+
     name: str
     columns: list[str]
     # Those that point at another row of the same table, which may come in a later batch.
@@ -68,11 +70,6 @@ def _table(model: type[models.Model]) -> Table:
         loops=[column for column, field in fields.items() if field.related_model is model],
         keys=[column for column in fields if column.endswith('_id"')],
     )
-
-
-# A workspace's share of one region, as a move or a deletion works on it. All such work is fenced. Its
-# transaction holds the gate's row and does nothing unless the gate is as its own stage set it, so a worker
-# that was overtaken, however long ago, cannot do harm.
 
 
 class Overtaken(Exception):
@@ -140,7 +137,9 @@ class Side:
 
     def step(self, passes: Sequence[Pass]) -> tuple[int, bool]:
         """Does the next batch. Returns the rows done since the gate was set, and whether that was all."""
-        with self._held() as held:
+        with transaction.atomic(using=self.database.alias):
+            if (held := self._gate().select_for_update().first()) is None:
+                raise Overtaken
             if held.passes_done < len(passes):
                 batch = passes[held.passes_done](held.last_id or BEFORE_ALL)
                 held.passes_done += batch.last_id is None
@@ -150,7 +149,7 @@ class Side:
                 )
             return held.rows_done, held.passes_done >= len(passes)
 
-    def tend_indexes(self) -> None:
+    def update_indexes(self) -> None:
         with scope.enter(Actor.system(gate.as_if_in(self.region, self.workspace))):
             get_adapter().update_indexes()
 
@@ -160,13 +159,6 @@ class Side:
         with transaction.atomic(using=self.database.alias):
             self.execute(TRY_LOCK, name=name)
             return self.database.alias == other.database.alias or not other.execute(TRY_LOCK, name=name)[0][0]
-
-    @contextmanager
-    def _held(self) -> Iterator[Gate]:
-        with transaction.atomic(using=self.database.alias):
-            if (held := self._gate().select_for_update().first()) is None:
-                raise Overtaken
-            yield held
 
     def _gate(self) -> QuerySet[Gate]:
         gates = Gate._base_manager.using(self.database.alias)

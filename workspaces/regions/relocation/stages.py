@@ -48,7 +48,7 @@ def has_arrived(move: Move) -> bool:
 
 def reclaim_source(move: Move) -> bool:
     """Opening and erasing it share an epoch, so only the first of the two happens."""
-    if _is_hollow(_source(move)):
+    if _lacks_content(_source(move)):
         return False
     try:
         _source(move, State.OPEN, AFTER).set_gate()
@@ -57,7 +57,7 @@ def reclaim_source(move: Move) -> bool:
     return True
 
 
-def _is_hollow(side: Side) -> bool:
+def _lacks_content(side: Side) -> bool:
     gate = side.found_gate()
     return gate is not None and gate.state in (State.GONE, State.ARRIVING)
 
@@ -74,7 +74,7 @@ def _begin(move: Move) -> None:
     if _source(move).is_one_with(_target(move)):
         raise MoveImpossible("The two regions have the same database.")
     # The target may well hold the only copy, which preparing would erase.
-    if _is_hollow(_source(move)):
+    if _lacks_content(_source(move)):
         raise MoveImpossible(LEFT_ALREADY.format(move=move))
     move.advance(stage=Stage.PREPARING, rows=copy.count(_source(move)))
 
@@ -114,7 +114,7 @@ def _index_and_switch(move: Move) -> None:
     copy.analyse(_target(move))
     # Writers should not wait for a backup. The sweep builds the graphs after it.
     with suppress(BackupRunning):
-        _target(move).tend_indexes()
+        _target(move).update_indexes()
     if not has_arrived(move):
         raise MoveImpossible(f"{move.target_region} lost a part of the copy after it was checked.")
     _source(move).confirm()

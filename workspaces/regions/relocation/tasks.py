@@ -25,7 +25,7 @@ def resume(region: str) -> None:
         if stages.is_due(move):
             actions.nudge(move)
     with suppress(*actions.AWAY):
-        runner.reopen_deserted(regions.get(region))
+        runner.reopen_abandoned_gates(regions.get(region))
 
 
 @shared_task

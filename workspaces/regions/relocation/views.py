@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from workspaces.auth.access import MemberRequest, requires
+from workspaces.auth.access import MemberRequest, done, requires
 from workspaces.models import Role, Workspace
 from workspaces.regions.relocation import actions
 from workspaces.regions.relocation.models import Move, Stage
@@ -82,13 +81,11 @@ def progress(request: MemberRequest) -> HttpResponse:
 @require_POST
 def start(request: MemberRequest) -> HttpResponse:
     move = actions.start_move(request.POST.get("region", ""), actor=request.actor)
-    messages.success(request, f"The move to {move.target_region} has begun.")
-    return redirect("residency", request.actor.workspace.slug)
+    return done(request, f"The move to {move.target_region} has begun.", "residency")
 
 
 @requires(Role.OWNER)
 @require_POST
 def cancel(request: MemberRequest) -> HttpResponse:
     actions.cancel_move(actor=request.actor)
-    messages.success(request, "The move is cancelled. The workspace stays where it is.")
-    return redirect("residency", request.actor.workspace.slug)
+    return done(request, "The move is cancelled. The workspace stays where it is.", "residency")

@@ -88,10 +88,9 @@ def bypass(*, actor: Actor) -> None:
 
 @transaction.atomic
 def _connect(protocol: Protocol, config: dict[str, Any], secret: str, actor: Actor) -> Connection:
-    seats.lock(actor.workspace)
-    connection = Connection.objects.filter(workspace=actor.workspace).first() or Connection(
-        workspace=actor.workspace
-    )
+    workspace = actor.workspace
+    seats.lock(workspace)
+    connection = Connection.objects.filter(workspace=workspace).first() or Connection(workspace=workspace)
     if (connection.protocol, connection.config) == (protocol, config):
         if not secret:
             return connection
@@ -100,11 +99,9 @@ def _connect(protocol: Protocol, config: dict[str, Any], secret: str, actor: Act
         raise Invalid("Enter the secret that goes with this issuer and client.", field="secret")
     else:
         connection.opens_owners = False
-    if connection.has_slashed_id and (protocol, config["issuer"]) != (
-        Protocol.SAML,
-        connection.config["issuer"],
-    ):
-        connection.has_slashed_id = False
+    if connection.has_slashed_id:
+        is_same_issuer = config["issuer"] == connection.config["issuer"]
+        connection.has_slashed_id = protocol == Protocol.SAML and is_same_issuer
     connection.protocol, connection.config = protocol, config
     connection.encrypted_secret = crypto.encrypt(secret) if secret else ""
     connection.opens_owners |= actor.role == Role.OWNER

@@ -5,32 +5,22 @@ from urllib.parse import urlsplit
 import dns.exception
 import dns.resolver
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from workspaces.actions import seats
 from workspaces.actions.audit import record
-from workspaces.errors import Conflict, Denied, Invalid
+from workspaces.errors import Conflict, Denied, Invalid, unique_or
 from workspaces.models import Role
 from workspaces.sso.actions import auto_join, connections
 from workspaces.sso.domain_names import ascii_name, is_public_provider
 from workspaces.sso.models import JOINING_ROLES, EmailDomain
 from workspaces.tenancy.actors import Actor
 
-PATIENCE_SECONDS = 5
+DNS_TIMEOUT_SECONDS = 5
 
 # DNS allows 253 characters, and the record's name is longer than the domain's.
 NAME_LIMIT = 240
-
-
-def require_record(domain: EmailDomain) -> None:
-    texts = _texts_at(domain.record_name)
-    if not texts:
-        raise Conflict(
-            f"There is no TXT record at {domain.record_name} yet. A new one can take an hour to show."
-        )
-    if domain.record_text not in texts:
-        raise Conflict(f"{domain.record_name} has a TXT record, but not with this value. Copy it again.")
 
 
 def named_server() -> tuple[str, int]:
@@ -41,7 +31,7 @@ def named_server() -> tuple[str, int]:
 def _texts_at(name: str) -> list[str]:
     try:
         # The final dot keeps this machine's search domains out of it.
-        answer = _resolver().resolve(f"{name}.", "TXT", lifetime=PATIENCE_SECONDS)
+        answer = _resolver().resolve(f"{name}.", "TXT", lifetime=DNS_TIMEOUT_SECONDS)
     except (dns.resolver.NXDOMAIN, dns.resolver.NoAnswer):
         return []
     except dns.exception.DNSException:
@@ -81,8 +71,14 @@ def claim_domain(typed: str, *, actor: Actor) -> EmailDomain:
 
 def prove_domain(domain: EmailDomain, *, actor: Actor) -> None:
     actor.require(Role.ADMIN)
-    require_record(domain)
-    _settle(domain, is_vouched=False, actor=actor)
+    texts = _texts_at(domain.record_name)
+    if not texts:
+        raise Conflict(
+            f"There is no TXT record at {domain.record_name} yet. A new one can take an hour to show."
+        )
+    if domain.record_text not in texts:
+        raise Conflict(f"{domain.record_name} has a TXT record, but not with this value. Copy it again.")
+    _mark_proved(domain, is_vouched=False, actor=actor)
 
 
 @transaction.atomic
@@ -91,7 +87,7 @@ def vouch_for_domain(typed: str, *, actor: Actor) -> EmailDomain:
     if actor.id:
         raise Denied("Only whoever runs Teamlore can vouch for a domain.")
     domain = claim_domain(typed, actor=actor)
-    _settle(domain, is_vouched=True, actor=actor)
+    _mark_proved(domain, is_vouched=True, actor=actor)
     return domain
 
 
@@ -118,12 +114,9 @@ def remove_domain(domain: EmailDomain, *, actor: Actor) -> None:
         connections.forget_test(actor=actor)
 
 
-def _settle(domain: EmailDomain, *, is_vouched: bool, actor: Actor) -> None:
+def _mark_proved(domain: EmailDomain, *, is_vouched: bool, actor: Actor) -> None:
     unproved = EmailDomain.objects.filter(pk=domain.pk, proved_at=None)
-    try:
-        with transaction.atomic():
-            if unproved.update(proved_at=timezone.now(), is_vouched=is_vouched):
-                record("email_domain.vouched" if is_vouched else "email_domain.proved", domain, actor=actor)
-    except IntegrityError:
-        remedy = "Its admins, or whoever runs Teamlore, must remove it there first."
-        raise Conflict(f"{domain} belongs to another workspace. {remedy}") from None
+    remedy = "Its admins, or whoever runs Teamlore, must remove it there first."
+    with unique_or(Conflict(f"{domain} belongs to another workspace. {remedy}")):
+        if unproved.update(proved_at=timezone.now(), is_vouched=is_vouched):
+            record("email_domain.vouched" if is_vouched else "email_domain.proved", domain, actor=actor)

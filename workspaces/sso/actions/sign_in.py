@@ -5,12 +5,10 @@ from allauth.mfa.utils import is_mfa_enabled
 from allauth.socialaccount.models import SocialAccount, SocialLogin
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
-from django.utils import timezone
 
 from workspaces.actions import invitations, members, people, seats
 from workspaces.errors import Denied, Invalid
-from workspaces.models import Invitation, Membership, Role, User
+from workspaces.models import Membership, Role, User
 from workspaces.sso.actions import auto_join
 from workspaces.sso.domain_names import domain_of, spellings
 from workspaces.sso.models import Connection, Hold, proves
@@ -146,7 +144,8 @@ def _connect(account: SocialAccount, claims: Claims, signed_in: User | None) -> 
 
 
 def _sign_up(email: str, name: str) -> User:
-    invited = [*_invitations_for(email)]
+    # In one order, since accepting locks each workspace.
+    invited = list(invitations.valid_invitations().filter(email=email).order_by("workspace_id"))
     if not (settings.OPEN_SIGNUP or invited or auto_join.inviting_domain(email)):
         raise Denied(
             f"Sign-up is by invitation, and there is none for {email}. Ask an admin of your workspace."
@@ -155,9 +154,3 @@ def _sign_up(email: str, name: str) -> User:
     for invitation in invited:
         invitations.accept_invitation(invitations.Opened(invitation, was_mailed=False), user)
     return user
-
-
-def _invitations_for(email: str) -> QuerySet[Invitation]:
-    unexpired = Invitation.objects.filter(email=email, expires_at__gt=timezone.now())
-    # In one order, since accepting locks each workspace.
-    return unexpired.filter(workspace__erase_after=None).order_by("workspace_id")

@@ -1,4 +1,4 @@
-"""OpenID Connect."""
+"""OpenID Connect for a workspace's provider, and signing in with GitHub, Google or Microsoft."""
 
 from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Mapping

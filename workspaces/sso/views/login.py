@@ -112,9 +112,7 @@ def receive_saml(request: UserRequest, workspace_id: UUID) -> HttpResponse:
         page = state.removeprefix(settings.SITE_URL)
         query = {"next": page} if page.startswith("/w/") else {}
         return redirect(reverse("signon_start", args=[workspace_id], query=query))
-    ticket = sessions.park(
-        state, request.POST.get("SAMLResponse", "").replace("\0", ""), connection=connection
-    )
+    ticket = sessions.park(state, request.POST.get("SAMLResponse", "").replace("\0", ""), connection)
     return redirect(reverse("signon_return", args=[workspace_id], query={"state": state, "code": ticket}))
 
 
@@ -182,7 +180,7 @@ class SocialAccountAdapter(DefaultSocialAccountAdapter):
 
     def on_authentication_error(self, request: UserRequest, provider: PublicProvider, **details: Any) -> None:
         if "state" not in details["extra_context"]:
-            raise sessions.run_out()
+            raise sessions.expired_error()
         raise_if_refused(request.GET)
         raise Invalid(f"{provider.name} could not be reached, or did not confirm this sign-in. Try again.")
 

@@ -4,14 +4,13 @@ from collections.abc import Callable
 from uuid import UUID
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from workspaces import seen
-from workspaces.auth.access import MemberRequest, requires
+from workspaces.auth.access import MemberRequest, done, requires
 from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -66,9 +65,6 @@ class PolicyForm(seen.EditForm):
     role = forms.ChoiceField(label="Newcomers' role", choices=JOINING_ROLES)
 
 
-# The Sign-on tab: a workspace's e-mail domains, and the state of its provider.
-
-
 @requires(Role.ADMIN)
 def overview(request: MemberRequest) -> HttpResponse:
     workspace = request.actor.workspace
@@ -76,7 +72,7 @@ def overview(request: MemberRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             domains.claim_domain(form.cleaned_data["name"], actor=request.actor)
-            return to_overview(request, "Add the DNS record, then check it.")
+            return done(request, "Add the DNS record, then check it.", "signon")
     connection = Connection.objects.filter(workspace=workspace).first()
     proved = set(workspace.email_domains.proved().values_list("name", flat=True))
     emails = workspace.memberships.values_list("user__email", flat=True)
@@ -100,7 +96,7 @@ def overview(request: MemberRequest) -> HttpResponse:
 def prove_domain(request: MemberRequest, email_domain_id: UUID) -> HttpResponse:
     domain = _domain(request, email_domain_id)
     domains.prove_domain(domain, actor=request.actor)
-    return to_overview(request, f"{domain} is proved.")
+    return done(request, f"{domain} is proved.", "signon")
 
 
 @requires(Role.ADMIN)
@@ -111,9 +107,9 @@ def auto_join(request: MemberRequest, email_domain_id: UUID) -> HttpResponse:
     seen.require(request.POST.get("seen", ""), seen.token(domain.auto_join_role), news)
     joined = domains.set_auto_join(domain, role, actor=request.actor)
     told = f"Verified addresses at {domain} join as {role}s." if role else f"Auto-join is off for {domain}."
-    return to_overview(
-        request, f"{told} {joined} {pluralize(joined, 'has,have')} just joined." if joined else told
-    )
+    if joined:
+        told += f" {joined} {pluralize(joined, 'has,have')} just joined."
+    return done(request, told, "signon")
 
 
 @requires(Role.ADMIN)
@@ -121,16 +117,11 @@ def auto_join(request: MemberRequest, email_domain_id: UUID) -> HttpResponse:
 def remove_domain(request: MemberRequest, email_domain_id: UUID) -> HttpResponse:
     domain = _domain(request, email_domain_id)
     domains.remove_domain(domain, actor=request.actor)
-    return to_overview(request, f"{domain} is removed.")
+    return done(request, f"{domain} is removed.", "signon")
 
 
 def seen_token(connection: Connection | None) -> str:
     return seen.token(connection.pk, connection.revision) if connection else seen.token()
-
-
-def to_overview(request: MemberRequest, message: str) -> HttpResponse:
-    messages.success(request, message)
-    return redirect("signon", request.actor.workspace.slug)
 
 
 def _domain(request: MemberRequest, email_domain_id: UUID) -> EmailDomain:
@@ -161,7 +152,7 @@ def set_policy(request: MemberRequest) -> HttpResponse:
     if not form.is_valid():
         raise Invalid("Choose whom sign-on is required of, and a role for newcomers.")
     connections.set_policy(actor=request.actor, **form.cleaned_data)
-    return to_overview(request, "The sign-on rules are saved.")
+    return done(request, "The sign-on rules are saved.", "signon")
 
 
 @requires(Role.ADMIN)
@@ -169,7 +160,7 @@ def set_policy(request: MemberRequest) -> HttpResponse:
 def disconnect(request: MemberRequest) -> HttpResponse:
     _require_same_provider(request, connections.connection_of(request.actor))
     connections.disconnect(actor=request.actor)
-    return to_overview(request, "Single sign-on is removed.")
+    return done(request, "Single sign-on is removed.", "signon")
 
 
 @requires(Role.OWNER)
@@ -198,9 +189,8 @@ def _set_up(
             _require_same_provider(request, connection)
             del form.cleaned_data["seen"]
             saved = connect(actor=request.actor, **form.cleaned_data)
-            return to_overview(
-                request, "Nothing has changed." if saved.tested_at else "Saved. Now run the test."
-            )
+            told = "Nothing has changed." if saved.tested_at else "Saved. Now run the test."
+            return done(request, told, "signon")
     own = Addresses.of(request.actor.workspace)
     context = {"form": form, "protocol": protocol, "connection": connection, "current": current, "own": own}
     return render(request, f"sso/{protocol}.html", context)
