@@ -35,7 +35,7 @@ class WorkspaceAdapter(Adapter):
         plans.follow(workspace)
 
     def count_memories(self) -> int:
-        return lifecycle.count()
+        return lifecycle.count_live()
 
     def update_indexes(self) -> None:
         rebuild()

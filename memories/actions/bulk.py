@@ -88,7 +88,7 @@ def learn_many(items: Any, *, actor: Actor) -> list[Learned]:
     with scope.changing():
         results = _load(drafts, actor) or _learn_each(drafts, actor)
         if results:
-            results[-1].notices += lifecycle.check(any(one.has_added for one in results))
+            results[-1].notices += lifecycle.check_limit(any(one.has_added for one in results))
         tasks.nudge()
     word_index.file_postings()
     return results

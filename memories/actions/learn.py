@@ -57,7 +57,7 @@ def learn(arguments: Any, *, actor: Actor) -> Learned:
     touches_others = bool(draft.supersedes or draft.content.get("topic"))
     with scope.changing() if touches_others else scope.writing():
         learned = record_draft(draft, actor)
-        learned.notices += lifecycle.check(learned.has_added)
+        learned.notices += lifecycle.check_limit(learned.has_added)
     # After the commit: the memory is safe whatever the encoder does.
     if learned.outcome not in (Outcome.KNOWN, Outcome.PROPOSED):
         learned.near = near_matches(learned.memory)

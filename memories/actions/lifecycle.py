@@ -26,7 +26,7 @@ REMEDY = "a workspace owner can raise the limit under Settings, or retiring memo
 # A workspace's limit on memories. It stops only growth, and costs nothing where there is none.
 
 
-class Full(Conflict):
+class LimitReached(Conflict):
     def __init__(self, limit: int) -> None:
         is_agent = scope.current().key is not None
         advice = "Trying again will not help. Tell the person you work for that" if is_agent else "Either"
@@ -36,21 +36,21 @@ class Full(Conflict):
         )
 
 
-def count() -> int:
+def count_live() -> int:
     """In every domain, also those that the actor cannot read."""
     return Memory._base_manager.filter(workspace_id=scope.workspace_id(), status__in=LIVE).count()
 
 
-def check(has_added: bool) -> list[str]:
+def check_limit(has_added: bool) -> list[str]:
     """Call it last in the transaction that added memories, which a refusal undoes. Returns notices."""
     limit = scope.current().workspace.memory_limit
     if not (has_added and limit):
         return []
     # So that each writer counts what all those before it added.
     scope.take_turn(f"quota {scope.workspace_id()}")
-    used = count()
+    used = count_live()
     if used > limit:
-        raise Full(limit)
+        raise LimitReached(limit)
     if used < limit * NEARLY_FULL:
         return []
     # No exact count: it would tell the writer of what is in restricted domains.
@@ -59,14 +59,14 @@ def check(has_added: bool) -> list[str]:
 
 
 @contextmanager
-def checking() -> Iterator[None]:
-    """`check` for a change that may add memories or only trade them. It goes inside `scope.changing()`."""
+def checking_limit() -> Iterator[None]:
+    """For a change that may add memories or only trade them. It goes inside `scope.changing()`."""
     if not scope.current().workspace.memory_limit:
         yield
         return
-    before = count()
+    before = count_live()
     yield
-    check(count() > before)
+    check_limit(count_live() > before)
 
 
 @scope.changing()
@@ -80,7 +80,7 @@ def retire(memory: Memory, *, actor: Actor) -> None:
 
 
 @scope.changing()
-@checking()
+@checking_limit()
 def revive(memory: Memory, *, actor: Actor) -> None:
     access.refresh(memory)
     if not may_revive(memory, actor):

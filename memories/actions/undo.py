@@ -46,7 +46,7 @@ def undoable(kind: str, memories: Iterable[Memory], *, actor: Actor) -> Iterator
 
 
 @scope.changing()
-@lifecycle.checking()
+@lifecycle.checking_limit()
 def undo(decision: Decision, *, actor: Actor) -> int:
     """Returns how many memories were left alone because someone has changed them since."""
     require_undoable(decision, actor)

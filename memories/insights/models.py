@@ -19,9 +19,6 @@ class Progress(scope.Regional):
     class Meta:
         constraints = [models.UniqueConstraint(name="one_progress", fields=["workspace_id"])]
 
-    def __str__(self) -> str:
-        return f"rolled up until {self.rolled_until}"
-
 
 class Source(scope.Regional):
     """One combination of all that figures are filtered by. Tallies name it by its number."""
@@ -35,9 +32,6 @@ class Source(scope.Regional):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_source_a_number", fields=["workspace_id", "number"])]
-
-    def __str__(self) -> str:
-        return f"source {self.number}"
 
 
 class Measure(models.TextChoices):
@@ -65,9 +59,6 @@ class Tally(scope.Regional):
             models.UniqueConstraint(name="one_tally_a_day", fields=["workspace_id", "measure", "day"])
         ]
 
-    def __str__(self) -> str:
-        return f"{self.measure} on {self.day}"
-
 
 class Gap(scope.Regional):
     """Questions that mean the same. Their text stays in their searches, and goes when that does."""
@@ -78,9 +69,6 @@ class Gap(scope.Regional):
     # When it was last put to the memories; None since a question joined it.
     checked_at = models.DateTimeField(null=True)
     times_asked = models.PositiveIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return f"gap {self.pk}"
 
 
 class Question(scope.Regional):
@@ -99,9 +87,6 @@ class Question(scope.Regional):
             models.Index(name="question_by_age", fields=["workspace_id", "asked_at"]),
         ]
 
-    def __str__(self) -> str:
-        return f"question of {self.asked_at}"
-
 
 class Answer(scope.Regional):
     """It closes the gap for those who can read the memory, for as long as that is active."""
@@ -112,6 +97,3 @@ class Answer(scope.Regional):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="answered_once", fields=["gap", "memory"])]
-
-    def __str__(self) -> str:
-        return f"answer to gap {self.gap_id}"

@@ -342,7 +342,7 @@ def _apply(item: Item, actor: Actor) -> None:
     try:
         with scope.writing():
             ONE_BY_ONE[item.task](item, actor)
-    except lifecycle.Full:
+    except lifecycle.LimitReached:
         raise
     except (Invalid, Conflict, Missing) as refusal:
         item.refresh_from_db(fields=["memory", "origin", "undo"])

@@ -70,9 +70,6 @@ class Import(scope.InDomain, Signed):
     # How many undoing left, because another import says the same.
     still_imported = models.PositiveIntegerField(default=0)
 
-    def __str__(self) -> str:
-        return f"import {self.pk}"
-
     def get_absolute_url(self) -> str:
         return reverse("import", args=[scope.current().workspace.slug, self.pk])
 
@@ -155,9 +152,6 @@ class File(scope.Regional):
     class Meta:
         ordering = ["path"]
 
-    def __str__(self) -> str:
-        return f"file {self.pk}"
-
     def complain(self, where: str, cause: str) -> None:
         self.problems = [*self.problems, f"{where}: {cause}" if where else cause][: self.MOST_PROBLEMS]
         self.problem_count += 1
@@ -192,9 +186,6 @@ class Origin(scope.InDomain):
 
     class Meta:
         indexes = [models.Index(name="origin_by_path", fields=["workspace_id", "path", "shelf"])]
-
-    def __str__(self) -> str:
-        return f"origin {self.pk}"
 
 
 class Item(scope.Regional):
@@ -241,9 +232,6 @@ class Item(scope.Regional):
             models.Index(name="item_by_turn", fields=["job", "is_done", "task", "place"]),
             models.Index(name="item_by_outcome", fields=["job", "outcome", "place"]),
         ]
-
-    def __str__(self) -> str:
-        return f"item {self.pk}"
 
     @property
     def record(self) -> dict[str, Any]:

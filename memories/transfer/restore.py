@@ -106,7 +106,7 @@ def link(item: Item, actor: Actor) -> None:
 def check_quota(items: list[Item]) -> None:
     """For what did not go through `learn`."""
     if any(item.outcome == Outcome.REVIVED or (item.task == Task.RESTORE and item.undo) for item in items):
-        lifecycle.check(True)
+        lifecycle.check_limit(True)
         tasks.nudge()
 
 

@@ -96,7 +96,7 @@ def _step(import_id: UUID, deadline: float) -> bool:
         try:
             with scope.enter(_actor(job)), scope.writing():
                 _advance(job, deadline)
-        except lifecycle.Full:
+        except lifecycle.LimitReached:
             _stop(job, f"The rest would take the workspace past its limit of memories; {lifecycle.REMEDY}.")
         except (RetryLater, OperationalError, InterfaceError):
             raise

@@ -33,7 +33,7 @@ def undo_some(job: Import, *, actor: Actor) -> bool:
         for item in items:
             item.job = job
             try:
-                with scope.writing(), lifecycle.checking():
+                with scope.writing(), lifecycle.checking_limit():
                     _undo(item, actor)
             except RetryLater:
                 raise

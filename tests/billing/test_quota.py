@@ -20,7 +20,7 @@ def limit_to(team, limit):
 
 def held(team):
     with team.scope():
-        return lifecycle.count()
+        return lifecycle.count_live()
 
 
 def test_an_agent_is_warned_then_told_what_to_do(team):
@@ -82,9 +82,9 @@ def test_a_change_may_trade_memories_past_the_limit_but_not_add_to_them(team):
     limit_to(team, 1)
 
     with scope.enter(team.owner.actor) as actor:
-        with pytest.raises(lifecycle.Full), scope.changing(), lifecycle.checking():
+        with pytest.raises(lifecycle.LimitReached), scope.changing(), lifecycle.checking_limit():
             lifecycle.revive(old, actor=actor)
-        with scope.changing(), lifecycle.checking():
+        with scope.changing(), lifecycle.checking_limit():
             lifecycle.retire(new, actor=actor)
 
     assert held(team) == 1
@@ -97,9 +97,9 @@ def test_neither_reviving_nor_undoing_gets_around_the_limit(team):
     limit_to(team, 1)
 
     with scope.enter(team.owner.actor) as actor:
-        with pytest.raises(lifecycle.Full):
+        with pytest.raises(lifecycle.LimitReached):
             lifecycle.revive(team.memory(retired), actor=actor)
-        with pytest.raises(lifecycle.Full):
+        with pytest.raises(lifecycle.LimitReached):
             undo(Decision.objects.get(), actor=actor)
 
     assert held(team) == 1
@@ -115,8 +115,8 @@ def test_past_the_limit_a_memory_can_still_be_superseded(team):
 
 
 def test_without_a_limit_nothing_is_counted(team):
-    with team.scope(), CaptureQueriesContext(connections["region"]) as made, lifecycle.checking():
-        assert lifecycle.check(True) == []
+    with team.scope(), CaptureQueriesContext(connections["region"]) as made, lifecycle.checking_limit():
+        assert lifecycle.check_limit(True) == []
 
     assert len(made) == 0
 
@@ -124,13 +124,13 @@ def test_without_a_limit_nothing_is_counted(team):
 @pytest.mark.committed
 def test_writers_at_once_fill_the_limit_exactly(team, no_encoder, monkeypatch):
     limit_to(team, 3)
-    learn, check, all_have_added = team.member.api, lifecycle.check, Barrier(8, timeout=60)
+    learn, check, all_have_added = team.member.api, lifecycle.check_limit, Barrier(8, timeout=60)
 
     def check_together(has_added):
         all_have_added.wait()
         return check(has_added)
 
-    monkeypatch.setattr(lifecycle, "check", check_together)
+    monkeypatch.setattr(lifecycle, "check_limit", check_together)
     lessons = [{"title": f"Lesson {name}", "body": name} for name in "abcdefgh"]
 
     responses = at_once([partial(learn, "POST", "memories", lesson) for lesson in lessons])
