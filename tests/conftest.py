@@ -44,7 +44,10 @@ def encoder(fetched_models):
 @pytest.fixture
 def models_on_demand(request, monkeypatch):
     """A model is loaded only when the code under test asks for it. `no_encoder` looks in another folder."""
-    if not quick.is_on:
+    if quick.is_on:
+        # Many tests end on the overview, which loads the model only to say whether there is one.
+        monkeypatch.setattr("memories.views.overview.get_encoder", lambda: None)
+    else:
         request.getfixturevalue("fetched_models")
     load, usual = runtime.load, settings.MODELS_FOLDER
 

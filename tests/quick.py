@@ -17,6 +17,8 @@ FIXTURES = {
     # These stand for work in bulk: a workspace filled with memories, whole imports, fuzzing.
     *("no_encoder", "patient", "tally"),
 }
+# Whole imports one after another, and embedding endpoints that are slow on purpose.
+FILES = {"test_importing_again.py", "test_encoders.py"}
 # The cast's calls that reach the model.
 CALLS = {"learn", "search", "work", "lore_learn", "lore_search"}
 is_on = False
@@ -43,10 +45,12 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _is_left_out(item):
+    if item.path.name in FILES:
+        return True
     fixtures = set(item.fixturenames)
     functions = [item.function, *(each[-1].func for each in item._fixtureinfo.name2fixturedefs.values())]
     names = set().union(*map(_names_in, functions))
-    is_generated = hasattr(item.function, "hypothesis")
+    is_generated = hasattr(item.function, "hypothesis") or "given" in names
     return bool(
         is_generated or fixtures & FIXTURES or "subprocess" in names or ("team" in fixtures and names & CALLS)
     )
