@@ -10,7 +10,7 @@ from memories.search.hnsw import rebuild
 from memories.teamwork.erase_person import forget_work
 from memories.transfer.erase_person import forget_imports
 from workspaces.adapter import Adapter
-from workspaces.auth.guards import not_closed, not_deleted
+from workspaces.auth.access import not_closed, not_deleted
 from workspaces.erasure.models import Erasure
 from workspaces.models import Membership, Workspace
 from workspaces.sso.guards import confined, held, required, second_factor

@@ -18,7 +18,7 @@ from memories.teamwork.arguments import digest_of
 from memories.teamwork.hooks.events import WRITING
 from memories.teamwork.models import Presence
 from memories.teamwork.runs import actions
-from memories.teamwork.runs.story import MOST_STEPS, Step, may_read, share, story
+from memories.teamwork.runs.actions import MOST_STEPS, Step, may_read, share, story
 from workspaces.auth.access import MemberRequest, requires
 from workspaces.models import Role
 

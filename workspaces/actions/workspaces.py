@@ -19,7 +19,7 @@ from workspaces.actions.audit import record
 from workspaces.actions.members import add_member
 from workspaces.actions.people import ensure_person
 from workspaces.adapter import get_adapter
-from workspaces.auth import guards
+from workspaces.auth import access
 from workspaces.errors import Conflict, Invalid
 from workspaces.models import AuditEntry, Membership, Role, User, Workspace
 from workspaces.regions.relocation import copy, runner
@@ -83,7 +83,7 @@ def rename_workspace(name: str, *, actor: Actor) -> None:
 @transaction.atomic
 def require_second_factor(is_required: bool, *, actor: Actor) -> None:
     actor.require(Role.ADMIN)
-    if is_required and actor.user and not guards.has_second_factor(actor.user):
+    if is_required and actor.user and not access.has_second_factor(actor.user):
         raise Conflict("Set up a second factor of your own first, in your profile.")
     _set(actor.workspace, requires_second_factor=is_required)
     record(

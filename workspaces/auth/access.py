@@ -1,4 +1,7 @@
-"""The rule that each route declares. A test fails on a route that declares none."""
+"""The rule that each route declares, and the guards of a workspace's pages.
+
+A test fails on a route that declares none.
+"""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -6,12 +9,13 @@ from enum import StrEnum
 from functools import wraps
 from typing import Any, TypeVar
 
+from allauth.mfa.utils import is_mfa_enabled
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, resolve_url
+from django.shortcuts import get_object_or_404, redirect, render, resolve_url
 from django.urls import URLResolver
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
@@ -30,6 +34,8 @@ AnyView = TypeVar("AnyView", bound=View)
 
 VISIT_PRECISION = timedelta(hours=1)
 SIGNED_OUT = "You were signed out. Sign in again in a new tab, then come back here and save."
+# Recovery codes alone are none.
+SECOND_FACTORS = ["totp", "webauthn"]
 
 
 class Rule(StrEnum):
@@ -157,3 +163,43 @@ def _explain(request: MemberRequest, refusal: Refusal) -> HttpResponseBase:
         return error_page(request, refusal.status, "That cannot be done", str(refusal))
     messages.error(request, str(refusal))
     return back(request)
+
+
+# What may stand between a member and their workspace's pages. `config/adapter.py` has their order.
+
+
+def not_deleted(request: HttpRequest, membership: Membership) -> HttpResponse | None:
+    if membership.workspace.erase_after is None or route_of(request) == "restore_workspace":
+        return None
+    return stand_in(request, "workspaces/deleted.html", membership)
+
+
+def not_closed(request: HttpRequest, membership: Membership) -> HttpResponse | None:
+    """An owner needs the other pages to set things right, and meets this one in place of the overview."""
+    route = route_of(request)
+    if membership.workspace.closed_as_of is None or (membership.role == Role.OWNER and route != "overview"):
+        return None
+    return stand_in(request, "workspaces/closed.html", membership)
+
+
+def second_factor(request: HttpRequest, membership: Membership) -> HttpResponse | None:
+    if not membership.workspace.requires_second_factor or has_second_factor(membership.user):
+        return None
+    return stand_in(request, "workspaces/second_factor.html", membership)
+
+
+def has_second_factor(user: User) -> bool:
+    return is_mfa_enabled(user, SECOND_FACTORS)
+
+
+def route_of(request: HttpRequest) -> str | None:
+    return request.resolver_match.url_name if request.resolver_match else None
+
+
+def stand_in(request: HttpRequest, template: str, membership: Membership) -> HttpResponse:
+    """A page shown in place of the one asked for. htmx is told to load it as a whole."""
+    response = render(
+        request, template, {"membership": membership, "workspace": membership.workspace}, status=403
+    )
+    response["HX-Redirect"] = membership.workspace.get_absolute_url()
+    return response

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 
 from workspaces.actions import invitations, people
-from workspaces.auth import guards
+from workspaces.auth import access
 from workspaces.auth.access import Rule
 from workspaces.models import Membership, Role, User, Workspace
 from workspaces.sso import sessions
@@ -23,7 +23,7 @@ CLOSED_TO_CONFINED = {"join", "account_confirm_email"}
 def confined(request: HttpRequest, membership: Membership) -> HttpResponse | None:
     if sessions.confinement(request) in (None, str(membership.workspace_id)):
         return None
-    return guards.stand_in(request, "sso/confined.html", membership)
+    return access.stand_in(request, "sso/confined.html", membership)
 
 
 def held(request: HttpRequest, membership: Membership) -> HttpResponse | None:
@@ -31,10 +31,10 @@ def held(request: HttpRequest, membership: Membership) -> HttpResponse | None:
         return None
     workspace = membership.workspace
     if Connection.objects.filter(workspace=workspace).exists() and proves(workspace, membership.user.email):
-        return guards.stand_in(request, "sso/held.html", membership)
+        return access.stand_in(request, "sso/held.html", membership)
     if people.is_verified(membership.user):
         return None
-    return guards.stand_in(request, "sso/unverified.html", membership)
+    return access.stand_in(request, "sso/unverified.html", membership)
 
 
 def required(request: HttpRequest, membership: Membership) -> HttpResponse | None:
@@ -44,20 +44,20 @@ def required(request: HttpRequest, membership: Membership) -> HttpResponse | Non
     if connection is None or not connection.is_required:
         return None
     if proves(membership.workspace, membership.user.email):
-        return guards.stand_in(request, "sso/required.html", membership)
+        return access.stand_in(request, "sso/required.html", membership)
     if connection.required_of == Requirement.EVERYONE:
-        return guards.stand_in(request, "sso/shut_out.html", membership)
+        return access.stand_in(request, "sso/shut_out.html", membership)
     return None
 
 
 def second_factor(request: HttpRequest, membership: Membership) -> HttpResponse | None:
     """A provider's session may not add a factor to the account, so there the provider's own rules apply."""
-    return None if sessions.signed_on(request, membership) else guards.second_factor(request, membership)
+    return None if sessions.signed_on(request, membership) else access.second_factor(request, membership)
 
 
 def _is_owners_bypass(request: HttpRequest, membership: Membership) -> bool:
     # A deleted workspace has no page but the one that restores it.
-    is_asking = guards.route_of(request) == "bypass_signon" or membership.workspace.erase_after is not None
+    is_asking = access.route_of(request) == "bypass_signon" or membership.workspace.erase_after is not None
     return membership.role == Role.OWNER and (is_asking or sessions.has_bypassed(request, membership))
 
 

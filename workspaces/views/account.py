@@ -14,8 +14,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from workspaces.actions import invitations, keys, people, workspaces
-from workspaces.auth.access import UserRequest, memberships_in_sight, public, signed_in
-from workspaces.auth.guards import has_second_factor
+from workspaces.auth.access import UserRequest, has_second_factor, memberships_in_sight, public, signed_in
 from workspaces.errors import Conflict, error_page
 from workspaces.forms import FirstOwnerForm, NewcomerForm, NewWorkspaceForm, ProfileForm, refusals_on
 from workspaces.models import Membership

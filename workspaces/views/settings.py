@@ -7,8 +7,7 @@ from django.views.decorators.http import require_POST
 
 from workspaces.actions import seats, workspaces
 from workspaces.adapter import get_adapter
-from workspaces.auth.access import MemberRequest, done, requires
-from workspaces.auth.guards import SECOND_FACTORS
+from workspaces.auth.access import SECOND_FACTORS, MemberRequest, done, requires
 from workspaces.errors import Invalid
 from workspaces.forms import WorkspaceForm
 from workspaces.models import Role

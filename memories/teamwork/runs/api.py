@@ -15,7 +15,7 @@ from memories.api.serializers import Described, NearMatchSerializer
 from memories.teamwork.hooks.events import USAGE
 from memories.teamwork.models import Run
 from memories.teamwork.runs import actions, reports
-from memories.teamwork.runs.story import story
+from memories.teamwork.runs.actions import story
 from workspaces.models import Role
 from workspaces.tenancy import scope
 
