@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,7 +14,7 @@ from config.ops.services import children, postgres
 from tests.ops.scaling import programs
 from tests.ops.services.observing import descendants, sql
 from tests.support.mailbox import Mailbox
-from tests.support.server import READY, Server, free_port
+from tests.support.server import READY, Server, free_port, wait_for
 
 RATE_LIMIT = 100
 
@@ -28,6 +29,8 @@ class Node(Server):
         for process in (psutil.Process(self.process.pid), *descendants(self)):
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
+        # A dying process still takes connections, and nginx does not send a POST twice.
+        wait_for(lambda: not self.is_web or _refuses(self.port))
 
     def _is_ready(self):
         assert self.process.poll() is None, f"The node ended:\n{self.output()}"
@@ -77,6 +80,11 @@ class Cluster:
     def _on_all(self, act):
         with ThreadPoolExecutor(len(self.nodes)) as pool:
             list(pool.map(act, self.nodes))
+
+
+def _refuses(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) != 0
 
 
 def _database_of_an_ordinary_role(servers):
