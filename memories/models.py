@@ -235,6 +235,11 @@ class Memory(scope.InDomain, Content, Signed):
         return list(self.concerns.filter(closed_at=None).select_related("other", "reaction"))
 
     @property
+    def queued_concerns(self) -> list["Concern"]:
+        """Those that wait for a person."""
+        return [concern for concern in self.open_concerns if concern.is_queued]
+
+    @property
     def is_expired(self) -> bool:
         return self.expires_on is not None and self.expires_on < timezone.now().astimezone(UTC).date()
 

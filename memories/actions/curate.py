@@ -26,7 +26,7 @@ def keep(memory: Memory, *, actor: Actor, with_rivals: bool = True) -> None:
     `with_rivals` says the same of the memories that it conflicts with.
     """
     _require_active(memory)
-    reasons = {concern.reason for concern in memory.open_concerns}
+    reasons = {concern.reason for concern in memory.queued_concerns}
     if reasons and reasons <= set(REQUESTS) and not memory.overdue:
         raise Conflict(f"{memory} has no warning to dismiss. Approve or decline what is proposed for it.")
     _keep(memory, actor, with_rivals)
@@ -162,5 +162,5 @@ def _require_active(memory: Memory) -> None:
 def _require_queued(memory: Memory, actor: Actor) -> None:
     access.refresh(memory)
     access.require(access.is_steward(memory, actor), memory, actor)
-    if not memory.open_concerns:
+    if not memory.queued_concerns:
         raise Conflict(f"{memory} is not in the review queue.")

@@ -97,7 +97,7 @@ class ConcernSerializer(Described):
 
 
 class QueuedSerializer(MemorySerializer):
-    concerns = ConcernSerializer(many=True, source="open_concerns")
+    concerns = ConcernSerializer(many=True, source="queued_concerns")
     served = serializers.IntegerField(help_text="Times in the last 30 days.")
 
     class Meta(MemorySerializer.Meta):

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memories.models import Content, Memory
 from memories.review.edits import answers
-from memories.review.models import PAIRS, Concern, Reason
+from memories.review.models import PAIRS, UNQUEUED, Concern, Reason
 
 
 def key_of(evidence: Iterable[object]) -> str:
@@ -32,8 +32,9 @@ def raise_concern(
     if concern is None or concern.closed_at or is_reunited:
         fields |= {"domain_id": memory.domain_id, "raised_at": timezone.now(), "closed_at": None}
         concern, _ = memory.concerns.update_or_create(reason=reason, evidence=key, defaults=fields)
-        # A snooze was about what was known then.
-        Memory.objects.filter(pk=memory.pk).update(snoozed_until=None)
+        if concern.is_queued:
+            # A snooze was about what was known then.
+            Memory.objects.filter(pk=memory.pk).update(snoozed_until=None)
     return concern
 
 
@@ -92,5 +93,5 @@ def close(concerns: QuerySet[Concern], *, dismiss: bool = False) -> None:
     """`dismiss` is a person's word that the evidence does not matter; otherwise it has simply lapsed."""
     affected = list(concerns.values_list("memory", flat=True))
     concerns.update(closed_at=timezone.now(), is_dismissed=dismiss)
-    still_open = Concern.objects.filter(memory=OuterRef("pk"), closed_at=None)
+    still_open = Concern.objects.filter(memory=OuterRef("pk"), closed_at=None).exclude(reason__in=UNQUEUED)
     Memory.objects.filter(~Exists(still_open), pk__in=affected).update(assignee_id=None, snoozed_until=None)

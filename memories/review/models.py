@@ -15,6 +15,9 @@ class Reason(models.TextChoices):
     PATH_MOVED = "path_moved", "Path moved"
     PATH_DELETED = "path_deleted", "Path deleted"
     PATH_CHANGED = "path_changed", "File rewritten"
+    NAME_GONE = "name_gone", "Name gone"
+    NEWER_NOTE = "newer_note", "Newer memory"
+    UNMERGED = "unmerged"
     OVERDUE = "overdue"
     REPEAT = "repeat"
     PROPOSAL = "proposal", "Proposed change"
@@ -25,13 +28,15 @@ class Reason(models.TextChoices):
 
 DISPUTES = (Reason.FLAGGED, Reason.CONFLICT)
 DRIFT = (Reason.PATH_MOVED, Reason.PATH_DELETED, Reason.PATH_CHANGED)
-WARNINGS = DISPUTES + DRIFT
+# Agents are told of these, and no person is asked to decide anything.
+UNQUEUED = (Reason.NEWER_NOTE, Reason.UNMERGED)
+WARNINGS = (*DISPUTES, *DRIFT, Reason.NAME_GONE, *UNQUEUED)
 PAIRS = (Reason.CONFLICT, Reason.REPEAT)
 REQUESTS = (Reason.PROPOSAL, Reason.PENDING, Reason.REPLACEMENT)
 
 
 class Concern(scope.InDomain):
-    """One reason why a memory is in the review queue. Some are also warnings, which agents see."""
+    """One doubt about a memory. Most put it in the review queue, and some are warnings, which agents see."""
 
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="concerns")
     reason = models.CharField(max_length=12, choices=Reason)
@@ -61,6 +66,10 @@ class Concern(scope.InDomain):
     @property
     def disputes(self) -> bool:
         return self.reason in DISPUTES
+
+    @property
+    def is_queued(self) -> bool:
+        return self.reason not in UNQUEUED
 
     @property
     def warns(self) -> bool:

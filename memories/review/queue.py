@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memories.models import Memory
 from memories.review import trust
-from memories.review.models import Concern, Reason
+from memories.review.models import UNQUEUED, Concern, Reason
 from memories.review.trust import STILL_SERVED, is_wanted_within, served_within
 from workspaces import mail
 from workspaces.models import Membership, Role
@@ -50,7 +50,7 @@ def count(view: View, *, actor: Actor, reason: str = "") -> int:
 
 def count_by_reason(view: View, *, actor: Actor, repo: str = "") -> list[tuple[Reason, int]]:
     """Only the reasons that occur."""
-    present = Concern.objects.filter(_belongs_in(view, actor, "memory__"), closed_at=None)
+    present = _queued().filter(_belongs_in(view, actor, "memory__"))
     if repo:
         present = present.filter(memory__repo=repo)
     counted = dict(
@@ -68,8 +68,12 @@ def times_served(memory: Memory) -> int:
     return memory.hits.filter(is_wanted_within(STILL_SERVED)).count()
 
 
+def _queued() -> QuerySet[Concern]:
+    return Concern.objects.filter(closed_at=None).exclude(reason__in=UNQUEUED)
+
+
 def _open() -> QuerySet[Concern]:
-    return Concern.objects.filter(memory=OuterRef("pk"), closed_at=None)
+    return _queued().filter(memory=OuterRef("pk"))
 
 
 def _members(view: View, actor: Actor, reason: str) -> QuerySet[Memory]:

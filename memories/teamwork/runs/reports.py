@@ -102,7 +102,7 @@ def _queue(since: datetime, actor: Actor) -> Report:
     rows: Rows = [
         (
             one.short_id,
-            " ".join(dict.fromkeys(concern.reason for concern in one.open_concerns)),
+            " ".join(dict.fromkeys(concern.reason for concern in one.queued_concerns)),
             (timezone.now() - one.since).days,
             one.served,
             one.title,
