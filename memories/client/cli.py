@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import io
-import json
 import os
 import sys
-from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING
 
 from .errors import Failure
 from .terminal import printable
 
+# Hooks come through here, so this imports as little as `quick` does.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     import argparse
+    from types import ModuleType
 
 # From a command to its module, which is imported only when it is needed. A module has a one-line docstring,
 # `add_arguments(parser)`, `run(options)` for an answer fit for JSON, and `describe(answer)`.
@@ -47,7 +46,9 @@ def main(arguments: list[str] | None = None) -> int:
     for name in [name for name, value in os.environ.items() if not value and name.startswith("SSL_CERT_")]:
         del os.environ[name]
     if arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments):
-        _module("hook").answer(arguments[1:])
+        from .hook import answer
+
+        answer(arguments[1:])
     if not arguments:
         _parser("").print_help(sys.stderr)
         return WRONG_USAGE
@@ -70,6 +71,8 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _run(command: ModuleType, options: argparse.Namespace) -> int:
+    import json
+
     answer = command.run(options)
     if isinstance(answer, int):
         return answer
@@ -78,6 +81,8 @@ def _run(command: ModuleType, options: argparse.Namespace) -> int:
 
 
 def _fail(reason: str, options: argparse.Namespace) -> int:
+    import json
+
     if options.json:
         print(json.dumps({"error": reason}))
     print(f"lore: {printable(reason)}", file=sys.stderr)
@@ -101,4 +106,6 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
 
 
 def _module(name: str) -> ModuleType:
+    from importlib import import_module
+
     return import_module(f".{COMMANDS[name]}", __package__)

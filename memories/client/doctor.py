@@ -125,7 +125,8 @@ def _agent(client: str, reach: Reach, last_events: dict[str, str] | None) -> Fin
     if not all(present):
         return Finding(client, PROBLEM, f"Half set up for {where}. Run `lore connect {client}{flag}`.")
     if not is_up_to_date(client, reach.root):
-        return Finding(client, WARNING, f"Out of date for {where}. Run `lore connect {client}{flag}`.")
+        advice = f"Its hooks may miss events until you connect again. Run `lore connect {client}{flag}`."
+        return Finding(client, WARNING, f"Out of date for {where}. {advice}")
     if last_events is None:
         return Finding(client, OK, f"Set up for {where}.")
     if client not in last_events:

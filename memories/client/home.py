@@ -10,19 +10,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from . import quick
 from .errors import Failure
 
 PRIVATE = 0o600
 
 
 def settings_folder() -> Path:
-    """Where programs keep a person's settings on this platform."""
-    if sys.platform == "win32":
-        return Path(os.environ.get("APPDATA") or Path.home() / "AppData/Roaming")
-    if sys.platform == "darwin":
-        return Path.home() / "Library/Application Support"
-    chosen = Path(os.environ.get("XDG_CONFIG_HOME", ""))
-    return chosen if chosen.is_absolute() else Path.home() / ".config"
+    return Path(quick.settings_folder())
 
 
 def folder() -> Path:

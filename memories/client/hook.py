@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import json
+import _thread
 import os
 import sys
 import time
-from pathlib import Path
-from threading import Thread
-from typing import TYPE_CHECKING, Any, NoReturn
 
+from . import quick
+
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     import argparse
+    from typing import Any, NoReturn
 
 # From the start of the process, which takes long on a busy machine. The rest of two seconds is for its end.
 DEADLINE = 1.5
@@ -31,16 +32,19 @@ def answer(arguments: list[str]) -> NoReturn:
     # Windows' cmd passes on the `; exit 0` that other shells act on.
     words = [word.rstrip(";") for word in arguments]
     client = next((word for word in words if not word.startswith("-")), "")
+    # For an agent that `lore` itself has started.
+    if os.environ.get("LORE_HOOKS") == "off":
+        os._exit(0)
     output: dict[str, Any] = {}
     # A socket's timeout covers neither a name lookup, nor a trickle, nor an input that is never closed.
-    worker = Thread(target=_work, args=[client, "--user" in words, output], daemon=True)
+    working = _thread.allocate_lock()
     try:
-        worker.start()
-        worker.join(max(0, DEADLINE - _age()))
-        if worker.is_alive():
+        working.acquire()
+        _thread.start_new_thread(_work, (client, "--user" in words, output, working))
+        if not working.acquire(timeout=max(0, DEADLINE - _age())):
             _complain(f"No answer came within {DEADLINE} s.")
         if output:
-            print(json.dumps(output), flush=True)
+            print(quick.as_json(output), flush=True)
     finally:
         os._exit(0)
 
@@ -51,20 +55,22 @@ def _age() -> float:
         return ASSUMED_START
     try:
         # The 22nd field, counted from after the name, which may hold spaces.
-        ticks = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[19])
+        ticks = int(quick.read_text("/proc/self/stat").rpartition(")")[2].split()[19])
         age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
     except (OSError, ValueError, IndexError):
         return ASSUMED_START
     return age if 0 <= age < LONGEST_START else ASSUMED_START
 
 
-def _work(client: str, is_everywhere: bool, output: dict[str, Any]) -> None:
+def _work(client: str, is_everywhere: bool, output: dict[str, Any], working: _thread.LockType) -> None:
     try:
         from .hooks.relay import relay
 
         relay(client, sys.stdin.buffer.read(), output, is_everywhere=is_everywhere)
     except Exception as error:
         _complain(str(error) or repr(error))
+    finally:
+        working.release()
 
 
 def _complain(reason: str) -> None:

@@ -26,6 +26,14 @@ def unpacked(archive: Path) -> Path:
     return folder
 
 
+def remember_python(folder: Path) -> None:
+    """The file's opening lines start a hook with this link, and need not try each Python on the PATH."""
+    link, python = folder / "python", Path(sys.executable).resolve()
+    if os.name != "nt" and sys.executable and link.resolve() != python:
+        link.unlink(missing_ok=True)
+        link.symlink_to(python)
+
+
 def launch() -> int:
     from contextlib import suppress
     from importlib import import_module
@@ -35,7 +43,9 @@ def launch() -> int:
         return 0 if sys.argv[1:2] == ["hook"] else 1
     # Where nothing can be written, or another start got there first, the archive itself serves.
     with suppress(OSError, RuntimeError):
-        sys.path.insert(0, str(unpacked(Path(__file__).parent)))
+        folder = unpacked(Path(__file__).parent)
+        sys.path.insert(0, str(folder))
+        remember_python(folder)
     return import_module("lore.cli").main()
 
 

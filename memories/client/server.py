@@ -16,6 +16,7 @@ from . import identity, logins
 from .checkout import Checkout
 from .errors import Conflict, Failure, LoggedOut, ServerError, Unreachable
 from .hooks import processes
+from .quick import as_object as as_object
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -40,7 +41,7 @@ def send(url: str, body: bytes | None, headers: dict[str, str], timeout: float) 
     """One HTTP request. No redirect is followed, since the key would go wherever it points."""
     address = urlsplit(url)
     target = f"{address.path}?{address.query}".rstrip("?")
-    proxy_scheme, _, proxy = _proxy_for(address).rpartition("://")
+    proxy_scheme, _, proxy = proxy_for(address).rpartition("://")
     login, _, proxy_host = proxy.rpartition("@")
     kind = HTTPSConnection if "https" in (address.scheme, proxy_scheme) else HTTPConnection
     connection = kind(proxy_host.partition("/")[0] or address.netloc, timeout=timeout)
@@ -61,7 +62,7 @@ def send(url: str, body: bytes | None, headers: dict[str, str], timeout: float) 
         raise
 
 
-def _proxy_for(address: SplitResult) -> str:
+def proxy_for(address: SplitResult) -> str:
     may_have_one = sys.platform != "linux" or any(name.lower().endswith("_proxy") for name in os.environ)
     if not may_have_one or address.hostname in LOOPBACK:
         return ""
@@ -160,11 +161,3 @@ class Server:
         if response.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise self.refusal(response, b"".join(self.read(response)))
         yield from self.read(response)
-
-
-def as_object(body: bytes | str) -> dict[str, Any]:
-    try:
-        answer = json.loads(body)
-    except (ValueError, RecursionError):
-        return {}
-    return answer if isinstance(answer, dict) else {}

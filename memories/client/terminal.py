@@ -1,14 +1,20 @@
 """Text to and from the terminal. What a server or a file says must not steer it."""
 
-import re
 import sys
 
 # Control characters but tab and line feed, and the marks that reverse the direction of text.
-STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+STEERING = (
+    *range(0x09),
+    *range(0x0B, 0x20),
+    *range(0x7F, 0xA0),
+    *range(0x202A, 0x202F),
+    *range(0x2066, 0x206A),
+)
+ESCAPES = {code: ascii(chr(code))[1:-1] for code in STEERING}
 
 
 def printable(text: str) -> str:
-    return STEERING.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    return text.replace("\r\n", "\n").translate(ESCAPES)
 
 
 def given_text(argument: str) -> str:

@@ -20,7 +20,13 @@ from workspaces.auth.access import public
 
 # Python skips what comes before the archive. The options keep it clear of whatever else is installed.
 # Each name is tried first: on Windows `python3` is often the Store's stub, and `python` may be too old.
+# A hook has no time for that, so it runs what `launcher` has left in the cache.
 PRELUDE = b"""#!/bin/sh
+case $XDG_CACHE_HOME in /*) lore_cache=$XDG_CACHE_HOME ;; *) lore_cache=$HOME/.cache ;; esac
+lore_cache=$lore_cache/lore/unreleased
+[ "$1" = hook ] && [ -x "$lore_cache/python" ] && [ -f "$lore_cache/lore/cli.py" ] &&
+    exec "$lore_cache/python" -I -S -c \\
+    'import sys; sys.path.insert(0, sys.argv.pop(1)); from lore.cli import main; main()' "$lore_cache" "$@"
 for python in python3 python py; do
     $python -I -S -c 'import sys; sys.exit(sys.version_info < (3, 9))' </dev/null >/dev/null 2>&1 &&
         exec $python -I -S "$0" "$@"
@@ -69,7 +75,7 @@ def one_file() -> bytes:
     edition = hashlib.sha256(repr(files).encode()).hexdigest()[:16]
     files["__main__.py"] = files.pop("lore/launcher.py").replace(b"unreleased", edition.encode())
     output = io.BytesIO()
-    output.write(PRELUDE)
+    output.write(PRELUDE.replace(b"unreleased", edition.encode()))
     with zipfile.ZipFile(output, "w") as archive:
         for name, content in files.items():
             # A ZipInfo has a fixed date, so each worker serves the same bytes.

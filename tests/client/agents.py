@@ -81,6 +81,9 @@ class Claude(Agent):
     def shell(self, command):
         return "Bash", {"command": command}
 
+    def read(self, name):
+        return "Read", {"file_path": str(self.machine.checkout / name)}
+
     def create(self, name):
         return "Write", {"file_path": str(self.machine.checkout / name), "content": "pass\n"}
 
@@ -108,6 +111,9 @@ class Codex(Agent):
 
     def shell(self, command):
         return "exec_command", {"cmd": command, "login": False}
+
+    def read(self, name):
+        return self.shell(f"sed -n '1,200p' {name}")
 
     def create(self, name):
         return "apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+pass\n*** End Patch"
@@ -139,6 +145,9 @@ class Gemini(Agent):
 
     def shell(self, command):
         return "run_shell_command", {"command": command}
+
+    def read(self, name):
+        return "read_file", {"file_path": name}
 
     def create(self, name):
         return "write_file", {"file_path": str(self.machine.checkout / name), "content": "pass\n"}

@@ -8,6 +8,10 @@ import uuid
 from datetime import UTC, datetime
 
 
+def fresh_id():
+    return str(uuid.uuid4())
+
+
 class Claude:
     name = "claude"
     start_hook, prompt_hook, before_tool, after_tool = (
@@ -18,6 +22,7 @@ class Claude:
     )
     stop_hook, refusal = "Stop", None
     edit_tool, learn_tool = "Edit", "mcp__teamlore__lore_learn"
+    read_tool, path_field, shell_tool, command_hook = "Read", "file_path", "Bash", "PreToolUse"
 
     def __init__(self, machine, *flags):
         self.machine, self.flags, self.session = machine, flags, str(uuid.uuid4())
@@ -43,6 +48,16 @@ class Claude:
 
     def prompt(self, text):
         return self.told(self.prompt_hook, prompt=text, prompt_id=str(uuid.uuid4()))
+
+    def read(self, name):
+        arguments = {self.path_field: str(self.machine.checkout / name)}
+        return self.told(
+            self.after_tool, tool_name=self.read_tool, tool_input=arguments, tool_use_id=fresh_id()
+        )
+
+    def run(self, command):
+        call = {"tool_name": self.shell_tool, "tool_input": {"command": command}, "tool_use_id": fresh_id()}
+        return self.told(self.command_hook, **call)
 
     def edit(self, name):
         return self.told(self.after_tool, tool_name=self.edit_tool, tool_input=self.editing(name))
@@ -72,6 +87,9 @@ class Claude:
 class Codex(Claude):
     name, edit_tool, refusal = "codex", "apply_patch", "block"
 
+    def read(self, name):
+        return self.run(f"sed -n '1,200p' {name}")
+
     def editing(self, name):
         return {"command": f"*** Begin Patch\n*** Update File: {name}\n+confidential\n*** End Patch"}
 
@@ -86,6 +104,7 @@ class Gemini(Claude):
     name, prompt_hook, before_tool, after_tool = "gemini", "BeforeAgent", "BeforeTool", "AfterTool"
     stop_hook, refusal = "AfterAgent", "deny"
     edit_tool, learn_tool = "replace", "mcp_teamlore_lore_learn"
+    read_tool, shell_tool, command_hook = "read_file", "run_shell_command", "AfterTool"
 
     def fail(self, output):
         command = {"tool_name": "run_shell_command", "tool_input": {"command": "make"}}
@@ -99,6 +118,7 @@ class Gemini(Claude):
 
 class VSCode(Claude):
     name, edit_tool, learn_tool = "vscode", "replace_string_in_file", "mcp_teamlore_lore_learn"
+    read_tool, path_field, shell_tool = "read_file", "filePath", "run_in_terminal"
 
     def event(self, hook, **fields):
         now, folder = datetime.now(UTC).isoformat(), str(self.machine.checkout)
@@ -116,6 +136,7 @@ class Copilot(VSCode):
     """Copilot CLI, as it was seen to run the hooks that are written for VS Code."""
 
     edit_tool, learn_tool = "Write", "teamlore-lore_learn"
+    read_tool, path_field, shell_tool = "Read", "path", "Bash"
 
     def event(self, hook, **fields):
         return Claude.event(self, hook, timestamp=datetime.now(UTC).isoformat(), **fields)
@@ -139,6 +160,7 @@ class Copilot(VSCode):
 
 class Cursor(Claude):
     name, edit_tool, learn_tool = "cursor", "Write", "MCP:lore_learn"
+    shell_tool, command_hook = "Shell", "postToolUse"
     start_hook, prompt_hook, before_tool, after_tool = (
         "sessionStart",
         "beforeSubmitPrompt",

@@ -3,7 +3,7 @@
 import pytest
 
 from memories.client.checkout import Checkout
-from memories.client.hooks import relay
+from memories.client.hooks import survey
 
 
 def test_it_knows_what_git_knows(machine, tmp_path):
@@ -56,4 +56,4 @@ def test_each_agent_loads_its_own_files(machine, client, expected):
         machine.write(name, text)
     (machine.checkout / "GEMINI.md").symlink_to("AGENTS.md")
 
-    assert relay.loaded_files(client, Checkout(machine.checkout / "api")) == expected
+    assert survey.loaded_files(client, Checkout(machine.checkout / "api")) == expected

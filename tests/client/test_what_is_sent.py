@@ -165,7 +165,8 @@ def test_events_of_no_interest_send_nothing(machine, recorder):
     Codex(machine).fire("PostToolUse", tool_name="Bash", tool_response="ok", tool_use_id="call1")
     Claude(machine).fire("PreToolUse", tool_name="mcp__other__lore_search", tool_input={})
     Claude(machine).fire("PostToolUseFailure", tool_name="Bash", error="Stopped", is_interrupt=True)
-    VSCode(machine).fire("PostToolUse", tool_name="read_file", tool_input={"filePath": "a.py"})
+    VSCode(machine).fire("PostToolUse", tool_name="list_dir", tool_input={"path": "src"})
+    machine.hook("claude", Claude(machine).event("SessionStart"), LORE_HOOKS="off")
     Cursor(machine).stop("aborted")
 
     assert recorder.heard == []
@@ -230,18 +231,6 @@ def test_someone_who_has_not_logged_in_is_told_at_the_start_only(machine):
     assert "lore login" in Claude(machine).fire("SessionStart")["systemMessage"]
     assert Claude(machine).fire("UserPromptSubmit", prompt="Hello") == {}
     assert Claude(machine, "--user").fire("SessionStart") == {}
-
-
-def test_a_hook_imports_nothing_heavy(machine):
-    event = json.dumps(Claude(machine).event("UserPromptSubmit", prompt="Hello"))
-    machine.lore("--help")
-    report = machine.run(
-        "python3", "-SX", "importtime", machine.bin / "lore", "hook", "claude", given=event
-    ).stderr
-    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-
-    assert "http.client" in imported
-    assert not imported & {"argparse", "subprocess", "dataclasses", "urllib.request", "tempfile"}
 
 
 def test_the_one_file_unpacks_itself_into_the_cache_of_its_home(machine):

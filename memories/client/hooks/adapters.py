@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
-import re
-from typing import Any
 
 from ..errors import Failure
-from ..server import as_object
+from ..quick import as_object
 from . import processes
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Event = dict[str, Any]
+
 # What an agent puts around a person's words: a hook's context, the editor's state, the files of an @.
-ADDED = re.compile(
-    r"<(hook_context|session_context|environment_context|system[-_]reminder|ide_[a-z_]+)>.*?</\1>"
+ADDED = (
+    r"(?s)<(hook_context|session_context|environment_context|system[-_]reminder|ide_[a-z_]+)>.*?</\1>"
     r"|--- Content from referenced files ---.*"
-    r"|\A# (?:Context from my IDE setup|Files mentioned by the user):.*?## My request(?: for Codex)?:",
-    re.S,
+    r"|\A# (?:Context from my IDE setup|Files mentioned by the user):.*?## My request(?: for Codex)?:"
 )
 ENVELOPES = (
     r"(?:task|subagent|system)[-_]notification",
@@ -34,14 +37,14 @@ OPENINGS = (
     "System: Potential loop detected.",
 )
 # An envelope is closed, unlike a tag that a person asks about. What follows it is the agent's as well.
-ENVELOPE = re.compile(rf"(?:\[[^\]\n]*\]\s*)?<({'|'.join(ENVELOPES)})[\s>].*</\1[\s>]", re.S)
-
-Event = dict[str, Any]
+ENVELOPE = rf"(?s)(?:\[[^\]\n]*\]\s*)?<({'|'.join(ENVELOPES)})[\s>].*</\1[\s>]"
+# A prompt with none of these has neither, and is spared the import of `re`.
+SIGNS = ("</", "--- Content from", "## My request")
 
 # Each agent puts its own prefix before the name of an MCP tool.
-OUR_TOOL = re.compile(r"(?:.*teamlore[_.:/-]+|MCP:)?(lore_[a-z_]+)")
-PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", re.M)
-PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path")
+OUR_TOOL = r"(?:.*teamlore[_.:/-]+|MCP:)?(lore_[a-z_]+)"
+PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path", "absolute_path", "target_file")
 OUTPUT_KEPT = 4_000
 
 
@@ -50,10 +53,14 @@ def typed(prompt: str) -> str | None:
 
     Agents hand their own messages to the prompt hook too, with nothing to mark them.
     """
-    words = ADDED.sub("", prompt).strip()
-    if words.startswith(OPENINGS) or ENVELOPE.match(words) or (prompt.strip() and not words):
-        return None
-    return words
+    words = prompt.strip()
+    if any(sign in prompt for sign in SIGNS):
+        import re
+
+        words = re.sub(ADDED, "", prompt).strip()
+        if re.match(ENVELOPE, words) or not words:
+            return None
+    return None if words.startswith(OPENINGS) else words
 
 
 def _all_of(events: dict[str, str], but: list[str]) -> dict[str, str]:
@@ -74,6 +81,12 @@ class Adapter:
     }
     edit_tools: tuple[str, ...] = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     shell_tools: tuple[str, ...] = ("Bash", "PowerShell")
+    read_tools: tuple[str, ...] = ("Read",)
+    # The earliest at which an answer about a command reaches the model.
+    command_hooks: tuple[str, ...] = ("PreToolUse",)
+    # What it loads by itself when it opens a file: from that file's folders, and rules with a glob.
+    folder_instructions: tuple[str, ...] = ("CLAUDE.md",)
+    rule_folders: tuple[str, ...] = (".claude/rules/",)
 
     def __init__(self, given: dict[str, Any]) -> None:
         self.given = given
@@ -104,6 +117,12 @@ class Adapter:
         details: Event | None = getattr(self, f"on_{kind}", dict)() if kind else None
         return None if details is None else {"event": kind, **details}
 
+    def command(self) -> str:
+        """The shell's line, if this is the hook at which to look at it."""
+        line = self.arguments.get("command")
+        is_due = self.tool in self.shell_tools and self.hook in self.command_hooks
+        return line if is_due and isinstance(line, str) else ""
+
     def on_start(self) -> Event | None:
         return {"fresh": self.text("source") not in ("resume", "fork")}
 
@@ -113,12 +132,18 @@ class Adapter:
         return None if text is None else {"text": text}
 
     def on_tool(self) -> Event | None:
-        ours = OUR_TOOL.fullmatch(self.tool)
+        if "lore_" not in self.tool:
+            return None
+        import re
+
+        ours = re.fullmatch(OUR_TOOL, self.tool)
         return {"tool": ours[1], "arguments": self.arguments} if ours else None
 
     def on_after_tool(self) -> Event | None:
         if self.tool in self.edit_tools:
             return {"event": "edit", "paths": _paths_in(self.arguments)}
+        if self.tool in self.read_tools:
+            return {"event": "read", "paths": _paths_in(self.arguments)}
         return self.on_failure()
 
     def on_failure(self) -> Event | None:
@@ -153,6 +178,9 @@ class Codex(Adapter):
     name = "codex"
     events = _all_of(Adapter.events, but=["PostToolUseFailure"])
     edit_tools = ("apply_patch",)
+    # The second serves a checkout that was connected without the first.
+    command_hooks = ("PreToolUse", "PostToolUse")
+    folder_instructions = rule_folders = ()
 
     def is_headless(self) -> bool:
         from .transcripts import codex_is_scripted
@@ -186,6 +214,10 @@ class Gemini(Adapter):
     }
     edit_tools = ("write_file", "replace")
     shell_tools = ("run_shell_command",)
+    read_tools = ("read_file", "read_many_files")
+    # Before a tool, a hook can refuse the call but add nothing.
+    command_hooks = ("AfterTool",)
+    folder_instructions, rule_folders = ("GEMINI.md",), ()
 
     def is_headless(self) -> bool:
         if not (agent := processes.ancestor("gemini")):
@@ -211,7 +243,9 @@ class Gemini(Adapter):
         response = self.given.get("tool_response")
         output = str(response.get("llmContent", "")) if isinstance(response, dict) else ""
         written, _, code = output.rpartition("\nExit Code: ")
-        return written.partition("Output: ")[2] if re.match(r"-?[1-9]", code) else ""
+        return (
+            written.partition("Output: ")[2] if code.removeprefix("-").startswith(tuple("123456789")) else ""
+        )
 
     def ask_to_continue(self, request: str) -> dict[str, Any]:
         return {"decision": "deny", "reason": request}
@@ -226,13 +260,20 @@ class VSCode(Adapter):
         *("editFiles", "create_file", "replace_string_in_file", "multi_replace_string_in_file"),
         *("insert_edit_into_file", "edit_notebook_file", "apply_patch", *Adapter.edit_tools),
     )
+    shell_tools = ("run_in_terminal", *Adapter.shell_tools)
+    read_tools = ("read_file", "view", *Adapter.read_tools)
+    folder_instructions, rule_folders = (), (".github/instructions/",)
 
     def is_headless(self) -> bool:
-        return bool(os.environ.get("COPILOT_CLI")) and _is_scripted("copilot", "-p", "--prompt")
+        return bool(os.environ.get("COPILOT_CLI")) and _is_scripted(["copilot"], "-p", "--prompt")
 
     def failed_with(self) -> str:
         result = self.given.get("tool_result")
         output = str(result.get("text_result_for_llm", "")) if isinstance(result, dict) else ""
+        if "exit code" not in output:
+            return ""
+        import re
+
         ending = re.search(r"<[^<>]* exit code -?[1-9]\d*>\s*\Z", output)
         return output[: ending.start()] if ending else ""
 
@@ -258,18 +299,20 @@ class Cursor(Adapter):
     }
     edit_tools = ("Write", "Edit", "StrReplace", "Delete")
     shell_tools = ("Shell",)
+    command_hooks = ("postToolUse", "postToolUseFailure")
+    folder_instructions, rule_folders = ("AGENTS.md",), (".cursor/rules/",)
 
     @property
     def folder(self) -> str:
         roots = self.given.get("workspace_roots")
         folder = self.text("cwd") or (str(roots[0]) if isinstance(roots, list) and roots else ".")
         # On Windows it writes /c:/Users.
-        return re.sub(r"^/(?=[A-Za-z]:)", "", folder) if os.name == "nt" else folder
+        return folder.removeprefix("/") if os.name == "nt" and folder[2:3] == ":" else folder
 
     def is_headless(self) -> bool:
         # The CLI's versions are dates, and the editor's are not.
-        is_the_cli = re.match(r"\d{4}\.", self.text("cursor_version"))
-        return bool(is_the_cli) and _is_scripted("(?:cursor-)?agent", "-p", "--print")
+        year = self.text("cursor_version").partition(".")[0]
+        return len(year) == 4 and _is_scripted(["cursor-agent", "agent"], "-p", "--print")
 
     def on_stop(self) -> Event | None:
         # A follow-up would start an agent again that its person has just stopped.
@@ -296,9 +339,9 @@ def adapter_for(client: str, given: dict[str, Any]) -> Adapter:
     return ADAPTERS[client](given)
 
 
-def _is_scripted(program: str, *options: str) -> bool:
+def _is_scripted(programs: list[str], *options: str) -> bool:
     """Unless a person is seen at the terminal: a lost answer is worse than a request that was not made."""
-    agent = processes.ancestor(program)
+    agent = processes.ancestor(*programs)
     return not agent or agent.has(*options) or not agent.is_at_a_terminal()
 
 
@@ -306,7 +349,8 @@ def _paths_in(arguments: Any) -> list[str]:
     if not isinstance(arguments, dict):
         return [arguments] if isinstance(arguments, str) else []
     paths = [arguments[name] for name in PATH_FIELDS if isinstance(arguments.get(name), str)]
-    for name in ("files", "replacements"):
+    for name in ("files", "replacements", "include"):
         if isinstance(arguments.get(name), list):
             paths += [path for one in arguments[name] for path in _paths_in(one)]
-    return paths + PATCHED_FILE.findall(str(arguments.get("command") or arguments.get("input") or ""))
+    patch = str(arguments.get("command") or arguments.get("input") or "").split("\n")
+    return paths + [line.partition(": ")[2].rstrip() for line in patch if line.startswith(PATCHED)]

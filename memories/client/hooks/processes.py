@@ -3,38 +3,37 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import time
-from contextlib import suppress
-from itertools import takewhile
-from pathlib import Path
-from typing import NamedTuple
 
-from .. import home
-from ..errors import Failure
+from .. import quick
 
 # Elsewhere, asking takes longer than a hook may.
 ARE_VISIBLE = sys.platform in ("linux", "darwin")
 HAS_PROC = sys.platform == "linux"
 # A command in an agent's shell may be a script that runs a script.
 MOST_ANCESTORS = 12
-TERMINAL = re.compile(r"/dev/(?:pts/|tty|console)")
+TERMINALS = ("/dev/pts/", "/dev/tty", "/dev/console")
 
 VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
-KEPT_SECONDS = 7 * 24 * 3600
+# A note is written again after this long, so that it is not cleared away as an old one.
+RENEWED_AFTER = 3600
 
 
-class Process(NamedTuple):
-    id: int
-    parent: int
-    words: list[str]
+class Process:
+    def __init__(self, pid: int, parent: int, words: list[str]) -> None:
+        self.id, self.parent, self.words = pid, parent, words
 
-    def runs(self, program: str) -> bool:
+    def runs(self, *programs: str) -> bool:
         """Itself, or as the script of an interpreter."""
         # What follows a shell's -c is a command line, which may mention anything.
-        files = [word for word in takewhile("-c".__ne__, self.words) if not word.startswith("-")][:2]
-        return any(re.search(rf"(?:^|/){program}(?:(?:-cli)?(?:/.*)?\.js)?$", file) for file in files)
+        before = self.words[: self.words.index("-c")] if "-c" in self.words else self.words
+        for file in [word for word in before if not word.startswith("-")][:2]:
+            parts = file.removesuffix(".js").split("/")
+            names = [part.removesuffix("-cli") for part in parts] if file.endswith(".js") else parts[-1:]
+            if set(names).intersection(programs):
+                return True
+        return False
 
     def has(self, *options: str) -> bool:
         return any(word.partition("=")[0] in options for word in self.words)
@@ -44,33 +43,37 @@ class Process(NamedTuple):
         if HAS_PROC:
             streams = [os.path.realpath(f"/proc/{self.id}/fd/{number}") for number in (0, 1)]
         else:
-            streams = re.findall(r"(?m)^n(.*)", _ask("lsof", "-a", "-p", str(self.id), "-d", "0,1", "-Fn"))
-        return bool(streams) and all(map(TERMINAL.match, streams))
+            listed = _ask("lsof", "-a", "-p", str(self.id), "-d", "0,1", "-Fn").splitlines()
+            streams = [line[1:] for line in listed if line.startswith("n")]
+        return bool(streams) and all(stream.startswith(TERMINALS) for stream in streams)
 
 
-def ancestor(program: str) -> Process | None:
-    """The nearest that runs this program. An agent's events do not say how it was started."""
+def ancestor(*programs: str) -> Process | None:
+    """The nearest that runs one of these. An agent's events do not say how it was started."""
     parent = os.getppid()
-    with suppress(OSError, ValueError, IndexError):
-        for _ in range(MOST_ANCESTORS if ARE_VISIBLE else 0):
+    for _ in range(MOST_ANCESTORS if ARE_VISIBLE else 0):
+        try:
             process = _read(parent)
-            if process.runs(program):
-                return process
-            parent = process.parent
+        except (ValueError, IndexError):
+            return None
+        if process.runs(*programs):
+            return process
+        parent = process.parent
     return None
 
 
 def _read(pid: int) -> Process:
     if HAS_PROC:
         # The parent is the second field after the name, which may hold spaces.
-        parent = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1]
-        return Process(pid, int(parent), os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0"))
+        parent = quick.read_text(f"/proc/{pid}/stat").rpartition(")")[2].split()[1]
+        return Process(pid, int(parent), quick.read_text(f"/proc/{pid}/cmdline").split("\0"))
     listed = _ask("ps", "-ww", "-o", "ppid=,args=", "-p", str(pid)).split()
     return Process(pid, int(listed[0]), listed[1:])
 
 
 def _ask(*command: str) -> str:
     import subprocess
+    from contextlib import suppress
 
     with suppress(OSError):
         return os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout)
@@ -79,27 +82,20 @@ def _ask(*command: str) -> str:
 
 def of_this_shell() -> str:
     # It comes first, since Gemini CLI inherits the variable of another agent that started it.
-    if os.environ.get("GEMINI_CLI") and (file := _gemini_file()):
-        with suppress(Failure):
-            return str(home.load(file).get("session", ""))
+    if os.environ.get("GEMINI_CLI") and (note := _gemini_note()):
+        return note.read()
     return next(filter(None, map(os.environ.get, VARIABLES)), "")
 
 
 def note_for_gemini(session: str) -> bool:
     """Gemini CLI tells its shell no session, so its hook leaves one under the id of their common process."""
-    if not (file := _gemini_file()):
+    if not (note := _gemini_note()) or not session.isprintable():
         return False
-    try:
-        home.save(file, {"session": session})
-    except Failure:
-        return False
-    for other in file.parent.iterdir():
-        with suppress(OSError):
-            if time.time() - other.stat().st_mtime > KEPT_SECONDS:
-                other.unlink()
-    return True
+    if note.read() != session or time.time() - quick.changed_at(note.file) > RENEWED_AFTER:
+        note.write(session)
+    return note.read() == session
 
 
-def _gemini_file() -> Path | None:
+def _gemini_note() -> quick.Cached | None:
     agent = ancestor("gemini")
-    return home.folder() / "sessions" / f"{agent.id}.json" if agent else None
+    return quick.Cached("gemini", agent.id) if agent else None

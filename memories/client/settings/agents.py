@@ -16,6 +16,11 @@ from .jsonc import Document, Route
 
 NAME = "teamlore"
 OUR_COMMAND = re.compile(r"lore hook \w+( --user)?(; exit 0)?")
+# Those that an earlier `lore connect` wrote. Any other is a person's choice, and stays.
+EARLIER_MATCHERS = (
+    *("mcp__teamlore__.*", "Edit|MultiEdit|Write|NotebookEdit"),
+    *("^(write_file|replace|run_shell_command)$", "Write|Edit|StrReplace|Delete"),
+)
 
 
 class Taken(Exception):
@@ -126,6 +131,7 @@ class Hooks:
             if document.get([key]) is None:
                 document.put([key], value)
         for event, group in self.by_event.items():
+            _renew_matcher(document, event, group)
             present = [route for route in _ours(document) if route[1] == event]
             if not present:
                 document.append(["hooks", event], group)
@@ -165,6 +171,20 @@ class Pointer:
         for key in ("url", "workspace"):
             document.remove([key])
         return document.text if text else ""
+
+
+def _renew_matcher(document: Document, event: str, group: dict[str, Any]) -> None:
+    for route in reversed([route for route in _ours(document) if route[1] == event]):
+        matcher = [*route[:3], "matcher"]
+        if "matcher" not in group or document.get(matcher) not in EARLIER_MATCHERS:
+            continue
+        if route == route[:3]:
+            document.put(matcher, group["matcher"])
+        else:
+            # Other people's hooks in that group must not begin to run for more tools.
+            hook = document.get(route)
+            document.remove(route)
+            document.append(["hooks", event], {**group, "hooks": [hook]})
 
 
 def _add_variables(document: Document, route: Route, settings: dict[str, Any]) -> None:
@@ -230,10 +250,11 @@ class Agent(NamedTuple):
 
 def _claude(reach: Reach) -> Entries:
     settings = reach.folder(".claude", "CLAUDE_CONFIG_DIR") / "settings.json"
+    claude = ADAPTERS["claude"]
     matchers = {
-        "PreToolUse": "mcp__teamlore__.*",
-        "PostToolUse": "|".join(ADAPTERS["claude"].edit_tools),
-        "PostToolUseFailure": "|".join(ADAPTERS["claude"].shell_tools),
+        "PreToolUse": f"^(mcp__teamlore__.*|{'|'.join(claude.shell_tools)})$",
+        "PostToolUse": "|".join(claude.read_tools + claude.edit_tools),
+        "PostToolUseFailure": "|".join(claude.shell_tools),
     }
     hooks, server = _grouped("claude", reach, matchers), McpServer("mcpServers", reach.server())
     if reach.root:
@@ -245,7 +266,7 @@ def _codex(reach: Reach) -> Entries:
     folder = reach.folder(".codex", "CODEX_HOME")
     names = [*LOGIN, "XDG_CONFIG_HOME", *CERTIFICATES, *PROXIES, *map(str.lower, PROXIES)]
     server = {**reach.server(), "env_vars": names}
-    matchers = {"PreToolUse": "mcp__teamlore__.*", "PostToolUse": "apply_patch|Bash"}
+    matchers = {"PreToolUse": "^(mcp__teamlore__.*|Bash)$", "PostToolUse": "apply_patch|Bash"}
     return [
         (folder / "config.toml", McpTable(server)),
         (folder / "hooks.json", _grouped("codex", reach, matchers)),
@@ -256,7 +277,7 @@ def _gemini(reach: Reach) -> Entries:
     settings = (reach.root or reach.folder("", "GEMINI_CLI_HOME")) / ".gemini/settings.json"
     matchers = {
         "BeforeTool": "mcp_teamlore_.*",
-        "AfterTool": "^(write_file|replace|run_shell_command)$",
+        "AfterTool": "^(read_file|read_many_files|write_file|replace|run_shell_command)$",
         "PreCompress": "manual",
     }
     # It withholds what looks like a secret from servers, and in GitHub Actions nearly all from hooks too.
@@ -270,15 +291,15 @@ def _passed_on(*names: str) -> dict[str, str]:
 
 
 def _cursor(reach: Reach) -> Entries:
-    folder = reach.folder(".cursor")
+    folder, cursor = reach.folder(".cursor"), ADAPTERS["cursor"]
     extras: dict[str, dict[str, Any]] = {
         "preToolUse": {"matcher": "MCP:lore_.*"},
-        "postToolUse": {"matcher": "|".join(ADAPTERS["cursor"].edit_tools)},
+        "postToolUse": {"matcher": "|".join(cursor.read_tools + cursor.edit_tools + cursor.shell_tools)},
         "postToolUseFailure": {"matcher": "Shell"},
         "stop": {"loop_limit": 1},
     }
     hook = {"command": reach.command("cursor"), "timeout": TIMEOUT}
-    hooks = {event: {**hook, **extras.get(event, {})} for event in ADAPTERS["cursor"].events}
+    hooks = {event: {**hook, **extras.get(event, {})} for event in cursor.events}
     server = McpServer("mcpServers", reach.server("--folder", "${workspaceFolder}"))
     return [(folder / "mcp.json", server), (folder / "hooks.json", Hooks(hooks, {"version": 1}))]
 
