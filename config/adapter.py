@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from billing.actions import plans
 from memories.actions import lifecycle
 from memories.actions.erase_person import erase_writing, forget_mentions, forget_searches, forget_signatures
+from memories.curation.actions import forget_curating
 from memories.insights.retention import forget_questions
 from memories.search.hnsw import rebuild
 from memories.teamwork.erase_person import forget_work
@@ -44,6 +45,7 @@ class WorkspaceAdapter(Adapter):
         forget_imports(erasure)
         forget_questions(erasure)
         forget_work(erasure)
+        forget_curating(erasure)
         erase_writing(erasure)
         forget_searches(erasure)
         forget_mentions(erasure)

@@ -6,6 +6,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -136,6 +137,8 @@ class Memory(scope.InDomain, Content, Signed):
 
     trust = models.FloatField(default=0.5)
     people_helped = models.PositiveIntegerField(default=0)
+    # How often it was served by searches that are no longer kept.
+    earlier_serves = models.PositiveIntegerField(default=0)
     # Reactions to revisions before this one were about another memory.
     evidence_from = models.PositiveIntegerField(default=1)
     confirmed_at = models.DateTimeField(default=timezone.now)
@@ -170,6 +173,12 @@ class Memory(scope.InDomain, Content, Signed):
         ]
         indexes = [
             models.Index(name="memory_by_age", fields=["workspace_id", "created_at"]),
+            # The list is counted and paged from this alone.
+            models.Index(
+                name="memory_by_status",
+                fields=["workspace_id", "status", "-created_at", "id"],
+                include=["domain_id", "short_id"],
+            ),
             models.Index(name="memory_by_repo", fields=["workspace_id", "repo", "written_at"]),
             models.Index(name="pinned_memories", fields=["workspace_id"], condition=models.Q(pinned=True)),
             models.Index(name="memory_by_model", fields=["workspace_id", "encoded_with", "written_at"]),
@@ -381,6 +390,15 @@ class Search(scope.Regional, Signed):
             models.Index(name="search_by_age", fields=["workspace_id", "created_at"]),
             models.Index(name="search_by_run", fields=["run_id"], condition=~models.Q(run_id=None)),
         ]
+
+    @classmethod
+    def drop(cls, ids: list[UUID]) -> None:
+        """The memories that they served keep count, or they would pass for never served."""
+        hits = Hit.objects.filter(search__in=ids, was_weak=False)
+        own = hits.filter(memory=models.OuterRef("pk")).values("memory").annotate(count=models.Count("pk"))
+        served = Memory.objects.filter(pk__in=hits.values("memory"))
+        served.update(earlier_serves=models.F("earlier_serves") + models.Subquery(own.values("count")))
+        cls.objects.filter(pk__in=ids).delete()
 
 
 class Hit(scope.InDomain):

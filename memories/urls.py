@@ -7,6 +7,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
 from memories.api import views
+from memories.curation import urls as curation
 from memories.drift import urls as drift
 from memories.insights import urls as insights
 from memories.mcp.views import endpoint, key_endpoint
@@ -15,7 +16,7 @@ from memories.review import urls as review
 from memories.search import api as search_api
 from memories.teamwork import urls as teamwork
 from memories.transfer import urls as transfer
-from memories.views import editor, memories, memory, overview, settings
+from memories.views import editor, memories, memory, overview, palette, settings
 from memories.views.downloads import download
 from memories.views.settings import residency
 from workspaces.auth.access import public
@@ -35,6 +36,7 @@ api_urlpatterns: list[URLPattern | URLResolver] = [
     path("memories/<str:short_id>", views.OneMemory.as_view()),
     path("memories/<str:short_id>/reactions", views.Reactions.as_view()),
     path("status", views.WorkspaceStatus.as_view()),
+    path("", include(curation.api_urlpatterns)),
     path("", include(review.api_urlpatterns)),
     path("", include(drift.api_urlpatterns)),
     path("", include(insights.api_urlpatterns)),
@@ -53,10 +55,12 @@ one_memory = [
 
 page_urlpatterns: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
+    path("palette/", palette.palette, name="palette"),
     path("memories/", memories.memory_list, name="memories"),
     path("memories/new/", editor.write, name="write"),
-    path("memories/move/", memory.move_many, name="move_many"),
+    path("memories/filters/", memories.filter_options, name="filter_options"),
     path("memories/preview/", editor.preview, name="preview"),
+    path("", include(curation.urlpatterns)),
     path("memories/<slug:short_id>/", include(one_memory)),
     path("settings/repositories/", include(repositories.urlpatterns)),
     path("", include(review.urlpatterns)),

@@ -2,8 +2,8 @@
 "use strict";
 
 (() => {
-  const FORMS = ".shell form[method=post]:not([data-preview], [hx-boost=false])";
-  const UNKEPT = "button, fieldset, [type=hidden], [type=password], [type=file], [name=chosen], :not([name])";
+  const FORMS = ".shell form[method=post]:not([data-preview], [data-selection], [hx-boost=false])";
+  const UNKEPT = "button, fieldset, [type=hidden], [type=password], [type=file], [type=search], :not([name])";
   const drafts = new Map();
   let sent = null;
 

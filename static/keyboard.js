@@ -13,6 +13,10 @@
   function whileTyping(event) {
     const field = event.target;
     const submits = event.ctrlKey || event.metaKey || field.matches("dialog select");
+    // In a dialog's search both lead on to what was found: nothing is decided before that has been seen.
+    const found = document.getElementById(field.dataset.chooses);
+    if (found && ["Enter", "ArrowDown"].includes(event.key)) return () => found.querySelector("input")?.focus();
+    if (event.key === "Escape" && field.type === "search" && !field.closest("dialog")) return () => field.blur();
     if (event.key === "Enter" && submits) return () => field.form?.requestSubmit();
     if (event.key === "ArrowDown" && field.type === "search") return () => moveAmongRows(1);
   }

@@ -58,7 +58,15 @@
   remember("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
   settle();
 
-  on("click", "[data-open]", (button) => document.getElementById(button.dataset.open).showModal());
+  // One dialog can serve many rows: data-fill-NAME gives the value of its field NAME.
+  on("click", "[data-open]", (button) => {
+    const dialog = document.getElementById(button.dataset.open);
+    for (const field of dialog.querySelectorAll("[name]")) {
+      if (button.hasAttribute(`data-fill-${field.name}`)) field.value = button.getAttribute(`data-fill-${field.name}`);
+    }
+    dialog.showModal();
+    dialog.querySelector("input[autofocus]")?.select();
+  });
   on("click", "[data-close]", (button) => button.closest("dialog").close());
   on("click", "[data-dismiss]", (button) => button.closest(".toast").remove());
   on("change", "[data-reveals]", (select) => (select.nextElementSibling.hidden = false));
@@ -76,10 +84,6 @@
     const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     root.dataset.theme = isDark ? "light" : "dark";
     remember("theme", root.dataset.theme);
-  });
-
-  on("change", "[data-check-all]", (all) => {
-    for (const box of all.form.querySelectorAll("[name=chosen]")) box.checked = all.checked;
   });
 
   on("htmx:configRequest", "[data-tidy-query]", (form, { detail: { formData } }) => {

@@ -44,6 +44,7 @@ REGIONAL_SWEEPS = {
     "tidy up": _at("memories.tasks.tidy_up", minute="*/10"),
     "fade trust": _at("memories.tasks.fade_trust", minute=17, hour=3),
     "go on importing": _every(30, "memories.transfer.tasks.resume"),
+    "go on changing": _every(60, "memories.curation.tasks.resume"),
     "roll up": _every(60, "memories.insights.tasks.roll_up"),
     "tidy runs": _at("memories.teamwork.tasks.tidy_up", minute="*/10"),
     "apply plans": _at("billing.tasks.apply_plans", minute="*/5"),

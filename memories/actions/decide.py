@@ -101,11 +101,15 @@ def decide_by_key(memory: Memory, arguments: Any, *, actor: Actor) -> Decision:
     if choice != Choice.RETIRE:
         actor.require(Role.CURATOR)
     other = access.find(reference) if (reference := reader.line("other", 200)) else None
+    return decide(memory, Ruling(choice, other, assignee=assignee_in(reader, actor)), actor=actor)
+
+
+def assignee_in(reader: Reader, actor: Actor) -> UUID | None:
     email = reader.line("assignee", 254).lower()
     assignee = actor.workspace.memberships.filter(user__email=email).values_list("user", flat=True).first()
     if email and assignee is None:
         raise Invalid("No member has that address.", field="assignee")
-    return decide(memory, Ruling(choice, other, assignee=assignee), actor=actor)
+    return assignee
 
 
 @scope.changing()
@@ -130,7 +134,7 @@ def decide_many(seen: dict[Memory, str], ruling: Ruling, *, actor: Actor) -> tup
     with undoable(ruling.choice, seen, actor=actor) as decision:
         # All are checked first, since deciding on one side of a pair changes the other.
         unchanged = [memory for memory, shown in seen.items() if succeeds(require_unchanged, memory, shown)]
-        done = sum(succeeds(_apply_unread, memory, ruling, actor) for memory in unchanged)
+        done = sum(succeeds(apply_unread, memory, ruling, actor) for memory in unchanged)
         decision.description = f"{ruling.choice.label} {done} {'memory' if done == 1 else 'memories'}."
     return decision, refusals
 
@@ -142,7 +146,7 @@ def decide_to_correct(
         corrected = edit.correct(memory, arguments, actor=actor, version=version)
         # Now, so that the item leaves the queue with the decision and comes back with its undoing.
         anchors.reconcile(memory)
-        decision.description = f"Corrected {memory}."
+        decision.description = f"{'Proposed a change to' if corrected.is_proposal else 'Corrected'} {memory}."
     return decision, corrected
 
 
@@ -165,7 +169,7 @@ def _apply(memory: Memory, ruling: Ruling, actor: Actor) -> str:
     return f"{ruling.choice.label} {memory}."
 
 
-def _apply_unread(memory: Memory, ruling: Ruling, actor: Actor) -> None:
+def apply_unread(memory: Memory, ruling: Ruling, actor: Actor) -> None:
     """A list shows neither the other side of a conflict, nor which of several proposals would be meant."""
     proposals = sum(concern.reason == Reason.PROPOSAL for concern in memory.open_concerns)
     if ruling.choice in (Choice.APPROVE, Choice.DECLINE) and proposals > 1:

@@ -8,7 +8,7 @@ from memories.drift import anchors, fix
 from memories.models import Event, Memory, Revision
 from memories.repositories import identity
 from memories.review.edits import still_says
-from memories.validation.drafts import read_changes
+from memories.validation.drafts import MOST_TAGS, read_changes
 from workspaces.errors import Conflict, Missing
 from workspaces.models import Role
 from workspaces.seen import require, token
@@ -88,6 +88,24 @@ def _correct(memory: Memory, content: dict[str, Any], actor: Actor) -> bool:
     apply_correction(memory, revisions.draft_revision(memory, content, actor=actor), actor=actor)
     Event.record(Event.Action.CORRECTED, memory, actor=actor)
     return False
+
+
+@scope.changing()
+def retag(memory: Memory, added: list[str], removed: list[str], *, actor: Actor) -> bool:
+    """Returns whether its tags changed. Case does not tell tags apart, and a tag answers no warning."""
+    access.refresh(memory)
+    gone = {tag.lower() for tag in removed}
+    tags = [tag for tag in memory.tags if tag.lower() not in gone or tag in added]
+    for tag in added:
+        tags += [tag] * (tag.lower() not in map(str.lower, tags))
+    if tags == memory.tags:
+        return False
+    access.require(access.may_correct(memory, actor), memory, actor)
+    if len(tags) > MOST_TAGS:
+        raise Conflict(f"{memory} would have more than {MOST_TAGS} tags.")
+    revisions.make_current(memory, revisions.draft_revision(memory, {"tags": tags}, actor=actor))
+    Event.record(Event.Action.CORRECTED, memory, actor=actor)
+    return True
 
 
 @scope.changing()

@@ -70,7 +70,7 @@ def forget_searches(erasure: Erasure) -> None:
     searches = Search.objects.filter(author_id=erasure.person_id)
     while batch := list(searches.values_list("pk", flat=True)[:BATCH]):
         with scope.changing():
-            Search.objects.filter(pk__in=batch).delete()
+            Search.drop(batch)
     with scope.changing():
         feedback.unlearn(Reaction.objects.filter(author_id=erasure.person_id))
 

@@ -21,7 +21,6 @@ from memories.search.models import Census
 from workspaces import revocations
 from workspaces.errors import Conflict
 from workspaces.models import Domain, Role
-from workspaces.seen import require, token
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
@@ -39,24 +38,10 @@ class Plan:
     left: int
 
     @property
-    def replaced(self) -> int:
-        return len(self.with_predecessors) - len(self.heads)
-
-    @property
     def parted(self) -> QuerySet[Concern]:
         """A conflict or a repeat is judged within one domain, and names the other memory."""
         ids = self.with_predecessors
         return Concern.objects.filter(Q(memory__in=ids) ^ Q(other__in=ids), other__isnull=False)
-
-    @property
-    def conflicts(self) -> int:
-        return self.parted.filter(reason=Reason.CONFLICT, closed_at=None, is_mirror=False).count()
-
-    @property
-    def seen(self) -> str:
-        return token(
-            self.target.pk, self.target.is_restricted, sorted(self.with_predecessors), self.conflicts
-        )
 
 
 def plan_move(memories: QuerySet[Memory], target: Domain) -> Plan:
@@ -66,10 +51,9 @@ def plan_move(memories: QuerySet[Memory], target: Domain) -> Plan:
 
 
 @scope.changing()
-def move(memories: QuerySet[Memory], target: Domain, *, actor: Actor, seen: str = "") -> Plan:
+def move(memories: QuerySet[Memory], target: Domain, *, actor: Actor) -> Plan:
     actor.require(Role.CURATOR)
     plan = plan_move(memories, target)
-    require(seen, plan.seen, "this is not what was shown. Look again.")
     _carry_out(plan, actor)
     return plan
 
@@ -82,12 +66,10 @@ def move_memory(memory: Memory, target: Domain, *, actor: Actor, seen: str) -> N
 
 
 @scope.changing()
-def decide_to_move(
-    memories: QuerySet[Memory], target: Domain, *, actor: Actor, seen: str
-) -> tuple[Plan, Decision]:
+def decide_to_move(memories: QuerySet[Memory], target: Domain, *, actor: Actor) -> tuple[Plan, Decision]:
     """`move`, with a decision that `move_back` undoes."""
     homes = dict(Memory.objects.filter(pk__in=_heads(memories)).values_list("pk", "domain_id"))
-    plan = move(memories, target, actor=actor, seen=seen)
+    plan = move(memories, target, actor=actor)
     decision = Decision.objects.create(
         kind=MOVE,
         role=Role.CURATOR,

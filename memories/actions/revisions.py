@@ -44,13 +44,18 @@ def make_current(memory: Memory, revision: Revision, *, same_meaning: bool = Fal
         memory.reviser_name = revision.author_name
         memory.evidence_from, memory.written_at = revision.number, timezone.now()
         memory.verified_at, memory.verifier_id, memory.verifier_name = None, None, ""
-    adopt(memory, revision)
+    adopt(memory, revision, keeps_checks=only_retags(memory, revision))
     if is_new_text and memory.status == Status.ACTIVE:
         concerns.reopen_flags(memory)
     trust.recompute(memory)
 
 
-def adopt(memory: Memory, revision: Revision) -> None:
+def only_retags(memory: Memory, revision: Revision) -> bool:
+    """No vector, conflict or anchor depends on the tags, so the worker need not look again."""
+    return memory.tags != revision.tags and memory.content | {"tags": revision.tags} == revision.content
+
+
+def adopt(memory: Memory, revision: Revision, *, keeps_checks: bool = False) -> None:
     """Gives the memory this revision's content, and brings the indexes along."""
     vector_index.hold_off([memory.pk])
     memory.revisions.filter(state=Revision.State.CURRENT).update(state=Revision.State.EARLIER)
@@ -61,7 +66,10 @@ def adopt(memory: Memory, revision: Revision) -> None:
     if memory.fingerprint != revision.make_fingerprint():
         memory.vectors.all().delete()
     memory.fingerprint, memory.version = revision.make_fingerprint(), revision.number or memory.version
-    save_for_another_look(memory)
+    if keeps_checks:
+        memory.save(update_fields=["tags", "version"])
+    else:
+        save_for_another_look(memory)
     feedback.index_words(memory)
 
 

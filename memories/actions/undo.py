@@ -27,6 +27,8 @@ FIELDS = (
 WITHDRAWAL = "withdraw"
 REDACTION = "redact"
 MOVE = "move"
+# One batch of a bulk change, whose memories are independent of each other.
+BULK = "bulk"
 
 
 @contextmanager
@@ -53,12 +55,20 @@ def undo(decision: Decision, *, actor: Actor) -> int:
     now = _states(decision.after)
     untouched = [pk for pk, state in decision.after.items() if pk in now and now[pk]["row"] == state["row"]]
     left = len(decision.after) - len(untouched)
-    # Half of a replacement would serve both texts or neither. Only a withdrawal is too wide to insist on.
-    if left and decision.kind != WITHDRAWAL:
+    # Half of a replacement would serve both texts or neither. These two are too wide to insist on.
+    if left and decision.kind not in (WITHDRAWAL, BULK):
         raise Conflict("That can no longer be undone: one of its memories has been changed since.")
     # Those that end up out of use go first, and so make room for a text or a topic that comes back.
     for memory in sorted(Memory.objects.filter(pk__in=untouched), key=lambda one: _order(one, decision)):
-        _put_back(memory, decision)
+        try:
+            with scope.writing():
+                _put_back(memory, decision)
+        except Conflict:
+            # Another memory has taken its text or its topic.
+            if decision.kind != BULK:
+                raise
+            left += 1
+            continue
         Event.record(Event.Action.UNDONE, memory, actor=actor)
     _refuse_circles(untouched)
     _drop_lapsed_pairs(untouched)
@@ -117,7 +127,10 @@ def _put_back(memory: Memory, decision: Decision) -> None:
         revision.topic = ""
     if revision.make_fingerprint() != memory.fingerprint:
         concerns.close(concerns.open_on(memory, PAIRS).filter(raised_at__gt=decision.created_at))
-    revisions.adopt(memory, revision)
+    is_only_retagged = before["row"] | {"version": 0} == after["row"] | {"version": 0}
+    revisions.adopt(
+        memory, revision, keeps_checks=is_only_retagged and revisions.only_retags(memory, revision)
+    )
     for other in memory.revisions.filter(pk__in=after["revisions"]).exclude(pk=revision.pk):
         _put_revision_back(other, before["revisions"].get(str(other.pk)), after["revisions"][str(other.pk)])
     memory.reactions.filter(pk__in=only("carried", after, before)).delete()

@@ -168,6 +168,19 @@ class AsOrdered(Listing, pagination.LimitOffsetPagination):
     max_limit = 500
 
 
+class NewestOrSorted(NewestFirst):
+    """A cursor needs an order in which no row moves, so any other goes by offset."""
+
+    by_offset: AsOrdered | None = None
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
+        self.by_offset = AsOrdered() if request.query_params.get("sort") else None
+        return (self.by_offset or super()).paginate_queryset(queryset, request, view)
+
+    def get_next_link(self) -> str | None:
+        return (self.by_offset or super()).get_next_link()
+
+
 class Route(GenericAPIView[Memory]):
     """Serializers only describe requests. The actions check them, by the same rules as for MCP."""
 

@@ -55,9 +55,9 @@ def unlearn_some() -> bool:
 def _delete_some(before: datetime) -> bool:
     batch = list(Search.objects.filter(created_at__lt=before).values_list("pk", flat=True)[:BATCH])
     if batch:
-        with scope.writing():
+        with scope.changing():
             _drop_questions(batch)
-            Search.objects.filter(pk__in=batch).delete()
+            Search.drop(batch)
     return len(batch) == BATCH
 
 

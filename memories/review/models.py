@@ -99,6 +99,9 @@ class Decision(scope.Regional, Signed):
     # Whose writing a withdrawal took back, and whom its description names.
     writer_id = models.UUIDField(null=True)
 
+    class Meta:
+        indexes = [models.Index(name="decision_by_author", fields=["author_id", "created_at"])]
+
     def __str__(self) -> str:
         return self.description
 

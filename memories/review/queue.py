@@ -18,6 +18,7 @@ from workspaces.tenancy.actors import Actor
 from workspaces.tenancy.background import workspaces_in
 
 DIGEST_HOUR = 8
+MOST_WORDS = 10
 
 
 # The review queue: memories with open concerns, the most served first, and of equals the least trusted.
@@ -39,8 +40,8 @@ def under_review() -> QuerySet[Memory]:
     return _most_served_first(Memory.objects.filter(Exists(_open())))
 
 
-def items(view: View, *, actor: Actor, reason: str = "", repo: str = "") -> QuerySet[Memory]:
-    members = _members(view, actor, reason)
+def items(view: View, *, actor: Actor, reason: str = "", repo: str = "", words: str = "") -> QuerySet[Memory]:
+    members = _members(view, actor, reason).filter(_mentions(words))
     return _most_served_first(members.filter(repo=repo) if repo else members)
 
 
@@ -48,9 +49,11 @@ def count(view: View, *, actor: Actor, reason: str = "") -> int:
     return _members(view, actor, reason).count()
 
 
-def count_by_reason(view: View, *, actor: Actor, repo: str = "") -> list[tuple[Reason, int]]:
+def count_by_reason(view: View, *, actor: Actor, repo: str = "", words: str = "") -> list[tuple[Reason, int]]:
     """Only the reasons that occur."""
     present = _queued().filter(_belongs_in(view, actor, "memory__"))
+    if words:
+        present = present.filter(memory__in=Memory.objects.filter(Exists(_open()), _mentions(words)))
     if repo:
         present = present.filter(memory__repo=repo)
     counted = dict(
@@ -59,8 +62,8 @@ def count_by_reason(view: View, *, actor: Actor, repo: str = "") -> list[tuple[R
     return [(reason, counted[reason]) for reason in Reason if reason in counted]
 
 
-def count_by_repo(view: View, *, actor: Actor, reason: str = "") -> dict[str, int]:
-    named = _members(view, actor, reason).exclude(repo="")
+def count_by_repo(view: View, *, actor: Actor, reason: str = "", words: str = "") -> dict[str, int]:
+    named = _members(view, actor, reason).filter(_mentions(words)).exclude(repo="")
     return dict(named.values_list("repo").annotate(Count("pk")).order_by("repo"))
 
 
@@ -70,6 +73,17 @@ def times_served(memory: Memory) -> int:
 
 def _queued() -> QuerySet[Concern]:
     return Concern.objects.filter(closed_at=None).exclude(reason__in=UNQUEUED)
+
+
+def _mentions(words: str) -> Q:
+    """Each word is in the memory, or in why it is in the queue."""
+    found = Q()
+    for word in words.split()[:MOST_WORDS]:
+        fields = ("title", "body", "why", "author_name", "repo", "tags", "paths")
+        own = Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR)
+        said = _open().filter(Q(detail__icontains=word) | Q(reaction__note__icontains=word))
+        found &= own | Q(short_id=word.strip("[]").lower()) | Q(Exists(said))
+    return found
 
 
 def _open() -> QuerySet[Concern]:

@@ -8,6 +8,7 @@ urlpatterns = [
     path("review/unused/", views.unused, name="unused"),
     path("review/decide/", views.decide_many, name="decide_many"),
     path("review/<slug:short_id>/", views.review_item, name="review_item"),
+    path("review/<slug:short_id>/candidates/", views.candidates, name="candidates"),
     path("decisions/<uuid:decision_id>/undo/", views.undo, name="undo"),
 ]
 

@@ -23,7 +23,9 @@ from memories.models import Event, Memory, Status
 from memories.review import queue, trust
 from memories.review.models import PAIRS, Concern, Decision, Reason
 from memories.search.near_matches import most_alike
+from memories.search.ranking import rank
 from memories.teamwork import withdraw
+from memories.validation.reader import make_visible
 from memories.views import formatting
 from memories.views.forms import RulingForm
 from memories.views.memories import page_of
@@ -37,7 +39,8 @@ UNUSED_PAGE = 100
 # Counting them all would take most of the page's time. More come up as these are dealt with.
 MOST_UNUSED = 1_000
 
-MOST_AT_ONCE = 200
+MOST_AT_ONCE = 500
+MOST_CANDIDATES = 8
 TAKING_BACK = {undo_actions.WITHDRAWAL: withdraw.restore, undo_actions.MOVE: move.move_back}
 
 
@@ -105,7 +108,8 @@ class ReviewCursor:
         self.view = queue.View(view) if view in queue.View.values else queue.usual_view(self.actor)
         self.reason = reason if reason in Reason.values else ""
         self.repo = request.GET.get("repo", "").replace("\0", "")
-        chosen = {"view": self.view, "reason": self.reason, "repo": self.repo}
+        self.words = make_visible(request.GET.get("q", "")).strip()
+        chosen = {"view": self.view, "reason": self.reason, "repo": self.repo, "q": self.words}
         self.query = urlencode({name: value for name, value in chosen.items() if value})
         # Taken before any decision, since that may remove the place from which to go on.
         self.order = self._ids()
@@ -115,7 +119,7 @@ class ReviewCursor:
         return cls(request) if "view" in request.GET else None
 
     def items(self) -> QuerySet[Memory]:
-        return queue.items(self.view, actor=self.actor, reason=self.reason, repo=self.repo)
+        return queue.items(self.view, actor=self.actor, reason=self.reason, repo=self.repo, words=self.words)
 
     def url(self, memory: Memory | str | None = None) -> str:
         """An item's address, or with none the list's."""
@@ -146,8 +150,8 @@ class ReviewCursor:
 @requires(Role.VIEWER)
 def review_list(request: MemberRequest) -> HttpResponse:
     cursor, actor = ReviewCursor(request), request.actor
-    reasons = queue.count_by_reason(cursor.view, actor=actor, repo=cursor.repo)
-    repos = queue.count_by_repo(cursor.view, actor=actor, reason=cursor.reason)
+    reasons = queue.count_by_reason(cursor.view, actor=actor, repo=cursor.repo, words=cursor.words)
+    repos = queue.count_by_repo(cursor.view, actor=actor, reason=cursor.reason, words=cursor.words)
     if cursor.repo:
         # It stays on offer once its last item is decided.
         repos.setdefault(cursor.repo, 0)
@@ -199,6 +203,20 @@ def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
     return render(request, "review/item.html", context)
 
 
+@requires(Role.MEMBER)
+def candidates(request: MemberRequest, short_id: str) -> HttpResponse:
+    """For the dialogs that ask for another memory, which has to be an active one of the same domain."""
+    memory, query = access.find(short_id), make_visible(request.GET.get("find", "")).strip()
+    others = Memory.objects.filter(status=Status.ACTIVE, domain_id=memory.domain_id).exclude(pk=memory.pk)
+    if not query:
+        alike = most_alike(memory)
+    elif named := access.by_id(query):
+        alike = list(others.filter(pk=named.pk))
+    else:
+        alike = [match.memory for match in rank(query, others, MOST_CANDIDATES)]
+    return render(request, "review/_candidates.html", {"alike": alike, "query": query})
+
+
 def _is_fixable(memory: Memory, actor: Actor) -> bool:
     has_moved = any(concern.reason == Reason.PATH_MOVED for concern in memory.open_concerns)
     return has_moved and access.may_correct(memory, actor) and bool(fix.fixed_content(memory))
@@ -240,13 +258,18 @@ def decide(request: MemberRequest, short_id: str) -> HttpResponseBase:
     )
 
 
-@requires(Role.MEMBER)
-@require_POST
-def decide_many(request: MemberRequest) -> HttpResponseBase:
-    # Each box holds an id and what the reviewer saw of that memory.
+def ticked(request: MemberRequest) -> dict[str, str]:
+    """Each box holds an id and what the reviewer saw of that memory."""
     seen = dict(value.partition(":")[::2] for value in request.POST.getlist("chosen") if "\0" not in value)
     if not 0 < len(seen) <= MOST_AT_ONCE:
         raise Invalid(f"Tick from 1 to {MOST_AT_ONCE} memories first.")
+    return seen
+
+
+@requires(Role.MEMBER)
+@require_POST
+def decide_many(request: MemberRequest) -> HttpResponseBase:
+    seen = ticked(request)
     memories = {memory: seen[memory.short_id] for memory in Memory.objects.filter(short_id__in=seen)}
     decision, refusals = decide_actions.decide_many(
         memories, RulingForm(request.POST).ruling(), actor=request.actor

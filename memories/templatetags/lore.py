@@ -6,10 +6,12 @@ from django.utils.safestring import SafeString, mark_safe
 
 from memories import agent_text
 from memories.actions.decide import seen_token
+from memories.curation import history
 from memories.models import Memory
 from memories.review import queue
 from memories.review.models import Concern, Reason
 from memories.views import formatting, memories
+from workspaces.auth.access import MemberRequest
 from workspaces.tenancy.actors import Actor
 
 register = template.Library()
@@ -42,6 +44,15 @@ CODE = re.compile(r"(?<!`)`([^`\n<]+)`(?!`)")
 @register.simple_tag
 def review_count(actor: Actor) -> int:
     return queue.count(queue.usual_view(actor), actor=actor)
+
+
+@register.simple_tag
+def last_step(request: MemberRequest) -> history.Step | None:
+    """A page may show it in two places."""
+    if "last_step" not in vars(request):
+        vars(request)["last_step"] = history.last(request.actor) if request.actor.may["member"] else None
+    step: history.Step | None = vars(request)["last_step"]
+    return step
 
 
 @register.simple_tag

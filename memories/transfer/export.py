@@ -68,8 +68,12 @@ class Selection:
 
     repo: str
     domain: Domain | None
+    # Memories that were picked in the list, whatever their status. No ticket goes with them.
+    only: list[UUID] | None = None
 
     def of(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        if self.only is not None:
+            return rows.filter(pk__in=self.only)
         rows = rows.filter(repo=self.repo) if self.repo else rows
         return rows.filter(domain_id=self.domain.pk) if self.domain else rows
 
@@ -77,21 +81,23 @@ class Selection:
     def domains_left_out(self) -> list[str]:
         """Only an admin may know of a domain that is closed to them."""
         actor = scope.current()
-        if self.domain or not actor.is_at_least(Role.ADMIN):
+        if self.domain or self.only is not None or not actor.is_at_least(Role.ADMIN):
             return []
         others = actor.workspace.domains.exclude(pk__in=actor.domains).order_by("slug")
         return [f"{one.slug} ({'archived' if one.archived_at else 'not open to you'})" for one in others]
 
     @property
     def active(self) -> QuerySet[Memory]:
-        return self.of(Memory.objects.filter(status=Status.ACTIVE))
+        return self.of(
+            Memory.objects.filter(status=Status.ACTIVE) if self.only is None else Memory.objects.all()
+        )
 
 
 def write_jsonl(selection: Selection) -> Iterator[bytes]:
     """Everything, with its history. It says nothing of when or where it was made, so two can be compared."""
     memories, board = selection.of(Memory.objects.all()), selection.of(Ticket.objects.all())
     used = {pk for rows in (memories, board) for pk in rows.values_list("domain_id", flat=True).distinct()}
-    if not selection.repo:
+    if not selection.repo and selection.only is None:
         # An empty domain has its policy and its restriction all the same.
         used |= {selection.domain.pk} if selection.domain else set(scope.current().domains)
     readable = sorted(scope.current().domains.values(), key=lambda domain: domain.slug)
@@ -249,12 +255,13 @@ FORMATS = {
 }
 
 
-def export(arguments: Any, *, actor: Actor) -> HttpResponseBase:
+def export(arguments: Any, *, actor: Actor, only: QuerySet[Memory] | None = None) -> HttpResponseBase:
     actor.require(Role.VIEWER)
     reader = Reader(arguments)
     name = reader.choice("format", list(FORMATS)) or "jsonl"
     domain = reader.line("domain", 200)
-    selection = Selection(names.known_repo(reader.repo()), actor.domain(domain) if domain else None)
+    picked = None if only is None else list(only.values_list("pk", flat=True))
+    selection = Selection(names.known_repo(reader.repo()), actor.domain(domain) if domain else None, picked)
     rows = (Memory.objects.all(), Ticket.objects.all())
     if selection.repo and name != "agents" and not any(selection.of(some).exists() for some in rows):
         raise Invalid(f"Nothing here is about a repository named {selection.repo}.", field="repo")

@@ -101,8 +101,6 @@ class FlagForm(forms.Form):
 class RulingForm(forms.Form):
     choice = forms.TypedChoiceField(choices=Choice.choices, coerce=Choice)
     other = forms.CharField(required=False)
-    # Typed in, when the memory is not among those suggested.
-    other_id = forms.CharField(required=False)
     other_yields = forms.BooleanField(required=False)
     assignee = forms.UUIDField(required=False)
     proposal = forms.UUIDField(required=False)
@@ -111,7 +109,7 @@ class RulingForm(forms.Form):
         if not self.is_valid():
             raise Invalid("That is not one of the decisions on offer.")
         data = self.cleaned_data
-        reference = data["other_id"] or data["other"]
+        reference = data["other"]
         other = by_id(reference) if reference else None
         if reference and other is None:
             raise Invalid("There is no memory with that id.")

@@ -1,6 +1,6 @@
-"""The list of memories, with live search."""
+"""The list of memories, with live search, filters and saved views."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -9,22 +9,26 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
 
-from memories.actions import access
-from memories.filters import ONLY, ListFilter
-from memories.models import Kind, Memory, Status
-from memories.repositories import names
+from memories import filters
+from memories.curation import bulk, facets
+from memories.curation.actions import PARAMETERS, may_remove, visible_views
+from memories.filters import ORDERS
+from memories.models import Memory, Status
 from memories.review.models import with_concerns
 from memories.search.excerpts import excerpt
-from memories.search.ranking import Match, rank
+from memories.search.ranking import Match
 from memories.search.relevance import Confidence
 from memories.search.terms import terms
 from memories.validation.reader import make_visible
 from memories.views import formatting
 from workspaces.auth.access import MemberRequest, requires
+from workspaces.errors import Invalid
 from workspaces.models import Role
-
-Memories = QuerySet[Memory]
+from workspaces.seen import token
+from workspaces.tenancy.actors import Actor
 
 PARTS = {
     "meaning": ("Meaning", "How near it is to the query, beyond what all memories here share"),
@@ -45,25 +49,30 @@ VERDICTS = {
 }
 
 PAGE = 25
-FIRST_LOOK = 50
-# Ranking weighs every match, so it has to stop somewhere. The page then says that there are more.
-MOST_MATCHES = 500
 SNIPPET = 180
-ANY = "any"
-ORDERS = {
-    "newest": ("Newest", "-created_at"),
-    "oldest": ("Oldest", "created_at"),
-    "trust": ("Most trusted", "-trust"),
-    "unchecked": ("Longest unchecked", "confirmed_at"),
-    "title": ("Title", "title"),
+MOST_OPTIONS = 50
+BUILT_IN_VIEWS = {
+    "All": {},
+    "Mine": {"author": filters.ME},
+    "House rules": {"pinned": "true"},
+    "With warnings": {"warning": filters.ANY},
+    "Most helpful": {"use": "helpful", "sort": "helpful"},
+    "Never served": {"use": "never"},
 }
 
 
 def page_of(
-    short_ids: Sequence[str] | QuerySet[Memory, str], size: int, number: str | None, among: QuerySet[Memory]
+    short_ids: Sequence[str] | QuerySet[Memory, str],
+    size: int,
+    number: str | None,
+    among: QuerySet[Memory],
+    count: int | None = None,
 ) -> Page[Any]:
     """The ids are sorted and skipped alone, which is far quicker than whole rows."""
-    page: Page[Any] = Paginator(short_ids, size).get_page(number)
+    paginator: Paginator[Any] = Paginator(short_ids, size)
+    if count is not None:
+        paginator.count = count
+    page = paginator.get_page(number)
     wanted = list(page)
     found = {one.short_id: one for one in with_concerns(among.filter(short_id__in=wanted))}
     page.object_list = [found[short_id] for short_id in wanted if short_id in found]
@@ -93,95 +102,105 @@ def explain(match: Match) -> Explanation:
     return Explanation([part for part in parts if part.points], VERDICTS[match.confidence])
 
 
+def chosen_in(query: Mapping[str, Any]) -> dict[str, str]:
+    """The list's parameters that are set. It shows active memories unless told otherwise."""
+    chosen = {name: value for name in PARAMETERS if (value := make_visible(query.get(name, "")).strip())}
+    return {name: value for name, value in chosen.items() if (name, value) != ("status", Status.ACTIVE)}
+
+
+def with_status(chosen: Mapping[str, str]) -> dict[str, str]:
+    return {"status": Status.ACTIVE, **chosen}
+
+
+def domains_token(actor: Actor) -> str:
+    return token(*((domain.pk, domain.is_restricted) for domain in actor.domains.values()))
+
+
 @requires(Role.VIEWER)
 def memory_list(request: MemberRequest) -> HttpResponse:
-    chosen = request.GET.dict() | {"status": request.GET.get("status") or Status.ACTIVE}
-    memories = _filtered(chosen, request)
-    query = make_visible(chosen.get("q", "")).strip()
-    order, number = chosen.get("sort", ""), chosen.get("page")
-    has_more = False
-    if query:
-        found, has_more = _search(query, memories)
-        page = Paginator(_in_order(found, order), PAGE).get_page(number)
-    else:
-        short_ids = _sorted(memories, order).values_list("short_id", flat=True)
-        page = page_of(short_ids, PAGE, number, Memory.objects.all())
-    matches = [row if isinstance(row, Match) else Match(row) for row in page]
-    words = set(terms(query))
+    chosen, actor = chosen_in(request.GET), request.actor
+    saved = list(visible_views(actor))
+    current = next((view for view in saved if view.filters == chosen), None)
     context = {
-        "page": page,
-        "query": query,
         "chosen": chosen,
-        "has_more": has_more,
-        "filters": urlencode({name: value for name, value in chosen.items() if value}),
-        "rows": [(match, excerpt(formatting.plain(match.memory.body), words, SNIPPET)) for match in matches],
-        "is_narrowed": any(value for name, value in request.GET.items() if name not in ("sort", "page")),
+        "query": chosen.get("q", ""),
+        "filters": urlencode(chosen),
+        "chips": [
+            (name, facets.LABELS[name], facets.label_of(name, value), _query_without(chosen, name))
+            for name, value in chosen.items()
+            if name in facets.LABELS
+        ],
+        "list_key": f"{request.path}?{_query_without(chosen, 'sort')}",
+        "memories_url": reverse("memories", args=[actor.workspace.slug]),
+        "orders": ORDERS,
+        "order": ORDERS.get(chosen.get("sort", ""), "Best match" if "q" in chosen else "Newest"),
+        "built_in": [(name, urlencode(one), one == chosen) for name, one in BUILT_IN_VIEWS.items()],
+        "saved": saved,
+        "current": current,
+        "may_remove_view": current and may_remove(current, actor),
+        "may_save_view": not current and chosen not in BUILT_IN_VIEWS.values(),
+        "domains_seen": domains_token(actor),
     }
+    try:
+        context |= _results(chosen, request.GET.get("page"))
+    except Invalid as refusal:
+        context["problem"] = str(refusal)
     if request.htmx.target == "results":
         return render(request, "memories/_results.html", context | {"is_fragment": True})
-    return render(request, "memories/list.html", context | {"selects": _selects(request, chosen)})
+    return render(request, "memories/list.html", context)
 
 
-def listed(chosen: dict[str, str], request: MemberRequest) -> Memories:
-    """What the list shows for these filters, without a search's weaker matches."""
-    memories = _filtered(chosen, request)
-    if query := make_visible(chosen.get("q", "")).strip():
-        return _strong(_search(query, memories)[0])
-    return memories
+def _query_without(chosen: dict[str, str], name: str) -> str:
+    return urlencode({other: value for other, value in chosen.items() if other != name})
 
 
-def _filtered(chosen: dict[str, Any], request: MemberRequest) -> Memories:
-    wanted = chosen | {"status": ""} if chosen["status"] == ANY else chosen
-    return ListFilter(wanted, Memory.objects.all(), request=request).qs
-
-
-def _sorted(memories: Memories, order: str) -> QuerySet[Memory]:
-    return memories.order_by(ORDERS.get(order, ORDERS["newest"])[1], "-created_at", "pk")
-
-
-def _search(query: str, memories: Memories) -> tuple[list[Match], bool]:
-    """The matches, and whether they were cut off."""
-    if named := access.by_id(query):
-        return [Match(named)], False
-    matches = rank(query, memories, FIRST_LOOK)
-    has_more = len(matches) == FIRST_LOOK
-    # Weak matches never run out, so only good ones, or ones with the words, are a reason to look further.
-    if has_more and _is_telling(matches[-1], query):
-        wider = rank(query, memories, MOST_MATCHES)
-        has_more = len(wider) == MOST_MATCHES and _is_telling(wider[-1], query)
-        matches = [one for place, one in enumerate(wider) if place < FIRST_LOOK or _is_telling(one, query)]
-    return sorted(matches, key=lambda match: match.is_weak), has_more
-
-
-def _is_telling(match: Match, query: str) -> bool:
-    return not match.is_weak or set(terms(query)) <= set(terms(" ".join(match.memory.wording)))
-
-
-def _strong(matches: list[Match]) -> Memories:
-    return Memory.objects.filter(pk__in=[one.memory.pk for one in matches if not one.is_weak])
-
-
-def _in_order(matches: list[Match], order: str) -> Any:
-    # Sorted any other way, weak matches would bury the real ones.
-    return _sorted(with_concerns(_strong(matches)), order) if order in ORDERS else matches
-
-
-def _selects(request: MemberRequest, chosen: dict[str, Any]) -> list[dict[str, Any]]:
-    repos = names.in_use()[:500]
-    domains = request.actor.domains.values()
-    offered: dict[str, tuple[str, list[tuple[str, Any]]]] = {
-        "only": ("Show", [("", "Everything"), *ONLY.items()]),
-        "status": ("Status", [("", "Active"), *Status.choices[1:], (ANY, "Any status")]),
-        "kind": ("Kind", [("", "Any kind"), *Kind.choices]),
-        "repo": ("Repository", [("", "Any repository"), *((repo, repo) for repo in repos)]),
-        "domain": (
-            "Domain",
-            [("", "Any domain"), *((one.slug, one.name) for one in domains if len(domains) > 1)],
+def _results(chosen: dict[str, str], number: str | None) -> dict[str, Any]:
+    as_of, query, order = timezone.now(), chosen.get("q", ""), chosen.get("sort", "")
+    memories, has_more = filters.filtered(with_status(chosen)), False
+    if query:
+        found, has_more = filters.search(query, memories)
+        memories = filters.strong(found)
+    count, seen = bulk.size_and_token(memories)
+    # Sorted any other way than by their fit, weak matches would bury the real ones.
+    if query and order not in ORDERS:
+        page: Page[Any] = Paginator(found, PAGE).get_page(number)
+    else:
+        short_ids = filters.in_order(memories, order).values_list("short_id", flat=True)
+        page = page_of(short_ids, PAGE, number, Memory.objects.all(), count)
+    matches = [row if isinstance(row, Match) else Match(row) for row in page]
+    filters.count_use(match.memory for match in matches)
+    words = set(terms(query))
+    return {
+        "page": page,
+        "has_more": has_more,
+        "matching": count,
+        # What a form sends for all that match.
+        "everything": urlencode(
+            {"everything": 1, "filters": urlencode(chosen), "seen": seen, "as_of": as_of}
         ),
-        "sort": ("Order", [("", "Default order"), *((name, label) for name, (label, _) in ORDERS.items())]),
+        "rows": [(match, excerpt(formatting.plain(match.memory.body), words, SNIPPET)) for match in matches],
     }
-    return [
-        {"name": name, "label": label, "options": options, "value": chosen.get(name, "")}
-        for name, (label, options) in offered.items()
-        if len(options) > 1
+
+
+@requires(Role.VIEWER)
+def filter_options(request: MemberRequest) -> HttpResponse:
+    """The menu that adds a filter: first which one, and then its values among what the others leave."""
+    chosen, name = chosen_in(request.GET), request.GET.get("field", "")
+    typed = make_visible(request.GET.get("find", "")).strip()
+    context: dict[str, Any] = {"asked": request.GET.get("find", ""), "field": name}
+    if name not in facets.LABELS:
+        names = [one for one in facets.LABELS if one != "domain" or len(request.actor.domains) > 1]
+        fields = [(one, facets.LABELS[one], facets.ICONS[one]) for one in names]
+        context["fields"] = [field for field in fields if field[1].casefold().startswith(typed.casefold())]
+        return render(request, "memories/_filter_options.html", context)
+    others = {other: value for other, value in with_status(chosen).items() if other != name}
+    offered = [
+        option
+        for option in facets.options(name, filters.matching(others))
+        if typed.casefold() in option.label.casefold()
     ]
+    offered.sort(key=lambda option: option.label.casefold() != typed.casefold())
+    if typed and name in facets.OPEN_ENDED and typed not in [option.value for option in offered]:
+        offered.append(facets.Option(typed, f"“{typed}”"))
+    context["options"] = [(one, urlencode(chosen | {name: one.value})) for one in offered[:MOST_OPTIONS]]
+    return render(request, "memories/_filter_options.html", context | {"icon": facets.ICONS[name]})

@@ -1,13 +1,11 @@
-"""One memory's page, and moving memories to another domain."""
+"""One memory's page."""
 
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -15,27 +13,21 @@ from django.views.decorators.http import require_POST
 from memories import agent_text
 from memories.actions import access, edit, lifecycle
 from memories.actions.decide import decide_to_erase
-from memories.actions.move import decide_to_move, move_memory, plan_move
+from memories.actions.move import move_memory
 from memories.actions.react import react
-from memories.models import Event, Kind, Memory, Revision, Status, Verdict
+from memories.models import Event, Memory, Revision, Verdict
 from memories.review import trust
 from memories.review.models import Reason
-from memories.review.views import announce
 from memories.search.ranking import Match
 from memories.views import formatting
-from memories.views.forms import FlagForm, line, previewed
-from memories.views.memories import ANY, ONLY, listed
+from memories.views.forms import FlagForm
 from workspaces import seen
 from workspaces.auth.access import MemberRequest, requires
-from workspaces.forms import refusals_on
 from workspaces.models import Role
-from workspaces.tenancy.actors import Actor
 
 REVISIONS_A_PAGE = 8
 REACTIONS_SHOWN = 20
 PROPOSED = "Your change is saved as a proposal. It takes effect when it is approved."
-
-SHOWN = 25
 
 
 @requires(Role.VIEWER)
@@ -49,7 +41,7 @@ def memory_page(request: MemberRequest, short_id: str) -> HttpResponse:
         "voices": trust.votes(memory),
         "reactions": reactions[:REACTIONS_SHOWN],
         "reaction_count": reactions.count(),
-        "served": memory.hits.filter(was_weak=False).count(),
+        "served": memory.earlier_serves + memory.hits.filter(was_weak=False).count(),
         "predecessors": memory.predecessors.all(),
         "anchors": memory.anchors.order_by("path"),
         "as_agents_see_it": agent_text.hit(Match(memory)),
@@ -123,61 +115,6 @@ def _base_of(revision: Revision, earlier: list[Revision], undone_at: list[dateti
         if one.state != Revision.State.DECLINED or not was_gone:
             return one.pk
     return None
-
-
-class MoveForm(forms.Form):
-    """It has every filter of the list, under the same names."""
-
-    q = forms.CharField(label="Search", required=False, widget=line("Anything"))
-    only = forms.ChoiceField(label="Show", required=False, choices=[("", "Everything"), *ONLY.items()])
-    status = forms.ChoiceField(required=False, choices=[(ANY, "Any status"), *Status.choices])
-    kind = forms.ChoiceField(required=False, choices=[("", "Any kind"), *Kind.choices])
-    repo = forms.CharField(label="Repository", required=False, widget=line("Any"))
-    tag = forms.CharField(required=False, widget=line("Any"))
-
-    def __init__(self, *args: Any, actor: Actor, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        choices = [(domain.slug, domain.name) for domain in actor.domains.values()]
-        self.fields["domain"] = forms.ChoiceField(
-            label="From", required=False, choices=[("", "Any domain"), *choices]
-        )
-        self.fields["target"] = forms.ChoiceField(label="To", choices=choices[::-1])
-        self.order_fields(["domain", "target"])
-
-    def clean_target(self) -> str:
-        if self.cleaned_data["target"] == self.cleaned_data.get("domain"):
-            raise forms.ValidationError("Choose another domain than the one they are in.")
-        return self.cleaned_data["target"]
-
-
-@requires(Role.CURATOR)
-def move_many(request: MemberRequest) -> HttpResponse:
-    """GET shows what would move, and POST moves it."""
-    actor = request.actor
-    sent = request.POST or (request.GET if "target" in request.GET else None)
-    form = MoveForm(sent, initial=request.GET.dict(), actor=actor)
-    if "preview" in request.POST:
-        return previewed(request, form)
-    if not form.is_valid():
-        return render(request, "memories/move.html", {"form": form})
-    memories, target = listed(form.cleaned_data, request), actor.domain(form.cleaned_data["target"])
-    if request.method == "POST":
-        with refusals_on(form):
-            plan, decision = decide_to_move(memories, target, actor=actor, seen=request.POST.get("seen", ""))
-            left = [f"{plan.left} stayed, because it has their text or topic already."] if plan.left else []
-            response = redirect("memories", actor.workspace.slug)
-            announce(request, decision, response["Location"], *left)
-            return response
-    plan = plan_move(memories, target)
-    moving = Memory.objects.filter(pk__in=plan.heads)
-    context = {
-        "form": form,
-        "plan": plan,
-        "count": len(plan.heads),
-        "statuses": moving.values_list("status").annotate(Count("pk")).order_by("status"),
-        "examples": moving.order_by("-created_at")[:SHOWN],
-    }
-    return render(request, "memories/move.html", context)
 
 
 @requires(Role.CURATOR)

@@ -67,6 +67,10 @@ def samples_for(team, person, domain="engineering"):
         enable_webhook("acme/shop", actor=team.owner.actor)
         decision = decide(Memory.objects.get(short_id=short_id), Ruling(Choice.SNOOZE), actor=writer.actor)
         repository = Repository.objects.get()
+    view = person.submit(
+        "save_view", name=MARKER, filters=f"tag={MARKER}", is_shared="on" * (person is writer)
+    )
+    change = writer.ok("POST", "decisions", {"ids": [short_id], "decision": "tag", "add": ["walked"]})
     return {
         "workspace": team.workspace.slug,
         "short_id": short_id,
@@ -77,6 +81,8 @@ def samples_for(team, person, domain="engineering"):
         "group_id": create_group(f"Friends of {person.user}", actor=team.owner.actor).pk,
         "domain_id": team.workspace.domains.first().pk,
         "decision_id": decision.pk,
+        "view_id": view.context["current"].pk,
+        "change_id": change["id"],
         "repository_id": repository.pk,
         **insights.samples(team, person, short_id),
         **teamwork.samples(team, person, short_id),

@@ -16,6 +16,8 @@ SIGNATURE = {"author_id", "author_name", "key_id", "key_name", "run_id"}
 # The sample life must leave its marker in each of these, and erasure must take it out.
 ERASED = {
     "account_emailaddress": "email",
+    "curation_bulkchange": "options",
+    "curation_savedview": "filters",
     "insights_source": "author_id key_id",
     "memories_concern": "detail",
     "memories_decision": "before after description writer_id",
@@ -51,6 +53,7 @@ KEPT = {
 }
 ABOUT_NOBODY = {
     "billing_account": "told",
+    "curation_bulkchange": "refusals",
     "gates_gate": "last_id",
     "insights_question": "home_id",
     "memories_concern": "data",

@@ -22,17 +22,17 @@ LEFT_OUT = {
     r"accounts/(email|password/set)/|accounts/2fa/webauthn/login|w/.+/billing/return": "they redirect",
     r"accounts/2fa/.+/download|admin/jsi18n": "files",
     r"w/.+/(status|calling)/": "parts of the Connect page",
+    r"w/.+/(palette|memories/filters|candidates)/": "what a dialog offers",
     r"w/.+/residency/move/\\Z": "a part of the Residency page",
     r"admin/(?!login).+/(add|history|delete)/|admin/.+object_id>\.\+\)/\\Z": "Django's own, or switched off",
     r"admin/(logout|password_change|\(\?P<url>)": "they redirect",
 }
 # Other states of a page, by its route's name.
 VARIANTS = {
-    "memories": ["q=retry+database+connection", "kind=fix&only=pinned&tag=none"],
+    "memories": ["q=retry+database+connection", "kind=fix&pinned=true&tag=none"],
     "connect": ["by=key", "by=sign-in"],
     "audit": ["trail=memories"],
     "metric_rows": ["figure=learned"],
-    "move_many": ["domain=engineering&target={other_domain}"],
     "withdrawals": ["writer={person}&since=2020-01-01"],
 }
 
@@ -68,7 +68,6 @@ def samples_in(team):
             "member_id": workspace.memberships.exclude(user=team.owner.user)
             .order_by("created_at")
             .values_list("pk"),
-            "other_domain": workspace.domains.order_by("-created_at").values_list("slug"),
         }
         found = {part: row[0] for part, rows in things.items() for row in rows[:1]}
         ticket = {"ticket_id": "T-1"} if Ticket.objects.exists() else {}

@@ -15,13 +15,13 @@ from tests.support.forms import document
 # Routes whose forms need no `seen`. Any other form must say what its page showed: see workspaces/seen.py.
 NEED_NO_SEEN = {
     "they make something new": "new_ticket ticket_lesson groups invite connect signon imports enable_webhook "
-    "start_holdout",
+    "start_holdout save_view",
     "the button names the one thing, and what it is to become": "account_logout second_factor archive_domain "
     "transfer reinvite uninvite revoke_key unlink_memory share_run disable_webhook forget_repository "
-    "merge_repositories separate_repository remove_email_domain prove_email_domain test_signon",
-    "their actions refuse if anything has moved on": "undo claim_ticket start_import undo_import "
+    "merge_repositories separate_repository remove_email_domain prove_email_domain test_signon remove_view",
+    "their actions refuse if anything has moved on": "undo undo_many claim_ticket start_import undo_import "
     "discard_import",
-    "each box or button carries its own": "decide_many board",
+    "each box or button carries its own": "decide_many board change_many export_many",
     "a name or an address is typed to confirm": "delete_workspace erase_member",
 }
 

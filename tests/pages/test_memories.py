@@ -35,7 +35,7 @@ def test_the_list_searches_filters_sorts_and_pages_by_its_url(team):
     assert titles(team.viewer.visit("memories", q="invoices", status="any")) == [
         "Invoices round half to even"
     ]
-    assert titles(team.teammate.visit("memories", only="mine", status="retired")) == [
+    assert titles(team.teammate.visit("memories", author="me", status="retired")) == [
         "Invoices round half to even"
     ]
 
@@ -135,7 +135,7 @@ def test_peoples_text_stays_text_on_every_page(team):
         "groups",
         "domains",
     ]
-    pages = [team.owner.visit(page) for page in [*lists, "withdrawals", "audit", "move_many"]]
+    pages = [team.owner.visit(page) for page in [*lists, "withdrawals", "audit", "tags"]]
     pages += [team.owner.visit(page, lesson) for page in ("memory", "correct", "review_item")]
     pages += [
         team.owner.visit("memories", q=HOSTILE, tag=HOSTILE),

@@ -9,9 +9,9 @@ from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from memories.filters import ORDERS, USES
 from memories.insights.figures import FIGURES
 from memories.models import Memory
-from memories.views.memories import ONLY, ORDERS
 from tests.pages import crowd, stops
 from tests.pages.scenes import sample_team
 
@@ -31,11 +31,13 @@ VARIANTS = stops.VARIANTS | {
             "repo=sample/service-7",
             "domain=support",
         ),
-        *(f"only={only}" for only in ONLY),
+        *("author=me", "agent=claude-code", "pinned=true", "trust=verified", "trust=new", "warning=any"),
+        *("source=agent", "source=docs", "folder=src"),
+        *(f"use={use}" for use in USES),
         *(f"sort={order}" for order in ORDERS),
         "sort=title&page=2000",
     ],
-    "review": ["view=mine", "view=snoozed", "reason=flagged", LAST],
+    "review": ["view=mine", "view=snoozed", "reason=flagged", "q=refund", LAST],
     "unused": [LAST],
     "activity": ["show=lessons", LAST],
     "runs": ["show=mine", LAST],

@@ -2,6 +2,7 @@ import pytest
 
 from memories.review.concerns import raise_concern
 from memories.review.models import Decision, Reason
+from tests.curation import lists
 from tests.drift.checkouts import REPO
 from tests.drift.listings import Lister
 from tests.support.cast import said
@@ -145,9 +146,9 @@ def test_moving_many_leaves_those_whose_text_is_there_already(team, secret):
     team.member.learn("Stays")
     team.member.learn("Use pnpm", domain="secret")
 
-    response = team.curator.submit("move_many", domain="engineering", target="secret", tag="move")
+    response = lists.change(team.curator, lists.everything(team.curator, tag="move"), "move", domain="secret")
 
-    assert said(response).startswith("Moved 1 to Secret. 1 stayed")
+    assert said(response).startswith("Moved 1 memory to Secret. One was left")
     assert team.teammate.ok("GET", "status")["memories"] == 2
 
 

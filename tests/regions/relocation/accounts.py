@@ -20,7 +20,9 @@ NOT_EXPORTED = {
         "memories.Event",
         "memories.Decision",
         "memories.Merge",
+        "curation.BulkChange",
     ],
+    "It is how people here have arranged their pages.": ["curation.SavedView"],
     "It measures use, under this workspace's rules for retention and privacy.": [
         *("memories.Search", "memories.Hit", "insights.Progress", "insights.Source", "insights.Tally"),
         *("insights.Gap", "insights.Question", "insights.Answer", "teamwork.Run", "teamwork.Holdout"),

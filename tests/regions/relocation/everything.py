@@ -13,6 +13,7 @@ from django.db import connections
 from django.utils import timezone
 
 from memories import tasks
+from memories.curation.models import SavedView
 from memories.insights import gaps, rollup
 from memories.review.models import SecretScan
 from memories.search import corpus_stats
@@ -87,6 +88,10 @@ def settle(slug):
         with scope.writing():
             # A migration asks for it, and the worker ends it with its row.
             SecretScan.objects.create()
+            # Only the pages make one.
+            SavedView.objects.create(
+                name=slug, filters={"tag": slug}, domain_ids=list(scope.current().domains)
+            )
         empty = [name for name, rows in rows_in(scope.database().alias, workspace).items() if not rows]
     assert not empty, f"No feature in {__name__} has put a row into: {', '.join(empty)}"
 
@@ -125,6 +130,7 @@ def _learn_and_curate(post, marker, repo):
     post(f"memories/{lesson}/reactions", verdict="helped", note=marker)
     post(f"memories/{doubted}/reactions", verdict="wrong", note=marker)
     post(f"memories/{lesson}/decisions", decision="pin")
+    post("decisions", ids=[doubted], decision="tag", add=[marker])
     return lesson
 
 
