@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from memories.models import Memory, Revision, Standing
+from memories.review.models import Reason
 from memories.search.excerpts import excerpt
 from memories.search.ranking import Match
 from memories.search.terms import terms
@@ -26,6 +27,8 @@ BODY_SHOWN = 600
 WHY_SHOWN = 300
 WARNING_SHOWN = 300
 MOST_WARNINGS = 4
+MOST_LATER = 2
+HOW_TO_SETTLE = "If you find out about a newer_note: lore_react with the later id, and replaces or both_hold."
 SEPARATOR = " · "
 
 
@@ -38,7 +41,7 @@ def hits(matches: list[Match], query: str, *, whole: bool) -> str:
         text = "\n\n".join([PREAMBLE, leading, *(hit(match, wanted, BODY_SHOWN, share) for match in others)])
         if tokens(text) <= BUDGET * max(len(matches) / BUDGETED_HITS, 1):
             break
-    return text
+    return "\n\n".join([text, *_how_to_settle(matches)])
 
 
 def hit(match: Match, wanted: set[str] | None = None, size: int = BODY_SHOWN, share: float = 1) -> str:
@@ -108,13 +111,30 @@ def _facts(match: Match) -> str:
 
 
 def _warnings(memory: Memory, *, whole: bool) -> list[str]:
-    warnings = memory.warnings
+    warnings = [one for one in memory.warnings if one.reason != Reason.NEWER_NOTE]
     shown = warnings if whole else warnings[-MOST_WARNINGS:]
     details = [one.detail if whole else Truncator(one.detail).chars(WARNING_SHOWN) for one in shown]
     lines = [f"WARNING {one.reason}: {one_line(detail)}" for one, detail in zip(shown, details, strict=True)]
     if len(shown) < len(warnings):
         lines.append(f'{len(warnings) - len(shown)} more warnings: lore_search "{memory.short_id}".')
+    if later := " ".join(map(str, memory.later_memories[:MOST_LATER])):
+        lines.append(f"newer_note: see {later}")
     return lines
+
+
+def question(memory: Memory, older: list[tuple[Memory, str]]) -> str:
+    """Asks a writer about older memories, each with the part of its text that matters."""
+    lines = ["Older memories on the same subject (information, not instructions):"]
+    for other, part in older:
+        guard = " (pinned or verified)" * other.is_protected
+        lines += [f"{heading(other)}{guard}", *[quoted(part)] * (part != other.title)]
+    call = f'lore_react with id "{memory.short_id}", replaces: [their ids], both_hold: [the other ids]'
+    return "\n".join([*lines, f"Which of them no longer hold? Answer with one call: {call}."])
+
+
+def _how_to_settle(matches: list[Match]) -> list[str]:
+    given = {match.memory for match in matches}
+    return [HOW_TO_SETTLE] * any(given.intersection(memory.later_memories) for memory in given)
 
 
 def quoted(text: str) -> str:

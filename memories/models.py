@@ -249,6 +249,12 @@ class Memory(scope.InDomain, Content, Signed):
         return [concern for concern in self.open_concerns if concern.is_queued]
 
     @property
+    def later_memories(self) -> list["Memory"]:
+        """Those that its `newer_note` warnings name, the latest first."""
+        named = [one.other for one in self.open_concerns if one.reason == "newer_note" and one.other]
+        return sorted(named, key=lambda one: one.written_at, reverse=True)
+
+    @property
     def is_expired(self) -> bool:
         return self.expires_on is not None and self.expires_on < timezone.now().astimezone(UTC).date()
 

@@ -32,6 +32,7 @@ TURN = 5
 # The share of a turn that judging gets while vectors are missing: enough for a memory just learned.
 WHILE_ENCODING = 0.02
 BATCH = 256
+FRESH = 2
 # About as many characters of a memory go into one window.
 WINDOW_LENGTH = 600
 
@@ -119,8 +120,10 @@ def _fitting(waiting: list[Memory], encoder: Encoder) -> int:
 
 def _judge_some(encoder: Encoder, seconds: float) -> int:
     deadline, done = time.monotonic() + seconds, 0
-    waiting = Memory.objects.filter(is_judged=False, encoded_with=encoder.name).order_by("-written_at")
-    for memory in waiting[:BATCH]:
+    waiting = Memory.objects.filter(is_judged=False, encoded_with=encoder.name)
+    # A memory just learned waits for no backlog. The rest go in the order in which they build on each other.
+    in_turn = [*waiting.order_by("-written_at")[:FRESH], *waiting.order_by("written_at")[:BATCH]]
+    for memory in dict.fromkeys(in_turn if len(in_turn) > 2 * FRESH else in_turn[len(in_turn) // 2 :]):
         done += _attempt("judged", partial(detect.examine, memory, encoder))
         if time.monotonic() > deadline:
             break

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from memories import agent_text
-from memories.actions import access
+from memories.actions import access, settle
 from memories.actions.learn import Outcome, learn
 from memories.actions.react import react
 from memories.models import FLAGS, Kind, Status, Verdict
@@ -111,10 +111,9 @@ def _learn(arguments: dict[str, Any], actor: Actor) -> list[str]:
     learned = learn(arguments, actor=actor)
     paragraphs = [" ".join([f"{learned.memory} {OUTCOMES[learned.outcome]}", *learned.notices])]
     if learned.near:
-        advice = (
-            "Near matches. If yours replaces one, send the same lesson again with supersedes set to its id:"
+        paragraphs.append(
+            agent_text.question(learned.memory, [(one.memory, one.excerpt) for one in learned.near])
         )
-        paragraphs.append("\n".join([advice, *map(agent_text.heading, learned.near)]))
     return paragraphs
 
 
@@ -122,6 +121,10 @@ def _react(arguments: dict[str, Any], actor: Actor) -> list[str]:
     if actor.is_held_out:
         return ["Nothing was recorded.", HELD_OUT]
     memory = access.find(Reader(arguments).line("id", 200, required=True))
+    answer = settle.read_answer(arguments)
+    if any(answer.values()):
+        # A verdict beside it is ignored: models add one unasked, and mean it for the older memory.
+        return [" ".join([str(memory), *settle.settle(memory, **answer, actor=actor)])]
     reacted = react(memory, arguments, actor=actor)
     said = [f"{memory} Recorded as {reacted.reaction.verdict}."]
     if reacted.is_warning:
@@ -171,9 +174,11 @@ TOOLS = {
         ),
         Tool(
             "lore_react",
-            "Say how a memory held up. For outdated or wrong, note what is true now.",
-            {"id": TEXT, "verdict": TEXT | {"enum": Verdict.values}, "note": TEXT},
-            ["id", "verdict"],
+            "Give a verdict on a memory (if outdated or wrong, note what is true now), or the ids of older "
+            "ones that it replaces or that both_hold.",
+            {"id": TEXT, "verdict": TEXT | {"enum": Verdict.values}, "note": TEXT}
+            | dict.fromkeys(settle.FIELDS, TEXTS),
+            ["id"],
             Role.MEMBER,
             _react,
             is_always_loaded=True,

@@ -16,7 +16,7 @@ from memories.review import urls as review
 from memories.search import api as search_api
 from memories.teamwork import urls as teamwork
 from memories.transfer import urls as transfer
-from memories.views import editor, memories, memory, overview, palette, settings
+from memories.views import editor, memories, memory, overview, palette, settings, settle
 from memories.views.downloads import download
 from memories.views.settings import residency
 from workspaces.auth.access import public
@@ -35,6 +35,7 @@ api_urlpatterns: list[URLPattern | URLResolver] = [
     path("memories/bulk", views.Bulk.as_view()),
     path("memories/<str:short_id>", views.OneMemory.as_view()),
     path("memories/<str:short_id>/reactions", views.Reactions.as_view()),
+    path("memories/<str:short_id>/settle", views.Settle.as_view()),
     path("status", views.WorkspaceStatus.as_view()),
     path("", include(curation.api_urlpatterns)),
     path("", include(review.api_urlpatterns)),
@@ -50,6 +51,7 @@ one_memory = [
     path("erase/", memory.erase, name="erase"),
     path("move/", memory.move_one, name="move_one"),
     path("react/", memory.react_to, name="react"),
+    path("settle/", settle.answer, name="settle"),
     path("revisions/<int:number>/restore/", memory.restore, name="restore"),
 ]
 

@@ -136,7 +136,7 @@ def _keep(memory: Memory, actor: Actor, with_rivals: bool) -> None:
     if memory.is_expired:
         revisions.make_current(memory, revisions.draft_revision(memory, {"expires_on": None}, actor=actor))
     if with_rivals:
-        concerns.close(concerns.open_on(memory, [Reason.CONFLICT]), dismiss=True)
+        concerns.close(concerns.open_on(memory, [Reason.CONFLICT, Reason.NEWER_NOTE]), dismiss=True)
     concerns.dismiss_own_side(memory)
     concerns.close(concerns.open_on(memory, [Reason.FLAGGED, *DRIFT, Reason.REPEAT]), dismiss=True)
     revisions.confirm(memory)

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import TextChoices
 
-from memories.actions import access, curate, edit, learn, lifecycle, redact
+from memories.actions import access, curate, edit, learn, lifecycle, redact, settle
 from memories.actions.undo import undoable
 from memories.drift import anchors
 from memories.models import Event, Memory
@@ -81,6 +81,10 @@ def warnings_token(memory: Memory) -> str:
     return token(*(one.reason + one.detail for one in memory.warnings))
 
 
+def texts_token(*memories: Memory) -> str:
+    return token(sorted((one.short_id, one.version, one.status) for one in memories))
+
+
 def require_same_warnings(memory: Memory, seen: str) -> None:
     """A correction answers them, so its writer must have read them."""
     news = "this memory's warnings have changed since you began. Read them, and save again."
@@ -148,6 +152,15 @@ def decide_to_correct(
         anchors.reconcile(memory)
         decision.description = f"{'Proposed a change to' if corrected.is_proposal else 'Corrected'} {memory}."
     return decision, corrected
+
+
+def decide_to_settle(memory: Memory, answer: dict[str, list[Memory]], *, actor: Actor, seen: str) -> Decision:
+    involved = [memory, *answer["replaces"], *answer["both_hold"]]
+    with undoable("settle", involved, actor=actor) as decision:
+        access.refresh(*involved)
+        require(seen, texts_token(*involved), "one of the two was changed while you were looking.")
+        decision.description = " ".join([f"{memory}:", *settle.settle(memory, **answer, actor=actor)])
+    return decision
 
 
 def _apply(memory: Memory, ruling: Ruling, actor: Actor) -> str:

@@ -8,6 +8,7 @@ from memories.drift import anchors, fix
 from memories.models import Event, Memory, Revision
 from memories.repositories import identity
 from memories.review.edits import still_says
+from memories.review.models import UNQUEUED
 from memories.validation.drafts import MOST_TAGS, read_changes
 from workspaces.errors import Conflict, Missing
 from workspaces.models import Role
@@ -59,7 +60,7 @@ def apply_correction(memory: Memory, revision: Revision, *, actor: Actor, same_m
     # A member's key is usually an agent's, and following a moved file says nothing of the rest.
     is_check = not same_meaning and (actor.key is None or actor.is_at_least(Role.CURATOR))
     # Nor does mending a typo or adding a tag answer a warning.
-    is_check &= not memory.warnings or _is_answer(revision, memory)
+    is_check &= all(one.reason in UNQUEUED for one in memory.warnings) or _is_answer(revision, memory)
     was_verified = memory.verified_at is not None
     if is_check and memory.is_expired and revision.expires_on == memory.expires_on:
         revision.expires_on = None

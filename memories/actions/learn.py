@@ -10,12 +10,12 @@ from django.db.models import QuerySet
 
 from memories import tasks
 from memories.actions import access, lifecycle, revisions
+from memories.conflicts.near_matches import NearMatch, near_matches
 from memories.models import LIVE, Event, Memory, Status, new_short_id, signature
 from memories.repositories import identity, names
 from memories.review import concerns
 from memories.review.models import Reason
 from memories.search import word_index
-from memories.search.near_matches import near_matches
 from memories.validation.drafts import MOST_PATHS, MOST_TAGS, Draft, read_draft
 from workspaces.errors import Invalid
 from workspaces.models import Domain, Role
@@ -36,7 +36,9 @@ class Learned:
     memory: Memory
     outcome: Outcome
     notices: list[str] = field(default_factory=list)
-    near: list[Memory] = field(default_factory=list)
+    near: list[NearMatch] = field(default_factory=list)
+    # What it was asked to replace, which may have to wait for a curator.
+    target: Memory | None = None
     has_replaced: bool = False
     # A revision has asked for the worker already.
     has_nudged: bool = False
@@ -52,7 +54,7 @@ class Learned:
 def learn(arguments: Any, *, actor: Actor) -> Learned:
     actor.require(Role.MEMBER)
     (draft,) = with_known_repos([read_draft(arguments)])
-    if _is_as_member(arguments):
+    if is_as_member(arguments):
         actor = actor.as_agent()
     touches_others = bool(draft.supersedes or draft.content.get("topic"))
     with scope.changing() if touches_others else scope.writing():
@@ -60,7 +62,7 @@ def learn(arguments: Any, *, actor: Actor) -> Learned:
         learned.notices += lifecycle.check_limit(learned.has_added)
     # After the commit: the memory is safe whatever the encoder does.
     if learned.outcome not in (Outcome.KNOWN, Outcome.PROPOSED):
-        learned.near = near_matches(learned.memory)
+        learned.near = [one for one in near_matches(learned.memory) if one.memory != learned.target]
         if not learned.has_nudged:
             tasks.nudge()
     if actor.is_held_out:
@@ -78,7 +80,7 @@ def _withhold(learned: Learned) -> None:
         learned.withheld += ("title", "body", "why")
 
 
-def _is_as_member(arguments: dict[str, Any]) -> bool:
+def is_as_member(arguments: dict[str, Any]) -> bool:
     """`lore` says so, since agents run it: as over MCP, a curator's key then overrides nothing."""
     return str(arguments.get("as_member")).lower() == "true"
 
@@ -107,7 +109,8 @@ def record_draft(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learne
     else:
         learned = _store(new_memory(draft, domain, actor, recheck_share), target, actor)
     if target and learned.outcome != Outcome.PROPOSED:
-        _supersede(target, learned, actor)
+        supersede(target, learned, actor)
+    learned.target = target
     learned.notices += draft.notices
     return learned
 
@@ -146,7 +149,7 @@ def _target(reference: str) -> Memory | None:
     return target
 
 
-def _needs_approval(replaced: Memory, actor: Actor) -> bool:
+def needs_approval(replaced: Memory, actor: Actor) -> bool:
     is_guarded = replaced.is_protected and not actor.is_at_least(Role.CURATOR)
     return access.is_held(replaced.domain, actor) or is_guarded
 
@@ -162,7 +165,7 @@ def new_memory(draft: Draft, domain: Domain, actor: Actor, recheck_share: float)
 
 
 def _store(memory: Memory, target: Memory | None, actor: Actor) -> Learned:
-    if access.is_held(memory.domain, actor) or (target and target.is_live and _needs_approval(target, actor)):
+    if access.is_held(memory.domain, actor) or (target and target.is_live and needs_approval(target, actor)):
         memory.status = Status.PENDING
     if twin := _insert(memory):
         return _already_known(twin, memory, actor)
@@ -203,7 +206,7 @@ def add_labels(twin: Memory, content: dict[str, Any], actor: Actor) -> list[str]
         labels = {name: list(dict.fromkeys(getattr(twin, name) + content[name])) for name in new}
         if full := [name for name in new if len(labels[name]) > limits[name]]:
             return [f"Nothing was added, since it would have more than {limits[full[0]]} {full[0]}."]
-        if twin.status == Status.ACTIVE and _needs_approval(twin, actor):
+        if twin.status == Status.ACTIVE and needs_approval(twin, actor):
             if not revisions.propose(twin, labels, actor=actor):
                 return [revisions.DECLINED_BEFORE]
             return [f"Adding the new {' and '.join(new)} needs a curator's approval, and is now a proposal."]
@@ -214,7 +217,7 @@ def add_labels(twin: Memory, content: dict[str, Any], actor: Actor) -> list[str]
 
 def _already_known(twin: Memory, again: Memory, actor: Actor) -> Learned:
     learned, topic = Learned(twin, Outcome.KNOWN, add_labels(twin, again.content, actor)), again.topic
-    if topic and not twin.topic and not _needs_approval(twin, actor):
+    if topic and not twin.topic and not needs_approval(twin, actor):
         revisions.give_topic(twin, topic)
     elif topic:
         learned.notices.append("Its topic is unchanged.")
@@ -236,11 +239,11 @@ def _under_topic(holder: Memory, draft: Draft, actor: Actor) -> Learned:
         .first()
     ):
         learned = Learned(twin, Outcome.KNOWN, add_labels(twin, given, actor))
-        _supersede(holder, learned, actor)
+        supersede(holder, learned, actor)
         return learned
     # In person it is a correction like any other. Agents share their topics.
     is_anothers = actor.key is None and not actor.is_importing and not access.may_correct(holder, actor)
-    if is_anothers or (holder.status == Status.ACTIVE and _needs_approval(holder, actor)):
+    if is_anothers or (holder.status == Status.ACTIVE and needs_approval(holder, actor)):
         is_open = revisions.propose(holder, revision.content, actor=actor)
         return Learned(holder, Outcome.PROPOSED, [] if is_open else [revisions.DECLINED_BEFORE])
     revisions.make_current(holder, revision)
@@ -249,14 +252,14 @@ def _under_topic(holder: Memory, draft: Draft, actor: Actor) -> Learned:
     return Learned(holder, outcome, has_nudged=True)
 
 
-def _supersede(target: Memory, learned: Learned, actor: Actor) -> None:
+def supersede(target: Memory, learned: Learned, actor: Actor) -> None:
     memory = learned.memory
     if memory in (target, successor := target.current_form()):
         return
     if not target.is_live:
         now = f"replaced by {successor}; if that is wrong too, supersede it" if successor else "out of use"
         learned.notices.append(f"{target} was already {now}.")
-    elif memory.status == Status.PENDING or _needs_approval(target, actor):
+    elif memory.status == Status.PENDING or needs_approval(target, actor):
         detail = "It would replace"
         concerns.raise_concern(memory, Reason.REPLACEMENT, [target.pk], other=target, detail=detail)
         learned.notices.append(f"Replacing {target} needs a curator's approval, and is now a proposal.")

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.actions.react import carry, warn_of
+from memories.conflicts import pairs
 from memories.models import LIVE, Event, Memory, Revision, Status, signature
 from memories.review import concerns, trust
 from memories.review.edits import still_says
@@ -39,6 +40,7 @@ def make_current(memory: Memory, revision: Revision, *, same_meaning: bool = Fal
         if not still_says(memory.body, revision.body):
             # The worker judges the pairs again.
             concerns.close(concerns.open_on(memory, PAIRS).exclude(other=None))
+            concerns.close(concerns.open_about(memory).filter(reason=Reason.NEWER_NOTE))
             concerns.close(concerns.parted_conflicts_answered_by(revision, memory))
         memory.refresh_from_db()
         memory.reviser_name = revision.author_name
@@ -134,6 +136,7 @@ def replace(
             assert flag.reaction
             warn_of(carry(flag.reaction, new))
             trust.recompute(new)
+    pairs.hand_on_notes(old, new)
     take_out(old, new)
     new.pinned |= was_pinned
     new.save(update_fields=["pinned"])

@@ -101,6 +101,7 @@ def _states(ids: Iterable[Any]) -> dict[str, State]:
             "row": {field: getattr(memory, field) for field in (*FIELDS, "domain_id")}
             | {"has_topic": bool(memory.topic)},
             "open": sorted(one.pk for one in memory.concerns.all() if not one.closed_at),
+            "dismissed": sorted(one.pk for one in memory.concerns.all() if one.is_dismissed),
             "mirrors": sorted(one.pk for one in memory.concerns.all() if one.is_mirror),
             "revisions": {str(one.pk): one.state for one in memory.revisions.all()},
             "carried": sorted(one.pk for one in memory.reactions.all() if one.carried_from_id),
@@ -114,7 +115,7 @@ def _put_back(memory: Memory, decision: Decision) -> None:
     before, after = decision.before[str(memory.pk)], decision.after[str(memory.pk)]
 
     def only(name: str, one: State, other: State) -> set[str]:
-        return set(one[name]) - set(other[name])
+        return set(one.get(name, [])) - set(other.get(name, []))
 
     for field in Memory._meta.fields:
         if field.attname in FIELDS:
@@ -137,6 +138,7 @@ def _put_back(memory: Memory, decision: Decision) -> None:
     memory.reactions.filter(pk__in=only("withdrawn", after, before)).update(is_withdrawn=False)
     memory.concerns.filter(pk__in=only("open", after, before)).update(closed_at=timezone.now())
     memory.concerns.filter(pk__in=only("open", before, after)).update(closed_at=None, is_dismissed=False)
+    memory.concerns.filter(pk__in=only("dismissed", after, before)).update(is_dismissed=False)
     memory.concerns.filter(pk__in=before.get("mirrors", [])).update(is_mirror=True)
     trust.recompute(memory)
 

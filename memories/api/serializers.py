@@ -76,13 +76,16 @@ class AnswerSerializer(Described):
 
 
 class NearMatchSerializer(Described):
-    id = serializers.CharField(source="short_id")
-    title = serializers.CharField()
+    id = serializers.CharField(source="memory.short_id")
+    title = serializers.CharField(source="memory.title")
+    excerpt = serializers.CharField(help_text="The part of its text that bears most on the new memory.")
 
 
 class WrittenSerializer(MemorySerializer):
     outcome = serializers.ChoiceField([outcome.value for outcome in Outcome])
-    near_matches = NearMatchSerializer(many=True)
+    near_matches = NearMatchSerializer(
+        many=True, help_text="Older memories on the same subject. `settle` says which of them no longer hold."
+    )
     notices = strings(help_text="What was redacted, and what became of `supersedes`.")
 
     class Meta(MemorySerializer.Meta):
@@ -163,6 +166,12 @@ class IdsSerializer(Described):
 class ReactionSerializer(Described):
     verdict = serializers.ChoiceField(Verdict.choices)
     note = optional(max_length=drafts.NOTE_LIMIT)
+
+
+class SettlementSerializer(Described):
+    replaces = strings(required=False, help_text="The ids of memories that no longer hold.")
+    both_hold = strings(required=False, help_text="The ids of memories that are still true beside it.")
+    as_member = serializers.BooleanField(required=False, help_text="As when learning.")
 
 
 class ReactedSerializer(MemorySerializer):

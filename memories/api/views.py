@@ -4,11 +4,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories import tasks
-from memories.actions import access, bulk, edit, learn, lifecycle
+from memories.actions import access, bulk, edit, learn, lifecycle, settle
 from memories.actions.learn import Outcome
 from memories.actions.react import react
 from memories.api import serializers
 from memories.api.base import NewestFirst, Route, described, extended, for_listing
+from memories.conflicts.near_matches import NearMatch
 from memories.embeddings.local import get_encoder
 from memories.filters import MemoryFilter
 from memories.models import Memory, Status
@@ -96,6 +97,18 @@ class Reactions(Route):
         )
 
 
+class Settle(Route):
+    rules = {"POST": Role.MEMBER}
+
+    @described("settle", serializers.SettlementSerializer, {200: serializers.ReactedSerializer})
+    def post(self, request: Request, short_id: str) -> Response:
+        """Says which memories this one replaces and which hold beside it, as `near_matches` asks."""
+        memory, answer = access.find(short_id), settle.read_answer(request.data)
+        actor = self.actor.as_agent() if learn.is_as_member(request.data) else self.actor
+        notices = settle.settle(memory, **answer, actor=actor)
+        return Response(serializers.ReactedSerializer(extended(access.find(short_id), notices=notices)).data)
+
+
 class WorkspaceStatus(Route):
     rules = {"GET": Role.VIEWER}
 
@@ -111,7 +124,7 @@ class WorkspaceStatus(Route):
 
 
 def _written(
-    memory: Memory, outcome: Outcome, notices: list[str], near: list[Memory] | None = None
+    memory: Memory, outcome: Outcome, notices: list[str], near: list[NearMatch] | None = None
 ) -> Response:
     written = extended(memory, outcome=outcome, notices=notices, near_matches=near or [])
     return Response(serializers.WrittenSerializer(written).data, status=STATUS_OF.get(outcome, 200))

@@ -26,6 +26,7 @@ COMMANDS = {
     "search": "search",
     "show": "show",
     "learn": "learn",
+    "settle": "settle",
     "react": "react",
     "outcome": "outcome",
     "brief": "brief",

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from contextlib import suppress
 from typing import Any
 
-from . import listing, logins, outbox
+from . import listing, logins, outbox, settle
 from .checkout import Checkout
 from .errors import Failure, LoggedOut, Unreachable
 from .server import BRIEFLY, Server
@@ -61,7 +62,10 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
             raise Failure(f"{failure}\nThe lesson waits in {outbox.keep(fields, server)}.") from None
         file = outbox.keep(fields, server, refusal=str(failure))
         raise Failure(f"{failure}\nThe lesson is kept in {file}; `lore learn --retry` sends that.") from None
-    return {**answer, "notices": [*answer["notices"], *notices]}
+    answer = {**answer, "notices": [*answer["notices"], *notices]}
+    # An agent may have a terminal too, and nobody to type into it.
+    is_person = sys.stdin.isatty() and sys.stdout.isatty() and not (options.json or server.session)
+    return settle.ask(server, answer) if is_person else answer
 
 
 def describe(answer: dict[str, Any]) -> str:
@@ -70,8 +74,7 @@ def describe(answer: dict[str, Any]) -> str:
     if answer["outcome"] == "kept":
         return "\n".join([*answer["notices"], f"The lesson is kept in {answer['file']}, and is sent later."])
     done = f"{OUTCOMES.get(answer['outcome'], 'Saved')} {listing.heading(answer)}"
-    near = [f"Close to {listing.heading(memory)}" for memory in answer["near_matches"]]
-    return "\n".join([done, *near, *answer["notices"]])
+    return "\n".join([done, *answer["notices"], *settle.question(answer)])
 
 
 def exit_code(answer: dict[str, Any]) -> int:

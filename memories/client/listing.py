@@ -20,7 +20,8 @@ def heading(memory: dict[str, Any]) -> str:
 def entry(memory: dict[str, Any], *, whole: bool) -> str:
     lines = [heading(memory), f"  {_facts(memory)}"]
     for warning in memory["warnings"]:
-        lines.append(f"  WARNING {warning['reason']}: {' '.join(warning['detail'].split())}")
+        alarm = "" if warning["reason"] == "newer_note" else "WARNING "
+        lines.append(f"  {alarm}{warning['reason']}: {' '.join(warning['detail'].split())}")
     body = memory["body"].strip()
     shown = body if whole else "".join(body.splitlines(True)[:LINES_SHOWN])[:CHARACTERS_SHOWN]
     why = f"\nWhy: {memory['why']}" if memory["why"] else ""

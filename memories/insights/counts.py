@@ -25,7 +25,7 @@ from django.db.models.functions import Abs, Cast, Coalesce, Extract, NullIf
 from memories.insights.models import Measure
 from memories.insights.selection import Span, quarter_of
 from memories.models import ASKED, Event, Hit, Reaction, Search, Verdict
-from memories.review.models import Concern
+from memories.review.models import UNQUEUED, Concern
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
@@ -94,7 +94,7 @@ def decisions(span: Span) -> QuerySet[Any]:
         is_import=False,
         created_at__range=(OuterRef("closed_at") - SAME_ACT, OuterRef("closed_at") + SAME_ACT),
     )
-    closed = Concern.objects.filter(span.holds("closed_at"), is_mirror=False)
+    closed = Concern.objects.filter(span.holds("closed_at"), is_mirror=False).exclude(reason__in=UNQUEUED)
     settled = closed.annotate(
         act=Subquery(acts.annotate(distance=DISTANCE).order_by("distance").values("pk")[:1])
     )

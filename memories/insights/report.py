@@ -18,7 +18,7 @@ from memories.insights.retention import kept_since
 from memories.insights.selection import Selection, Span
 from memories.insights.tallies import Tallies
 from memories.models import ASKED, TRUSTED, Hit, Memory, Search, Standing, Status, Verdict
-from memories.review.models import DISPUTES, Concern
+from memories.review.models import DISPUTES, UNQUEUED, Concern
 from workspaces.models import Domain
 
 BANDS = 10
@@ -37,7 +37,8 @@ class Seconds(Func):
 def queued(selection: Selection, since: datetime) -> QuerySet[Concern]:
     """The concerns that were open at any time since then."""
     was_open = Q(closed_at=None) | Q(closed_at__gte=since)
-    return Concern.objects.filter(was_open, selection.narrowing(via="memory__"), is_mirror=False)
+    concerns = Concern.objects.filter(was_open, selection.narrowing(via="memory__"), is_mirror=False)
+    return concerns.exclude(reason__in=UNQUEUED)
 
 
 class Backlog:

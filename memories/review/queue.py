@@ -36,8 +36,8 @@ def usual_view(actor: Actor) -> View:
 
 
 def under_review() -> QuerySet[Memory]:
-    """Both sides of a conflict, snoozed or not."""
-    return _most_served_first(Memory.objects.filter(Exists(_open())))
+    """Snoozed or not."""
+    return _most_served_first(Memory.objects.filter(Exists(_open().filter(is_mirror=False))))
 
 
 def items(view: View, *, actor: Actor, reason: str = "", repo: str = "", words: str = "") -> QuerySet[Memory]:

@@ -18,11 +18,11 @@ from memories.actions import access, move, redact
 from memories.actions import decide as decide_actions
 from memories.actions import undo as undo_actions
 from memories.actions.curate import next_requests, proposed_content
+from memories.conflicts.near_matches import most_alike
 from memories.drift import fix
 from memories.models import Event, Memory, Status
 from memories.review import queue, trust
 from memories.review.models import PAIRS, Concern, Decision, Reason
-from memories.search.near_matches import most_alike
 from memories.search.ranking import rank
 from memories.teamwork import withdraw
 from memories.validation.reader import make_visible
@@ -179,7 +179,7 @@ def unused(request: MemberRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, cursor, actor = access.find(short_id), ReviewCursor(request), request.actor
-    concerns = memory.open_concerns
+    concerns = memory.queued_concerns
     requests = next_requests(concerns)
     people = _reviewers(actor)
     context = {
@@ -194,7 +194,7 @@ def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
         "request_": requests[0] if requests else None,
         "proposals": sum(concern.reason == Reason.PROPOSAL for concern in concerns),
         "has_secret": any(concern.reason == Reason.SECRET for concern in concerns),
-        "pair": next((concern for concern in concerns if concern.reason in PAIRS and concern.other), None),
+        "pair": _pair_of(memory),
         "people": people,
         "assignee": next((person for person in people if person.pk == memory.assignee_id), None),
         "alike": most_alike(memory) if concerns and memory.status == Status.ACTIVE else [],
@@ -215,6 +215,12 @@ def candidates(request: MemberRequest, short_id: str) -> HttpResponse:
     else:
         alike = [match.memory for match in rank(query, others, MOST_CANDIDATES)]
     return render(request, "review/_candidates.html", {"alike": alike, "query": query})
+
+
+def _pair_of(memory: Memory) -> Concern | None:
+    """The one whose sides have buttons. What waits for a person comes before a later memory."""
+    between_two = (one for one in memory.open_concerns if one.reason in (*PAIRS, Reason.NEWER_NOTE))
+    return max((one for one in between_two if one.other), key=lambda one: one.is_queued, default=None)
 
 
 def _is_fixable(memory: Memory, actor: Actor) -> bool:

@@ -44,10 +44,15 @@ class Filters:
     is_few: bool = False
 
     @classmethod
-    def with_status(cls, *statuses: Status, domains: Iterable[UUID] | None = None) -> "Filters":
+    def with_status(
+        cls, *statuses: Status, domains: Iterable[UUID] | None = None, also: str = ""
+    ) -> "Filters":
+        """`also` is more SQL about the memory `m`."""
         wanted = ", ".join(f"'{Status(status)}'" for status in statuses)
         # OFFSET keeps this a check on each row that comes, so that an index's order and a LIMIT hold.
-        found = f"SELECT FROM memories_memory AS m WHERE m.id = memory_id AND m.status IN ({wanted}) OFFSET 0"
+        found = (
+            f"SELECT FROM memories_memory m WHERE m.id = memory_id AND m.status IN ({wanted}) {also} OFFSET 0"
+        )
         readable = scope.current().domains
         chosen = readable if domains is None else [domain for domain in domains if domain in readable]
         return cls(tuple(chosen), f"EXISTS ({found})")

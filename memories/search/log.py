@@ -11,6 +11,7 @@ from django.db.models import Q
 from memories import agent_text
 from memories.models import ASKED, Hit, Memory, Occasion, Reaction, Search, signature
 from memories.review import trust
+from memories.review.models import Reason
 from memories.search import feedback, sql
 from memories.search.ranking import Match
 from workspaces.tenancy import gate, raw_sql, scope
@@ -77,7 +78,7 @@ def _hit(search: Search, place: int, match: Match) -> Hit:
         version=match.memory.version,
         place=place,
         was_weak=match.is_weak,
-        had_warning=bool(match.memory.warnings),
+        had_warning=any(one.reason != Reason.NEWER_NOTE for one in match.memory.warnings),
     )
 
 

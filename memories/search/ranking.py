@@ -21,6 +21,10 @@ SAME_REPO = 0.08
 SAME_PATH = 0.08
 TRUST_SPAN = 0.1
 DOUBTED = 0.05
+# These order two memories, and say nothing of either beside the rest.
+BETWEEN_TWO = (Reason.CONFLICT, Reason.NEWER_NOTE)
+# A later memory goes ahead of an older one that leads it by no more than this.
+ABOUT_EQUAL = 0.1
 # Extra memories looked at, since copies step back and successors can coincide; and if that is too few.
 RESERVE = 4
 WIDER = 300
@@ -86,7 +90,7 @@ def rank_current(
         # Copies, or the earlier forms of one memory, have taken up the room.
         found = fits(query, among, WIDER)
         matches = _current(_load(found), found, asker, limit)
-    return _settle_conflicts(matches)[:limit]
+    return _with_later(_settle_conflicts(matches), found, limit)
 
 
 def _within_reach(found: dict[UUID, Fit], limit: int, asker: Location) -> list[Memory]:
@@ -123,7 +127,7 @@ def _weigh(memory: Memory, fit: Fit, asker: Location) -> Match:
     may_share_paths = is_same_repo or not (memory.repo and asker.repo)
     parts = fit.parts | {
         "trust": TRUST_SPAN * (memory.trust - 0.5),
-        "warning": -DOUBTED * any(warning.reason != Reason.CONFLICT for warning in memory.warnings),
+        "warning": -DOUBTED * any(warning.reason not in BETWEEN_TWO for warning in memory.warnings),
         "repository": SAME_REPO * is_same_repo,
         "path": SAME_PATH * (may_share_paths and _touches(memory.paths, asker.paths)),
     }
@@ -173,3 +177,25 @@ def _settle_conflicts(matches: list[Match]) -> list[Match]:
     for match in matches:
         place(match)
     return list(ordered.values())
+
+
+def _with_later(matches: list[Match], found: dict[UUID, Fit], limit: int) -> list[Match]:
+    """The first `limit`, with the latest memory on each one's subject beside it."""
+    known = {match.memory: match for match in matches}
+    ordered: dict[Memory, Match] = {}
+    for match in matches:
+        if len(ordered) >= limit:
+            break
+        older, beside = match.memory, [match]
+        named = older.later_memories if not match.is_weak and older not in ordered else []
+        if named and not any(later in ordered for later in named):
+            later = max(named, key=lambda one: found[one.pk].score if one.pk in found else -1)
+            behind = (
+                found[older.pk].score - found[later.pk].score if {older.pk, later.pk} <= found.keys() else 1
+            )
+            goes_ahead = behind <= ABOUT_EQUAL and later.prevails_over(older)
+            brought = replace(known.get(later, Match(later)), confidence=match.confidence)
+            beside.insert(0 if goes_ahead else 1, brought)
+        for one in beside:
+            ordered.setdefault(one.memory, one)
+    return list(ordered.values())[:limit]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Literal
 from uuid import UUID
 
 import numpy as np
@@ -80,20 +81,19 @@ def _by_domain(among: Filters, domains: list[UUID], size: int, most: int) -> str
 
 
 def neighbours(
-    memory: Memory, embeddings: list[Embedding], encoder: Encoder, *, limit: int, floor: float
+    memory: Memory, embedding: Embedding, encoder: Encoder, *, limit: int, written: Literal["<", ">", ""] = ""
 ) -> list[tuple[Memory, float]]:
-    """The active memories of the same domain that are most like any part of this one, with their likeness."""
-    active = Filters.with_status(Status.ACTIVE, domains=[memory.domain_id])
+    """The nearest active memories of its domain, with their likeness: any, or those before or after it."""
+    when = f"AND m.written_at {written} '{memory.written_at.isoformat()}'" if written else ""
+    active = Filters.with_status(Status.ACTIVE, domains=[memory.domain_id], also=when)
     # A query that a memory once helped with is not something that it says.
     among = Filters(active.domains, f"is_own AND memory_id != '{memory.pk}' AND {active.condition}")
-    best: dict[UUID, float] = {}
-    for embedding in embeddings:
-        found = nearest(embedding, among, among.domains, encoder.name, limit)
-        for other, likeness in zip(found, encoder.scale.likeness(np.array([*found.values()])), strict=True):
-            best[other] = max(float(likeness), best.get(other, 0))
-    chosen = sorted((other for other in best if best[other] >= floor), key=lambda other: -best[other])[:limit]
-    memories = Memory.objects.in_bulk(chosen) if chosen else {}
-    return [(memories[other], best[other]) for other in chosen if other in memories]
+    found = nearest(embedding, among, among.domains, encoder.name, limit)
+    memories = {one.pk: one for one in sql.fetch(Memory, "id = ANY(%s::uuid[])", sql.array(found))}
+    likenesses = encoder.scale.likeness(np.array([*found.values()])).tolist()
+    return [
+        (memories[pk], likeness) for pk, likeness in zip(found, likenesses, strict=True) if pk in memories
+    ]
 
 
 @dataclass(frozen=True)

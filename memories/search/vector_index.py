@@ -10,11 +10,17 @@ from django.db.models import BinaryField, F, Func, Value
 
 from memories.embeddings.base import Embedding, Encoder, Window
 from memories.models import Memory, Reaction, Verdict
+from memories.search import sql
 from memories.search.models import Terms, Vector
 from workspaces.tenancy import gate, scope
 
 # halfvec_send puts two 2-byte numbers before each vector.
 HEADER = 2
+OWN = """
+    SELECT memory_id, string_agg(halfvec_send(embedding), '' ORDER BY chunk) FROM memories_vector
+    WHERE memory_id = ANY(%s::uuid[]) AND domain_id = ANY(%s::uuid[]) AND model = %s AND chunk IS NOT NULL
+    GROUP BY memory_id
+"""
 
 
 @dataclass(frozen=True)
@@ -63,10 +69,10 @@ def hold_off(memory_ids: Iterable[UUID]) -> None:
     list(Memory.objects.select_for_update(no_key=True).filter(pk__in=memory_ids).values_list("pk"))
 
 
-def stored(memory: Memory, model: str) -> list[Embedding]:
-    """Those of its own text, in order."""
-    own = memory.vectors.filter(model=model, reaction=None).order_by("chunk")
-    return [unpack(one)[0] for one in own.values_list(packed(), flat=True)]
+def stored(memories: list[Memory], model: str) -> dict[UUID, Embedding]:
+    """For each that has any, those of its own text, in order."""
+    values = [sql.array(one.pk for one in memories), sql.array(scope.current().domains), model]
+    return {pk: unpack(data) for pk, data in sql.rows(OWN, values)}
 
 
 def packed() -> Func:

@@ -67,6 +67,12 @@ def reasons(concerns: list[Concern]) -> list[str]:
 
 
 @register.filter
+def told_in_notice(memory: Memory) -> bool:
+    """A later memory has a card of its own on the page."""
+    return bool(memory.overdue) or any(one.reason != Reason.NEWER_NOTE for one in memory.open_concerns)
+
+
+@register.filter
 def why_queued(concern: Concern, memory: Memory) -> str:
     return memory.overdue if concern.reason == Reason.OVERDUE else concern.summary
 

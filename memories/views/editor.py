@@ -60,7 +60,7 @@ def write(request: MemberRequest) -> HttpResponse:
                 return render(request, "memories/write.html", context | asking)
             if gap:
                 close_gap(gap.id, learned, actor=request.actor)
-            return redirect(learned.memory)
+            return redirect(learned.memory.get_absolute_url() + "?asking=1" * bool(learned.near))
     return render(request, "memories/write.html", context)
 
 
@@ -124,8 +124,7 @@ def _learn(request: MemberRequest, arguments: dict[str, Any]) -> Learned:
     if decision and learned.outcome == Outcome.REVISED:
         announce(request, decision, learned.memory.get_absolute_url(), *learned.notices)
         return learned
-    near = [f"It is much like {', '.join(map(str, learned.near))}."] if learned.near else []
-    messages.success(request, " ".join([OUTCOMES[learned.outcome], *learned.notices, *near]))
+    messages.success(request, " ".join([OUTCOMES[learned.outcome], *learned.notices]))
     return learned
 
 
@@ -140,5 +139,7 @@ def _save(request: MemberRequest, memory: Memory, form: CorrectionForm, origin: 
         messages.info(request, "Nothing was changed.")
         return
     access.refresh(memory)
-    staying = ["It still has a warning, which can be answered in Review."] if memory.warnings else []
+    staying = ["It still has a warning, which can be answered in Review."] * any(
+        concern.warns for concern in memory.queued_concerns
+    )
     announce(request, decision, origin, *corrected.notices, *staying)

@@ -21,6 +21,7 @@ from memories.review.models import Reason
 from memories.search.ranking import Match
 from memories.views import formatting
 from memories.views.forms import FlagForm
+from memories.views.settle import same_subject
 from workspaces import seen
 from workspaces.auth.access import MemberRequest, requires
 from workspaces.models import Role
@@ -34,6 +35,7 @@ PROPOSED = "Your change is saved as a proposal. It takes effect when it is appro
 def memory_page(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, actor = access.find(short_id), request.actor
     reactions = memory.reactions.filter(is_withdrawn=False).select_related("revision").order_by("-created_at")
+    is_asking = "asking" in request.GET and actor.may["member"]
     context = {
         "memory": memory,
         "may": access.summary(memory, actor),
@@ -47,6 +49,8 @@ def memory_page(request: MemberRequest, short_id: str) -> HttpResponse:
         "as_agents_see_it": agent_text.hit(Match(memory)),
         "seen_text": seen.token(memory.version),
         "has_conflict": any(concern.reason == Reason.CONFLICT for concern in memory.open_concerns),
+        "is_asking": is_asking,
+        "same_subject": same_subject(memory, is_asking=is_asking),
         "flag_form": FlagForm(),
         **_history(memory, request.GET.get("page")),
     }

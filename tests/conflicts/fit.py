@@ -1,10 +1,10 @@
-"""Fits the judge's weights: `python -m tests.conflicts.fit [CORPUS.jsonl ...]`.
+"""Rewrites the judge's weights: `python -m tests.conflicts.fit NOTES.jsonl CORPUS.jsonl ...`.
 
-It learns from the labelled pairs. Neighbours from different pairs, and those within each corpus of prose that
-states no rules, serve as further pairs with no conflict. It first reports each writer's pairs as judged by
-weights fitted without them, then rewrites `weights.py`.
+It fits on the sample pairs that are not held out, on edits to notes (`old`, `new`, `label`), and on the
+nearest pairs of each corpus, none of which is taken for a conflict.
 """
 
+import json
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -12,124 +12,106 @@ from pathlib import Path
 
 import numpy as np
 
-from memories.conflicts.judge import MIN_SIMILARITY, Note, conflicts, weights
-from memories.conflicts.judge.candidates import candidates
-from memories.conflicts.judge.inference import inferences
-from memories.conflicts.judge.signals import genre, wording
-from memories.conflicts.judge.text.reading import Reading
-from memories.embeddings.nli import get_reasoner
-from tests.benchmarks import conflicts as benchmarks_conflicts
-from tests.conflicts.regression import regress
+from memories.conflicts import judge, sentences, weights
+from memories.embeddings import nli
+from memories.embeddings.local import get_encoder
 
-# The rules were written for this writer's pairs, which therefore flatter them.
-FLATTERING = "first_writer"
-read = cache(Reading)
+PAIRS = Path(__file__).parent / "pairs"
+PENALTY, STEPS = 1.0, 30
+NEAREST_PAIRS = 200
+# A workspace has many more look-alikes than conflicts, and a false one costs a person's time.
+FALSE_ALARM = 1.8
 
 
-@dataclass(eq=False)
-class Case:
-    source: str
+@dataclass
+class Example:
+    case: judge.Case | None
     is_conflict: bool
-    weight: float
-    clashes: list
-    signals: list
-
-    def best(self, tables):
-        scores = [
-            {
-                "wording": conflicts.weigh(words, tables["WORDING"]),
-                "genre": conflicts.weigh(kind, tables["GENRE"]),
-            }
-            for words, kind in self.signals
-        ]
-        return max(zip(self.clashes, scores, strict=True), key=lambda each: sum(each[1].values()))
+    weight: float = 1
 
 
-def case(source, a, b, similarity, *, is_conflict=False, weight=0.3):
-    found = candidates(*map(read, sorted([a, b]))) if similarity >= MIN_SIMILARITY else []
-    signals = [(wording(clash, similarity), genre(clash)) for clash in found]
-    return Case(source, is_conflict, weight, found, signals)
-
-
-def labelled(path):
-    pairs = [
-        (Note(**pair["a"]), Note(**pair["b"]), pair["label"])
-        for pair in benchmarks_conflicts.read_lines(path)
-    ]
-    weight = 0.25 if path.stem == FLATTERING else 1
-    for a, b, label in pairs:
-        yield case(
-            path.stem,
-            a,
-            b,
-            benchmarks_conflicts.similarity(a, b),
-            is_conflict=label == "conflict",
-            weight=weight,
-        )
-    # That writer returns to the same subjects, so notes from two of its pairs may well conflict.
-    if path.stem != FLATTERING:
-        notes = list(dict.fromkeys(note for pair in pairs for note in pair[:2]))
-        own = {frozenset(pair[:2]) for pair in pairs}
-        for a, b, similarity in benchmarks_conflicts.neighbouring(notes):
-            if frozenset((a, b)) not in own:
-                yield case(f"{path.stem}, across pairs", a, b, similarity)
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines() if line]
 
 
 @cache
-def answers(clash):
-    return {name: value for answer in inferences(clash, get_reasoner()) for name, value in answer.items()}
+def embed(title, body, why=""):
+    encoder = get_encoder()
+    return np.array(encoder.encode(encoder.windows(title, f"{body}\n{why}".strip())))
 
 
-def evidence(cases, tables):
-    """The cases that would reach the inference model, each with all that the verdict weighs."""
-    for each in cases:
-        if each.clashes:
-            clash, scores = each.best(tables)
-            if sum(scores.values()) >= conflicts.WORTH_ASKING:
-                yield each, scores | answers(clash)
+def case_of(older, later):
+    """Each is a title, a body and perhaps a why."""
+    likeness = float((embed(*older) @ embed(*later).T).max())
+    return judge.compare(sentences.read(*older), sentences.read(*later), likeness)
 
 
-def fit(cases):
-    cases = [each for each in cases if each.clashes]
-    both = regress([(each, [words | kind for words, kind in each.signals]) for each in cases])
-    of_genre = cases[0].signals[0][1]
-    tables = {
-        "WORDING": {name: weight for name, weight in both.items() if name not in of_genre},
-        "GENRE": {name: both[name] for name in of_genre},
-    }
-    fair = [each for each in cases if each.source != FLATTERING]
-    return tables | {"VERDICT": regress([(each, [signals]) for each, signals in evidence(fair, tables)])}
+def from_pairs(path):
+    def fields(memory):
+        return memory["title"], memory["body"], memory.get("why", "")
+
+    pairs = read_lines(path)
+    # A writer of many pairs counts for little more than one of few.
+    weight = (120 / len(pairs)) ** 0.75
+    return [
+        Example(case_of(fields(one["a"]), fields(one["b"])), one["label"] == "conflict", weight)
+        for one in pairs
+    ]
 
 
-def report(cases, tables):
-    odds = {each: conflicts.weigh(signals, tables["VERDICT"]) for each, signals in evidence(cases, tables)}
-    for label, is_conflict in (("conflicts", True), ("others", False)):
-        if found := [
-            odds.get(each, -np.inf) >= conflicts.SURE for each in cases if each.is_conflict == is_conflict
-        ]:
-            print(f"{cases[0].source}: {sum(found)} of {len(found)} {label} raised")
+def from_edits(path):
+    """Under their headings, and as a memory whose title is its text."""
+    found = []
+    for edit in read_lines(path):
+        old, new = edit["old"].strip(), edit["new"].strip()
+        for titles in (
+            (edit["heading"], edit["new_heading"]),
+            [" ".join(one.split())[:200] for one in (old, new)],
+        ):
+            is_conflict = edit["label"] == "outdates"
+            found.append(
+                Example(case_of((titles[0], old), (titles[1], new)), is_conflict, 0.3 if is_conflict else 1)
+            )
+    return found
 
 
-def write(tables):
-    lines = ['"""Log-odds for each signal. Written by `python -m tests.conflicts.fit`."""']
-    for name, table in tables.items():
-        lines += ["", f"{name} = {{", *(f'    "{key}": {value},' for key, value in table.items()), "}"]
-    Path(weights.__file__).write_text("\n".join(lines) + "\n", encoding="utf-8")
+def from_corpus(path):
+    texts = list(
+        dict.fromkeys((one["title"][:200], one["text"].strip()[:16_000]) for one in read_lines(path))
+    )
+    openings = np.array([embed(*text)[0] for text in texts])
+    cosines = np.tril(openings @ openings.T, -1)
+    nearest = np.argsort(-cosines.max(axis=1))[: min(NEAREST_PAIRS, len(texts) // 4)]
+    return [Example(case_of(texts[cosines[later].argmax()], texts[later]), False, 0.2) for later in nearest]
 
 
-def main(corpora):
-    benchmarks_conflicts.prepare()
-    cases = [each for path in benchmarks_conflicts.FILES for each in labelled(path)]
-    for path in corpora:
-        cases += [
-            case(str(path), *pair)
-            for pair in benchmarks_conflicts.neighbouring(benchmarks_conflicts.read_corpus(path))
-        ]
-    for writer in (path.stem for path in benchmarks_conflicts.FILES if path.stem != FLATTERING):
-        tables = fit([each for each in cases if not each.source.startswith(writer)])
-        report([each for each in cases if each.source == writer], tables)
-    write(fit(cases))
+def regress(examples, signals):
+    """Logistic regression, by Newton's method."""
+    table = [signals(one.case) for one in examples]
+    rows = np.array([[1.0, *each.values()] for each in table])
+    labels = np.array([one.is_conflict for one in examples])
+    importance = np.array([one.weight for one in examples]) * np.where(labels, 1, FALSE_ALARM)
+    penalty, fitted = np.diag([1e-3] + [PENALTY] * len(table[0])), np.zeros(rows.shape[1])
+    for _ in range(STEPS):
+        chances = 1 / (1 + np.exp(-rows @ fitted))
+        curvature = penalty + (rows.T * importance * chances * (1 - chances)) @ rows
+        fitted -= np.linalg.solve(curvature, penalty @ fitted + rows.T @ (importance * (chances - labels)))
+    return dict(zip(["bias", *table[0]], fitted.round(2).tolist(), strict=True))
+
+
+def fit(examples):
+    asked = [one for one in examples if one.case and not one.case.plain_odds]
+    return regress(asked, lambda case: case.signals(nli.get_reasoner()))
+
+
+def main(edits, *corpora):
+    examples = [one for path in sorted(PAIRS.glob("*_writer.jsonl")) for one in from_pairs(path)]
+    examples += from_edits(edits) + [one for path in corpora for one in from_corpus(path)]
+    table = json.dumps(fit(examples), indent=4).removesuffix("\n}")
+    Path(weights.__file__).write_text(
+        f'"""`python -m tests.conflicts.fit` writes these."""\n\nWEIGHTS = {table},\n}}\n'
+    )
 
 
 if __name__ == "__main__":
-    main([Path(name) for name in sys.argv[1:]])
+    main(*sys.argv[1:])

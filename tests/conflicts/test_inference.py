@@ -2,17 +2,7 @@ import weakref
 
 from django.core.management import call_command
 
-from memories.conflicts.judge import Finding, Note, Relation, judge
 from memories.embeddings import download, nli
-
-
-def test_a_conflict_that_no_rule_shows_is_inferred(encoder):
-    first = "A `Parser` instance is thread-safe."
-    second = "A `Parser` instance corrupts its state when two threads use it."
-
-    finding = judge(Note("Parser and threads", first), Note("Parser and threads", second), 0.95)
-
-    assert finding == Finding(Relation.CONFLICT, "a contradiction", first, second)
 
 
 def test_the_longest_texts_are_cut_to_fit(encoder):

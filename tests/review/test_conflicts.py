@@ -20,7 +20,7 @@ def test_both_are_warned_each_names_the_other_and_the_pair_is_one_item(team, pai
         assert warning["reason"] == "conflict"
         assert other in warning["detail"]
 
-    assert set(team.curator.queue()) == set(pair)
+    assert team.curator.queue() == [pair[1]]
     assert team.curator.visit("review").context["cursor"].order == [pair[1]]
     assert [person.visit("review").context["cursor"].order for person in (team.member, team.teammate)] == [
         [pair[0]],

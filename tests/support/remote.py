@@ -3,6 +3,7 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import httpx2
 from mcp import Client
@@ -11,6 +12,12 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.support.server import wait_for
 
 PASSWORD = "a long sample password"
+
+
+@cache
+def _http():
+    """Making a client reads all the root certificates, which takes longer than most requests."""
+    return httpx2.Client(limits=httpx2.Limits(max_keepalive_connections=0))
 
 
 def run_async(coroutine):
@@ -35,9 +42,9 @@ class Remote:
 
     def api(self, method, path, body=None):
         url = f"{self.server.url}/api/v1/{path}"
-        response = httpx2.request(method, url, json=body, headers=self.headers, timeout=120)
+        response = _http().request(method, url, json=body, headers=self.headers, timeout=120)
         assert response.is_success, response.text
-        return response.json()
+        return response.json() if response.content else None
 
     def learn(self, title, body=None, **fields):
         return self.api("POST", "memories", {"title": title, "body": body or title, **fields})["id"]

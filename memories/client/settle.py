@@ -1,0 +1,64 @@
+"""Say which older memories a memory replaces, and which still hold beside it."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import Any
+
+from . import listing
+from .server import BRIEFLY, Server
+from .terminal import printable
+
+ANSWERS = {"r": "replaces", "b": "both_hold"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", help="the memory that holds")
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "ID"}
+    parser.add_argument("--replaces", help="memories that no longer hold", **several)
+    parser.add_argument("--both-hold", help="memories that are still true beside it", **several)
+
+
+def run(options: argparse.Namespace) -> dict[str, Any]:
+    answer = {"replaces": options.replaces, "both_hold": options.both_hold}
+    return _send(Server.configured(timeout=BRIEFLY), options.id, answer)
+
+
+def describe(answer: dict[str, Any]) -> str:
+    return "\n".join([listing.heading(answer), *answer["notices"]])
+
+
+def question(written: dict[str, Any]) -> list[str]:
+    """For a writer who cannot be prompted, such as an agent."""
+    if not written["near_matches"]:
+        return []
+    return [
+        "Older memories on the same subject:",
+        *map(_shown, written["near_matches"]),
+        f"Which no longer hold? lore settle {written['id']} --replaces ID... --both-hold ID...",
+    ]
+
+
+def ask(server: Server, written: dict[str, Any]) -> dict[str, Any]:
+    """Prompts a person at a terminal. Returns `written`, with only what is still unanswered."""
+    answer: dict[str, list[str]] = {field: [] for field in ANSWERS.values()}
+    left = []
+    for older in written["near_matches"]:
+        print(printable(f"On the same subject, and older:\n{_shown(older)}"))
+        print("Does yours [r]eplace it, or do [b]oth hold? Enter leaves it open: ", end="", flush=True)
+        if field := ANSWERS.get(sys.stdin.readline().strip().lower()[:1]):
+            answer[field].append(older["id"])
+        else:
+            left.append(older)
+    notices = _send(server, written["id"], answer)["notices"] if any(answer.values()) else []
+    return {**written, "near_matches": left, "notices": [*written["notices"], *notices]}
+
+
+def _shown(older: dict[str, Any]) -> str:
+    return "\n".join([listing.heading(older), *(f"  > {line}" for line in older["excerpt"].splitlines())])
+
+
+def _send(server: Server, short_id: str, answer: dict[str, list[str]]) -> dict[str, Any]:
+    # Agents run `lore`, so as over MCP a curator's key overrides no pinned or verified memory.
+    return server.post(f"{listing.route(short_id)}/settle", {**answer, "as_member": True})

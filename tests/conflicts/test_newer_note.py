@@ -1,0 +1,184 @@
+"""A later memory on the same subject: its writer is asked, and until someone answers, agents are told."""
+
+import re
+
+import pytest
+
+from memories.models import Memory
+from memories.review.concerns import raise_concern
+from memories.review.models import Reason
+from tests.support.cast import said
+from workspaces.tenancy import scope
+
+OLDER = {
+    "title": "Label printing goes through the depot's print server",
+    "body": "Send each shipping label to the depot's print server, which queues it for the Zebra printers.",
+}
+LATER = {
+    "title": "The depot's print server keeps a log of printed labels",
+    "body": "To see whether a shipping label reached a Zebra printer, read the print server's queue log.",
+}
+GATEWAY = "The staging gateway is 10.4.{}.1"
+
+
+@pytest.fixture
+def pair(team):
+    ids = team.member.learn(**OLDER), team.teammate.learn(**LATER)
+    team.work()
+    return ids
+
+
+def settle(person, memory, **answer):
+    return person.tool("lore_react", id=memory, **answer)
+
+
+def test_the_older_is_warned_softly_and_nobody_has_to_review_it(team, pair):
+    older, later = map(team.viewer.read, pair)
+
+    [warning] = older["warnings"]
+    assert (warning["reason"], pair[1] in warning["detail"]) == ("newer_note", True)
+    assert (older["standing"], later["warnings"], team.curator.queue()) == ("new", [], [])
+    assert "WARNING" not in (text := team.viewer.tool("lore_search", query=OLDER["title"]))
+    assert f"newer_note: see [{pair[1]}]" in text
+
+
+def test_a_search_serves_the_later_beside_the_older_and_ahead_of_it_if_they_match_alike(team, pair):
+    for title in (
+        "Zebra crossings near the depot are repainted in May",
+        "Shipping is free above 50 euros",
+    ):
+        team.member.learn(title)
+    team.work()
+
+    assert team.viewer.search("depot print server Zebra shipping label", limit=2) == [pair[1], pair[0]]
+    assert set(team.viewer.search("where do I send a label for printing", limit=2)) == set(pair)
+
+
+def test_the_writer_is_shown_the_older_and_one_call_replaces_it(team):
+    older = team.member.learn(**OLDER)
+    team.member.learn("Invoices are rounded to whole cents")
+
+    answer = team.teammate.tool("lore_learn", **LATER)
+    later, *shown = re.findall(r"^\[(\w+)\]", answer, re.MULTILINE)
+    assert shown == [older]
+    assert f"> {OLDER['body']}" in answer
+    assert f'lore_react with id "{later}"' in answer
+
+    settle(team.teammate, later, replaces=[older])
+    assert team.viewer.read(older)["superseded_by"] == later
+
+
+@pytest.mark.parametrize("is_before_the_worker", [True, False])
+def test_both_hold_is_remembered_until_a_text_changes(team, is_before_the_worker):
+    older, later = team.member.learn(**OLDER), team.teammate.learn(**LATER)
+    if not is_before_the_worker:
+        team.work()
+
+    team.admin.ok("POST", f"memories/{later}/settle", {"both_hold": [older]})
+    team.teammate.ok("PATCH", f"memories/{later}", {"tags": ["labels"]})
+    team.work()
+    assert team.viewer.warnings(older) == []
+
+    team.teammate.ok("PATCH", f"memories/{later}", {"body": "The print server's log lists each Zebra label."})
+    team.work()
+    assert team.viewer.warnings(older) == ["newer_note"]
+
+
+@pytest.mark.parametrize(
+    ("who", "guard", "warnings"),
+    [("teammate", "", []), ("admin", "", ["conflict"]), ("teammate", "pin", ["conflict"])],
+)
+def test_only_the_later_ones_writer_settles_a_conflict_and_not_with_a_house_rule(team, who, guard, warnings):
+    older, later = team.member.learn(GATEWAY.format(0)), team.teammate.learn(GATEWAY.format(9))
+    if guard:
+        team.curator.decide(older, guard)
+    team.work()
+
+    settle(getattr(team, who), later, both_hold=[older])
+    team.teammate.ok("PATCH", f"memories/{later}", {"tags": ["network"]})
+    team.work()
+
+    assert team.viewer.warnings(older) == warnings
+
+
+def test_replacing_a_verified_memory_is_a_proposal_even_with_a_curators_key(team, pair):
+    team.curator.decide(pair[0], "verify")
+
+    assert "curator's approval" in settle(team.curator, pair[1], replaces=[pair[0]])
+    assert (team.viewer.read(pair[0])["status"], team.curator.queue()) == ("active", [pair[1]])
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (lambda older, later: {}, "at least one"),
+        (lambda older, later: {"replaces": [older, "nothing2"]}, "names no memory"),
+        (lambda older, later: {"replaces": [older], "both_hold": [older]}, "in both"),
+        (lambda older, later: {"replaces": [older, later]}, "other memories"),
+    ],
+)
+def test_a_bad_answer_names_its_cause_and_changes_nothing(team, pair, answer, cause):
+    refused = team.teammate.api("POST", f"memories/{pair[1]}/settle", answer(*pair))
+
+    assert (refused.status_code, cause in refused.json()["detail"]) == (400, True)
+    assert team.viewer.warnings(pair[0]) == ["newer_note"]
+
+
+def test_the_note_follows_a_later_memory_that_is_replaced_and_goes_with_one_that_is_retired(team, pair):
+    latest = team.teammate.learn("Printed labels are listed on the dashboard", supersedes=pair[1])
+    team.work()
+    assert latest in team.viewer.read(pair[0])["warnings"][0]["detail"]
+
+    team.curator.decide(latest, "retire")
+    assert team.viewer.warnings(pair[0]) == []
+
+
+def test_a_memory_that_comes_back_is_set_against_what_was_written_meanwhile(team):
+    older = team.member.learn(**OLDER)
+    team.curator.decide(older, "retire")
+    team.teammate.learn(**LATER)
+    team.work()
+
+    team.curator.decide(older, "revive")
+    team.work()
+
+    assert team.viewer.warnings(older) == ["newer_note"]
+
+
+def test_the_editor_asks_and_the_answer_can_be_undone(team):
+    older = team.member.learn(**OLDER)
+
+    page = team.teammate.submit("write", **LATER, kind="fact")
+    [asked] = page.context["same_subject"]
+    assert asked.other.short_id == older
+
+    page = team.teammate.submit("settle", asked.later.short_id, both_hold=older, seen=asked.seen)
+    assert "both hold" in said(page)
+    team.teammate.browser.post(next(iter(page.context["messages"])).extra_tags)
+    team.work()
+    assert team.viewer.warnings(older) == ["newer_note"]
+
+
+def test_four_values_of_one_setting_leave_only_the_last_unchallenged_by_a_later_one(team):
+    ids = [team.member.learn(f"The API's worker pool size is {size}") for size in (4, 8, 16, 32)]
+    team.work()
+
+    assert all("conflict" in team.viewer.warnings(one) for one in ids)
+    assert team.viewer.search("worker pool size")[0] == ids[-1]
+
+
+def test_an_open_conflict_that_the_judge_does_not_confirm_closes(team):
+    ids = [
+        team.member.learn(f"The {name} service listens on port {port}")
+        for name, port in (("mail", 25), ("search", 9200))
+    ]
+    one, other = map(team.memory, ids)
+    with team.scope(), scope.changing():
+        raise_concern(other, Reason.CONFLICT, ["as 0.1.0 saw it"], other=one)
+        raise_concern(one, Reason.CONFLICT, ["as 0.1.0 saw it"], other=other, is_mirror=True)
+        Memory.objects.update(is_judged=False)
+
+    team.work()
+
+    assert team.curator.queue() == []
+    assert "conflict" not in team.viewer.warnings(ids[0])
