@@ -24,6 +24,8 @@ ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"
 ID_LENGTH = 8
 CONTENT_FIELDS = ("title", "body", "why", "kind", "repo", "paths", "tags", "topic", "expires_on")
 TRUSTED = 0.7
+# The client that Teamlore signs with when it follows a moved file.
+GIT = "git"
 
 
 class Signed(models.Model):
@@ -231,6 +233,15 @@ class Memory(scope.InDomain, Content, Signed):
         return self.revisions.get(state=Revision.State.CURRENT)
 
     @property
+    def written_content(self) -> dict[str, Any]:
+        """As its writers left it, before Teamlore followed any moved file."""
+        if self.version == 1:
+            return self.content
+        earlier = self.revisions.filter(number__lte=self.version).exclude(state=Revision.State.DECLINED)
+        written = next((one for one in earlier.order_by("-number") if not one.is_mend), self)
+        return self.content | {name: getattr(written, name) for name in ("title", "body", "why", "paths")}
+
+    @property
     def present_reactions(self) -> "models.QuerySet[Reaction]":
         """Those that are about the memory as it now stands."""
         since = self.reactions.filter(is_withdrawn=False, revision__number__gte=self.evidence_from)
@@ -276,7 +287,7 @@ class Memory(scope.InDomain, Content, Signed):
     def warnings(self) -> list[MemoryWarning]:
         if self.status != Status.ACTIVE:
             return []
-        stored = [MemoryWarning(one.reason, one.summary) for one in self.open_concerns if one.warns]
+        stored = [MemoryWarning(one.reason, one.summary) for one in self.open_concerns if one.warns_reader]
         return [*stored, MemoryWarning("overdue", self.overdue)] if self.overdue else stored
 
     @property
@@ -309,6 +320,10 @@ class Revision(scope.InDomain, Content, Signed):
             ),
         ]
 
+    @property
+    def is_mend(self) -> bool:
+        return self.author_id is None and self.client == GIT
+
 
 class Event(scope.InDomain, Signed):
     """The region's audit trail. It holds none of a memory's text, so erasing can leave it whole."""
@@ -317,6 +332,7 @@ class Event(scope.InDomain, Signed):
         LEARNED = "learned", "learned"
         REVISED = "revised", "revised"
         CORRECTED = "corrected", "corrected"
+        MENDED = "mended", "followed a moved file in"
         PROPOSED = "proposed", "proposed a change to"
         APPROVED = "approved", "approved"
         DECLINED = "declined", "declined"

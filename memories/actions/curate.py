@@ -139,6 +139,7 @@ def _keep(memory: Memory, actor: Actor, with_rivals: bool) -> None:
         concerns.close(concerns.open_on(memory, [Reason.CONFLICT, Reason.NEWER_NOTE]), dismiss=True)
     concerns.dismiss_own_side(memory)
     concerns.close(concerns.open_on(memory, [Reason.FLAGGED, *DRIFT, Reason.REPEAT]), dismiss=True)
+    concerns.close(memory.concerns.filter(is_escalated=True, closed_at=None), dismiss=True)
     revisions.confirm(memory)
 
 

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import TextChoices
 
-from memories.actions import access, curate, edit, learn, lifecycle, redact, settle
+from memories.actions import access, assess, curate, edit, learn, lifecycle, redact, settle
 from memories.actions.undo import undoable
 from memories.drift import anchors
 from memories.models import Event, Memory
@@ -35,6 +35,7 @@ class Choice(TextChoices):
     SUPERSEDE = "supersede", "Superseded"
     MERGE = "merge", "Merged"
     FIX = "fix", "Fixed the paths in"
+    ACCEPT = "accept", "Accepted the verdict on"
     REDACT = "redact", "Redacted"
     HARMLESS = "harmless", "Found no secret in"
 
@@ -50,6 +51,7 @@ ON_ONE: dict[Choice, Callable[..., None]] = {
     Choice.DECLINE: curate.decline,
     Choice.SNOOZE: curate.snooze,
     Choice.FIX: edit.fix_paths,
+    Choice.ACCEPT: assess.accept,
     Choice.REDACT: redact.redact,
     Choice.HARMLESS: redact.call_harmless,
 }
@@ -70,11 +72,12 @@ class Ruling:
     proposal: UUID | None = None
 
 
-def seen_token(memory: Memory) -> str:
+def seen_token(memory: Memory, *, with_verdict: bool = False) -> str:
     """Stands for what a reviewer is looking at, so that a decision on something else can be refused."""
     concerns = sorted(f"{one.pk}{one.other.version if one.other else ''}" for one in memory.open_concerns)
     review = (memory.assignee_id, memory.snoozed_until, concerns)
-    return token(memory.status, memory.version, memory.domain_id, *review)
+    verdict = assess.Chore(memory).assessment if memory.queued_concerns and with_verdict else None
+    return token(memory.status, memory.version, memory.domain_id, *review, *([verdict.pk] if verdict else []))
 
 
 def warnings_token(memory: Memory) -> str:
@@ -93,7 +96,7 @@ def require_same_warnings(memory: Memory, seen: str) -> None:
 
 def decide(memory: Memory, ruling: Ruling, *, actor: Actor, seen: str = "") -> Decision:
     with undoable(ruling.choice, filter(None, [memory, ruling.other]), actor=actor) as decision:
-        require_unchanged(memory, seen)
+        require_unchanged(memory, seen, with_verdict=ruling.choice == Choice.ACCEPT)
         decision.description = _apply(memory, ruling, actor)
     return decision
 
@@ -187,15 +190,17 @@ def apply_unread(memory: Memory, ruling: Ruling, actor: Actor) -> None:
     proposals = sum(concern.reason == Reason.PROPOSAL for concern in memory.open_concerns)
     if ruling.choice in (Choice.APPROVE, Choice.DECLINE) and proposals > 1:
         raise Conflict(f"{memory} has {proposals} proposals. Open it to answer each.")
+    if ruling.choice == Choice.ACCEPT:
+        raise Conflict(f"Open {memory} to read its verdict.")
     if ruling.choice == Choice.KEEP:
         curate.keep(memory, actor=actor, with_rivals=False)
     else:
         _apply(memory, ruling, actor)
 
 
-def require_unchanged(memory: Memory, seen: str) -> None:
+def require_unchanged(memory: Memory, seen: str, *, with_verdict: bool = False) -> None:
     access.refresh(memory)
-    if not seen or seen == seen_token(memory):
+    if not seen or seen == seen_token(memory, with_verdict=with_verdict):
         return
     # A pair may have been settled from its other side.
     sides = [memory.pk, *memory.concerns.exclude(other=None).values_list("other", flat=True)]

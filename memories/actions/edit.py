@@ -7,8 +7,9 @@ from memories.actions import access, revisions
 from memories.drift import anchors, fix
 from memories.models import Event, Memory, Revision
 from memories.repositories import identity
+from memories.review import concerns
 from memories.review.edits import still_says
-from memories.review.models import UNQUEUED
+from memories.review.models import UNQUEUED, Reason
 from memories.validation.drafts import MOST_TAGS, read_changes
 from workspaces.errors import Conflict, Missing
 from workspaces.models import Role
@@ -53,7 +54,18 @@ def restore(memory: Memory, number: int, *, actor: Actor, seen: str = "") -> Cor
         if earlier is None:
             raise Missing(f"{memory} has no revision {number}.")
         content = earlier.content | {"topic": memory.topic, "expires_on": memory.expires_on}
+        if content == memory.written_content != memory.content and access.may_correct(memory, actor):
+            _undo_mending(memory, content, actor)
+            return Corrected(False, [])
         return Corrected(_correct(memory, content, actor), [])
+
+
+def _undo_mending(memory: Memory, content: dict[str, Any], actor: Actor) -> None:
+    """It is the same memory still, and those moves are not followed again."""
+    revisions.make_current(memory, revisions.draft_revision(memory, content, actor=actor), same_meaning=True)
+    anchors.reconcile(memory, mending=False)
+    concerns.close(concerns.open_on(memory, [Reason.PATH_MOVED]), dismiss=True)
+    Event.record(Event.Action.UNDONE, memory, actor=actor)
 
 
 def apply_correction(memory: Memory, revision: Revision, *, actor: Actor, same_meaning: bool = False) -> None:

@@ -12,9 +12,10 @@ from django.db.models.functions import Cast
 
 from memories.actions import lifecycle, withdraw
 from memories.actions.undo import WITHDRAWAL
+from memories.drift.models import Assessment
 from memories.models import Event, Memory, Reaction, Revision, Search, Signed
 from memories.review import concerns
-from memories.review.models import Concern, Decision
+from memories.review.models import Concern, Decision, Reason
 from memories.search import feedback
 from workspaces.erasure.models import FORMER_MEMBER, Erasure
 from workspaces.tenancy import scope
@@ -87,6 +88,7 @@ def forget_mentions(erasure: Erasure) -> None:
         verifier_id=erasure.stand_in_id, verifier_name=FORMER_MEMBER
     )
     Memory.objects.filter(assignee_id=person).update(assignee_id=None)
+    Concern.objects.filter(memory__author_id=person, reason=Reason.UNMERGED).delete()
     # A branch is often called after its author, and a commit leads straight to them.
     Memory.objects.filter(author_id=person).update(branch="", commit="")
     # Outside a repository, the file that it was imported from was on their own machine.
@@ -148,6 +150,7 @@ def erase_writing(erasure: Erasure) -> None:
         proposals = Revision.objects.filter(writer.wrote, number=None)
         concerns.close(Concern.objects.filter(proposal__in=proposals, closed_at=None))
         proposals.delete()
+        Assessment.objects.filter(writer.wrote).delete()
         Reaction.objects.filter(writer.wrote).update(note="")
     for pk in set(Revision.objects.filter(writer.wrote).values_list("memory", flat=True)):
         with scope.changing():
@@ -168,6 +171,7 @@ def _erase_their_part(memory: Memory, writer: withdraw.Writer) -> None:
     if memory.current_revision in theirs:
         lifecycle.erase(memory, actor=scope.current())
         return
+    Assessment.objects.filter(Q(memory=memory) | Q(other=memory)).delete()
     memory.revisions.filter(pk__in=[one.pk for one in theirs]).update(**BLANK, paths=[], tags=[])
     if memory.author_id == writer.person_id:
         Memory.objects.filter(pk=memory.pk).update(evidence_url="", source="")

@@ -7,6 +7,8 @@ from django.apps import apps
 from django.db.models import Model, Q
 
 from memories.actions import access, revisions
+from memories.drift import names
+from memories.drift.models import Assessment
 from memories.models import CONTENT_FIELDS, LIVE, Event, Memory, Reaction
 from memories.review import concerns
 from memories.review.models import PAIRS, Concern, Reason, SecretScan
@@ -74,6 +76,8 @@ def redact(memory: Memory, *, actor: Actor) -> None:
     corpus_stats.outdate([memory.domain_id])
     # These quote the words in which their two sides differ. The worker judges the new text.
     Concern.objects.filter(Q(memory=memory) | Q(other=memory), reason__in=PAIRS).delete()
+    Assessment.objects.filter(Q(memory=memory) | Q(other=memory)).delete()
+    memory.name_anchors.exclude(name__in=[one.text for one in names.in_memory(memory)]).delete()
     concerns.close(concerns.open_on(memory, [Reason.SECRET]))
     Event.record(Event.Action.REDACTED, memory, actor=actor)
     revocations.record(

@@ -115,8 +115,14 @@ def _withdraw_texts(writer: Writer) -> None:
 
 
 def first_sayings(history: list[Revision]) -> dict[tuple[str, str, str], Revision]:
-    """For each memory, the earliest of these revisions that has it."""
-    return {revision.wording: revision for revision in reversed(history)}
+    """For each text, the earliest of these revisions that has it. A mended text is still its writer's."""
+    first: dict[tuple[str, str, str], Revision] = {}
+    previous = None
+    for revision in history:
+        origin = first[previous.wording] if previous and revision.is_mend else revision
+        first.setdefault(revision.wording, origin)
+        previous = revision
+    return first
 
 
 def revert(memory: Memory, writer: Writer) -> None:

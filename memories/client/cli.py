@@ -33,6 +33,8 @@ COMMANDS = {
     "import": "importing",
     "export": "exporting",
     "sync": "sync",
+    "check": "check",
+    "tend": "tend",
     "hook": "hook",
     "mcp": "bridge",
 }

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from .errors import Failure
 from .repos import MAIN_BRANCHES, TEMPLATE, repo_address, short_name
@@ -15,6 +16,16 @@ from .repos import MAIN_BRANCHES, TEMPLATE, repo_address, short_name
 SUBMODULE = "160000"
 REMOTE_TIMEOUT = 10
 CREDENTIALS = re.compile(r"(?<=://)[^/]*@|^[^/]*@(?=[^/]*:)|[?#].*")
+ABBREVIATED = re.compile(r"[0-9a-f]{7,64}")
+RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
+STEP = re.compile(r"(\w{40,64})\0|:\d+ \d+ (\w+) (\w+) \w+\0([^\0]+)\0")
+
+
+class Change(NamedTuple):
+    path: str
+    # Blobs. One is empty if the file came or went.
+    old: str
+    new: str
 
 
 class Git:
@@ -47,7 +58,23 @@ class Git:
 
     def commit(self, name: str) -> str:
         """Its id, or nothing if this clone does not have it."""
-        return name and self.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+        return name and self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+    def commits(self, ids: Iterable[str]) -> dict[str, str]:
+        """The full ids of those that this clone has. They may come from anyone, so only ids are taken."""
+        asked = list(filter(ABBREVIATED.fullmatch, ids))
+        answers = self.run("cat-file", "--batch-check", given="".join(f"{one}\n" for one in asked))
+        return {one: line.split()[0] for one, line in zip(asked, answers.splitlines()) if " commit " in line}
+
+    def changes(self, earlier: str, later: str) -> list[Change]:
+        return _read_steps(self.run("diff-tree", *RAW, earlier, later))[""]
+
+    def steps(self, earlier: str, later: str, most: int) -> dict[str, list[Change]]:
+        """What each commit of the main line changed, newest first. A merge brings its whole branch."""
+        span = [later, f"^{earlier}"] if earlier else [later]
+        lines = self.run("rev-list", "--first-parent", "--parents", f"--max-count={most}", *span).splitlines()
+        pairs = "".join(" ".join(line.split()[:2]) + "\n" for line in lines)
+        return _read_steps(self.run("diff-tree", *RAW, "--stdin", given=pairs))
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
         return self.ask("merge-base", earlier, later) == earlier
@@ -55,6 +82,11 @@ class Git:
     @property
     def is_shallow(self) -> bool:
         return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
+    def uncommitted(self, untracked: str = "all") -> list[str]:
+        status = ("status", "--porcelain=v2", "-z", "--no-renames", f"--untracked-files={untracked}")
+        lines = self.ask("--no-optional-locks", *status).split("\0")
+        return [line.split(" ", 8 if line[0] == "1" else 1)[-1] for line in lines if line[:1] in ("1", "?")]
 
     @property
     def is_partial(self) -> bool:
@@ -152,19 +184,34 @@ class Git:
 
     def contents(self, blobs: Iterable[str], largest: int) -> Iterator[tuple[str, bytes]]:
         """Of those that this clone has and that are small enough, one at a time."""
-        sizes = self.run("cat-file", "--batch-check", given="".join(f"{blob}\n" for blob in blobs))
+        sizes = self.run(
+            "cat-file", "--batch-check", "--buffer", given="".join(f"{blob}\n" for blob in blobs)
+        )
         wanted = [blob for blob, size in re.findall(r"(\w+) blob (\d+)", sizes) if int(size) <= largest]
         with tempfile.TemporaryFile() as asked:
             asked.write("".join(f"{blob}\n" for blob in wanted).encode())
             asked.seek(0)
-            with subprocess.Popen(
-                self._command(["cat-file", "--batch"]), stdin=asked, stdout=subprocess.PIPE
-            ) as git:
+            # With its usual cache, git unpacks the same deltas over and over in a large tree.
+            command = self._command(
+                ["-c", "core.deltaBaseCacheLimit=512m", "cat-file", "--batch", "--buffer"]
+            )
+            with subprocess.Popen(command, stdin=asked, stdout=subprocess.PIPE) as git:
                 while git.stdout and (header := git.stdout.readline().split()):
                     yield header[0].decode(), git.stdout.read(int(header[2]) + 1)[:-1]
 
     def _command(self, arguments: Iterable[str]) -> list[str]:
         return ["git", "-C", self.folder, *arguments]
+
+
+def _read_steps(raw: str) -> dict[str, list[Change]]:
+    steps: dict[str, list[Change]] = {"": []}
+    current = ""
+    for commit, old, new, path in STEP.findall(raw):
+        if commit:
+            current, steps[commit] = commit, []
+        else:
+            steps[current].append(Change(path, old if old.strip("0") else "", new if new.strip("0") else ""))
+    return steps
 
 
 def without_credentials(address: str) -> str:

@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -67,6 +68,20 @@ class Agent:
         if answer is None:
             raise NoAnswer(f"{self.title} did not answer with JSON: {_ending(said)}")
         return answer
+
+    @property
+    def command_line(self) -> str:
+        return shlex.join(self.command)
+
+    def locate(self, path: str, line: int) -> str:
+        """The repository's path for one that the agent gave, or nothing if the commit has no such line."""
+        top = self.folder / CODE
+        for file in (top / path, self.folder / path):
+            with suppress(OSError, ValueError):
+                inside = file.resolve().relative_to(top).as_posix()
+                if 0 < line <= len(file.read_bytes().splitlines()):
+                    return inside
+        return ""
 
     def _prepare(self) -> list[str]:
         """Its arguments. With them it reads the prompt from standard input, and prints its last message."""
@@ -179,7 +194,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def find(options: argparse.Namespace) -> Agent:
     for name in [options.agent] if options.agent else AGENTS:
         if program := shutil.which(name):
-            return AGENTS[name](os.path.abspath(program), options.model)
+            return AGENTS[name](str(Path(program).absolute()), options.model)
     missing = f"`{options.agent}` is not" if options.agent else "None of `claude`, `codex` and `gemini` is"
     raise Failure(f"{missing} on the PATH. Install it, and log in to it.")
 

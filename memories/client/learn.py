@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from . import listing, logins, outbox, settle
+from . import branches, listing, logins, outbox, settle
 from .checkout import Checkout
 from .errors import Failure, LoggedOut, Unreachable
 from .server import BRIEFLY, Server
@@ -62,6 +62,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
             raise Failure(f"{failure}\nThe lesson waits in {outbox.keep(fields, server)}.") from None
         file = outbox.keep(fields, server, refusal=str(failure))
         raise Failure(f"{failure}\nThe lesson is kept in {file}; `lore learn --retry` sends that.") from None
+    branches.report_own(server, str(checkout.root), answer)
     answer = {**answer, "notices": [*answer["notices"], *notices]}
     # An agent may have a terminal too, and nobody to type into it.
     is_person = sys.stdin.isatty() and sys.stdout.isatty() and not (options.json or server.session)

@@ -69,10 +69,10 @@ def find(git: Git, *, recorded: str, chosen: str) -> Mainline:
         raise Failure("This repository has no commits yet.")
     build = current_build(head)
     declared = build.default_branch if build else ""
-    usual = _usual(git, build)
-    branch = chosen or declared or usual or recorded or _only_branch(git)
+    likely = usual(git, build)
+    branch = chosen or declared or likely or recorded or _only_branch(git)
     is_other = recorded not in ("", branch)
-    replaces = is_other and (branch == declared or (branch == usual and _is_gone(git, recorded)))
+    replaces = is_other and (branch == declared or (branch == likely and _is_gone(git, recorded)))
     if recorded and not replaces and not chosen:
         branch = recorded
     if not branch:
@@ -82,7 +82,7 @@ def find(git: Git, *, recorded: str, chosen: str) -> Mainline:
         return Mainline(branch, head, replaces)
     # With nothing else to go by, whoever names the branch vouches for a detached HEAD.
     return Mainline(
-        branch, _tip(git, branch) or (head if chosen and is_detached and not build else ""), replaces
+        branch, tip(git, branch) or (head if chosen and is_detached and not build else ""), replaces
     )
 
 
@@ -91,16 +91,16 @@ def has_unpushed(git: Git, mainline: Mainline) -> bool:
     return bool(local) and not git.is_ancestor(local, mainline.commit)
 
 
-def _tip(git: Git, branch: str) -> str:
+def tip(git: Git, branch: str) -> str:
     """The remote's comes first: a commit that was not pushed is not the team's yet."""
     return git.commit(f"refs/remotes/{git.remote}/{branch}") or git.commit(f"refs/heads/{branch}")
 
 
-def _usual(git: Git, build: Build | None) -> str:
+def usual(git: Git, build: Build | None) -> str:
     remote = f"refs/remotes/{git.remote}/"
     pointed_at = git.ask("symbolic-ref", "--quiet", f"{remote}HEAD").removeprefix(remote)
     for name in (pointed_at, *MAIN_BRANCHES):
-        if name and (_tip(git, name) or (build and build.branch == name)):
+        if name and (tip(git, name) or (build and build.branch == name)):
             return name
     return ""
 
@@ -114,7 +114,7 @@ def _only_branch(git: Git) -> str:
 def _is_gone(git: Git, branch: str) -> bool:
     """A main branch that was renamed exists no longer, unlike one that this clone merely lacks."""
     tips = git.tips_at_remote(branch)
-    return not _tip(git, branch) if tips is None else branch not in tips
+    return not tip(git, branch) if tips is None else branch not in tips
 
 
 def renames(git: Git, base: str, commit: str, files: dict[str, str]) -> dict[str, str]:

@@ -86,7 +86,7 @@ class Server:
         return cls(*logins.current(checkout or Checkout()), timeout=timeout)
 
     def calling_from(self, checkout: Checkout) -> Server:
-        self.checkout = identity.describe(checkout)
+        self.checkout = {**identity.describe(checkout), "branch": checkout.position().get("branch", "")}
         return self
 
     def get(self, route: str, **query: str) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any
 
-from . import identity, importing, mainline
+from . import identity, importing, mainline, names
+from .branches import Branches
 from .checkout import Checkout
 from .errors import Conflict, Failure
 from .git import Git, without_credentials
@@ -60,6 +61,8 @@ def describe(answer: dict[str, Any]) -> str:
         f"Files: {answer['files']:,}. Memories that name some: {answer['anchored']:,}.",
         f"Open warnings about paths: {counts if any(answer['warnings'].values()) else 'none'}.",
     ]
+    if gone := answer["warnings"].get("name_gone"):
+        lines.append(f"Open warnings about names that are gone: {gone:,}.")
     if answer["indexing"]:
         lines.append(f"Memories still being checked: {answer['indexing']:,}.")
     notes = [importing.report(answer["notes"])] if answer.get("notes") else []
@@ -100,9 +103,28 @@ def _sync(server: Server, git: Git, address: str, options: argparse.Namespace) -
         answer["notices"].append(
             "Fetch and sync again, or add --force if this is how the main branch stands."
         )
-    elif mainline.has_unpushed(git, main):
+        return answer
+    if mainline.has_unpushed(git, main):
         answer["notices"].append(f"Commits on {main.branch} that are not pushed yet were left out.")
-    return answer
+    return _look(server, git, main, listing, answer)
+
+
+def _look(
+    server: Server, git: Git, main: mainline.Mainline, listing: dict[str, Any], answer: dict[str, Any]
+) -> dict[str, Any]:
+    """Answers what the server asks about the code and the branches, once it has read the memories anew."""
+    asked, files = server.get("sync/questions", repo=listing["repo"]), listing["files"]
+    if asked["names"] and not names.is_readable(git, main.commit):
+        answer["notices"].append(
+            "Names were not checked, since this partial clone lacks most files' contents."
+        )
+        asked["names"] = []
+    if not (asked["names"] or asked["branches"]):
+        return answer
+    found = names.check(git, main.commit, files, asked["names"], listing["renames_since"])
+    branches = Branches(git, main.branch, main.commit, files).check(asked["branches"])
+    answers = {"repo": listing["repo"], "commit": main.commit, "names": found, "branches": branches}
+    return {**server.post_packed("sync/questions", answers), "notices": answer["notices"]}
 
 
 def _relation(git: Git, main: mainline.Mainline, synced: str) -> str:
@@ -123,14 +145,18 @@ def _contents(git: Git, commit: str, known: dict[str, Any]) -> dict[str, Any]:
     files = git.files(commit)
     base = git.commit(known["listed_commit"]) or git.commit(known["commit"])
     seconds = int(git.run("rev-list", "--timestamp", "--max-count=1", commit).split()[0])
+    renames = mainline.renames(git, base, commit, files) if base else None
+    named = [(renames or {}).get(path, path) for path in known["paths"]]
     return {
         "commit": commit,
         "committed_at": datetime.fromtimestamp(seconds, timezone.utc).isoformat(),
         "ancestors": git.run("rev-list", f"--max-count={ANCESTORS_SENT}", commit).split()[1:],
         "files": files,
-        "renames": mainline.renames(git, base, commit, files) if base else None,
+        "renames": renames,
         "renames_since": base,
-        "sketches": _sketches(git, files, known, has_history=bool(base) or not known["commit"]),
+        "sketches": _sketches(
+            git, files, {**known, "paths": named}, has_history=bool(base) or not known["commit"]
+        ),
     }
 
 

@@ -197,7 +197,8 @@ class Sample:
             "base": before["commit"],
             "ancestors": [before["commit"]],
             "relation": "ahead",
-            "renames": moved,
+            # Without them the move is a guess, which is left to a person.
+            "renames": None,
         }
         for listing in (before, after):
             sync(listing, actor=self.agents["platform"])
@@ -239,7 +240,7 @@ def days_ago(days: int) -> Iterator[None]:
 
 def _listing(repo: str, paths: list[str]) -> dict[str, Any]:
 
-    blobs = {path: _made_up_id(path.rpartition("/")[2]) for path in paths}
+    blobs = {path: _made_up_id(path) for path in paths}
     committed_at = timezone.now().isoformat()
     return {
         "repo": repo,

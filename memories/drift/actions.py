@@ -8,16 +8,21 @@ from django.db.models import Count
 from django.utils import timezone
 
 from memories import tasks
-from memories.drift import paths
+from memories.actions import access
+from memories.client.sources import Name
+from memories.drift import branches, check, name_anchors, paths
 from memories.drift import push as drift_push
-from memories.drift.anchors import catch_up, locked, memories_of, prepare, store
+from memories.drift.anchors import catch_up, locked, prepare, store
 from memories.drift.push import read_push
-from memories.drift.sync import apply, fill_baselines, read_listing, why_not
+from memories.drift.survey import memories_of
+from memories.drift.sync import apply, fill_baselines, object_id, read_listing, why_not
 from memories.drift.tree import Tree
 from memories.models import Memory
 from memories.repositories.actions import ensure_repository, name_for
 from memories.repositories.models import Repository
 from memories.review.models import DRIFT, Concern
+from memories.validation.reader import Reader
+from workspaces.errors import Conflict
 from workspaces.models import Role
 from workspaces.tenancy import gate, scope
 from workspaces.tenancy.actors import Actor
@@ -26,6 +31,8 @@ from workspaces.tenancy.actors import Actor
 SYNC_PATIENCE = 20
 # Forges give up on a delivery after ten seconds.
 PUSH_PATIENCE = 3
+# `lore learn` answers about one memory, which is the newest and so is taken first.
+LEARN_PATIENCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -62,12 +69,26 @@ class Synced:
         return memories_of(self.repository).filter(is_anchored=False).count()
 
 
+@dataclass(frozen=True)
+class Questions:
+    """What only a clone can find out."""
+
+    repository: Repository
+    names: list[dict[str, Any]] | list[Name]
+    branches: list[dict[str, Any]] = field(default_factory=list)
+
+
+def repository_at(address: object, *, actor: Actor) -> Repository:
+    """Unsaved, if the workspace has only memories of it, or nothing."""
+    name = name_for(address, actor=actor)
+    return Repository.objects.filter(name=name).first() or Repository(name=name)
+
+
 def begin_sync(address: object, *, actor: Actor) -> Wanted:
     actor.require(Role.MEMBER)
-    name = name_for(address, actor=actor)
-    repository = Repository.objects.filter(name=name).first()
-    if repository is None:
-        return Wanted(Repository(name=name))
+    repository = repository_at(address, actor=actor)
+    if not repository.is_watched:
+        return Wanted(repository)
     with scope.enter(Actor.system(actor.workspace)):
         prepare(repository, SYNC_PATIENCE)
     # Which files a restricted domain's memories name is that domain's business.
@@ -96,6 +117,56 @@ def sync(arguments: Any, *, actor: Actor) -> Synced:
     left_out = f"Paths left out for their length or for characters that cannot be shown: {listing.left_out}."
     notices = [*([left_out] if listing.left_out else []), *(actor.place.notices if actor.place else [])]
     return Synced(repository, ignored, notices)
+
+
+def questions(address: object, short_id: str = "", *, actor: Actor) -> Questions:
+    """About the memories that the caller may read, or about the branch of the one that is named."""
+    actor.require(Role.MEMBER)
+    repository = repository_at(address, actor=actor)
+    if not repository.listed_commit:
+        return Questions(repository, [])
+    if short_id:
+        memory = access.find(short_id)
+        catch_up(memories_of(repository).filter(pk=memory.pk), SYNC_PATIENCE)
+        return Questions(repository, [], branches.questions(repository, memory))
+    return Questions(repository, name_anchors.questions(repository), branches.questions(repository))
+
+
+def answer_questions(arguments: Any, *, actor: Actor) -> Synced:
+    actor.require(Role.MEMBER)
+    repository = repository_at(Reader(arguments).arguments.get("repo"), actor=actor)
+    if not repository.listed_commit:
+        raise Conflict("Send the commit's files first.")
+    with locked(repository), scope.changing():
+        if (
+            arguments.get("names")
+            and object_id(arguments.get("commit"), "commit") != repository.listed_commit
+        ):
+            raise Conflict("Another sync came in meanwhile. Sync again.")
+        name_anchors.record(repository, arguments.get("names"))
+        branches.record(repository, arguments.get("branches"))
+    with scope.enter(Actor.system(actor.workspace)):
+        _follow_up(repository, SYNC_PATIENCE if arguments.get("commit") else LEARN_PATIENCE)
+    return Synced(repository, "", [])
+
+
+def begin_check(address: object, *, actor: Actor) -> Questions:
+    repository = repository_at(address, actor=actor)
+    return Questions(repository, check.names_in(repository))
+
+
+def check_change(arguments: Any, *, actor: Actor) -> tuple[Repository, list[check.Affected]]:
+    repository = repository_at(Reader(arguments).arguments.get("repo"), actor=actor)
+    return repository, check.affected(repository, arguments)
+
+
+def receive_request(repository: Repository, payload: Any) -> None:
+    """A pull or merge request says for certain what became of a branch."""
+    if ending := branches.read_request(repository, payload):
+        prepare(repository, PUSH_PATIENCE)
+        with scope.changing():
+            branches.hear_of_request(repository, *ending)
+        _follow_up(repository, PUSH_PATIENCE)
 
 
 def receive_push(repository: Repository, payload: Any) -> Synced:

@@ -4,140 +4,31 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
 
-from django.db.models import F, Prefetch, QuerySet, prefetch_related_objects
+from django.db.models import F, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
-from memories.drift import mentions, paths
-from memories.drift.mentions import Mention
-from memories.drift.models import Anchor, Entry
-from memories.drift.resolve import Resolver
-from memories.drift.tree import Tree, entries_at
-from memories.models import LIVE, Memory, Status
+from memories.client.sketch import is_rewrite
+from memories.drift import branches, fix, mentions, name_anchors, paths
+from memories.drift.models import Anchor
+from memories.drift.survey import Finding, Survey, memories_of, survey
+from memories.drift.tree import Tree
+from memories.models import Memory, Status
 from memories.repositories.models import Repository
 from memories.review import concerns
-from memories.review.models import DRIFT, Concern, Reason
+from memories.review.models import Concern, Reason
 from workspaces.errors import Missing
 from workspaces.tenancy import scope
-
-# For each name, the paths that have or had it, and when they went.
-Namesakes = dict[str, dict[str, datetime | None]]
 
 # Few enough that nobody's change waits noticeably for its turn.
 BATCH = 25
 
 
-@dataclass(frozen=True)
-class Survey:
-    """What one memory names. Its anchors and its concerns about drift, closed ones too, come with it."""
-
-    memory: Memory
-    repository: Repository | None
-    named: dict[Mention, str]
-    entries: dict[str, Entry]
-
-    def destination(self, path: str) -> str:
-        """Where the path has moved, if that is still there."""
-        target = self.entries.get(self.entries[path].moved_to)
-        return target.path if target and not target.gone_at else ""
-
-
-def repositories_by_name() -> dict[str, Repository]:
-    """A memory may give a bare name, which means the one repository that is called so."""
-    repositories = [
-        one
-        for one in Repository.objects.filter(merged_into=None).defer("history", "lineage")
-        if one.is_watched
-    ]
-    short_names = [repository.short_name for repository in repositories]
-    bare = {one.short_name: one for one in repositories if short_names.count(one.short_name) == 1}
-    return bare | {repository.name: repository for repository in repositories}
-
-
-def survey(memories: list[Memory]) -> Iterator[Survey]:
-    """The memories must be fresh from the database, since what is fetched with them stays on them."""
-    prefetch_related_objects(
-        memories, "anchors", Prefetch("concerns", Concern.objects.filter(reason__in=DRIFT))
-    )
-    repositories = repositories_by_name()
-    groups = defaultdict(list)
-    for memory in memories:
-        groups[repositories.get(memory.repo)].append(memory)
-    for repository, group in groups.items():
-        if repository:
-            yield from _survey_in(repository, group)
-        else:
-            yield from (Survey(memory, None, {}, {}) for memory in group)
-
-
-def _survey_in(repository: Repository, memories: list[Memory]) -> Iterator[Survey]:
-    found = {memory: mentions.in_memory(memory) for memory in memories}
-    known = namesakes(repository, set().union(*map(mentions.names_in, found.values())))
-    named = {memory: _resolve(memory, found[memory], repository, known) for memory in memories}
-    entries = _entries(repository, {path for one in named.values() for path in one.values()})
-    entries |= _entries(repository, {entry.moved_to for entry in entries.values() if entry.moved_to})
-    for memory in memories:
-        yield Survey(memory, repository, named[memory], entries)
-
-
-def namesakes(repository: Repository, names: set[str]) -> Namesakes:
-    # Not as models: a large repository has thousands of files called index.ts.
-    by_name: Namesakes = defaultdict(dict)
-    for name, path, gone_at in repository.entries.filter(name__in=names).values_list(
-        "name", "path", "gone_at"
-    ):
-        by_name[name][path] = gone_at
-    return by_name
-
-
-def _entries(repository: Repository, wanted: set[str]) -> dict[str, Entry]:
-    return {entry.path: entry for entry in entries_at(repository, wanted)}
-
-
-def _resolve(
-    memory: Memory, found: list[Mention], repository: Repository, known: Namesakes
-) -> dict[Mention, str]:
-    held = {anchor.path for anchor in memory.anchors.all()}
-    held |= {concern.data.get("path") for concern in memory.concerns.all()}
-
-    def counts(path: str, gone_at: datetime | None) -> bool:
-        # Whoever names a path that is gone already is telling its history.
-        return gone_at is None or gone_at > memory.written_at or path in held
-
-    by_name = {
-        name: [path for path, gone_at in known[name].items() if counts(path, gone_at)]
-        for name in mentions.names_in(found)
-    }
-    resolver = Resolver(by_name, repository.short_name, is_complete=bool(repository.listed_commit))
-    resolver.settle(pair for pair in _settled(memory, repository) if pair[1] in known[paths.name_of(pair[1])])
-    return resolver.resolve_all(found)
-
-
-def _settled(memory: Memory, repository: Repository) -> Iterator[tuple[str, str]]:
-    for anchor in memory.anchors.all():
-        if anchor.repository_id == repository.pk:
-            yield from ((spelling, anchor.path) for spelling in anchor.spellings)
-    # Undoing a fix brings back the text and its warning, but not the anchor.
-    for concern in memory.concerns.all():
-        if not concern.closed_at:
-            yield from ((spelling, concern.data["path"]) for spelling in concern.data.get("spellings", []))
-
-
-@dataclass(frozen=True)
-class Finding:
-    reason: Reason
-    # A dismissed warning returns when this differs.
-    evidence: list[object]
-    detail: str
-    data: dict[str, Any]
-
-
 def about(anchor: Anchor, survey: Survey) -> Finding | None:
     entry, path = survey.entries[anchor.path], anchor.path
     data = {"path": path, "new_path": "", "commit": entry.gone_in, "spellings": anchor.spellings}
+    if entry.gone_at and survey.knows_of_change(path):
+        return None
     if new_path := survey.destination(path):
         detail = f"`{path}` has {'probably ' * entry.is_guess}moved to `{new_path}`."
         return Finding(
@@ -146,17 +37,17 @@ def about(anchor: Anchor, survey: Survey) -> Finding | None:
     if entry.gone_at:
         detail = f"`{path}` was deleted{' or renamed' * entry.is_guess}."
         return Finding(Reason.PATH_DELETED, [path, entry.gone_in], detail, data)
-    if anchor.sketch and entry.sketch and paths.is_rewrite(anchor.sketch, entry.sketch):
+    if anchor.sketch and entry.sketch and is_rewrite(anchor.sketch, entry.sketch):
         detail = f"Most of `{path}` has been rewritten since this was written or last confirmed."
         data |= {"commit": anchor.repository.commit, "blob": anchor.blob, "sketch": anchor.sketch}
         return Finding(Reason.PATH_CHANGED, [path, anchor.blob, anchor.confirmed_at], detail, data)
     return None
 
 
-def reconcile(memory: Memory) -> None:
-    _reconcile_some(Memory.objects.filter(pk=memory.pk))
+def reconcile(memory: Memory, *, mending: bool = True) -> None:
+    _reconcile_some(Memory.objects.filter(pk=memory.pk), mending)
     vars(memory).pop("fetched_concerns", None)
-    memory.refresh_from_db(fields=["is_anchored", "assignee_id", "snoozed_until"])
+    memory.refresh_from_db()
 
 
 def catch_up(memories: QuerySet[Memory], seconds: float) -> int:
@@ -169,15 +60,23 @@ def catch_up(memories: QuerySet[Memory], seconds: float) -> int:
 
 
 @scope.changing()
-def _reconcile_some(waiting: QuerySet[Memory]) -> int:
+def _reconcile_some(waiting: QuerySet[Memory], mending: bool = True) -> int:
     memories = list(waiting[:BATCH])
     kept: list[Anchor] = []
     # Those out of use keep their anchors as they are, in case they are brought back.
     live = [memory for memory in memories if memory.is_live]
-    for surveyed in survey(live):
+    surveys = list(survey(live))
+    if mended := [one.memory.pk for one in surveys if mending and fix.mend(one)]:
+        surveys = [one for one in surveys if one.memory.pk not in mended]
+        surveys += survey(list(Memory.objects.filter(pk__in=mended)))
+    prefetch_related_objects([one.memory for one in surveys], "name_anchors", "branch_work")
+    named = name_anchors.update(surveys)
+    for surveyed in surveys:
         anchors = _anchors(surveyed, surveyed.repository) if surveyed.repository else []
         if surveyed.memory.status == Status.ACTIVE:
-            _warn(surveyed, anchors)
+            findings = [about(anchor, surveyed) for anchor in anchors]
+            findings += name_anchors.findings(surveyed.memory, named[surveyed.memory])
+            _warn(surveyed, [*findings, branches.finding(surveyed)])
         kept += anchors
     Anchor.objects.filter(memory__in=live).delete()
     Anchor.objects.bulk_create(kept)
@@ -210,11 +109,11 @@ def _set_baseline(anchor: Anchor, surveyed: Survey) -> None:
             anchor.blob, anchor.sketch = concern.data.get("blob", ""), concern.data.get("sketch", "")
 
 
-def _warn(surveyed: Survey, anchors: list[Anchor]) -> None:
+def _warn(surveyed: Survey, findings: list[Finding | None]) -> None:
     memory = surveyed.memory
     standing = set()
-    for finding in filter(None, (about(anchor, surveyed) for anchor in anchors)):
-        fields = {"detail": finding.detail, "data": finding.data}
+    for finding in filter(None, findings):
+        fields = {"detail": finding.detail, "data": finding.data, "is_escalated": finding.is_escalated}
         if concern := concerns.raise_concern(memory, finding.reason, finding.evidence, **fields):
             standing.add(concern.pk)
             if concern.detail != finding.detail:
@@ -234,11 +133,6 @@ def _is_unmeasured(concern: Concern, surveyed: Survey) -> bool:
 
 def _open(memory: Memory) -> list[Concern]:
     return [concern for concern in memory.concerns.all() if not concern.closed_at]
-
-
-def memories_of(repository: Repository) -> QuerySet[Memory]:
-    names = [name for name, named in repositories_by_name().items() if named == repository]
-    return Memory.objects.filter(repo__in=names, status__in=LIVE)
 
 
 def prepare(repository: Repository, seconds: float) -> None:
@@ -265,10 +159,14 @@ def locked(repository: Repository) -> Iterator[None]:
 def store(tree: Tree) -> None:
     """Saves the tree, and marks the memories that it may affect. The last step inside `locked`."""
     repository, names = tree.repository, tree.save()
-    repository.synced_at = timezone.now()
+    is_first, repository.synced_at = repository.synced_at is None, timezone.now()
     repository.file_count = sum(not paths.is_folder(path) for path in tree.present())
     repository.save()
-    if not names:
+    if is_first:
+        # Also those that give no path: they may give names, or come from a branch.
+        with scope.changing():
+            memories_of(repository).update(is_anchored=False)
+    if is_first or not names:
         return
     # Reading every text is slow, so it is done before the workspace's turn is taken, and checked in it.
     memories = memories_of(repository)

@@ -1,4 +1,4 @@
-"""`lore sync`, and the forges' webhooks."""
+"""`lore sync`, `lore check`, and the forges' webhooks."""
 
 import hmac
 import zlib
@@ -6,6 +6,7 @@ from typing import IO, Any
 from urllib.parse import parse_qs
 from uuid import UUID
 
+from django.conf import settings
 from django.http import HttpRequest, JsonResponse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.csrf import csrf_exempt
@@ -18,9 +19,12 @@ from rest_framework.response import Response
 from memories.api.base import JSONParser, Route, described
 from memories.api.serializers import Described, optional, strings
 from memories.drift import actions
+from memories.drift.check import CHANGES, TOUCHED, Affected
+from memories.drift.models import BranchWork, NameAnchor
 from memories.drift.sync import OBJECT_ID, Relation
 from memories.repositories.actions import webhook_secret
 from memories.repositories.models import Repository
+from memories.review.models import DRIFT
 from memories.teamwork.outcomes import forges
 from memories.validation.reader import read_json
 from workspaces.auth.access import Rule, declare
@@ -33,6 +37,7 @@ from workspaces.tenancy.actors import Actor
 UNPACKED_MEGABYTES = 64
 
 PUSH_EVENTS = ("push", "Push Hook")
+REQUEST_EVENTS = ("pull_request", "Merge Request Hook")
 NO_SUCH_WEBHOOK = "There is no such webhook. An admin of the workspace can make one in its settings."
 
 
@@ -104,6 +109,149 @@ class Sync(Route):
         return Response(SyncedSerializer(synced).data)
 
 
+# Then what only a clone can find out: which names the code has, and what became of branches.
+
+
+class NameSerializer(Described):
+    kind = serializers.CharField(help_text="code, word, flag, script, target or package.")
+    name = serializers.CharField(source="text")
+
+
+class NameStateSerializer(Described):
+    kind = serializers.CharField()
+    name = serializers.CharField()
+    since = optional(help_text="The commit of which the asked state holds.")
+    state = serializers.ChoiceField(NameAnchor.State.values)
+    witness = optional(help_text="A file that has it.")
+    files = strings(required=False, help_text="The few files that define it.")
+
+
+class NameAnswerSerializer(NameStateSerializer):
+    was = serializers.CharField(help_text="The state that was asked about.")
+    gone_in = optional()
+    new_name = optional()
+
+
+class BranchAnswerSerializer(Described):
+    id = serializers.CharField(help_text="The memory's.")
+    state = serializers.ChoiceField(BranchWork.State.values)
+    active_at = serializers.DateTimeField(required=False, help_text="Of the branch's last commit.")
+    edited = strings(required=False, help_text="Named files with changes that are not committed.")
+    is_unrelated = serializers.BooleanField(required=False)
+    trace = serializers.DictField(required=False, help_text="Ids and hashes by which its work is recognised.")
+
+
+class QuestionsSerializer(RepositorySerializer):
+    names = NameStateSerializer(many=True)
+    branches = serializers.ListField(
+        child=serializers.DictField(), help_text="One for each memory from a branch."
+    )
+
+
+class AnswersSerializer(Described):
+    repo = serializers.CharField()
+    commit = optional(help_text="With names: the one whose files were sent last.")
+    names = NameAnswerSerializer(many=True, required=False)
+    branches = BranchAnswerSerializer(many=True, required=False)
+
+
+class Questions(Route):
+    rules = {"GET": Role.MEMBER, "POST": Role.MEMBER}
+    parser_classes = [GzipParser]
+    body_megabytes = 20
+
+    @extend_schema(parameters=[OpenApiParameter("repo", required=True), OpenApiParameter("memory")])
+    @described("sync_questions", None, {200: QuestionsSerializer})
+    def get(self, request: Request) -> Response:
+        """The names and branches to look for in the commit that was synced last, or one memory's branch."""
+        query = request.query_params
+        asked = actions.questions(query.get("repo"), query.get("memory", ""), actor=self.actor)
+        # They are plain already, and there may be tens of thousands.
+        about: Any = asked
+        return Response(
+            {**RepositorySerializer(about).data, "names": asked.names, "branches": asked.branches}
+        )
+
+    @described("sync_answers", AnswersSerializer, {200: SyncedSerializer})
+    def post(self, request: Request) -> Response:
+        """What the clone found. 409 means: sync again."""
+        synced: Any = actions.answer_questions(request.data, actor=self.actor)
+        return Response(SyncedSerializer(synced).data)
+
+
+# The two steps of `lore check`: ask which names memories give, then send what the change does.
+
+
+class NamesSerializer(RepositorySerializer):
+    names = NameSerializer(many=True)
+
+
+class FileChangeSerializer(Described):
+    path = serializers.CharField(help_text="A folder's ends in a slash.")
+    change = serializers.ChoiceField(CHANGES)
+    new_path = optional()
+
+
+class NameChangeSerializer(NameSerializer):
+    is_gone = serializers.BooleanField(default=False)
+    new_name = optional()
+    path = optional()
+    line = serializers.IntegerField(required=False, allow_null=True)
+
+
+class ChangeSerializer(Described):
+    repo = serializers.CharField()
+    files = FileChangeSerializer(many=True, required=False)
+    namesakes = strings(required=False, help_text="Other files that are called like a changed one.")
+    names = NameChangeSerializer(many=True, required=False)
+
+
+class CauseSerializer(Described):
+    reason = serializers.CharField()
+    detail = serializers.CharField()
+    path = serializers.CharField()
+    line = serializers.IntegerField(allow_null=True)
+
+
+class AffectedSerializer(Described):
+    id = serializers.CharField(source="memory.short_id")
+    reasons = strings(help_text=f"Of: {', '.join([*DRIFT, TOUCHED])}.")
+    outdated = serializers.BooleanField(source="is_outdated")
+    title = serializers.CharField(
+        help_text="Empty in a restricted domain, whose details name nothing either."
+    )
+    url = serializers.SerializerMethodField()
+    details = CauseSerializer(many=True)
+
+    def get_url(self, affected: Affected) -> str:
+        return settings.SITE_URL + affected.memory.get_absolute_url()
+
+
+class CheckedSerializer(Described):
+    repo = serializers.CharField()
+    memories = AffectedSerializer(many=True)
+
+
+class Check(Route):
+    rules = {"GET": Role.VIEWER, "POST": Role.VIEWER}
+    parser_classes = [GzipParser]
+    body_megabytes = 20
+
+    @extend_schema(parameters=[OpenApiParameter("repo", required=True)])
+    @described("begin_check", None, {200: NamesSerializer})
+    def get(self, request: Request) -> Response:
+        """The names of the code that this repository's memories may give."""
+        asked: Any = actions.begin_check(request.query_params.get("repo"), actor=self.actor)
+        return Response(NamesSerializer(asked).data)
+
+    @described("check", ChangeSerializer, {200: CheckedSerializer})
+    def post(self, request: Request) -> Response:
+        """The memories that a change touches or outdates. Nothing is stored."""
+        repository, affected = actions.check_change(request.data, actor=self.actor)
+        checked: Any = {"repo": repository.name, "memories": affected}
+        return Response(CheckedSerializer(checked).data)
+
+
 def _unpack(packed: bytes) -> bytes:
     unpacker = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
     try:
@@ -151,7 +299,10 @@ def _deliver(request: HttpRequest, repository_id: UUID) -> dict[str, Any]:
     hooked, repository = repository, repository.present
     event = request.headers.get("X-GitHub-Event") or request.headers.get("X-Gitlab-Event", "push")
     if event in forges.READERS:
-        answer["ignored"] = forges.receive(repository, event, _payload(request.body))
+        payload = _payload(request.body)
+        answer["ignored"] = forges.receive(repository, event, payload)
+        if event in REQUEST_EVENTS:
+            actions.receive_request(repository, payload)
     elif event in PUSH_EVENTS:
         synced = actions.receive_push(repository, _payload(request.body))
         answer = {"ignored": synced.ignored, "notices": synced.notices}

@@ -6,12 +6,16 @@ from typing import Any
 from urllib.parse import quote
 
 from memories.drift import paths
-from memories.drift.anchors import Survey, namesakes, survey
 from memories.drift.mentions import Mention, Style
 from memories.drift.resolve import Resolver
-from memories.models import Memory
+from memories.drift.survey import Survey, namesakes, survey
+from memories.models import GIT, Event, Memory, Status
+from memories.review.concerns import key_of
 from memories.review.models import Reason
 from memories.validation.drafts import BODY_LIMIT, TITLE_LIMIT, WHY_LIMIT
+from workspaces.errors import Conflict
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
 
 LIMITS = {"title": TITLE_LIMIT, "body": BODY_LIMIT, "why": WHY_LIMIT}
 
@@ -23,7 +27,54 @@ def fixed_content(memory: Memory) -> dict[str, Any]:
         return {}
     surveyed = next(survey([Memory.objects.get(pk=memory.pk)]))
     moves = {path: surveyed.destination(path) for path in surveyed.named.values() if path in moved}
-    moves = {old: new for old, new in moves.items() if new}
+    return _rewritten(surveyed, {old: new for old, new in moves.items() if new})
+
+
+def mend(surveyed: Survey) -> bool:
+    """Follows the moves that are certain, as a revision of Teamlore's. Returns whether it made one."""
+    # It asks for the worker, which in turn comes here.
+    from memories.actions import revisions
+
+    memory, moves = surveyed.memory, _certain_moves(surveyed)
+    # A domain that holds what keys write holds what their syncs would write, too.
+    if not moves or memory.status != Status.ACTIVE or memory.is_protected or memory.domain.holds_writes:
+        return False
+    if not (changes := _rewritten(surveyed, moves)):
+        return False
+    actor = replace(Actor.system(scope.current().workspace), client=GIT)
+    try:
+        with scope.writing():
+            # Read anew, since a refused revision leaves its text on the memory.
+            memory = Memory.objects.get(pk=memory.pk)
+            revisions.make_current(
+                memory, revisions.draft_revision(memory, changes, actor=actor), same_meaning=True
+            )
+    except Conflict:
+        return False
+    Event.record(Event.Action.MENDED, memory, actor=actor)
+    # A rewrite on the way is still measured from the file that the memory was written about.
+    for old, new in moves.items():
+        if not memory.anchors.filter(path=new).exists():
+            memory.anchors.filter(path=old).update(path=new, spellings=[])
+    return True
+
+
+def _certain_moves(surveyed: Survey) -> dict[str, str]:
+    taken = set(surveyed.named.values())
+    dismissed = {concern.evidence for concern in surveyed.memory.concerns.all() if concern.is_dismissed}
+    moves = {}
+    for path in surveyed.named.values():
+        entry, new_path = surveyed.entries[path], surveyed.destination(path)
+        if not new_path or entry.is_guess or new_path in taken or surveyed.knows_of_change(path):
+            continue
+        if key_of([path, entry.gone_in, new_path]) not in dismissed:
+            moves[path] = new_path
+            taken.add(new_path)
+    return moves
+
+
+def _rewritten(surveyed: Survey, moves: dict[str, str]) -> dict[str, Any]:
+    memory = surveyed.memory
     texts: dict[str | int, str] = {field: getattr(surveyed.memory, field) for field in LIMITS}
     texts.update(enumerate(surveyed.memory.paths))
     # From the end, so that the places of the others stay right.

@@ -78,7 +78,7 @@ def _commit(commit: Any) -> Commit:
 
 
 def _files(commit: dict[str, Any], change: str) -> list[str]:
-    listed = (path for path in as_list(commit.get(change), change) if isinstance(path, str))
+    listed = as_list(commit.get(change), change)
     return [path for path in listed if paths.is_showable(path) and not paths.is_folder(path)]
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from memories.client import sketch
 from memories.drift import paths
 from memories.drift.models import Entry
 from memories.repositories.models import Repository
@@ -132,12 +133,22 @@ def settle(tree: Tree, commit: str) -> None:
         return
     emptied = tree.present() - files - needed
     unsure = {path for path, state in tree.states.items() if state.is_guess and paths.is_folder(path)}
-    for folder, contents in _former_contents(tree, emptied | unsure).items():
+    lost = _former_contents(tree, emptied | unsure)
+    lived_in = paths.folders_of(_residents(tree, files)) if lost else set()
+    for folder, contents in lost.items():
         new_folder = _destination(tree, folder, contents)
-        tree.remove(folder, commit, new_folder, is_guess=any(tree.states[one].is_guess for one in contents))
+        # What was said of a folder need not hold for one that it was emptied into.
+        is_guess = new_folder in lived_in or any(tree.states[one].is_guess for one in contents)
+        tree.remove(folder, commit, new_folder, is_guess=is_guess)
         if new_folder:
             _take_along(tree, folder, new_folder, contents)
     tree.follow_moves()
+
+
+def _residents(tree: Tree, files: set[str]) -> set[str]:
+    """The files that have neither moved to where they are, nor just arrived."""
+    arrived = {state.moved_to for state in tree.states.values()}
+    return {path for path in files - arrived if not tree.is_new(path)}
 
 
 def _former_contents(tree: Tree, folders: set[str]) -> dict[str, list[str]]:
@@ -183,7 +194,7 @@ def by_content(gone: dict[str, State], came: dict[str, State]) -> dict[str, str]
         return "" if found.startswith(EMPTY_BLOBS) else found
 
     def likeness(old: str, new: str) -> float:
-        return paths.likeness(gone[old].sketch, came[new].sketch)
+        return sketch.likeness(gone[old].sketch, came[new].sketch)
 
     pairs = _by_key(gone, came, lambda path: blob(path) and f"{blob(path)} {paths.last_part(path)}")
     pairs |= _by_key(*_unpaired(gone, came, pairs), blob)

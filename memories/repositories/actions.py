@@ -13,11 +13,12 @@ from django.utils.crypto import salted_hmac
 from memories.client.repos import plain_name
 from memories.drift import anchors
 from memories.drift.models import Anchor
+from memories.drift.survey import memories_of
 from memories.models import Memory, Status
 from memories.repositories import identity, merge, names
 from memories.repositories.models import Merge, Repository
 from memories.review import concerns
-from memories.review.models import DRIFT, Concern
+from memories.review.models import DRIFT, Concern, Reason
 from memories.validation.reader import Reader
 from workspaces.actions import audit
 from workspaces.errors import Conflict, Denied, Invalid, Missing
@@ -125,9 +126,12 @@ def forget_repository(repository: Repository, *, actor: Actor) -> None:
     with scope.enter(Actor.system(actor.workspace)), anchors.locked(repository):
         repository.entries.all().delete()
         with scope.changing():
-            anchored = repository.anchors.values("memory")
-            concerns.close(Concern.objects.filter(memory__in=anchored, reason__in=DRIFT, closed_at=None))
+            watched = Concern.objects.filter(memory__in=memories_of(repository), closed_at=None)
+            concerns.close(watched.filter(reason__in=[*DRIFT, Reason.UNMERGED]))
             repository.anchors.all().delete()
+            repository.name_anchors.all().delete()
+            # Their names are anchored again if it is ever synced.
+            memories_of(repository).update(is_anchored=False)
             if Memory.objects.filter(repo=repository.name).exists():
                 Repository(**{name: getattr(repository, name) for name in IDENTITY}).save(force_update=True)
                 repository.merged.update(webhook_nonce="")

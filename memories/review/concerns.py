@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memories.models import Content, Memory
 from memories.review.edits import answers
-from memories.review.models import PAIRS, UNQUEUED, Concern, Reason
+from memories.review.models import IS_QUEUED, PAIRS, Concern, Reason
 
 
 def key_of(evidence: Iterable[object]) -> str:
@@ -30,6 +30,7 @@ def raise_concern(
         return None
     is_reunited = concern and "other" in fields and concern.other_id is None
     if concern is None or concern.closed_at or is_reunited:
+        fields.setdefault("is_escalated", False)
         fields |= {"domain_id": memory.domain_id, "raised_at": timezone.now(), "closed_at": None}
         concern, _ = memory.concerns.update_or_create(reason=reason, evidence=key, defaults=fields)
         if concern.is_queued:
@@ -93,5 +94,5 @@ def close(concerns: QuerySet[Concern], *, dismiss: bool = False) -> None:
     """`dismiss` is a person's word that the evidence does not matter; otherwise it has simply lapsed."""
     affected = list(concerns.values_list("memory", flat=True))
     concerns.update(closed_at=timezone.now(), is_dismissed=dismiss)
-    still_open = Concern.objects.filter(memory=OuterRef("pk"), closed_at=None).exclude(reason__in=UNQUEUED)
+    still_open = Concern.objects.filter(IS_QUEUED, memory=OuterRef("pk"), closed_at=None)
     Memory.objects.filter(~Exists(still_open), pk__in=affected).update(assignee_id=None, snoozed_until=None)

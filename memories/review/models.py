@@ -27,10 +27,11 @@ class Reason(models.TextChoices):
 
 
 DISPUTES = (Reason.FLAGGED, Reason.CONFLICT)
-DRIFT = (Reason.PATH_MOVED, Reason.PATH_DELETED, Reason.PATH_CHANGED)
+DRIFT = (Reason.PATH_MOVED, Reason.PATH_DELETED, Reason.PATH_CHANGED, Reason.NAME_GONE)
 # Agents are told of these, and no person is asked to decide anything.
 UNQUEUED = (Reason.NEWER_NOTE, Reason.UNMERGED)
-WARNINGS = (*DISPUTES, *DRIFT, Reason.NAME_GONE, *UNQUEUED)
+WARNINGS = (*DISPUTES, *DRIFT, *UNQUEUED)
+IS_QUEUED = ~models.Q(reason__in=UNQUEUED) | models.Q(is_escalated=True)
 PAIRS = (Reason.CONFLICT, Reason.REPEAT)
 REQUESTS = (Reason.PROPOSAL, Reason.PENDING, Reason.REPLACEMENT)
 
@@ -50,6 +51,8 @@ class Concern(scope.InDomain):
     proposal = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+")
     # A conflict stands on both memories; the queue shows the pair once.
     is_mirror = models.BooleanField(default=False)
+    # It needs a person though its reason does not: the branch is abandoned, or an agent has given a verdict.
+    is_escalated = models.BooleanField(default=False, db_default=False)
 
     raised_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
@@ -69,12 +72,20 @@ class Concern(scope.InDomain):
 
     @property
     def is_queued(self) -> bool:
-        return self.reason not in UNQUEUED
+        return self.reason not in UNQUEUED or self.is_escalated
 
     @property
     def warns(self) -> bool:
         """`overdue` is left out: its warning comes from the clock, and this row only queues it."""
         return self.reason in WARNINGS
+
+    @property
+    def warns_reader(self) -> bool:
+        """On its own branch, a memory is true of the code."""
+        if self.reason != Reason.UNMERGED:
+            return self.warns
+        run = scope.current().run
+        return self.memory.branch != (run.branch if run else "")
 
     @property
     def summary(self) -> str:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memories.models import Memory
 from memories.review import trust
-from memories.review.models import UNQUEUED, Concern, Reason
+from memories.review.models import IS_QUEUED, Concern, Reason
 from memories.review.trust import STILL_SERVED, is_wanted_within, served_within
 from workspaces import mail
 from workspaces.models import Membership, Role
@@ -72,7 +72,7 @@ def times_served(memory: Memory) -> int:
 
 
 def _queued() -> QuerySet[Concern]:
-    return Concern.objects.filter(closed_at=None).exclude(reason__in=UNQUEUED)
+    return Concern.objects.filter(IS_QUEUED, closed_at=None)
 
 
 def _mentions(words: str) -> Q:

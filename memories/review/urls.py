@@ -14,5 +14,7 @@ urlpatterns = [
 
 api_urlpatterns = [
     path("memories/<str:short_id>/decisions", api.Decisions.as_view()),
+    path("memories/<str:short_id>/assessment", api.Assessments.as_view()),
+    path("chores", api.Chores.as_view()),
     path("review", api.Review.as_view()),
 ]

@@ -14,7 +14,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_POST
 
-from memories.actions import access, move, redact
+from memories.actions import access, assess, move, redact
 from memories.actions import decide as decide_actions
 from memories.actions import undo as undo_actions
 from memories.actions.curate import next_requests, proposed_content
@@ -181,6 +181,7 @@ def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, cursor, actor = access.find(short_id), ReviewCursor(request), request.actor
     concerns = memory.queued_concerns
     requests = next_requests(concerns)
+    assessment = assess.Chore(memory).assessment
     people = _reviewers(actor)
     context = {
         "memory": memory,
@@ -198,7 +199,11 @@ def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
         "people": people,
         "assignee": next((person for person in people if person.pk == memory.assignee_id), None),
         "alike": most_alike(memory) if concerns and memory.status == Status.ACTIVE else [],
-        "may": access.summary(memory, actor) | {"fix": _is_fixable(memory, actor)},
+        "assessment": assessment,
+        "assessed_changes": assessment and formatting.changes(memory.content, assessment.changes),
+        "seen_with_verdict": assessment and decide_actions.seen_token(memory, with_verdict=True),
+        "may": access.summary(memory, actor)
+        | {"fix": _is_fixable(memory, actor), "accept": assess.may_accept(assessment, memory, actor)},
     }
     return render(request, "review/item.html", context)
 

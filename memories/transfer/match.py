@@ -196,7 +196,8 @@ def _guard(item: Item, origin: Origin, memory: Memory) -> str:
 
 def _differs(origin: Origin, memory: Memory, fields: Any, content: dict[str, Any] | None = None) -> bool:
     """Whether it has something in these fields that the file neither had nor has."""
-    here, there = sources.marks_of(memory.content), sources.marks_of(content) if content else origin.marks
+    here = sources.marks_of(memory.written_content)
+    there = sources.marks_of(content) if content else origin.marks
     own = (name for name in fields if name != "title" or sources.COPY not in origin.marks)
     return any(here[name] not in (origin.marks[name], there[name]) for name in own)
 

@@ -218,5 +218,7 @@ def _revert(item: Item, memory: Memory, actor: Actor) -> None:
 
 
 def _require_as_left(item: Item, memory: Memory) -> None:
-    if memory.is_protected or sources.mark(memory.content) != item.undo["left_as"]:
+    if memory.is_protected or item.undo["left_as"] not in map(
+        sources.mark, [memory.content, memory.written_content]
+    ):
         raise Conflict("Someone has worked on it since.")

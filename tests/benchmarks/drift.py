@@ -61,7 +61,9 @@ def replay(team, history, split, has_history):
     """Returns the paths that were anchored, and those reported moved or deleted with where they went."""
     # Only now has pytest set Django up.
     from memories.drift.models import Anchor
+    from memories.models import Memory
     from memories.review.models import Concern
+    from workspaces.tenancy import scope
 
     repo = f"{history.name}/{split.__name__}-{has_history}".lower()
     common = {"repo": repo, "branch": "main", "committed_at": "2025-01-01T00:00:00Z", "relation": "ahead"}
@@ -71,6 +73,9 @@ def replay(team, history, split, has_history):
     pieces = split((history / "notes.md").read_text())
     lessons = [{"title": f"Part {place}", "body": body, "repo": repo} for place, body in enumerate(pieces)]
     team.owner.ok("POST", "memories/bulk", {"memories": lessons})
+    # Pinned, so that each move is reported and not mended.
+    with team.scope(), scope.writing():
+        Memory.objects.filter(repo=repo).update(pinned=True)
     after = {"commit": "b" * 40, "base": "a" * 40, "files": files_in(history / "tree_after.txt")}
     team.owner.ok("POST", "sync", common | after | {"renames": renames_in(history) if has_history else None})
     with team.scope():

@@ -18,3 +18,11 @@ def shop(team, no_encoder):
     lister = Lister(team.member, FILES)
     lister.sync()
     return lister
+
+
+@pytest.fixture
+def vault(team):
+    """A restricted domain that only the admin reads."""
+    domain = team.workspace.domains.create(name="Vault", slug="vault", is_restricted=True)
+    domain.members.add(team.admin.membership)
+    return domain

@@ -17,6 +17,13 @@ def learn(person, body, **fields):
     return person.learn("A lesson", body, **{"repo": REPO} | fields)
 
 
+def pinned(team, body):
+    """Its moves are left to a person, so its warnings say what was found."""
+    memory = learn(team.member, body)
+    team.curator.decide(memory, "pin")
+    return memory
+
+
 def told(person, short_id):
     return sorted(warning["detail"] for warning in person.read(short_id)["warnings"])
 

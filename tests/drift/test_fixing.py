@@ -17,6 +17,12 @@ def fix(person, memory):
         return decide.decide(person.team.memory(memory), FIX, actor=person.actor)
 
 
+def move_and_wait(team, shop, new_path):
+    """In a domain that holds writes, a move is left to a person."""
+    team.set_policy(holds_writes=True)
+    shop.sync(move={TAX: new_path})
+
+
 def undo(person, decision):
     with person.team.scope():
         undo_actions.undo(decision, actor=person.actor)
@@ -43,7 +49,7 @@ def undo(person, decision):
 def test_each_mention_is_rewritten_as_it_was_written(team, shop, written, new_path, fixed):
     memory = learn(team.member, written)
     shop.sync(move={TAX: new_path})
-    answer = team.curator.decide(memory, "fix")
+    answer = team.member.read(memory)
     assert (answer["body"], answer["warnings"]) == (fixed, [])
     assert new_path in anchors(team, memory)
 
@@ -53,7 +59,7 @@ def test_the_title_the_reason_and_the_paths_are_fixed_too_and_trust_stays(team, 
         "Rates in tax.py", "Round last", why=TAX, paths=[TAX, "README.md"], repo="acme/shop"
     )
     trust = team.teammate.react(memory, "helped")["trust"]
-    shop.sync(move={TAX: VAT})
+    move_and_wait(team, shop, VAT)
     with team.scope():
         changes = fixed_content(team.memory(memory))
     assert changes == {"title": "Rates in vat.py", "why": VAT, "paths": [VAT, "README.md"]}
@@ -67,13 +73,13 @@ def test_a_folder_is_renamed_once_in_a_tree_and_a_deleted_file_in_it_stays_warne
     memory = learn(team.member, tree)
     moves = {f"src/billing/{name}": f"src/money/{name}" for name in ("invoice.py", "tax.py")}
     shop.sync(move=moves, delete=["src/billing/old.py"])
-    assert team.curator.decide(memory, "fix")["body"] == tree.replace("billing", "money")
+    assert team.member.read(memory)["body"] == tree.replace("billing", "money")
     assert told(team.member, memory) == ["`src/billing/old.py` was deleted."]
 
 
 def test_undoing_a_fix_brings_back_the_text_and_the_warning(team, shop):
     memory = learn(team.member, "tax.py")
-    shop.sync(move={TAX: "lib/tax.py"})
+    move_and_wait(team, shop, "lib/tax.py")
     undo(team.member, fix(team.member, memory))
     assert (team.member.read(memory)["body"], team.member.warnings(memory)) == ("tax.py", ["path_moved"])
 
@@ -95,7 +101,7 @@ def test_a_corrected_item_leaves_the_queue_at_once_and_returns_on_undo(team, sho
 
 def test_only_whoever_may_correct_it_may_fix_it_and_only_once(team, shop):
     memory = learn(team.member, TAX)
-    shop.sync(move={TAX: VAT})
+    move_and_wait(team, shop, VAT)
     with pytest.raises(Denied):
         fix(team.teammate, memory)
     fix(team.member, memory)
@@ -113,7 +119,7 @@ def test_a_fix_that_would_break_a_limit_is_not_offered(team, shop):
 def test_the_queue_fixes_many_at_once(team, shop):
     memories = [learn(team.member, f"{verb} {TAX}") for verb in ("Read", "Never import")]
     assert "Fix paths" not in team.curator.visit("review").text
-    shop.sync(move={TAX: VAT})
+    move_and_wait(team, shop, VAT)
     assert "Fix paths" in team.curator.visit("review").text
 
     team.curator.submit("decide_many", choice="fix", chosen=memories)

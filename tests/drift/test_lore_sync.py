@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.drift.checkouts import Checkout, code
-from tests.drift.listings import learn, told
+from tests.drift.listings import learn, pinned, told
 
 pytestmark = pytest.mark.committed
 
@@ -19,7 +19,7 @@ MOVED = ["`src/cart.py` has moved to `lib/basket.py`."]
 
 @pytest.fixture
 def memory(team, checkout):
-    short_id = learn(team.member, f"Totals are in {CART}")
+    short_id = pinned(team, f"Totals are in {CART}")
     checkout.sync()
     return short_id
 
@@ -107,7 +107,7 @@ def test_only_force_takes_an_older_commit_when_the_remote_cannot_be_asked(checko
 
 def test_shallow_clones_find_edited_renames_and_rewrites(team, checkout):
     checkout.clone("first", "--depth=1").sync()
-    moved, rewritten = learn(team.member, CART), learn(team.member, "README.md")
+    moved, rewritten = pinned(team, CART), learn(team.member, "README.md")
     checkout.commit({"lib/basket.py": code(CART, range(5, 45)), "README.md": code("new")}, delete=[CART])
     checkout.clone("second", "--depth=1").sync()
     assert (told(team.member, moved), team.member.warnings(rewritten)) == (MOVED, ["path_changed"])
@@ -145,7 +145,7 @@ def test_a_submodule_is_a_folder_and_a_name_that_is_not_utf8_is_left_out(team, c
     assert "left out" in checkout.sync()["notices"][0]
     checkout.commit(move={"third_party/shop": "libs/shop"})
     checkout.sync()
-    assert told(team.member, memory) == ["`third_party/shop/` has moved to `libs/shop/`."]
+    assert team.member.read(memory)["body"] == "Never edit libs/shop/"
 
 
 def test_a_failure_exits_with_one_and_says_what_to_do(team, checkout, tmp_path):

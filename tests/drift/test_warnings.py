@@ -2,19 +2,19 @@ import pytest
 
 from memories.models import Memory
 from tests.drift.checkouts import code
-from tests.drift.listings import FILES, Lister, anchors, learn, told
+from tests.drift.listings import FILES, Lister, anchors, learn, pinned, told
 from workspaces.tenancy import scope
 
 CART = "src/cart.py"
 
 
 def test_a_move_and_a_deletion_warn_at_once_and_name_the_paths(team, shop):
-    moved, deleted, intact = (learn(team.member, f"See {path}") for path in (CART, "deploy.md", "tax.py"))
+    moved, deleted, intact = (pinned(team, f"See {path}") for path in (CART, "deploy.md", "tax.py"))
     answer = shop.sync(move={CART: "src/basket.py"}, delete=["docs/deploy.md"])
     assert told(team.member, moved) == ["`src/cart.py` has moved to `src/basket.py`."]
     assert told(team.member, deleted) == ["`docs/deploy.md` was deleted."]
     assert told(team.member, intact) == []
-    assert answer["warnings"] == {"path_moved": 1, "path_deleted": 1, "path_changed": 0}
+    assert answer["warnings"] == {"path_moved": 1, "path_deleted": 1, "path_changed": 0, "name_gone": 0}
     assert set(team.member.queue()) == {moved, deleted}
 
 
@@ -81,7 +81,7 @@ def test_one_name_can_mean_two_files_for_good(team, shop):
 
 
 def test_a_second_move_replaces_the_first_warning_and_a_deletion_that_one(team, shop):
-    memory = learn(team.member, CART)
+    memory = pinned(team, CART)
     shop.sync(move={CART: "a.py"})
     shop.sync(move={"a.py": "b.py"})
     assert told(team.member, memory) == ["`src/cart.py` has moved to `b.py`."]
@@ -91,7 +91,7 @@ def test_a_second_move_replaces_the_first_warning_and_a_deletion_that_one(team, 
 
 def test_a_folder_goes_where_most_of_its_files_went_and_takes_the_rest_along(team, shop):
     shop.sync(write={"src/billing/__init__.py": ""})
-    memory = learn(team.member, "src/billing/ has src/billing/__init__.py, and docs/ the rest")
+    memory = pinned(team, "src/billing/ has src/billing/__init__.py, and docs/ the rest")
     shop.sync(
         move={f"src/billing/{name}": f"money/{name}" for name in ("invoice.py", "tax.py")},
         write={"money/__init__.py": "", "other/__init__.py": ""},
@@ -105,7 +105,7 @@ def test_a_folder_goes_where_most_of_its_files_went_and_takes_the_rest_along(tea
 
 
 def test_a_revert_clears_the_warning_and_doing_it_again_brings_it_back(team, shop):
-    memory = learn(team.member, CART)
+    memory = pinned(team, CART)
     shop.sync(move={CART: "basket.py"})
     shop.sync(move={"basket.py": CART})
     assert (told(team.member, memory), team.member.queue()) == ([], [])
@@ -114,7 +114,7 @@ def test_a_revert_clears_the_warning_and_doing_it_again_brings_it_back(team, sho
 
 
 def test_a_dismissed_warning_returns_only_on_new_evidence(team, shop):
-    memory = learn(team.member, CART)
+    memory = pinned(team, CART)
     shop.sync(move={CART: "basket.py"})
     team.curator.decide(memory, "keep")
     shop.sync(write={"basket.py": code("edited")})

@@ -179,7 +179,7 @@ def test_without_any_sync_it_warns_of_full_paths_and_presumes_nothing_of_names_a
 @pytest.mark.parametrize(
     ("renames", "detail"),
     [
-        ({CART: "src/basket.py"}, "has moved to `src/basket.py`"),
+        ({CART: "src/basket.py"}, ""),
         ({}, "was deleted"),
         (None, "has probably moved to `src/basket.py`"),
     ],
@@ -187,10 +187,11 @@ def test_without_any_sync_it_warns_of_full_paths_and_presumes_nothing_of_names_a
 def test_a_sync_with_the_history_settles_a_webhooks_guess(team, shop, forge, memory, renames, detail):
     forge.github(forge.push(moving(CART, "src/basket.py")))
     del shop.texts[CART]
-    shop.texts["src/basket.py"] = code("basket")
+    shop.texts["src/basket.py"] = code(ascii(CART), range(41)) if not detail else code("basket")
     listing = shop.listing(commit=forge.head, base=forge.head, renames=renames, renames_since=shop.commit)
     team.member.ok("POST", "sync", listing)
-    assert told(team.member, memory) == [f"`src/cart.py` {detail}."]
+    assert told(team.member, memory) == [f"`src/cart.py` {detail}."] * bool(detail)
+    assert ("src/basket.py" in team.member.read(memory)["body"]) == (not detail)
 
 
 def test_a_push_that_a_sync_has_overtaken_changes_nothing(team, shop, forge, memory):
@@ -207,3 +208,19 @@ def test_an_edit_by_push_leaves_a_rewrite_warned_of(team, shop, memory):
     forge = Forge(team, shop.commit)
     forge.github(forge.push({"modified": [CART]}))
     assert team.member.warnings(memory) == ["path_changed"]
+
+
+@pytest.mark.parametrize(("is_merged", "warnings"), [(True, []), (False, ["unmerged"])])
+def test_a_closed_pull_request_says_what_became_of_a_branch(team, shop, is_merged, warnings):
+    memory, forge = learn(team.member, "src/coupons.py rounds down", branch="coupons"), Forge(team)
+
+    def close(source, target):
+        head = {"ref": "coupons", "repo": {"full_name": source}}
+        request = {"number": 1, "merged": is_merged, "head": head, "base": {"ref": target}}
+        request["closed_at"] = "2024-02-01T12:00:00Z"
+        forge.github(forge.push(action="closed", pull_request=request), event="pull_request")
+        team.work()
+        return team.member.warnings(memory), team.member.queue()
+
+    assert close("stranger/shop", "main") == close("Acme/Shop", "release") == (["unmerged"], [])
+    assert close("Acme/Shop", "main") == (warnings, [] if is_merged else [memory])

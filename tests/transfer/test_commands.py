@@ -72,7 +72,7 @@ def test_sync_keeps_up_the_main_branchs_notes_and_anchors_their_paths(team, chec
     done = checkout.clone("ci").lore("sync", "--notes")
     assert "1 changed, 1 retired, 4 unchanged" in done.stdout
     memories = listed(team.member)
-    assert team.member.warnings(memories["Shop: Money"]["id"]) == ["path_moved"]
+    assert "src/basket.py" in memories["Shop: Money"]["body"]
     assert "Mine" in memories
 
 

@@ -15,7 +15,10 @@ NOT_EXPORTED = {
             "memories.SecretScan",
         ),
     ],
-    "The next `lore sync` brings it back.": ["memories.Repository", "memories.Entry"],
+    "The next `lore sync` brings it back.": [
+        *("memories.Repository", "memories.Entry", "memories.NameAnchor", "memories.BranchWork"),
+    ],
+    "The next `lore tend` brings it back.": ["memories.Assessment"],
     "It is the audit trail, or what undoes a recent decision.": [
         "memories.Event",
         "memories.Decision",

@@ -65,7 +65,7 @@ def use_every_feature(send, marker):
     repo = f"sample/{marker}"
     post("search", query=QUESTION.format(marker=marker))
     lesson = _learn_and_curate(post, marker, repo)
-    _sync(post, marker, repo)
+    _sync(send, post, marker, repo)
     _work_as_an_agent(send, post, marker, repo)
     post("tickets", title=f"Mend the {marker}", body=marker, repo=repo, comment=marker, memories=[lesson])
     rates = {"input": 1, "cached": 0.1, "output": 5}
@@ -134,10 +134,19 @@ def _learn_and_curate(post, marker, repo):
     return lesson
 
 
-def _sync(post, marker, repo):
+def _sync(send, post, marker, repo):
     digest = hashlib.sha1(marker.encode()).hexdigest()
     where = {"repo": repo, "branch": "main", "commit": digest, "committed_at": "2024-01-01T00:00:00Z"}
+    said = f"`retry_{marker}` belongs in src/retry.py"
+    memory = post("memories", title=said, body=said, repo=repo, branch=f"retry-{marker}")["id"]
     post("sync", files={f"src/{marker}.py": digest}, **where)
+    post(f"memories/{memory}/reactions", verdict="outdated")
+    [seen] = [
+        one["seen"]
+        for one in send("GET", f"/api/v1/chores?repo={repo}", None)["items"]
+        if one["memory"]["id"] == memory
+    ]
+    post(f"memories/{memory}/assessment", verdict="unsure", explanation=marker, commit=digest, seen=seen)
 
 
 def _work_as_an_agent(send, post, marker, repo):
