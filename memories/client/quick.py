@@ -4,8 +4,6 @@ Importing `json`, `re`, `pathlib`, `typing` or `hashlib` each takes half to all 
 to start. So the modules that a hook needs within a run import none of them until there is no other way.
 """
 
-# ruff: noqa: PTH
-
 from __future__ import annotations
 
 import _json

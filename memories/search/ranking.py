@@ -59,6 +59,8 @@ class Match:
     # What the score is made of.
     parts: dict[str, float] = field(default_factory=dict)
     is_spare_copy: bool = False
+    # As in `Fit`.
+    evidence: float = 1
 
     @property
     def is_weak(self) -> bool:
@@ -76,7 +78,7 @@ class Location:
 def rank(query: str, memories: QuerySet[Memory], limit: int) -> list[Match]:
     """For people, whose filters say exactly which memories they want."""
     found = fits(query, Filters.filtered(memories), limit)
-    return _in_order(_weigh(memory, found[memory.pk], Location()) for memory in _load(found))[:limit]
+    return _in_order(_weigh(memory, found[memory.pk], Location()) for memory in load(found))[:limit]
 
 
 def rank_current(
@@ -89,7 +91,7 @@ def rank_current(
     if len(found) > limit and sum(not match.is_spare_copy for match in matches) < limit:
         # Copies, or the earlier forms of one memory, have taken up the room.
         found = fits(query, among, WIDER)
-        matches = _current(_load(found), found, asker, limit)
+        matches = _current(load(found), found, asker, limit)
     return _with_later(_settle_conflicts(matches), found, limit)
 
 
@@ -109,7 +111,7 @@ def _current(memories: list[Memory], found: dict[UUID, Fit], asker: Location, li
     return _copies_back(_in_order(_weigh(*pair, asker) for pair in best_fits.items()), best_fits, limit)
 
 
-def _load(ids: Iterable[UUID]) -> list[Memory]:
+def load(ids: Iterable[UUID]) -> list[Memory]:
     return _with_concerns(sql.fetch(Memory, "id = ANY(%s::uuid[])", sql.array(ids)))
 
 
@@ -131,7 +133,7 @@ def _weigh(memory: Memory, fit: Fit, asker: Location) -> Match:
         "repository": SAME_REPO * is_same_repo,
         "path": SAME_PATH * (may_share_paths and _touches(memory.paths, asker.paths)),
     }
-    return Match(memory, sum(parts.values()), fit.confidence, parts)
+    return Match(memory, sum(parts.values()), fit.confidence, parts, evidence=fit.evidence)
 
 
 def _touches(named: Sequence[str], worked_on: Sequence[str]) -> bool:

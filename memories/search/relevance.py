@@ -58,6 +58,8 @@ class Fit:
     parts: dict[str, float]
     confidence: Confidence
     candidate: Candidate
+    # What the confidence rests on, whatever the model: 0 where it becomes LIKELY, and 1 where SURE.
+    evidence: float
 
 
 def fits(query: str, among: Filters, limit: int) -> dict[UUID, Fit]:
@@ -79,7 +81,8 @@ def fits(query: str, among: Filters, limit: int) -> dict[UUID, Fit]:
     words = by_words(wording, found, background.mean_length)
     meaning = by_meaning(embeddings, found, background, encoder)
     parts = _parts(words, meaning, wording.terms)
-    confidence = _confidence(words, meaning, background.documents)
+    evidence = _evidence(words, meaning, background.documents)
+    confidence = np.digitize(evidence, [0, 1])
     is_related = (words.share > 0) | (meaning.likeness >= UNRELATED)
     table, levels = np.array(list(parts.values())).T, confidence.tolist()
     scores = table.sum(axis=1)
@@ -90,6 +93,7 @@ def fits(query: str, among: Filters, limit: int) -> dict[UUID, Fit]:
             dict(zip(parts, table[at].tolist(), strict=True)),
             Confidence(levels[at]),
             found[at],
+            evidence.item(at),
         )
         for at in order[is_related[order]].tolist()
     }
@@ -116,7 +120,7 @@ def _parts(words: ByWords, meaning: ByMeaning, terms: list[str]) -> dict[str, Sc
     }
 
 
-def _confidence(words: ByWords, meaning: ByMeaning, documents: int) -> np.ndarray:
+def _evidence(words: ByWords, meaning: ByMeaning, documents: int) -> np.ndarray:
     evidence = (
         meaning.likeness
         + FOR_STRENGTH * words.strength
@@ -125,10 +129,10 @@ def _confidence(words: ByWords, meaning: ByMeaning, documents: int) -> np.ndarra
         - FOR_SHUNNED * _shunned(words)
         - BY_CHANCE * math.log(min(documents, MOST_BY_CHANCE) + 4)
     )
-    by_share = np.digitize(words.share, [LIKELY_SHARE, SURE_SHARE])
-    confidence = np.where(np.isnan(evidence), by_share, np.digitize(evidence, [LIKELY, SURE]))
+    by_share = (words.share - LIKELY_SHARE) / (SURE_SHARE - LIKELY_SHARE)
+    scaled = np.where(np.isnan(evidence), by_share, (evidence - LIKELY) / (SURE - LIKELY))
     # What was called irrelevant for much the same query is given only to those who ask.
-    return np.minimum(confidence, np.where(_shunned(words) > 0.5, Confidence.LIKELY, Confidence.SURE))
+    return np.where(_shunned(words) > 0.5, np.minimum(scaled, 0), scaled)
 
 
 def _shunned(words: ByWords) -> Scores:

@@ -1,7 +1,5 @@
 """The checkouts that an event is about, and their server, as an earlier hook worked them out."""
 
-# ruff: noqa: PTH
-
 from __future__ import annotations
 
 import os
@@ -27,11 +25,16 @@ class Place:
 
     def __init__(self, found: dict[str, Any], login: dict[str, Any]) -> None:
         self.root, self.repo, self.loaded = found["root"], found["repo"], found["loaded"]
-        self.is_nested, self.facts, self._git = found["is_nested"], found["facts"], found["git"]
+        self.is_nested, self._facts, self._git = found["is_nested"], found["facts"], found["git"]
         self.login = login
 
     def position(self) -> dict[str, str]:
         return {"repo": self.repo, **quick.position(self.root, *self._git)}
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """As `identity` describes it, with the branch that it is on now."""
+        return {**self._facts, "branch": self.position().get("branch", "")}
 
     def name_of(self, file: str) -> str:
         """As the repository names a resolved file, or nothing for one elsewhere."""
@@ -64,7 +67,7 @@ class Place:
         from . import wire
 
         headers = {"Authorization": f"Bearer {self.key}"}
-        if self.facts.get("addresses") or self.facts.get("roots"):
+        if self._facts.get("addresses") or self._facts.get("roots"):
             headers["Lore-Checkout"] = quick.as_json(self.facts)
         return dict(wire.call(self.login["direct"], route, body, headers, timeout))
 
@@ -107,12 +110,10 @@ class Places:
 
             found = survey(self.client, self.folder, top, is_everywhere=self.is_everywhere, afresh=is_start)
             cached.write(quick.as_json(found))
-        places = [Place(one, found["login"]) for one in found["places"] if one["is_own"] or not is_own]
-        if not is_start:
-            for place in places:
-                # Only a start tells the server of the main branch.
-                place.facts.pop("commits", None)
-        return places
+        for one in [] if is_start else found["places"]:
+            # Only a start tells the server of the main branch.
+            one["facts"].pop("commits", None)
+        return [Place(one, found["login"]) for one in found["places"] if one["is_own"] or not is_own]
 
 
 def _still_holds(found: dict[str, Any]) -> bool:

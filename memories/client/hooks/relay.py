@@ -1,7 +1,5 @@
 """Takes one event to the server, and puts its answer into the agent's form."""
 
-# ruff: noqa: PTH
-
 from __future__ import annotations
 
 import os
