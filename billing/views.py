@@ -89,6 +89,7 @@ def _overview(request: MemberRequest, refused: OrderForm | None = None) -> HttpR
     account.memories = plans.count_memories(workspace)
     invoices = list(account.invoices.all()) if gateway.is_configured() else []
     payable = (one for one in invoices if one.status == "open" and one.url)
+    is_owing = account.is_subscribed and (account.status not in PAID_UP or account.has_pending_change)
     can_choose = account.status in PAID_UP or not account.is_subscribed
     context = {
         "account": account,
@@ -101,7 +102,7 @@ def _overview(request: MemberRequest, refused: OrderForm | None = None) -> HttpR
         "has_portal": gateway.is_configured() and bool(account.status),
         "invoices": invoices,
         # Paying for a subscription that has ended does not bring it back, so the page does not urge it.
-        "open_invoice": next(payable, None) if account.is_subscribed else None,
+        "open_invoice": next(payable, None) if is_owing else None,
         "page": Paginator(workspace.audit.filter(action__in=HISTORY), PAGE).get_page(request.GET.get("page")),
     }
     response = render(request, "billing/billing.html", context)

@@ -19,6 +19,7 @@ from memories.search.ranking import Match, rank
 from memories.search.terms import terms
 from memories.transfer.models import Origin
 from memories.validation.reader import make_visible
+from workspaces.auth.clients import all_names
 from workspaces.errors import Invalid
 from workspaces.tenancy import scope
 
@@ -92,7 +93,7 @@ class MemoryFilter(filters.FilterSet):
     author = filters.CharFilter(
         label="Author", method="by_author", help_text="`me`, an e-mail address, a name or a person's id."
     )
-    agent = filters.CharFilter("client", "iexact", label="Agent", help_text="Such as `claude-code`.")
+    agent = filters.CharFilter(label="Agent", method="through_client", help_text="Such as `claude-code`.")
     tag = filters.CharFilter(label="Tag", method="with_tag", help_text="In any case.")
     trust = filters.ChoiceFilter(label="Trust", choices=Standing.choices, method="of_standing")
     warning = filters.ChoiceFilter(label="Warning", choices=list(WARNED.items()), method="with_warning")
@@ -120,6 +121,11 @@ class MemoryFilter(filters.FilterSet):
         if person := person_named(author):
             return memories.filter(author_id=person)
         return memories.filter(author_name__iexact=author)
+
+    def through_client(self, memories: Memories, name: str, client: Any) -> Memories:
+        return memories.alias(agent=Lower("client")).filter(
+            agent__in=[one.lower() for one in all_names(client)]
+        )
 
     def with_tag(self, memories: Memories, name: str, tag: Any) -> Memories:
         return memories.filter(is_tagged(tag))

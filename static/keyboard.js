@@ -16,7 +16,7 @@
     // In a dialog's search both lead on to what was found: nothing is decided before that has been seen.
     const found = document.getElementById(field.dataset.chooses);
     if (found && ["Enter", "ArrowDown"].includes(event.key)) return () => found.querySelector("input")?.focus();
-    if (event.key === "Escape" && field.type === "search" && !field.closest("dialog")) return () => field.blur();
+    if (event.key === "Escape" && field.dataset.key && !field.closest("dialog")) return () => field.blur();
     if (event.key === "Enter" && submits) return () => field.form?.requestSubmit();
     if (event.key === "ArrowDown" && field.type === "search") return () => moveAmongRows(1);
   }
@@ -28,14 +28,14 @@
     if (menu && event.key === "Escape") return () => (menu.open = false);
     if (document.querySelector("[data-rows]")) {
       if (event.key === "j" || event.key === "k") return () => moveAmongRows(event.key === "j" ? 1 : -1);
-      if (event.key === "x") return () => event.target.closest(".item")?.querySelector("[name=chosen]")?.click();
+      if (event.key === "x") return () => event.target.closest(".item")?.querySelector("[name=chosen], [data-row-key=x]")?.click();
     }
     // A held or doubled key must not decide on an item that nobody has seen yet.
     if (event.repeat || document.querySelector("form.htmx-request:not([role=search]), a.htmx-request")) return;
     const control = [...document.querySelectorAll("[data-key]")].find(
       (candidate) => candidate.dataset.key === event.key && candidate.checkVisibility(),
     );
-    if (control) return () => (control.matches(TYPING) ? control.select() : control.click());
+    if (control) return () => (control.matches(TYPING) ? (control.focus(), control.select()) : control.click());
   }
 
   document.addEventListener("keydown", (event) => {

@@ -104,6 +104,8 @@
     if (target !== document.body) return;
     settle();
     // A swapped page starts where a loaded one would, for keyboards and screen readers.
+    // A control that the new page has too keeps the focus.
+    if (document.activeElement.matches("[data-row-key]")) return;
     const start = document.querySelector("main [autofocus]:not(dialog *)") ?? document.getElementById("main");
     start.focus({ preventScroll: true });
   });
@@ -116,11 +118,26 @@
     ask(question, button.textContent.trim(), () => issueRequest(true));
   });
 
+  // Going back to a page that is now closed, such as after signing out. Loading it leads to the right one.
+  document.addEventListener("htmx:historyCacheMissLoadError", () => location.reload());
+
+  document.addEventListener("allauth.error", ({ detail: { exception } }) => {
+    const isAddress = /^[\d.]+$|:/.test(location.hostname);
+    if (isAddress && /^(127\.|\[::1)/.test(location.hostname)) complain(`Browsers allow no passkeys at an IP address. Open ${location.origin.replace(location.hostname, "localhost")} instead.`);
+    else if (isAddress || !isSecureContext) complain("Browsers allow passkeys only at a host name, with https.");
+    else complain(exception.name === "NotAllowedError" ? "No passkey was used. Try again, or choose another way." : "The passkey did not work. Try again, or choose another way.");
+  });
+
+  on("htmx:afterRequest", "[data-poll]", (poll, { detail }) => {
+    document.querySelector(".pulse")?.parentElement.classList.toggle("away", !detail.successful);
+  });
+
   document.addEventListener("htmx:sendError", ({ target }) => {
     if (!target.matches("[hx-trigger^=every], [data-background]")) complain("Teamlore cannot be reached. Nothing was saved.");
   });
 
-  document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  document.addEventListener("htmx:responseError", ({ target, detail: { xhr } }) => {
+    if (target.matches("[data-poll]") && document.querySelector(".pulse")) return;
     const isExplained = xhr.getResponseHeader("Content-Type") === "application/json";
     const answer = isExplained ? JSON.parse(xhr.responseText) : {};
     complain(answer.detail ?? `That failed (${xhr.status}). Reload the page and try again.`, answer.sign_in);

@@ -12,6 +12,8 @@ from workspaces.models import Membership, User, Workspace
 from workspaces.seen import EditForm
 from workspaces.tenancy.regions import everywhere
 
+MAIL_CHOICES = ["mails_mentions", "mails_assignments", "mails_flags", "mails_comments", "mails_proposals"]
+
 
 class Renderer(TemplatesSetting):
     form_template_name = "forms/form.html"
@@ -74,8 +76,13 @@ class ProfileForm(EditForm, forms.ModelForm[User]):
 
     class Meta:
         model = User
-        fields = ["name", "time_zone", "wants_digest"]
+        fields = ["name", "time_zone", "wants_digest", *MAIL_CHOICES]
+        labels = {"wants_digest": "it is Monday, and something awaits review"}
         help_texts = {"name": "Teammates and their agents see it beside what you write."}
+
+    @property
+    def mail_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in (*MAIL_CHOICES, "wants_digest")]
 
 
 class MembersField(forms.ModelMultipleChoiceField[Membership]):

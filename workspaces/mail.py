@@ -1,7 +1,9 @@
 """Mail is stored with the change that causes it, and the worker sends it."""
 
+import re
 from collections.abc import Sequence
 from datetime import timedelta
+from smtplib import SMTPRecipientsRefused, SMTPResponseException
 
 from celery import signature
 from django.conf import settings
@@ -10,6 +12,7 @@ from django.core.mail.backends.base import BaseEmailBackend
 from django.db import transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.encoding import force_str
 
 from workspaces.models import Mail
 from workspaces.tenancy.background import after_commit
@@ -36,6 +39,34 @@ def write(recipient: str, subject: str, template: str, context: dict[str, object
     send_mail(" ".join(subject.split()), body, None, [recipient])
 
 
+def as_html(subject: str, text: str) -> str:
+    """The same words. Only Teamlore's own addresses become links, and the first a button."""
+    link = re.compile(rf"(.*?)({re.escape(settings.SITE_URL)}/\S*)?")
+    paragraphs = [
+        [found.groups("") for line in paragraph.splitlines() if (found := link.fullmatch(line))]
+        for paragraph in text.strip().split("\n\n")
+    ]
+    button = next((url for lines in paragraphs for words, url in lines if url and not words), "")
+    return render_to_string(
+        "mail/frame.html", {"subject": subject, "paragraphs": paragraphs, "button": button}
+    )
+
+
+def _in_words(error: Exception) -> str:
+    match error:
+        case SMTPRecipientsRefused(recipients=refused):
+            return f"The mail server refused the address: {_reply(*next(iter(refused.values())))}"
+        case SMTPResponseException(smtp_code=code, smtp_error=reply):
+            return f"The mail server refused: {_reply(code, reply)}"
+        case ValueError():
+            return "The address cannot be written to."
+    return "The mail server could not be reached, or broke off."
+
+
+def _reply(code: int, text: bytes | str) -> str:
+    return f"{force_str(text, errors='replace')} ({code})."
+
+
 def deliver() -> None:
     Mail.objects.filter(created_at__lt=timezone.now() - KEPT_AFTER_FAILING).delete()
     while _deliver_next():
@@ -56,10 +87,11 @@ def _deliver_next() -> bool:
             None,
             [mail.recipient],
             connection=get_connection(settings.DELIVERY_BACKEND),
+            html_message=as_html(mail.subject, mail.body),
         )
     except (OSError, ValueError) as error:
         mail.next_attempt_at = timezone.now() + timedelta(minutes=2**mail.attempts)
-        mail.attempts, mail.failure = mail.attempts + 1, str(error)[:200] or type(error).__name__
+        mail.attempts, mail.failure = mail.attempts + 1, _in_words(error)[:200]
         mail.save()
         return False
     mail.delete()

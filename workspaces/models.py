@@ -38,6 +38,12 @@ class User(Identified, AbstractBaseUser):
     # Runs this installation. It opens no workspace.
     is_operator = models.BooleanField(default=False)
     wants_digest = models.BooleanField("send me a weekly e-mail when something awaits review", default=True)
+    # Which of the things in their inbox also come by mail.
+    mails_mentions = models.BooleanField("someone mentions me", default=True)
+    mails_assignments = models.BooleanField("I am asked to review a memory", default=True)
+    mails_flags = models.BooleanField("a memory of mine is flagged", default=False)
+    mails_comments = models.BooleanField("someone comments on my memory, or after me", default=False)
+    mails_proposals = models.BooleanField("my proposal is answered", default=False)
     time_zone = models.CharField(max_length=64, blank=True)
     # Raising it ends every sign-in.
     session_epoch = models.PositiveIntegerField(default=0)
@@ -198,6 +204,14 @@ class Domain(Identified):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def is_archived(self) -> bool:
+        return self.archived_at is not None
+
+    @property
+    def patterns(self) -> list[str]:
+        return self.repo_patterns.split()
+
     def claim_on(self, repo: str) -> int:
         """How closely its patterns name the repository, in literal characters; -1 if none matches."""
         # What follows an @ tells namesakes apart. A pattern without it claims them all.
@@ -216,6 +230,8 @@ class Key(Identified):
     digest = models.CharField(max_length=64, unique=True)
     ending = models.CharField(max_length=4)
     can_write = models.BooleanField(default=True)
+    # Made for administration. No other key opens the admin routes, whatever its person's role.
+    is_admin = models.BooleanField(default=False)
     # A flag of its own, so that a key whose domains are all gone reaches nothing rather than everything.
     is_narrowed = models.BooleanField(default=False)
     domains = models.ManyToManyField(Domain, related_name="keys", blank=True)

@@ -27,6 +27,7 @@ class Kind(StrEnum):
     PERSON = "person erased"
     ACCOUNT = "account erased"
     MEMORY = "memory erased"
+    COMMENT = "comment deleted"
     SECRETS = "secrets redacted"
     WORKSPACE = "workspace deleted"
     # Anything else that may have narrowed who sees what. It cannot be done again, so an owner must look.
@@ -40,6 +41,7 @@ NEED_NO_OWNER = (
     *("domain.created", "domain.granted", "email_domain.claimed", "email_domain.proved", "grant.approved"),
     *("group.created", "group.joined", "group.renamed", "invitation.made", "person.erased", "person.renamed"),
     *("scim.user_created", "scim.user_added", "signon.bypassed", "signon.test_"),
+    "channel.added",
 )
 
 

@@ -55,6 +55,7 @@ settings_pages = [
     path("members/invite/", members.invite, name="invite"),
     path("members/invitations/<uuid:invitation_id>/resend/", members.resend, name="reinvite"),
     path("members/invitations/<uuid:invitation_id>/revoke/", members.revoke, name="uninvite"),
+    path("channels/", include("workspaces.deliveries.urls")),
     path("groups/", domains.group_list, name="groups"),
     path("groups/<uuid:group_id>/", domains.edit_group, name="edit_group"),
     path("groups/<uuid:group_id>/delete/", domains.delete_group, name="delete_group"),

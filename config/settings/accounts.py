@@ -1,6 +1,6 @@
 """Signing in: passwords, second factors, single sign-on, and OAuth for agents."""
 
-from config.settings.base import SENDS_MAIL, env, site
+from config.settings.base import IS_ON_LOOPBACK, SENDS_MAIL, env
 
 OPEN_SIGNUP = env.bool("TEAMLORE_OPEN_SIGNUP", False)
 
@@ -37,7 +37,7 @@ MFA_PASSKEY_LOGIN_ENABLED = True
 MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
 MFA_TOTP_ISSUER = "Teamlore"
 MFA_TOTP_TOLERANCE = 1
-MFA_WEBAUTHN_ALLOW_INSECURE_ORIGIN = site.hostname == "localhost"
+MFA_WEBAUTHN_ALLOW_INSECURE_ORIGIN = IS_ON_LOOPBACK
 
 # Single sign-on
 

@@ -53,6 +53,7 @@ INSTALLED_APPS = [
     "config.ops.backups",
     "config.ops.monitoring",
     "workspaces",
+    "workspaces.deliveries",
     "workspaces.erasure",
     "workspaces.oauth",
     "workspaces.regions.relocation",

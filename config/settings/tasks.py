@@ -55,6 +55,7 @@ REGIONAL_SWEEPS = {
 }
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "send mail": _every(60, "workspaces.tasks.send_mail"),
+    "deliver": _every(10, "workspaces.deliveries.tasks.deliver"),
     "prune grants": _at("workspaces.oauth.tasks.prune", minute=29),
     "reconcile": _at("billing.tasks.reconcile", minute="2-59/5"),
     # The sign of life that `teamlore doctor` looks for.

@@ -80,7 +80,7 @@ def begin(
             _refuse(change, short_id, f"[{short_id}] was changed while you were looking.")
         for short_id in sorted(seen.keys() - now.keys()):
             _refuse(change, short_id, "There is no memory with that id.")
-        memories = memories.exclude(short_id__in=stale)
+        memories, change.options["left_out"] = memories.exclude(short_id__in=stale), change.refused
     change.memory_ids = list(memories.order_by("created_at", "pk").values_list("pk", flat=True))
     change.total = len(change.memory_ids)
     change.save()

@@ -13,6 +13,7 @@ from django.db.models import Count, F, Func, Max, TextField, Value
 from memories.drift.models import Anchor
 from memories.filters import ME, SOURCE_JOINTS, SOURCES, Each, Memories, MemoryFilter
 from memories.models import Memory
+from workspaces.auth import clients
 from workspaces.tenancy import scope
 
 ICONS = {
@@ -74,7 +75,12 @@ def options(name: str, memories: Memories) -> list[Option]:
         )
         heads = _counted(memories.exclude(source="").annotate(head=head), "head")
         return [*(Option(*one) for one in SOURCES.items()), *(Option(one.value, one.label) for one in heads)]
-    return _counted(memories, {"agent": "client"}.get(name, name))
+    if name == "agent":
+        by_client = Counter[str]()
+        for one in _counted(memories, "client"):
+            by_client[clients.usual_name(one.value)] += one.count or 0
+        return _commonest(Option(one, clients.label_of(one), count) for one, count in by_client.items())
+    return _counted(memories, name)
 
 
 def tags(memories: Memories) -> list[Option]:
@@ -87,6 +93,8 @@ def tags(memories: Memories) -> list[Option]:
 
 
 def label_of(name: str, value: str) -> str:
+    if name == "agent":
+        return clients.label_of(value)
     if name == "author":
         with suppress(ValueError):
             names = Memory.objects.filter(author_id=UUID(value)).values_list("author_name", flat=True)

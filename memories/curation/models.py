@@ -56,6 +56,11 @@ class BulkChange(scope.Regional, Signed):
         return bool(self.decision_ids) and self.state in (self.State.RUNNING, self.State.DONE)
 
     @property
+    def unchanged(self) -> int:
+        """Those that were as wanted already."""
+        return max(self.position - self.changed - self.refused + self.options.get("left_out", 0), 0)
+
+    @property
     def percent(self) -> int:
         if self.state == self.State.UNDOING:
             return 100 * self.batches_undone // len(self.decision_ids)

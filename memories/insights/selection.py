@@ -13,6 +13,7 @@ from django.utils import timezone
 from memories.repositories.names import known_repo
 from memories.validation.drafts import NAME_LIMIT
 from memories.validation.reader import Reader
+from workspaces.auth.clients import all_names, usual_name
 from workspaces.errors import Denied, Invalid
 from workspaces.models import Domain, User
 from workspaces.tenancy.actors import Actor
@@ -120,7 +121,7 @@ class Selection:
         wanted = {
             domain: self.domain and self.domain.pk,
             repo or f"{via}repo": self.repo,
-            f"{via}client": self.client,
+            f"{via}client__in": self.client and all_names(self.client),
             f"{via}author_id": self.member and self.member.pk,
         }
         return Q(**{field: value for field, value in wanted.items() if field and value})
@@ -134,7 +135,7 @@ def read_selection(arguments: Any, zone: tzinfo, *, actor: Actor) -> Selection:
         period=_period(reader, zone),
         domain=actor.domain(domain) if domain else None,
         repo=known_repo(reader.repo()),
-        client=reader.line("client", NAME_LIMIT),
+        client=usual_name(reader.line("client", NAME_LIMIT)),
         member=_member(reader.line("member", ADDRESS_LIMIT), actor),
     )
 
@@ -144,6 +145,9 @@ def _period(reader: Reader, zone: tzinfo) -> Period:
     days = PERIODS[reader.choice("period", list(PERIODS)) or USUAL_PERIOD]
     last = min(reader.day("until") or today, today)
     first = reader.day("since")
+    # A link from further east may name a day that has not begun here. No two zones are further apart.
+    if first and today < first <= min(today + 2 * DAY, reader.day("until") or first):
+        first = today
     if min(first or last, last) < EARLIEST:
         raise Invalid(f"There are no figures from before {EARLIEST}.", field="since" if first else "until")
     period = Period(first or last - (days - 1) * DAY, last, zone)

@@ -21,6 +21,7 @@ from memories.insights import counts
 from memories.insights.counts import Origin, as_text
 from memories.insights.models import Measure, Progress, Source, Tally
 from memories.insights.selection import EPOCH, Selection, Span, quarter_of
+from workspaces.auth.clients import usual_name
 
 # Four rows of equal length, in the order of time: how many (AMOUNT) had this VALUE, from SOURCE, in QUARTER.
 Cells = NDArray[np.uint32]
@@ -167,6 +168,7 @@ class Tallies:
         latest = counts.count(Span(seam, end)) if seam < end else {}
         self._latest = {measure: sources.as_cells(counted) for measure, counted in latest.items()}
         self.columns = {field: Column(values) for field, values in sources.fields.items()}
+        self.columns["client"] = Column(list(map(usual_name, sources.fields["client"])))
         hidden = set(map(str, selection.hidden))
         self.is_visible = self.columns["domains"].where(lambda domains: hidden.isdisjoint(domains.split()))
         self._is_wanted = self._narrowed(selection)
@@ -243,4 +245,4 @@ def person_of(author: str, key: str) -> str:
 
 
 def agent_of(client: str, key: str) -> str:
-    return key and key + client
+    return key and key + usual_name(client)

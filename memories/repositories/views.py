@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from memories.repositories import actions
 from memories.validation.reader import Reader
-from memories.views.forms import line
+from memories.views.forms import RepoField, line
 from workspaces.auth.access import MemberRequest, back, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role
@@ -19,7 +19,7 @@ NAME_LIMIT = 1_000
 
 
 class WebhookForm(forms.Form):
-    repo = forms.CharField(label="Repository", widget=line("owner/name, or its address"))
+    repo = RepoField(widget=line("owner/name, or its address"))
 
 
 @requires(Role.VIEWER)

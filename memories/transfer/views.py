@@ -23,7 +23,7 @@ from memories.transfer import actions, apply, export
 from memories.transfer.models import File, Import, Item, Outcome
 from memories.transfer.uploads import Upload
 from memories.views import formatting
-from memories.views.forms import line
+from memories.views.forms import RepoField, line
 from workspaces.auth.access import MemberRequest, requires
 from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
@@ -45,8 +45,7 @@ PAGE = 20
 
 
 class ImportForm(forms.Form):
-    repo = forms.CharField(
-        label="Repository",
+    repo = RepoField(
         required=False,
         widget=line("owner/name, or its address"),
         help_text="The one that these notes are about, if any.",

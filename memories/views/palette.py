@@ -52,6 +52,7 @@ PAGES = [
     ("signon", "Sign-on", "log-in", "settings sso saml oidc"),
     ("scim", "Provisioning", "users", "settings scim"),
     ("billing", "Plan", "credit-card", "settings billing invoices"),
+    ("channels", "Channels", "webhook", "settings slack teams discord webhooks deliveries"),
     ("residency", "Residency", "globe", "settings region"),
     ("privacy", "Privacy", "shield", "settings retention"),
     ("withdrawals", "Withdrawals", "undo-2", "settings"),
@@ -101,7 +102,9 @@ def _places(request: MemberRequest) -> Iterator[Place]:
     for view in visible_views(actor):
         yield Place(view.name, view.get_absolute_url(), "bookmark", "View")
     yield Place("Profile", reverse("profile"), "user", words="account password mail notifications")
-    for membership in memberships_in_sight(request).exclude(workspace=actor.workspace):
+    for membership in (
+        memberships_in_sight(request).exclude(workspace=actor.workspace).filter(workspace__erase_after=None)
+    ):
         yield Place(membership.workspace.name, membership.workspace.get_absolute_url(), "boxes", "Workspace")
 
 

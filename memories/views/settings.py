@@ -26,6 +26,7 @@ from workspaces.auth.access import MemberRequest, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role, User
 from workspaces.tenancy import regions, scope
+from workspaces.tenancy.actors import Actor
 
 PAGE = 100
 WHOLE = r"(^|\s)({})($|[\s:,])"
@@ -59,10 +60,19 @@ class Trail:
                     **{f"{self.subject}__regex": addresses}
                 )
             rows = rows.filter(found)
-        return rows.values_list("created_at", self.who, "key_name", "action", self.subject)
+        return rows
+
+    def table(self, wanted: dict[str, Any]) -> QuerySet[Any]:
+        return self.filtered(wanted).values_list("created_at", self.who, "key_name", "action", self.subject)
 
     def actions(self) -> list[str]:
         return list(self.rows.order_by("action").values_list("action", flat=True).distinct())
+
+
+def trail_of(name: str, actor: Actor) -> Trail:
+    if name == "memories":
+        return Trail(Event.objects.all(), "author_name", "short_id", "author_id")
+    return Trail(actor.workspace.audit.all(), "actor_name", "subject", "actor_id")
 
 
 def _people_called(words: str) -> list[tuple[UUID, str]]:
@@ -91,12 +101,9 @@ class AuditFilter(forms.Form):
 @requires(Role.ADMIN)
 def audit(request: MemberRequest) -> HttpResponse:
     is_curating = request.GET.get("trail") == "memories"
-    if is_curating:
-        trail = Trail(Event.objects.all(), "author_name", "short_id", "author_id")
-    else:
-        trail = Trail(request.actor.workspace.audit.all(), "actor_name", "subject", "actor_id")
+    trail = trail_of(request.GET.get("trail", ""), request.actor)
     form = AuditFilter(request.GET, actions=trail.actions())
-    rows = trail.filtered(form.cleaned_data) if form.is_valid() else trail.rows.none()
+    rows = trail.table(form.cleaned_data) if form.is_valid() else trail.rows.none()
     if request.GET.get("format") == "csv" and form.is_valid():
         return as_csv(f"audit-{timezone.localdate()}", HEADINGS, rows.iterator())
     page = Paginator(rows, PAGE).get_page(request.GET.get("page"))

@@ -144,6 +144,9 @@ class Stripe:
 
     def change(self, subscription, wanted, at, waits_for_payment=False):
         new, total = self.prorate(subscription, wanted, at)
+        if subscription["pending_update"]:
+            # As Stripe documents it: a new update takes the pending one's place, and voids its invoice.
+            self.latest("invoice")["status"] = "void"
         is_paid = not total or self.bill(subscription, total)["status"] == "paid"
         if waits_for_payment and not is_paid:
             self.update(subscription, pending_update={"subscription_items": [new]})

@@ -129,6 +129,23 @@ def test_a_declined_change_waits_for_its_invoice(shop, stripe):
     assert shop.limits == ("Team", 8, 1000)
 
 
+def test_of_two_declined_changes_only_the_second_can_be_paid(shop, stripe):
+    stripe.declines = True
+    shop.change(shop.basic, 8)
+    first = stripe.latest("invoice")
+    shop.change(shop.basic, 6)
+
+    assert first["status"] == "void"
+    assert shop.team.owner.visit("billing").context["open_invoice"].pk == stripe.latest("invoice")["id"]
+
+
+def test_an_owner_hears_of_a_failed_payment_on_every_page(shop, team):
+    shop.fail_payment()
+
+    assert "A payment failed" in team.owner.visit("memories").text
+    assert "A payment failed" not in team.member.visit("memories").text
+
+
 def test_nothing_changes_while_an_invoice_is_owed(shop):
     token = shop.token(shop.basic, 8)
     shop.fail_payment()
@@ -143,6 +160,10 @@ def test_nobody_is_urged_to_pay_for_a_subscription_that_has_ended(shop, stripe):
     stripe.cancel(shop.subscription)
     shop.send_events()
 
+    assert "Pay the open invoice" not in shop.page()
+
+    stripe.declines = False
+    shop.buy(shop.basic, 3)
     assert "Pay the open invoice" not in shop.page()
 
 

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.support.cast import later
+
 
 @pytest.fixture
 def support(team):
@@ -31,7 +33,9 @@ def test_the_set_up_for_signing_in_has_no_key_and_shows_the_first_call(team, age
 
     agent.sign_in().call()
 
-    assert "Connected." in team.member.visit("connect", by="sign-in").text
+    assert "Connected." in team.member.visit("connect", by="sign-in", since=page.context["since"]).text
+    with later(days=1):
+        assert "Connected." not in team.member.visit("connect", by="sign-in").text
 
 
 def test_cursors_key_goes_to_the_address_that_offers_no_oauth(team):

@@ -26,4 +26,6 @@ class Mailbox:
         return "250 OK"
 
     def text_for(self, address):
-        return wait_for(lambda: [one.get_content() for one in self.messages if one["To"] == address])[-1]
+        return wait_for(
+            lambda: [one.get_body(["plain"]).get_content() for one in self.messages if one["To"] == address]
+        )[-1]

@@ -14,12 +14,21 @@ from workspaces.tenancy.actors import Actor
 NAME_TAKEN = "There is a domain of that name already."
 
 
+def read_patterns(typed: str) -> str:
+    patterns = typed.lower().replace(",", " ").split()
+    if any(":" in pattern or pattern.endswith(".git") for pattern in patterns):
+        advice = "Write each as owner/name, without a host or .git; * stands for anything."
+        raise Invalid(advice, field="repo_patterns")
+    return "\n".join(patterns)
+
+
 def create_domain(*, actor: Actor, name: str, **policy: Any) -> Domain:
     actor.require(Role.ADMIN)
     slug = slug_for(name)
     if not slug:
         raise Invalid("Agents name a domain in their calls, so it needs a letter or a digit.", field="name")
     with unique_or(Invalid(NAME_TAKEN, field="name")):
+        _free_slug(slug, actor, is_restricted=policy.get("is_restricted", False))
         domain = actor.workspace.domains.create(name=name, slug=slug)
         record("domain.created", domain, actor=actor)
         change_domain(domain, actor=actor, **policy)
@@ -37,7 +46,10 @@ def change_domain(
 ) -> None:
     actor.require(Role.ADMIN)
     domain.refresh_from_db()
-    _refuse_namesake(domain, changes.get("name", domain.name))
+    name = changes.get("name", domain.name)
+    if slug_for(name) != domain.slug:
+        _free_slug(slug_for(name), actor, is_restricted=changes.get("is_restricted", domain.is_restricted))
+    _refuse_namesake(domain, name)
     if changed := {field: value for field, value in changes.items() if getattr(domain, field) != value}:
         Domain.objects.filter(pk=domain.pk).update(**changed)
         # Repositories' names are content, and the policy is what an auditor asks about.
@@ -59,6 +71,21 @@ def archive_domain(domain: Domain, *, actor: Actor, archived: bool = True) -> No
         raise Conflict("A workspace needs one domain in use. Create another first.")
     Domain.objects.filter(pk=domain.pk).update(archived_at=timezone.now() if archived else None)
     record("domain.archived" if archived else "domain.restored", domain, actor=actor)
+
+
+def _free_slug(slug: str, actor: Actor, *, is_restricted: bool) -> None:
+    """A renamed domain answers to its first name too, until another domain wants that."""
+    holder = actor.workspace.domains.filter(slug=slug).first()
+    if holder is None or slug_for(holder.name) in ("", slug):
+        return
+    if holder.is_restricted and not is_restricted:
+        raise Invalid(
+            f"Agents may still use that name for {holder}, which is restricted, and would write into this "
+            "domain instead. Restrict this one too, until they have all changed over.",
+            field="name",
+        )
+    Domain.objects.filter(pk=holder.pk).update(slug=slug_for(holder.name))
+    record("domain.changed", f"{holder}: slug", actor=actor)
 
 
 def _refuse_namesake(domain: Domain, name: str) -> None:

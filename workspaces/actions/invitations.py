@@ -1,6 +1,6 @@
 """Invitations expire, work once, and work only for their address."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -18,7 +18,8 @@ from workspaces.actions.audit import record
 from workspaces.actions.members import add_member, change_role, require_power_over
 from workspaces.crypto import new_token
 from workspaces.errors import Conflict, Denied
-from workspaces.models import Invitation, Mail, Membership, Role, User
+from workspaces.models import Invitation, Mail, Membership, Role, User, Workspace
+from workspaces.sso.models import Connection, Requirement, proves
 from workspaces.tenancy.actors import Actor
 
 LIFETIME = timedelta(days=7)
@@ -38,6 +39,7 @@ def invite(roles: Mapping[str, Role], *, actor: Actor) -> list[Invitation]:
         require_power_over(role, actor=actor)
     members = set(actor.workspace.memberships.values_list("user__email", flat=True))
     wanted = {email: role for email, role in roles.items() if email not in members}
+    _refuse_the_shut_out(actor.workspace, wanted)
     seats.require_seats_for_inviting(actor.workspace, wanted)
     return [_issue(email, role, actor) for email, role in wanted.items()]
 
@@ -52,6 +54,11 @@ def revoke_invitation(invitation: Invitation, *, actor: Actor) -> None:
 
 def link_to(invitation: Invitation, *, mailed: bool = False) -> str:
     return settings.SITE_URL + reverse("join", args=[_signer(mailed).sign(invitation.nonce)])
+
+
+def link_for(invitation: Invitation, actor: Actor) -> str:
+    """Whoever holds an owner's link can become that owner."""
+    return link_to(invitation) if actor.may[invitation.role] else ""
 
 
 def valid_invitations() -> QuerySet[Invitation]:
@@ -77,6 +84,7 @@ def accept_invitation(opened: Opened, user: User) -> Membership:
     seats.lock(invitation.workspace)
     if not Invitation.objects.filter(nonce=invitation.nonce).exists():
         raise Conflict("This invitation has just been used or revoked.")
+    _refuse_the_shut_out(invitation.workspace, [invitation.email])
     if opened.was_mailed:
         people.mark_verified(user)
     role, inviter = Role(invitation.role), _inviter(invitation)
@@ -122,6 +130,18 @@ def accept_as_newcomer(opened: Opened, *, name: str, password: str) -> Membershi
     user.set_password(password)
     user.save(update_fields=["name", "password"])
     return accept_invitation(opened, user)
+
+
+def _refuse_the_shut_out(workspace: Workspace, emails: Iterable[str]) -> None:
+    """They would take a seat, and never get past the sign-on."""
+    connection = Connection.objects.filter(workspace=workspace, required_of=Requirement.EVERYONE).first()
+    if not (connection and connection.is_required):
+        return
+    if guest := next((email for email in emails if not proves(workspace, email)), ""):
+        raise Conflict(
+            f"{workspace} requires single sign-on of everyone, and its provider cannot speak for {guest}. "
+            "To admit guests, an admin can require it only of the workspace's own e-mail domains."
+        )
 
 
 def _inviter(invitation: Invitation) -> Actor:

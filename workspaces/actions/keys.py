@@ -35,10 +35,20 @@ def create_key(
     days: int | None = None,
     domains: Collection[Domain] = (),
     is_service: bool = False,
+    is_admin: bool = False,
 ) -> tuple[Key, str]:
     """Returns the key and its secret, which is not stored. With no `domains` it is not narrowed."""
-    if is_service:
+    if is_service or is_admin:
         actor.require(Role.ADMIN)
+    if is_admin and (is_service or domains or not can_write):
+        # It could make itself a wider key, so a limit on it would only seem to hold.
+        raise Invalid(
+            "A key for administration is your own, reads and writes, and reaches all your domains.",
+            field="is_admin",
+        )
+    ends = [timezone.now() + timedelta(days=days)] if days else []
+    if is_admin and actor.key and actor.key.expires_at:
+        ends.append(actor.key.expires_at)
     if any(domain.pk not in actor.domains for domain in domains):
         raise Invalid("A key can only reach domains that you can.", field="domains")
     secret = new_token(KEY_PREFIX)
@@ -49,10 +59,13 @@ def create_key(
         ending=secret[-4:],
         can_write=can_write and actor.is_at_least(Role.MEMBER),
         is_narrowed=bool(domains),
-        expires_at=timezone.now() + timedelta(days=days) if days else None,
+        is_admin=is_admin,
+        expires_at=min(ends, default=None),
     )
     key.domains.set(domains)
     record("service_key.created" if is_service else "key.created", key, actor=actor)
+    if is_admin:
+        record("key.made_for_administration", f"the key that ends in {key.ending}", actor=actor)
     return key, secret
 
 

@@ -8,11 +8,14 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from workspaces import mail
 from workspaces.actions.audit import record
 from workspaces.adapter import get_adapter
+from workspaces.deliveries import sending
+from workspaces.deliveries.models import Event
 from workspaces.errors import Conflict
 from workspaces.models import AuditEntry, Invitation, Key, Membership, Role, Workspace
 from workspaces.tenancy.actors import Actor
@@ -85,9 +88,8 @@ def require_seats_for_inviting(workspace: Workspace, emails: Collection[str]) ->
     free = count_seats(lock(workspace)).free
     needed = len(emails) - open_invitations(workspace).filter(email__in=emails).count()
     if free is not None and needed > free:
-        raise Conflict(
-            f"That needs {needed} of the workspace's seats, and {free} are free. Nobody was invited."
-        )
+        left = f"{free or 'none'} {'is' if free < 2 else 'are'} free"
+        raise Conflict(f"That needs {needed} of the workspace's seats, and {left}. Nobody was invited.")
 
 
 @contextmanager
@@ -134,3 +136,9 @@ def _tell_admins(workspace: Workspace, email: str) -> None:
     for admin in workspace.memberships.filter(role__in=[Role.ADMIN, Role.OWNER]).select_related("user"):
         context = {"workspace": workspace, "email": email}
         mail.write(admin.user.email, f"{workspace} is out of seats", "mail/no_seat.txt", context)
+    used, limit = workspace.memberships.count(), lock(workspace).seat_limit
+    summary = f"Someone could not join: no seat is free. {used:,} in use, of {limit or used:,}."
+    page = reverse("members", args=[workspace.slug])
+    sending.announce(
+        sending.listening(workspace, Event.SEAT), Event.SEAT, summary, page, used=used, limit=limit
+    )

@@ -140,7 +140,7 @@ def _login_required(view: View) -> View:
     def guarded(request: UserRequest, **kwargs: Any) -> HttpResponseBase:
         # htmx would follow the redirect and put the sign-in page inside the current one.
         if request.htmx and not request.user.is_authenticated:
-            if request.method != "POST":
+            if request.method != "POST" and not request.htmx.history_restore_request:
                 return HttpResponseClientRefresh()
             # The page stays, with what was typed.
             return JsonResponse(

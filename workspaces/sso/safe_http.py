@@ -66,7 +66,7 @@ def get(url: str, *, bearer: str = "") -> Answer:
     """A request with a credential follows no redirect."""
     headers = {"Authorization": f"Bearer {bearer}"} if bearer else {}
     for _ in range(MOST_REDIRECTS + 1):
-        answer = _exchange("GET", url, headers)
+        answer = exchange("GET", url, headers)
         if answer.status == 200:
             return answer
         if bearer or not answer.location:
@@ -77,7 +77,7 @@ def get(url: str, *, bearer: str = "") -> Answer:
 
 def post(url: str, form: Mapping[str, str], headers: Mapping[str, str]) -> Answer:
     headers = {"Content-Type": "application/x-www-form-urlencoded", **headers}
-    return _exchange("POST", url, headers, urlencode(form))
+    return exchange("POST", url, headers, urlencode(form))
 
 
 def web_address(url: object) -> SplitResult:
@@ -89,7 +89,16 @@ def web_address(url: object) -> SplitResult:
     raise Invalid(f"{str(url)[:200]!r} is not a web address. It should start with https://.")
 
 
-def _exchange(method: str, url: str, headers: Mapping[str, str], body: str | None = None) -> Answer:
+def check(url: str) -> str:
+    """Refuses now what would be refused later, and returns the host. It connects to nothing."""
+    parts = web_address(url)
+    # A name may come to resolve later, and is checked again for each request.
+    with suppress(OSError, UnicodeError):
+        _resolve(parts)
+    return str(parts.hostname)
+
+
+def exchange(method: str, url: str, headers: Mapping[str, str], body: str | bytes | None = None) -> Answer:
     parts = web_address(url)
     target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
     headers = {"Host": parts.netloc, "User-Agent": "Teamlore", "Accept": "application/json, */*", **headers}
@@ -104,7 +113,7 @@ def _exchange(method: str, url: str, headers: Mapping[str, str], body: str | Non
     except (OSError, HTTPException, ValueError):
         raise Invalid(f"{parts.hostname} could not be reached, or did not answer in time.") from None
     if len(content) > MOST_BYTES:
-        raise Invalid(f"{url} answered with more than 1 MB.")
+        raise Invalid(f"{parts.hostname} answered with more than 1 MB.")
     return answer
 
 
@@ -117,12 +126,16 @@ def _connection(parts: SplitResult) -> Iterator[HTTPConnection]:
         yield connection
 
 
-def _connect(parts: SplitResult) -> socket.socket:
-    port = parts.port or PORTS[parts.scheme]
-    found = socket.getaddrinfo(parts.hostname, port, type=socket.SOCK_STREAM)
+def _resolve(parts: SplitResult) -> list[str]:
+    found = socket.getaddrinfo(parts.hostname, parts.port or PORTS[parts.scheme], type=socket.SOCK_STREAM)
     addresses = [str(address[0]) for *_, address in found]
     for address in addresses:
         _require_allowed(address, parts)
+    return addresses
+
+
+def _connect(parts: SplitResult) -> socket.socket:
+    port, addresses = parts.port or PORTS[parts.scheme], _resolve(parts)
     # The first and the last are usually of different families, of which a network may lack one.
     if len(addresses) > 1:
         with suppress(OSError):

@@ -116,7 +116,10 @@ class Actor:
     def domain_for(self, repo: str) -> Domain:
         """Where a memory that names no domain goes: by the closest pattern, else to the oldest open one."""
         if not self.domains:
-            raise Denied("No domain is open to you. Ask an admin of the workspace.")
+            advice = (
+                "Add yourself to one under Settings" if self.may["admin"] else "Ask an admin of the workspace"
+            )
+            raise Denied(f"No domain is open to you. {advice}.")
         in_use = [domain for domain in self.domains.values() if not domain.archived_at]
         return max(in_use, key=lambda one: (one.claim_on(repo) if repo else -1, not one.is_restricted))
 
@@ -140,4 +143,5 @@ class Actor:
             return
         if self.key and not self.key.can_write:
             raise Denied("This key is read-only. Make a read-write key on the Connect page.")
-        raise Denied(f"This needs the {role} role, and yours is {self.role}. Ask an admin of the workspace.")
+        whom = "an owner" if role == Role.OWNER else "an admin"
+        raise Denied(f"This needs the {role} role, and yours is {self.role}. Ask {whom} of the workspace.")

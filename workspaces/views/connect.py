@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import time
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -16,6 +17,7 @@ from django.views.decorators.http import require_POST
 
 from workspaces.actions import keys
 from workspaces.auth.access import MemberRequest, done, requires
+from workspaces.forms import refusals_on
 from workspaces.models import Domain, Key, Login, Role
 from workspaces.oauth import addresses
 from workspaces.tenancy.actors import Actor
@@ -188,6 +190,12 @@ class KeyForm(forms.Form):
             help_text="It belongs to the workspace, takes no seat, and outlasts whoever made it. "
             "It reaches a restricted domain only if limited to it.",
         )
+        self.fields["is_admin"] = forms.BooleanField(
+            label="Make it a key for administration",
+            required=False,
+            help_text="It can also manage members, domains and keys over REST. "
+            "Give it to scripts, and to no agent.",
+        )
 
 
 @requires(Role.VIEWER)
@@ -196,6 +204,11 @@ def connect(request: MemberRequest) -> HttpResponse:
     way = "key" if request.POST else request.GET.get("by", "")
     way = way if way in ways else "lore"
     context = ways[way](request) | {"way": way, "keys": _live_keys(request.actor)}
+    since = request.GET.get("since", "")
+    context["since"] = since = int(since) if since.isdecimal() and len(since) < 12 else int(time.time())
+    # A key that was in use before the page was opened says nothing of the machine that is being set up.
+    if (key := context["key"]) and key.last_used_at and key.created_at.timestamp() < since:
+        context |= {"key": None, "earlier_key": key}
     return render(request, "workspaces/connect.html", context)
 
 
@@ -228,7 +241,8 @@ def _with_a_key(request: MemberRequest) -> dict[str, Any]:
     form = KeyForm(request.POST or None, actor=actor)
     key, secret = _live_keys(actor).filter(user=actor.user, grant=None).first(), ""
     if form.is_valid():
-        key, secret = keys.create_key(actor=actor, **form.cleaned_data)
+        with refusals_on(form):
+            key, secret = keys.create_key(actor=actor, **form.cleaned_data)
     ready = key_setups(addresses.resource(), secret or PLACEHOLDER)
     return {"form": form, "key": key, "secret": secret, "setups": ready}
 

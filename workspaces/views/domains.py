@@ -5,13 +5,14 @@ from uuid import UUID
 
 from django import forms
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from workspaces.actions import domains, groups, seats
 from workspaces.auth.access import MemberRequest, done, requires
+from workspaces.errors import Invalid
 from workspaces.forms import MembersField, refusals_on
 from workspaces.models import Domain, Group, Role, Workspace
 from workspaces.seen import EditForm
@@ -32,12 +33,10 @@ class DomainForm(EditForm, forms.ModelForm[Domain]):
         )
 
     def clean_repo_patterns(self) -> str:
-        patterns = self.cleaned_data["repo_patterns"].lower().replace(",", " ").split()
-        if any(":" in pattern or pattern.endswith(".git") for pattern in patterns):
-            raise forms.ValidationError(
-                "Write each as owner/name, without a host or .git; * stands for anything."
-            )
-        return "\n".join(patterns)
+        try:
+            return domains.read_patterns(self.cleaned_data["repo_patterns"])
+        except Invalid as refusal:
+            raise forms.ValidationError(str(refusal)) from None
 
 
 @requires(Role.ADMIN)
@@ -126,6 +125,10 @@ def edit_group(request: MemberRequest, group_id: UUID) -> HttpResponse:
             return done(request, "The group is saved.", "groups")
     members = group.members.select_related("user").order_by("user__email")
     context = {"form": form, "group": group, "members": members, "seen": groups.seen_token(group)}
+    others = Q(own_role__in=[Role.ADMIN, Role.OWNER]) | Q(
+        groups__in=actor.workspace.groups.filter(role=Role.ADMIN).exclude(pk=group.pk)
+    )
+    context["makes_me_admin"] = not actor.workspace.memberships.filter(others, user=actor.user).exists()
     return render(request, "workspaces/group.html", context)
 
 

@@ -67,11 +67,7 @@ def pending(actor: Actor) -> list[Pending]:
     open_ones = seats.unanswered_invitations(actor.workspace).order_by("email")
     failing = Mail.objects.filter(recipient__in=open_ones.values("email")).exclude(failure="")
     failures = dict(failing.values_list("recipient", "failure"))
-    return [
-        # Whoever holds an owner's link can become that owner.
-        Pending(one, invitations.link_to(one) if actor.may[one.role] else "", failures.get(one.email, ""))
-        for one in open_ones
-    ]
+    return [Pending(one, invitations.link_for(one, actor), failures.get(one.email, "")) for one in open_ones]
 
 
 @requires(Role.ADMIN)

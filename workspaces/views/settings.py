@@ -70,7 +70,7 @@ def seat_limit(request: MemberRequest) -> HttpResponse:
 @require_POST
 def delete(request: MemberRequest) -> HttpResponse:
     workspace = request.actor.workspace
-    if request.POST.get("name", "").strip() != workspace.name:
+    if request.POST.get("name", "").split() != workspace.name.split():
         raise Invalid("That is not the workspace's name, so nothing was deleted.")
     workspaces.delete_workspace(actor=request.actor)
     return redirect(workspace)

@@ -107,6 +107,8 @@ class Board:
         self.request, self.without = request, without
         carried = [name for name in CARRIED if name not in without]
         self.chosen = {name: request.GET[name] for name in carried if request.GET.get(name)}
+        # What the page itself shows, which a change of the period or a filter must keep.
+        self.own = {"show": show} if (show := request.GET.get("show")) else {}
         self.selection = read_selection(self.chosen, timezone.get_current_timezone(), actor=request.actor)
         if hour is not None:
             self.selection = replace(self.selection, period=replace(self.selection.period, hour=hour))
@@ -128,7 +130,8 @@ class Board:
     def link(self, route: str = "", **changed: object) -> str:
         """To this page or another, with the same period and filters."""
         path = reverse(route, args=[self.request.actor.workspace.slug]) if route else self.request.path
-        query = urlencode({name: value for name, value in (self.chosen | changed).items() if value})
+        own = {} if route else self.own
+        query = urlencode({name: value for name, value in (self.chosen | own | changed).items() if value})
         return f"{path}?{query}" if query else path
 
     def figures(self, figures: Sequence[Figure], *, usual: str = "") -> dict[str, Any]:

@@ -2,27 +2,12 @@ from django import template
 
 from memories import agent_text
 from memories.teamwork.models import Run
+from workspaces.auth import clients
 
 register = template.Library()
 
 register.filter("lately", agent_text.lately)
-
-CLIENT_LABELS = {
-    "claude-code": "Claude Code",
-    "codex-mcp-client": "Codex",
-    "gemini-cli-mcp-client": "Gemini CLI",
-    "gemini-cli": "Gemini CLI",
-    "codex": "Codex",
-    "cursor": "Cursor",
-    "vscode": "VS Code",
-    "cursor-vscode": "Cursor",
-    "Visual Studio Code": "VS Code",
-}
-
-
-@register.filter
-def client_label(client: str) -> str:
-    return CLIENT_LABELS.get(client, client)
+register.filter("client_label", clients.label_of)
 
 
 @register.filter

@@ -82,11 +82,13 @@ def matching(arguments: Any, *, actor: Actor) -> QuerySet[Ticket]:
         "priority": reader.choice("priority", Priority.values),
         "type": reader.choice("type", Type.values),
         "repo": names.known_repo(reader.repo()),
-        "title__icontains": reader.line("q", NAME_LIMIT),
     }
     if domain := reader.line("domain", NAME_LIMIT):
         wanted["domain_id"] = actor.domain(domain).pk
     tickets = Ticket.objects.filter(**{name: value for name, value in wanted.items() if value})
+    if words := reader.line("q", NAME_LIMIT):
+        number = found[1] if (found := ID.fullmatch(words.lower())) else None
+        tickets = tickets.filter(Q(title__icontains=words) | Q(number=number))
     if assignee := reader.line("assignee", ASSIGNEE_LIMIT):
         tickets = tickets.filter(assignee_id=named(assignee, actor=actor).id)
     return tickets.order_by(URGENCY, "number")

@@ -21,7 +21,7 @@ from memories.teamwork.tickets import actions, queries
 from memories.teamwork.views import render_live
 from memories.validation.drafts import TITLE_LIMIT
 from memories.views.editor import OUTCOMES
-from memories.views.forms import area, line
+from memories.views.forms import RepoField, area, line
 from workspaces.auth.access import MemberRequest, back, requires
 from workspaces.errors import Refusal
 from workspaces.forms import refusals_on
@@ -52,7 +52,7 @@ class TicketForm(forms.Form):
         widget=area(8, "What whoever takes it needs to know. Markdown works."),
     )
     type = forms.ChoiceField(choices=Type.choices, initial=Type.TASK)
-    repo = forms.CharField(label="Repository", required=False, widget=line("owner/name"))
+    repo = RepoField(required=False, widget=line("owner/name"))
 
 
 class EditTicketForm(EditForm, TicketForm):

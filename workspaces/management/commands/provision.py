@@ -24,17 +24,24 @@ class Command(BaseCommand):
         parser.add_argument("--email", required=True)
         parser.add_argument("--role", choices=Role.values, help="default: owner for the first, then member")
         parser.add_argument("--region", default="", help="of a new workspace; default: the first one defined")
+        parser.add_argument(
+            "--admin", action="store_true", help="a key for administration, which the admin routes need"
+        )
 
     def handle(self, *args: Any, workspace: str, email: str, role: str | None, **options: Any) -> None:
         try:
-            made = provision(workspace, email, Role(role) if role else None, options["region"])
+            made = provision(
+                workspace, email, Role(role) if role else None, options["region"], options["admin"]
+            )
         except Refusal as refusal:
             raise CommandError(refusal) from None
         self.stdout.write(json.dumps(made))
 
 
 @transaction.atomic
-def provision(name: str, email: str, role: Role | None, region: str = "") -> dict[str, str]:
+def provision(
+    name: str, email: str, role: Role | None, region: str = "", is_admin: bool = False
+) -> dict[str, str]:
     if not slug_for(name):
         raise Invalid("--workspace needs a letter or a digit.")
     user = ensure_person(email)
@@ -42,8 +49,12 @@ def provision(name: str, email: str, role: Role | None, region: str = "") -> dic
     if region and workspace.region != region:
         raise Invalid(f"{workspace.slug} exists in the region {workspace.region}; --region does not move it.")
     system = Actor.system(workspace)
-    membership = add_member(user, role or (Role.OWNER if is_new else Role.MEMBER), actor=system)
+    usual = Role.OWNER if is_new else Role.ADMIN if is_admin else Role.MEMBER
+    membership = add_member(user, role or usual, actor=system)
     if role:
         change_role(membership, role, actor=system)
-    _, secret = create_key("Provisioned", actor=Actor.member(membership))
+    actor = Actor.member(membership)
+    if is_admin and not actor.is_at_least(Role.ADMIN):
+        raise Invalid(f"--admin needs an admin, and {user.email} is a {actor.role}. Add --role admin.")
+    _, secret = create_key("Provisioned", actor=actor, is_admin=is_admin)
     return {"workspace": workspace.slug, "email": user.email, "key": secret}
