@@ -88,7 +88,7 @@ def _unheard_of(surveyed: Survey, repository: Repository) -> set[str]:
     """Files that it names in full, and that the main branch has never had."""
     if not repository.listed_commit:
         return set()
-    found = {}
+    found: dict[str, bool] = {}
     for mention in mentions.in_memory(surveyed.memory):
         path, parts = mention.spelling, mention.spelling.split("/")
         is_file = (
