@@ -136,6 +136,8 @@ class Memory(scope.InDomain, Content, Signed):
     evidence_url = models.TextField(blank=True)
     # The file that it was imported from, as a path within its repository or upload.
     source = models.TextField(blank=True)
+    # When that file was last changed, where the import knew.
+    source_date = models.DateField(null=True)
 
     trust = models.FloatField(default=0.5)
     people_helped = models.PositiveIntegerField(default=0)
@@ -183,6 +185,17 @@ class Memory(scope.InDomain, Content, Signed):
             ),
             models.Index(name="memory_by_repo", fields=["workspace_id", "repo", "written_at"]),
             models.Index(name="pinned_memories", fields=["workspace_id"], condition=models.Q(pinned=True)),
+            # These two are for the brief.
+            models.Index(
+                name="settled_memories",
+                fields=["workspace_id", "repo", "source", "written_at"],
+                condition=models.Q(kind__in=[Kind.DECISION, Kind.CONVENTION]),
+            ),
+            models.Index(
+                name="valued_memories",
+                fields=["workspace_id", "repo", "people_helped"],
+                condition=models.Q(people_helped__gt=0) | models.Q(verified_at__isnull=False),
+            ),
             models.Index(name="memory_by_model", fields=["workspace_id", "encoded_with", "written_at"]),
             *(
                 models.Index(
@@ -389,10 +402,14 @@ class Occasion(models.TextChoices):
     RECALL = "recall"
     PROMPT = "prompt"
     FAILURE = "failure", "Failed command"
+    READ = "read", "Opened file"
+    COMMAND = "command"
     BRIEF = "brief"
 
 
 ASKED = (Occasion.SEARCH, Occasion.RECALL)
+OFFERED = (Occasion.PROMPT, Occasion.FAILURE, Occasion.READ, Occasion.COMMAND)
+WITH_A_QUERY = (Occasion.SEARCH, Occasion.PROMPT, Occasion.FAILURE)
 
 
 class Search(scope.Regional, Signed):

@@ -101,7 +101,8 @@ class Tool:
 def _search(arguments: dict[str, Any], actor: Actor) -> list[str]:
     answer = ask(arguments, actor=actor, most=MOST_HITS)
     if answer.matches:
-        return [answer.text, *answer.notices]
+        is_gap = all(match.is_weak for match in answer.matches) and actor.may["member"]
+        return [answer.text, INVITATION * is_gap, *answer.notices]
     if answer.is_lookup or actor.is_held_out:
         return answer.notices
     return [f"{NOTHING_FOUND} {INVITATION}" if actor.may["member"] else NOTHING_FOUND, *answer.notices]

@@ -9,7 +9,7 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 
 from memories import tasks
-from memories.actions import access, lifecycle, revisions
+from memories.actions import access, advice, lifecycle, revisions
 from memories.conflicts.near_matches import NearMatch, near_matches
 from memories.models import LIVE, Event, Memory, Status, new_short_id, signature
 from memories.repositories import identity, names
@@ -63,6 +63,7 @@ def learn(arguments: Any, *, actor: Actor) -> Learned:
     # After the commit: the memory is safe whatever the encoder does.
     if learned.outcome not in (Outcome.KNOWN, Outcome.PROPOSED):
         learned.near = [one for one in near_matches(learned.memory) if one.memory != learned.target]
+        learned.notices += advice.on_writing(learned.memory, arguments, actor=actor)
         if not learned.has_nudged:
             tasks.nudge()
     if actor.is_held_out:

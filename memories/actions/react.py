@@ -10,7 +10,17 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.actions import access
-from memories.models import FLAGS, Event, Hit, Memory, Occasion, Reaction, Status, Verdict, signature
+from memories.models import (
+    FLAGS,
+    WITH_A_QUERY,
+    Event,
+    Hit,
+    Memory,
+    Reaction,
+    Status,
+    Verdict,
+    signature,
+)
 from memories.review import concerns, trust
 from memories.review.models import Reason
 from memories.validation.drafts import NOTE_LIMIT
@@ -88,7 +98,7 @@ def _latest_hit(memory: Memory, actor: Actor) -> Hit | None:
 def _query_behind(memory: Memory, actor: Actor) -> str:
     """Reading it whole by its id in between does not count as another query."""
     recent = _hits(memory, actor).filter(created_at__gt=timezone.now() - LEADS_FOR)
-    asked = recent.exclude(search__occasion__in=[Occasion.RECALL, Occasion.BRIEF])
+    asked = recent.filter(search__occasion__in=WITH_A_QUERY)
     return (asked.values_list("search__query", flat=True).last() or "")[:QUERY_TAUGHT]
 
 

@@ -44,7 +44,7 @@ class MemorySerializer(serializers.ModelSerializer[Memory]):
         fields = [
             *("id", *CONTENT_FIELDS, "supersedes", "superseded_by", "domain", "status", "version"),
             *("trust", "standing", "people_helped", "pinned", "warnings"),
-            *("author", "revised_by", "client", "branch", "commit", "evidence_url", "source"),
+            *("author", "revised_by", "client", "branch", "commit", "evidence_url", "source", "source_date"),
             *("created_at", "confirmed_at", "verified_at"),
         ]
         read_only_fields = fields

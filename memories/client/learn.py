@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from contextlib import suppress
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from . import branches, listing, logins, outbox, settle
@@ -13,7 +14,7 @@ from .errors import Failure, LoggedOut, Unreachable
 from .server import BRIEFLY, Server
 from .terminal import given_text
 
-PASSED_ON = ("why", "kind", "repo", "tags", "topic", "supersedes", "domain")
+PASSED_ON = ("why", "kind", "repo", "tags", "topic", "supersedes", "domain", "expires_on", "evidence_url")
 OUTCOMES = {
     "stored": "Stored",
     "known": "Already known as",
@@ -38,6 +39,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--topic", help="a stable name, project/topic; using it again revises the memory")
     parser.add_argument("--supersedes", metavar="ID", help="the memory that this one replaces")
+    parser.add_argument(
+        "--expires", "--expires-on", dest="expires_on", type=_day, metavar="DAY", help="2030-01-31, or in 30d"
+    )
+    parser.add_argument(
+        "--evidence",
+        "--evidence-url",
+        dest="evidence_url",
+        metavar="URL",
+        help="a link to a pull request, an issue or a log",
+    )
     parser.add_argument("--domain", help="where the workspace has several")
     parser.add_argument("--retry", action="store_true", help="send the kept lessons now, refused ones too")
 
@@ -80,6 +91,19 @@ def describe(answer: dict[str, Any]) -> str:
 
 def exit_code(answer: dict[str, Any]) -> int:
     return int(bool(answer.get("problems")))
+
+
+def _day(written: str) -> str:
+    """Settled now, since the memory may wait for days before it is sent."""
+    try:
+        is_from_now = written.endswith("d") and written[:-1].isdigit()
+        return str(
+            datetime.now().astimezone().date() + timedelta(int(written[:-1]))
+            if is_from_now
+            else date.fromisoformat(written)
+        )
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError("give a date such as 2030-01-31, or days such as 30d") from None
 
 
 def _meant_for(checkout: Checkout) -> Server | None:

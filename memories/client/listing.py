@@ -19,6 +19,9 @@ def heading(memory: dict[str, Any]) -> str:
 
 def entry(memory: dict[str, Any], *, whole: bool) -> str:
     lines = [heading(memory), f"  {_facts(memory)}"]
+    if memory.get("weak"):
+        reasons = ", ".join(dict.fromkeys(warning["reason"] for warning in memory["warnings"]))
+        return f"{heading(memory)}\n  weak match" + f", with warnings: {reasons}" * bool(reasons)
     for warning in memory["warnings"]:
         alarm = "" if warning["reason"] == "newer_note" else "WARNING "
         lines.append(f"  {alarm}{warning['reason']}: {' '.join(warning['detail'].split())}")
@@ -28,21 +31,21 @@ def entry(memory: dict[str, Any], *, whole: bool) -> str:
     lines += [f"  > {line}".rstrip() for line in (shown.rstrip() + why).splitlines()]
     if shown != body:
         lines.append(f"  Cut short: `lore show {memory['id']}` gives all of it.")
+    labels = {"paths": memory["paths"]}
     if whole:
-        labels = {"paths": memory["paths"], "tags": memory["tags"], "link": [memory["evidence_url"]]}
-        lines += [f"  {name}: {', '.join(values)}" for name, values in labels.items() if any(values)]
+        labels |= {"tags": memory["tags"], "link": [memory["evidence_url"]]}
+    lines += [f"  {name}: {', '.join(values)}" for name, values in labels.items() if any(values)]
     return "\n".join(lines)
 
 
 def _facts(memory: dict[str, Any]) -> str:
     facts = [
-        "weak match" if memory.get("weak") else "",
         memory["standing"] if memory["status"] == "active" else memory["status"],
         f"replaced by [{memory['superseded_by']}]" if memory["superseded_by"] else "",
         memory["kind"],
         memory["repo"] and f"repo {memory['repo']}",
         memory["topic"] and f"topic {memory['topic']}",
-        f"by {memory['author']}",
-        memory["created_at"][:10],
+        f"from {memory['source']}" if memory["source"] else f"by {memory['author']}",
+        memory.get("source_date") if memory["source"] else memory["created_at"][:10],
     ]
     return " · ".join(filter(None, facts))

@@ -37,4 +37,6 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
 def describe(answer: dict[str, Any]) -> str:
     hits = [listing.entry(memory, whole=False) for memory in answer["results"]]
     nothing = "Nothing was found. Once you know the answer, record it with `lore learn`."
+    if hits and all(memory.get("weak") for memory in answer["results"]):
+        hits.insert(0, "Nothing matches well. `lore show ID` gives one of these weak matches whole.")
     return "\n\n".join([*(hits or [nothing]), *answer["notices"]])

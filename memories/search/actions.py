@@ -1,7 +1,6 @@
-"""An agent's search, and what a hook offers it unasked."""
+"""An agent's search."""
 
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,21 +8,17 @@ from uuid import UUID
 
 from memories import agent_text
 from memories.actions import access
-from memories.models import Kind, Memory, Occasion, Standing, Status
+from memories.models import Memory, Occasion, Status
 from memories.repositories import names
 from memories.search import sql
 from memories.search.log import record
 from memories.search.ranking import Location, Match, rank_current
-from memories.search.relevance import Confidence
 from memories.validation.drafts import NAME_LIMIT, read_paths
 from memories.validation.reader import Reader
 from workspaces.tenancy.actors import Actor
 
 DEFAULT_LIMIT = 5
 MOST_HITS = 100
-MOST_OFFERED = 3
-LOOKED_AT = 8
-CLOSE_SECOND = 0.12
 TOPIC = f"topic = %s AND topic != '' AND status = '{Status.ACTIVE}'"
 HELD_OUT = (
     "This session is in your team's holdout, which measures how work goes without shared memory. No memory "
@@ -64,34 +59,6 @@ def ask(arguments: Any, *, actor: Actor, most: int = MOST_HITS) -> Answer:
     occasion = Occasion.RECALL if answer.is_lookup else Occasion.SEARCH
     record(occasion, answer.matches, answer.text, query=query, repo=repo, started=started, actor=actor)
     return answer
-
-
-def offer(
-    occasion: Occasion,
-    text: str,
-    *,
-    repo: str = "",
-    paths: Sequence[str] = (),
-    unwanted: Callable[[Memory], bool] = lambda memory: False,
-    actor: Actor,
-) -> Answer:
-    """Retrieval that nobody asked for: the few memories that really fit a prompt or a failure, or none."""
-    started = time.monotonic()
-    query = Reader({"text": text}).text("text").strip()
-    found = (
-        rank_current(query, LOOKED_AT, asker=Location(repo, paths)) if query and not actor.is_held_out else []
-    )
-    # Judged before what it knows already is taken out, so that asking again does not bring the second best.
-    sure = [one for one in found if one.confidence == Confidence.SURE and may_be_offered(one.memory, repo)]
-    fitting = [one for one in sure if one.score >= sure[0].score - CLOSE_SECOND][:MOST_OFFERED]
-    answer = Answer(query, [one for one in fitting if not unwanted(one.memory)], False, [])
-    record(occasion, answer.matches, answer.text, query=query, repo=repo, started=started, actor=actor)
-    return answer
-
-
-def may_be_offered(memory: Memory, repo: str) -> bool:
-    holds_elsewhere = memory.kind == Kind.CONVENTION and memory.repo not in ("", repo)
-    return not holds_elsewhere and memory.standing != Standing.DISPUTED
 
 
 def _look_up(query: str, domains: list[UUID]) -> Answer | None:

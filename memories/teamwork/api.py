@@ -75,6 +75,7 @@ class BriefSerializer(Described):
     text = serializers.CharField(help_text="As an agent reads it. Empty when there is nothing to say.")
     tokens = serializers.IntegerField(help_text="An estimate.")
     rules = MemorySerializer(many=True)
+    used = MemorySerializer(many=True)
     decisions = MemorySerializer(many=True)
     recent = MemorySerializer(many=True)
     working = PresenceSerializer(many=True)

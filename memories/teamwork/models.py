@@ -175,6 +175,12 @@ class Context(scope.Regional):
     told = ArrayField(models.UUIDField(), default=list)
     # Digests of who else was found at which file.
     warned = ArrayField(models.CharField(max_length=64), default=list)
+    # The latest files that it opened or edited, which say what its prompts are about.
+    opened = ArrayField(models.TextField(), default=list)
+    # The memories that its latest prompts came close to. They stand in for the prompts, which are not kept.
+    near = models.JSONField(default=dict)
+    # Tokens that it was told on opening files and running commands.
+    spent = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_context_an_agent", fields=["run", "agent"])]

@@ -109,7 +109,7 @@ def be_present(paths: Sequence[str], *, agent: str = "", actor: Actor, **said: s
     presence.touched = {path: presence.touched[path] for path in presence.paths[:MOST_PATHS]}
     presence.domain_id, presence.seen_at = actor.domain_for(presence.repo).pk, now
     presence.client = actor.client
-    presence.save()
+    presence.save(update_fields=["task", "repo", "branch", "touched", "domain_id", "seen_at", "client"])
     return presence
 
 

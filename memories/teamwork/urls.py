@@ -34,6 +34,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
 
 api_urlpatterns = [
     path("hooks", hooks_api.Hooks.as_view()),
+    path("hooks/anchors", hooks_api.Anchors.as_view()),
     path("brief", api.Brief.as_view()),
     path("recall", api.Recall.as_view()),
     path("presence", api.Working.as_view()),

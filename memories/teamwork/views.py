@@ -28,6 +28,8 @@ LOOKS: dict[str, tuple[str, str]] = {
     Occasion.BRIEF: ("scroll-text", "Got the brief"),
     Occasion.PROMPT: ("message-square", "Was prompted"),
     Occasion.FAILURE: ("circle-x", "A command failed"),
+    Occasion.READ: ("file-text", "Opened a file"),
+    Occasion.COMMAND: ("terminal", "Ran a command"),
     Occasion.SEARCH: ("search", "Searched"),
     Occasion.RECALL: ("book-open", "Recalled"),
     Verdict.HELPED: ("thumbs-up", "Was helped by"),

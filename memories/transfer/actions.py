@@ -130,7 +130,7 @@ def _files(job: Import, upload: Upload) -> list[File]:
         **dict.fromkeys(upload.gone, gone),
         **{path: gone | {"moved_to": new} for path, new in upload.moved.items()},
         **{path: {"state": File.State.FAILED, "reason": cause} for path, cause in upload.unread.items()},
-        **{path: {"data": data} for path, data in upload.files.items()},
+        **{path: {"data": data, "changed_on": upload.dates.get(path)} for path, data in upload.files.items()},
     }
     return [
         File(job=job, path=path, is_tracked=path in upload.tracked, **one) for path, one in states.items()

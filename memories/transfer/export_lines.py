@@ -61,7 +61,7 @@ def memory_record(
         {"type": "memory", "id": memory.short_id, "domain": memory.domain.slug, **memory.content},
         {"status": memory.status, "superseded_by": memory.successor and memory.successor.short_id},
         {"would_replace": sorted(one.short_id for one in replaced)},
-        {name: getattr(memory, name) for name in SOURCE},
+        {name: getattr(memory, name) for name in (*SOURCE, "source_date")},
         signature_of(memory),
         {name: getattr(memory, name) for name in ("written_at", "reviser_name", "evidence_from", "pinned")},
         {name: getattr(memory, name) for name in ("confirmed_at", "recheck_share")},
@@ -159,6 +159,7 @@ def checked_memory(record: Record) -> tuple[Record, list[str]]:
         "recheck_share": share if isinstance(share, int | float) and 0 < share <= 1 else 1,
         "verifier_id": reader.uuid("verifier_id"),
         "verified_at": reader.moment("verified_at"),
+        "source_date": _plain(reader.day("source_date")),
         **{name: reader.moment(name, required=True) for name in ("written_at", "confirmed_at")},
         **{name: reader.line(name, 300) for name in ("reviser_name", "verifier_name")},
     }

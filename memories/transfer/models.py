@@ -127,6 +127,8 @@ class File(scope.Regional):
     job = models.ForeignKey(Import, models.CASCADE, related_name="files")
     path = models.TextField()
     is_tracked = models.BooleanField(default=False)
+    # Only a client knows it.
+    changed_on = models.DateField(null=True)
     # Of a file that is gone, the path that it has now.
     moved_to = models.TextField(blank=True)
     data = models.BinaryField(null=True)

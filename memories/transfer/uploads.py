@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 import psycopg
@@ -81,6 +82,8 @@ class Upload:
     gone: list[str] = field(default_factory=list)
     # From an earlier path to the present one.
     moved: dict[str, str] = field(default_factory=dict)
+    # When each file was last changed.
+    dates: dict[str, date | None] = field(default_factory=dict)
     size: int = 0
 
     def add(self, name: str, data: bytes) -> None:
@@ -170,6 +173,8 @@ class _Zip:
         self.upload.gone = list(map(tidy_path, reader.lines("gone", MOST_FILES, LONGEST_PATH)))
         self.upload.unread |= _by_path(reader, "unread")
         self.upload.moved |= {old: tidy_path(new) for old, new in _by_path(reader, "moved").items()}
+        dates = _by_path(reader, "dates")
+        self.upload.dates |= {path: Reader({"dates": day}).day("dates") for path, day in dates.items()}
 
 
 def _by_path(manifest: Reader, name: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What the prompt hook adds to a prompt, beside a bare start of the same Python.
+"""What a read with nothing to say and a prompt cost, beside a bare start of the same Python.
 
 Run `python -m tests.benchmarks.client [MEMORIES [ROUNDS]]`. It starts a server of its own.
 """
@@ -11,6 +11,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -18,7 +19,7 @@ import django
 
 from tests.client.dialects import Claude
 from tests.client.listeners import listening, say_nothing, trickle
-from tests.support.server import ROOT, Server
+from tests.support.server import Server
 
 
 def lessons(count):
@@ -36,20 +37,23 @@ def timed(machine, command, given):
 
 
 def measure(machine, member, titles):
-    installed = f"PYTHONPATH={ROOT} {sys.executable} -c 'from memories.client.cli import main; main()'"
-    commands = {
-        "Bare Python": "python3 -I -S -c pass",
-        "The downloaded file": "lore hook claude; exit 0",
-        "The downloaded file, --user": "lore hook claude --user; exit 0",
-        "The installed package": f"{installed} hook claude; exit 0",
-    }
-    agents = {name: Claude(machine) for name in commands}
-    samples = {name: [] for name in [*commands, "The request alone"]}
+    """In turns, so that a busy moment slows all alike. Each has the bare start that it is compared with."""
+    bare, site = "python3 -I -S -c pass", f"{sys.executable} -c pass"
+    lores = {"downloaded": ("lore", bare), "installed": (Path(sys.executable).with_name("lore"), site)}
+    agent, samples = Claude(machine), defaultdict(list)
     for title in titles:
-        for name, command in commands.items():
-            event = agents[name].event("UserPromptSubmit", prompt=f"Find out why: {title}")
-            samples[name].append(timed(machine, command, json.dumps(event)))
-        samples["The request alone"].append(request_alone(member, title))
+        for name, (lore, python) in lores.items():
+            agent.start()
+            read = {"tool_name": "Read", "tool_input": {"file_path": str(machine.checkout / "src/other.py")}}
+            events = {
+                "read": agent.event("PostToolUse", **read),
+                "prompt": agent.event("UserPromptSubmit", prompt=f"Find out why: {title}", prompt_id=name),
+            }
+            samples[name, "bare Python"].append(timed(machine, f"{python}; exit 0", ""))
+            for kind, event in events.items():
+                samples[name, kind].append(timed(machine, f"{lore} hook claude; exit 0", json.dumps(event)))
+            agent = Claude(machine)
+        samples["downloaded", "the request alone"].append(request_alone(member, title))
     return samples
 
 
@@ -81,18 +85,23 @@ def main(count=40, rounds=40):
     with tempfile.TemporaryDirectory() as folder, Server(folder, {"TEAMLORE_RATE_LIMIT": "0"}) as server:
         member = Remote.provision(server, "sample", "developer@example.com")
         machine = Machine(Path(folder, "machine")).log_in(server.url, member.key)
-        stored = [lesson | {"repo": machine.repo} for lesson in lessons(count)]
+        stored = [
+            one | {"repo": machine.repo, "paths": [f"src/{n}.py"]} for n, one in enumerate(lessons(count))
+        ]
         for start in range(0, count, 500):
             member.api("POST", "memories/bulk", {"memories": stored[start : start + 500]})
         member.wait_until_indexed()
         samples = measure(machine, member, [lesson["title"] for lesson in stored[:rounds]])
         away = at_worst(machine)
     print(f"{count} memories, load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    for name, pairs in samples.items():
+    for (lore, kind), pairs in samples.items():
         times, answers = zip(*pairs, strict=True)
-        median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-        spread = f"median {median:4.0f} ms, p95 {slow:4.0f} ms"
-        print(f"{name:<28} {spread}, context in {sum(answers)} of {len(answers)}")
+        median, bare = (
+            statistics.median(times),
+            statistics.median(ms for ms, _ in samples[lore, "bare Python"]),
+        )
+        spread = f"median {median:4.0f} ms, {median / bare:.1f} bare starts, least {min(times):4.0f} ms"
+        print(f"{f'{lore}: {kind}':<30} {spread}, context in {sum(answers)} of {len(answers)}")
     for name, longest in away.items():
         print(f"{'With the server ' + name:<28} at most {longest:4.0f} ms")
 

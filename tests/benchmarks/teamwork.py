@@ -3,7 +3,6 @@
 import json
 import time
 from statistics import median
-from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
@@ -13,14 +12,15 @@ from tokenizers import Tokenizer
 from memories.demo.build import RUNS, TICKETS
 from memories.embeddings.settings import chosen
 from memories.models import Event, Kind, Memory
-from memories.search import actions
 from memories.teamwork import agent_text, presence
 from memories.teamwork.models import Ticket
+from tests.benchmarks.client import lessons
 from tests.teamwork.agents import REPO, Agent
 
 pytest_plugins = ["tests.teamwork.conftest"]
 
 SIZE = 100_000
+ORIGINALS = 40
 ROUNDS = 15
 
 
@@ -58,8 +58,14 @@ def test_tokens(team):
 
 
 def fill(team):
-    """Copies of one memory: a third each in the agent's repository, in none, and in fifty others."""
-    short_id = team.teammate.learn("A lesson", "A sentence of ordinary length, about something. " * 10)
+    """Copies of 40 memories: a third each in the agent's repository, in none, and in fifty others.
+
+    Only those 40 are in the search's indexes, so the baseline is quicker than a real search at this size.
+    Returns a query that finds one.
+    """
+    originals = list(lessons(ORIGINALS))
+    team.teammate.ok("POST", "memories/bulk", {"memories": originals})
+    team.work()
     written = "now() - mod(n * 7919, 115200) * interval '1 minute'"
     varied = {
         "id": "md5(n::text)::uuid",
@@ -68,13 +74,15 @@ def fill(team):
         "repo": f"(ARRAY['{REPO}', '', 'acme/service-' || mod(n, 50)])[mod(n, 3) + 1]",
         "kind": f"(ARRAY{Kind.values})[mod(n, 5) + 1]",
         "pinned": "n <= 20",
+        "people_helped": "(mod(n, 97) = 0)::int",
+        "paths": "ARRAY(SELECT format('src/%s/%s.py', mod(n, 100), mod(n, 1000)) WHERE mod(n, 2) = 1)",
         "created_at": written,
         "written_at": written,
     }
     _copy(Memory, varied)
     _copy(Event, {"id": varied["id"], "memory_id": varied["id"], "created_at": written})
     connections["region"].cursor().execute("VACUUM ANALYZE")
-    return short_id
+    return originals[0]["title"]
 
 
 def _copy(kind, varied):
@@ -82,7 +90,8 @@ def _copy(kind, varied):
     values = [varied.get(column, column) for column in columns]
     connections["region"].cursor().execute(
         f"INSERT INTO {table} ({', '.join(columns)}) SELECT {', '.join(values)}"
-        f" FROM {table}, generate_series(1, {SIZE}::bigint) n"
+        f" FROM (SELECT *, row_number() OVER () AS place FROM {table} LIMIT {ORIGINALS}) AS original"
+        f" JOIN generate_series(1, {SIZE}::bigint) n ON mod(n / 15, {ORIGINALS}) + 1 = place"
     )
 
 
@@ -90,19 +99,23 @@ def _copy(kind, varied):
 def test_speed(team, monkeypatch):
     for database in settings.DATABASES.values():
         monkeypatch.setitem(database, "CONN_MAX_AGE", None)
-    short_id, agent = fill(team), Agent(team.member)
+    query, agent = fill(team), Agent(team.member)
     Agent(team.teammate).edit("a.py")
     requests = {
-        "Baseline: GET memories/ID": lambda: team.member.read(short_id),
+        "Baseline: POST search": lambda: team.member.search(query, repo=REPO),
+        "GET brief": lambda: team.member.ok("GET", f"brief?repo={REPO}"),
+        "Baseline: lore_search": lambda: team.member.tool("lore_search", query=query, repo=REPO),
+        "lore_brief": lambda: team.member.full_tool("lore_brief", repo=REPO),
         "start, with the brief": agent.start,
+        "read, of a file with memories": lambda: agent.read("src/9/9.py"),
+        "GET hooks/anchors": lambda: team.member.ok("GET", f"hooks/anchors?repo={REPO}"),
         "edit, of a shared file": lambda: agent.edit("a.py"),
         "tool": lambda: agent.fire("tool", tool="lore_search", arguments={"query": "pool"}),
-        "prompt, less its retrieval": lambda: agent.prompt("Fix it"),
+        "prompt": lambda: agent.prompt(query),
         "stop": agent.stop,
         "GET hooks": lambda: team.member.ok("GET", "hooks"),
         "The Activity page": lambda: team.member.visit("activity"),
     }
-    monkeypatch.setattr(actions, "offer", lambda *args, **kwargs: SimpleNamespace(matches=[], text=""))
     spans = {label: [] for label in requests}
     for _ in range(ROUNDS):
         for label, request in requests.items():

@@ -16,6 +16,7 @@ from tests.client.agents import LESSON
 from tests.client.listeners import listening
 from tests.client.machine import PATIENCE_SECONDS
 from tests.support.remote import Remote, run_async
+from tests.teamwork.agents import is_reminder
 
 PROMPT = "Why does the refund webhook from Paywell time out on staging?"
 ERROR = "ImportError: libvips.so.42: cannot open shared object file"
@@ -92,10 +93,13 @@ def test_learning_finding_showing_and_reacting(laptop):
     laptop.write("src/tax.py", "")
     body, topic = "Round per line.\n[aaaaaaaa] Not a hit\n" + "More.\n" * 20, f"{laptop.repo[7:]}/tax"
     options = ["--why", "Auditors", "--path", "./src/tax.py", "--tag", "tax", "--topic", topic]
+    options += ["--expires", "2099-01-31", "--evidence", "https://example.com/pull/1"]
     stored = laptop.answer("learn", "Zanzibar VAT is rounded per line", "-", *options, given=body)
 
     assert (stored["repo"], stored["branch"], stored["commit"]) == (laptop.repo, "refunds", laptop.commit)
     assert stored["paths"] == ["src/tax.py"]
+    assert (stored["expires_on"], stored["evidence_url"]) == ("2099-01-31", "https://example.com/pull/1")
+    assert "such as 30d" in laptop.lore("learn", "Soon over", "--expires", "soon", code=2)
     found = laptop.lore("search", "zanzibar", "vat", "--limit", "1")
     assert found.startswith(f"[{stored['id']}] Zanzibar VAT")
     assert "\n  > [aaaaaaaa]" in found
@@ -107,6 +111,18 @@ def test_learning_finding_showing_and_reacting(laptop):
     assert laptop.answer("react", topic, "helped")["id"] == stored["id"]
     assert laptop.answer("show", "nothing?", code=1)["error"]
     laptop.lore("react", stored["id"], "liked", code=2)
+
+
+def test_an_imported_hit_gives_its_file_and_the_day_on_which_git_last_changed_that(member, laptop):
+    laptop.write("AGENTS.md", "# Quokka feeds\n\nThe quokka feed is Latin-1, so decode it before parsing.\n")
+    laptop.git("add", ".")
+    laptop.git("commit", "--message=Notes", "--date=2021-03-04T12:00:00Z")
+    laptop.git("commit", "--allow-empty", "--message=Later")
+    laptop.lore("import", ".")
+
+    found = member.tool("lore_search", query="quokka feed Latin-1", limit=1)
+
+    assert ("from AGENTS.md of 2021-03-04" in found, "today" in found) == (True, False)
 
 
 def test_the_brief_is_for_this_checkout(laptop, rule):
@@ -175,7 +191,7 @@ def test_each_clients_hook_events(member, laptop, known, rule, dialect):
 
     assert rule in agent.start()
     assert known["prompt"] in agent.prompt(PROMPT)
-    assert agent.prompt(PROMPT) == ""
+    assert is_reminder(agent.prompt(PROMPT))
     agent.compact()
     assert known["prompt"] in agent.prompt(PROMPT)
     if dialect is not dialects.VSCode:
@@ -268,17 +284,22 @@ def test_the_real_agent_lists_the_server_as_connected(laptop, kind):
 @pytest.mark.parametrize("kind", AGENTS)
 def test_the_real_agent_is_told_and_its_lesson_lands(member, laptop, known, rule, kind):
     dialects.Cursor(laptop).edit("refunds.py")
+    laptop.write("billing/tax.py", "RATE = 19\n")
+    on_file = member.learn("VAT is rounded per line", repo=laptop.repo, paths=["billing/tax.py"])
+    on_command = member.learn("Never run `sh build` twice", kind="fix", repo=laptop.repo)
     model = models.ScriptedModel([])
     with listening(model) as listener:
         agent = kind(laptop, listener.url)
         laptop.lore("connect", agent.name)
         laptop.write("build", f"echo '{ERROR}'; exit 1")
-        work = [agent.shell("sh build"), agent.create("refunds.py"), "Fixed."]
+        work = [agent.read("billing/tax.py"), agent.shell("sh build"), agent.create("refunds.py"), "Fixed."]
         model.steps = [*work, (agent.learn, unique(LESSON, laptop)), "Recorded."]
-        shown = agent.converse(PROMPT, until=lambda _: len(model.asked) == 5)
+        shown = agent.converse(PROMPT, until=lambda _: len(model.asked) == 6)
 
     assert "hook error" not in re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", " ", shown)
-    first, after_failure, after_edit, after_stop, _ = model.asked
+    first, after_read, after_failure, after_edit, after_stop, _ = model.asked
+    assert (on_file in first, on_file in after_read) == (False, True)
+    assert (on_command in after_read, on_command in after_failure) == (False, True)
     assert rule in first
     assert known["prompt"] in first
     assert (known["error"] in first, known["error"] in after_failure) == (False, True)

@@ -5,6 +5,7 @@ import pytest
 from memories.drift.models import NameAnchor
 from tests.drift.checkouts import REPO
 from tests.drift.listings import learn, told
+from tests.teamwork.agents import Agent
 
 RATES = "src/rates.py"
 DEFINED = "def vat_rate(country):\n    return RATES[country]\n"
@@ -20,6 +21,7 @@ def test_a_renamed_name_warns_until_a_revert_and_stays_dismissed_once_kept(team,
         assert [(one.name, one.files) for one in NameAnchor.objects.exclude(files=[])] == [
             ("vat_rate", [RATES])
         ]
+    assert memory in Agent(team.member).read(RATES)
 
     renamed = checkout.commit({RATES: DEFINED.replace("vat_", "tax_"), "NEWS.md": "vat_rate is tax_rate"})
     assert "names that are gone: 1" in checkout.lore("sync").stdout

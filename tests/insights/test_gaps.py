@@ -1,11 +1,9 @@
 from memories.insights import gaps as insights_gaps
 from memories.insights.models import Gap
-from memories.models import Occasion
-from memories.search import actions
 from tests.insights.working import choose, digest, metrics, sheet, totals
 from tests.support.cast import later
+from tests.teamwork.agents import Agent
 from workspaces.actions.domains import create_domain
-from workspaces.tenancy import scope
 
 SIGNING, SIGNED = "who signs the Android release", "how is the Android release signed"
 PRINTER = "label printer prints blank labels"
@@ -42,8 +40,7 @@ def test_questions_that_mean_the_same_are_one_gap_and_nobody_is_named(team):
 
 def test_a_silent_hook_is_no_search_and_no_gap(team):
     choose(team, keeps_prompts=True)
-    with scope.enter(team.member.actor) as actor:
-        actions.offer(Occasion.PROMPT, SIGNING, actor=actor)
+    Agent(team.member).prompt(SIGNING)
     digest(team)
 
     assert totals(team.viewer, "searches", "unanswered", "offered", "open_gaps", "active_people") == (

@@ -1,11 +1,12 @@
 import pytest
 
 from memories.insights.figures import FIGURES
-from memories.models import Occasion, Reaction, Search
+from memories.models import Reaction, Search
 from memories.search import actions
 from tests.insights.working import choose, digest, metrics, sheet, soon, totals
 from tests.regions.relocation.moving import run_until, start
 from tests.support.cast import later
+from tests.teamwork.agents import Agent
 from workspaces.actions.domains import create_domain
 from workspaces.regions.relocation.models import Stage
 from workspaces.tenancy import scope
@@ -21,8 +22,7 @@ def kept(team):
 def test_turning_text_off_erases_it_keeps_the_figures_and_is_audited(team):
     team.admin.submit("privacy", keeps_queries="on", keeps_prompts="on", retention_days=30)
     team.member.search("a question")
-    with scope.enter(team.member.actor) as actor:
-        actions.offer(Occasion.PROMPT, "a prompt", actor=actor)
+    Agent(team.member).prompt("a prompt")
     assert kept(team) == ["a prompt", "a question"]
 
     team.admin.submit("privacy", keeps_queries="on", retention_days=30)

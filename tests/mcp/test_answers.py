@@ -11,7 +11,7 @@ from workspaces.models import User
 
 def test_a_hit_shows_what_a_colleague_would_want_to_know(team):
     lesson = team.member.learn(
-        "Use pnpm", "Not npm.", why="Hoisting hid a bug.", repo="acme/shop", kind="convention"
+        "Use pnpm", "Not npm.", why="Hoisting hid a bug.", repo="acme/shop", kind="convention", paths=["web/"]
     )
     team.teammate.react(lesson, "helped")
 
@@ -19,10 +19,23 @@ def test_a_hit_shows_what_a_colleague_would_want_to_know(team):
         PREAMBLE,
         "",
         f"[{lesson}] Use pnpm",
-        "new, helped 1 person · convention · repo acme/shop · by Member · written today",
+        "helped 1 person · convention · repo acme/shop · written today",
         "> Not npm.",
         "> Why: Hoisting hid a bug.",
+        "paths: web/",
     ]
+
+
+def test_weak_matches_are_titles_and_an_answer_with_nothing_better_says_so(team):
+    memory = team.member.learn("Refund events can arrive before their charge", "Hold them for a minute.")
+    team.owner.react(memory, "wrong")
+    team.work()
+
+    answer = team.member.tool("lore_search", query="charge the laptop battery overnight")
+
+    assert answer.startswith("Nothing matches well")
+    assert f"\n[{memory}] (has warnings: flagged) Refund events" in answer
+    assert ("Hold them" in answer, "lore_learn" in answer) == (False, True)
 
 
 def test_a_long_body_is_cut_to_the_part_that_matches_and_its_id_or_topic_gives_it_whole(team):

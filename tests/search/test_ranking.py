@@ -1,14 +1,17 @@
 """What comes first, what is marked weak, and what nobody's filters or access may cost."""
 
+import re
+
 import pytest
 from django.db import connections
 
 from memories import tasks
 from memories.actions.move import move
 from memories.conflicts import detect
-from memories.models import Memory, Occasion
-from memories.search import actions, candidates, corpus_stats, hnsw, relevance, sql
+from memories.models import Memory
+from memories.search import candidates, corpus_stats, hnsw, relevance, sql
 from memories.search.models import Census
+from tests.teamwork.agents import Agent
 from workspaces.actions.domains import create_domain
 from workspaces.actions.workspaces import erase_workspace
 from workspaces.tenancy import scope
@@ -31,10 +34,8 @@ def hits(person, query, **fields):
     return person.ok("POST", "search", {"query": query, **fields})["results"]
 
 
-def offered(person, prompt, **options):
-    with scope.enter(person.actor) as actor:
-        answer = actions.offer(Occasion.PROMPT, prompt, actor=actor, **options)
-    return [match.memory.short_id for match in answer.matches]
+def offered(person, prompt):
+    return re.findall(r"(?m)^\[(\w+)\]", Agent(person).prompt(prompt))
 
 
 def shards(count):

@@ -14,6 +14,10 @@ POOL_BODY = "Set prepare_threshold to None when psycopg connects through PgBounc
 ABOUT_POOL = "psycopg fails through PgBouncer with: prepared statement already exists"
 
 
+def is_reminder(told):
+    return told.startswith("Teamlore: what fits this best you were told already") and "\n" not in told
+
+
 def minutes_later(minutes):
     return time_machine.travel(timezone.now() + timedelta(minutes=minutes))
 
@@ -39,6 +43,9 @@ class Agent:
 
     def edit(self, *paths, **fields):
         return self.fire("edit", paths=list(paths), **fields)["context"]
+
+    def read(self, *paths, **fields):
+        return self.fire("read", paths=list(paths), **fields)["context"]
 
     def stop(self, **fields):
         return self.fire("stop", **fields)["request"]

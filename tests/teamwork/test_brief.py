@@ -64,6 +64,36 @@ def test_a_long_import_buries_neither_what_was_decided_here_nor_another_file(tea
     assert ids(brief(team.member)["decisions"])[:4] == [decided, first, record, second]
 
 
+def test_it_holds_what_is_most_used_and_true_everywhere_and_leaves_a_folders_memories_for_later(team, agent):
+    helped, sought = (team.teammate.learn(title, repo=REPO) for title in ("Money is in cents", "Use pnpm"))
+    team.owner.react(helped, "helped")
+    local = [
+        {"paths": ["src/feed/"]},
+        {"paths": ["**/*.sql"]},
+        {"source": "src/feed/CLAUDE.md"},
+        {"source": "docs/feed.md"},
+        {"title": "Keep src/feed/parse.py pure"},
+    ]
+    for number, fields in enumerate(local):
+        team.teammate.learn(**{"title": f"Feed {number}", "kind": "convention", "repo": REPO} | fields)
+    top = team.teammate.learn("Versions are pinned", kind="convention", repo=REPO, paths=["package.json"])
+    team.work()
+    for person in (team.member, team.owner):
+        person.search("Use pnpm", repo=REPO)
+
+    with later(30):
+        given = brief(team.member)
+
+    assert [ids(given[name]) for name in ("used", "decisions", "recent")] == [[helped, sought], [top], []]
+
+
+def test_one_subject_does_not_crowd_out_the_others(team, no_encoder):
+    titles = ["Events use an outbox", "Money is in cents", *(f"Paywell needs header X{n}" for n in range(9))]
+    outbox, money, *_, newest = (team.teammate.learn(title, kind="decision", repo=REPO) for title in titles)
+
+    assert ids(brief(team.member)["decisions"])[:3] == [newest, money, outbox]
+
+
 def test_old_news_drops_out_and_warnings_are_shown(team):
     rule(team, "Never force-push")
     team.teammate.learn("The feed is Latin-1", repo=REPO)

@@ -2,55 +2,55 @@ import pytest
 
 from memories.models import Search
 from tests.support.cast import at_once
-from tests.teamwork.agents import ABOUT_POOL, POOL, POOL_BODY, REPO, Agent, minutes_later
+from tests.teamwork.agents import ABOUT_POOL, POOL, POOL_BODY, REPO, Agent, is_reminder, minutes_later
 
 
 def test_a_prompt_gets_what_fits_once_until_the_context_is_compacted(agent, pool):
     assert agent.prompt("Write a haiku about autumn leaves") == ""
     assert f"[{pool}]" in agent.prompt()
-    assert agent.prompt() == ""
-    assert agent.fire("failure", text=ABOUT_POOL)["context"] == ""
+    assert is_reminder(agent.prompt())
+    assert is_reminder(agent.fire("failure", text=ABOUT_POOL)["context"])
 
     agent.start(fresh=False)
-    assert agent.prompt() == ""
+    assert is_reminder(agent.prompt())
     agent.fire("compact")
-    assert pool in agent.fire("failure", text=ABOUT_POOL)["context"]
+    assert f"\n[{pool}]" in agent.fire("failure", text=ABOUT_POOL)["context"]
     agent.start(fresh=True)
-    assert pool in agent.prompt()
+    assert f"\n[{pool}]" in agent.prompt()
 
 
 def test_each_run_and_subagent_has_a_context_of_its_own(team, agent, pool):
-    assert pool in agent.prompt()
-    assert pool in agent.prompt(agent="explorer")
-    assert agent.prompt(agent="explorer") == ""
-    assert pool in Agent(team.member).prompt()
-    assert pool in Agent(team.teammate, session=agent.usual["session"]).prompt()
+    assert f"\n[{pool}]" in agent.prompt()
+    assert f"\n[{pool}]" in agent.prompt(agent="explorer")
+    assert is_reminder(agent.prompt(agent="explorer"))
+    assert f"\n[{pool}]" in Agent(team.member).prompt()
+    assert f"\n[{pool}]" in Agent(team.teammate, session=agent.usual["session"]).prompt()
 
 
 def test_what_the_brief_gave_is_not_offered_again(team, agent, pool):
     team.curator.decide(pool, "pin")
 
     assert pool in agent.start()
-    assert agent.prompt() == ""
+    assert is_reminder(agent.prompt())
     assert pool not in agent.start(fresh=False)
     assert pool in agent.fire("subagent", agent="explorer")["context"]
     assert pool in agent.fire("subagent")["context"]
 
     asker = Agent(team.member)
     assert pool in asker.tool("lore_brief")
-    assert asker.prompt() == ""
+    assert is_reminder(asker.prompt())
 
 
 def test_what_its_own_search_gave_is_not_offered_but_a_subagents_is(team, agent, pool):
     assert pool in agent.tool("lore_search", query=ABOUT_POOL)
-    assert agent.prompt() == ""
+    assert is_reminder(agent.prompt())
     agent.fire("compact")
-    assert pool in agent.prompt()
+    assert f"\n[{pool}]" in agent.prompt()
 
     parent = Agent(team.member)
     assert pool in parent.tool("lore_search", subagent="explorer", query=ABOUT_POOL)
-    assert parent.prompt(agent="explorer") == ""
-    assert pool in parent.prompt()
+    assert is_reminder(parent.prompt(agent="explorer"))
+    assert f"\n[{pool}]" in parent.prompt()
 
 
 def test_its_own_lesson_is_not_offered_back(team, agent):
@@ -62,7 +62,7 @@ def test_its_own_lesson_is_not_offered_back(team, agent):
     assert lesson in Agent(team.member).prompt()
 
 
-def test_a_disputed_memory_is_not_offered(team, agent, pool):
+def test_a_flagged_memory_is_not_offered(team, agent, pool):
     team.curator.decide(pool, "pin")
     team.owner.react(pool, "wrong", "It was the driver.")
 
@@ -109,7 +109,7 @@ def test_events_at_the_same_instant_make_one_run_and_tell_it_once(team, agent, p
 
     assert len({reply["run"] for reply in echoes}) == 1
     assert sum(pool in reply["context"] for reply in echoes) == 1
-    assert sum(pool in context for context in different) == 1
+    assert sum(map(is_reminder, different)) == 3
     assert (agent.run.prompts, other.run.prompts) == (1, 4)
 
 

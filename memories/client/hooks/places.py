@@ -25,16 +25,11 @@ class Place:
 
     def __init__(self, found: dict[str, Any], login: dict[str, Any]) -> None:
         self.root, self.repo, self.loaded = found["root"], found["repo"], found["loaded"]
-        self.is_nested, self._facts, self._git = found["is_nested"], found["facts"], found["git"]
+        self.is_nested, self.facts, self._git = found["is_nested"], found["facts"], found["git"]
         self.login = login
 
     def position(self) -> dict[str, str]:
         return {"repo": self.repo, **quick.position(self.root, *self._git)}
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        """As `identity` describes it, with the branch that it is on now."""
-        return {**self._facts, "branch": self.position().get("branch", "")}
 
     def name_of(self, file: str) -> str:
         """As the repository names a resolved file, or nothing for one elsewhere."""
@@ -67,7 +62,7 @@ class Place:
         from . import wire
 
         headers = {"Authorization": f"Bearer {self.key}"}
-        if self._facts.get("addresses") or self._facts.get("roots"):
+        if self.facts.get("addresses") or self.facts.get("roots"):
             headers["Lore-Checkout"] = quick.as_json(self.facts)
         return dict(wire.call(self.login["direct"], route, body, headers, timeout))
 

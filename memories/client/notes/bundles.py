@@ -8,7 +8,8 @@ import json
 import posixpath
 import sys
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..errors import Failure
@@ -33,6 +34,8 @@ class Bundle:
     tracked: set[str] = field(default_factory=set)
     gone: list[str] = field(default_factory=list)
     moved: dict[str, str] = field(default_factory=dict)
+    # The day on which each file was last changed.
+    dates: dict[str, str] = field(default_factory=dict)
     # Only for this machine's report, since nobody chose to send their names.
     left_out: list[str] = field(default_factory=list)
 
@@ -53,7 +56,9 @@ class Bundle:
         manifest = {"folder": self.folder, "tracked": tracked, "gone": self.gone, "unread": self.unread}
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(files.MANIFEST, json.dumps(manifest | {"moved": self.moved}))
+            archive.writestr(
+                files.MANIFEST, json.dumps(manifest | {"moved": self.moved, "dates": self.dates})
+            )
             for path, data in self.files.items():
                 archive.writestr(path.encode(errors="replace").decode(), data)
         return buffer.getvalue()
@@ -106,10 +111,29 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
 
     bundle.take(sorted(chosen), read)
     bundle.tracked = set(bundle.files)
+    bundle.dates = last_changed(git, commit, bundle.files)
     dealt_with = {*bundle.files, *bundle.unread, *(targets.get(path, "") for path in bundle.files)}
     followed = {link for link in links if any(path.startswith(f"{link}/") for path in targets)}
     bundle.left_out = files.left_out(everything, {*dealt_with, *followed, *aliases})
     return bundle
+
+
+def last_changed(git: Git, commit: str, paths: Iterable[str]) -> dict[str, str]:
+    """Of those that the history tells. A shallow clone's oldest commit seems to change every file."""
+    wanted = {path for path in paths if path.isprintable()}
+    if not wanted:
+        return {}
+    given = "".join(f"{line}\n" for line in [commit, "--", *(f":(literal){path}" for path in wanted)])
+    dates: dict[str, str] = {}
+    with suppress(Failure):
+        is_shallow = git.is_shallow
+        options = ["--no-show-signature", "--no-renames", "--name-only", "-z", "--format=%x01%as %p"]
+        for entry in git.run("log", "--stdin", *options, given=given).split("\x01")[1:]:
+            heading, _, changed = entry.partition("\0")
+            day, _, parents = heading.partition(" ")
+            if parents or not is_shallow:
+                dates = dict.fromkeys(wanted.intersection(changed.strip("\n").split("\0")), day) | dates
+    return dates
 
 
 def imported_before(server: Server, **query: str) -> dict[str, str]:

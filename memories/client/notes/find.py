@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -18,7 +19,7 @@ from ..git import Git
 from ..server import Server
 from ..sketch import LARGEST_FILE
 from . import files, moves
-from .bundles import LARGEST, TOO_LARGE, Bundle, imported_before
+from .bundles import LARGEST, TOO_LARGE, Bundle, imported_before, last_changed
 
 LEADS_OUT = "It is a link out of the folder, and is not followed."
 
@@ -71,8 +72,18 @@ class _Finder:
         self.bundle.gone += [
             path for path in earlier if path in self.aliases and path not in self.bundle.files
         ]
+        self.bundle.dates = self._dates()
         dealt_with = {*self.bundle.files, *self.bundle.unread, *self.aliases, *self.linked, *self.bundle.gone}
         self.bundle.left_out = files.left_out(offered - self.sparse, {*dealt_with, *self.bundle.moved})
+
+    def _dates(self) -> dict[str, str]:
+        """A clone gives every file the day on which it was made, so for those in git the history counts."""
+        committed = self.bundle.tracked & set(self.bundle.files)
+        dates = last_changed(self.git, "HEAD", committed) if self.git else {}
+        for path in set(self.bundle.files) - committed:
+            with suppress(OSError, ValueError, OverflowError):
+                dates[path] = time.strftime("%Y-%m-%d", time.localtime((self.root / path).stat().st_mtime))
+        return dates
 
     def _follow_moves(self, earlier: dict[str, str], offered: set[str], folders: tuple[str, ...]) -> set[str]:
         """Into what was given, or out of it to elsewhere in the checkout. Returns the new files."""

@@ -1,8 +1,7 @@
-"""What an event changes of its run, and what its hook is told."""
+"""What an event changes of its run, and the reply to its hook."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -11,24 +10,24 @@ from django.utils import timezone
 
 from memories.models import Event, Hit, Occasion, Reaction
 from memories.repositories import names
-from memories.search import actions as search_actions
-from memories.teamwork import agent_text, presence
+from memories.teamwork import agent_text, anchored, presence
 from memories.teamwork.arguments import digest_of
-from memories.teamwork.brief import give_brief
-from memories.teamwork.hooks import events
+from memories.teamwork.hooks import answers, events
 from memories.teamwork.hooks.events import CLIENTS, EventKind, HookEvent, read_event
 from memories.teamwork.models import Run
 from memories.teamwork.outcomes.actions import catch_up, note_work
 from memories.teamwork.runs import actions as runs_actions
 from memories.teamwork.runs import attribution
-from workspaces.tenancy import gate, scope
+from workspaces.tenancy import gate, raw_sql, scope
 from workspaces.tenancy.actors import Actor
 
 # Two firings of one event come within moments. Later, the same id is the same thing done again.
 ECHO_WITHIN = timedelta(seconds=30)
 # A longer silence within a turn is most likely a question that waits for its person.
 LONGEST_STEP = timedelta(minutes=30)
-AGENTS_OWN = (EventKind.SUBAGENT, EventKind.FAILURE, EventKind.EDIT, EventKind.TOOL, EventKind.STOP)
+STEPS = (EventKind.FAILURE, EventKind.READ, EventKind.COMMAND, EventKind.EDIT)
+AGENTS_OWN = (*STEPS, EventKind.SUBAGENT, EventKind.TOOL, EventKind.STOP)
+ANSWERED = (*STEPS, EventKind.START, EventKind.SUBAGENT, EventKind.PROMPT)
 
 SUBSTANTIAL = 3
 MOST_NAMED = 6
@@ -40,8 +39,6 @@ LEARN = (
 )
 REACT = "If you relied on any of these memories, say how it held up with lore_react: {ids}."
 FINISH = "Then finish, without repeating your answer."
-
-MOST_WARNINGS_KEPT = 500
 
 
 def record_event(event: HookEvent, *, actor: Actor) -> tuple[Run, bool]:
@@ -57,11 +54,13 @@ def record_event(event: HookEvent, *, actor: Actor) -> tuple[Run, bool]:
 @scope.writing()
 def _store_event(event: HookEvent, actor: Actor) -> tuple[Run, bool]:
     """A run's events take turns on its row."""
+    events.hurry()
     run = runs_actions.hold(event, actor=actor)
     # Other editors also fire Claude Code's hooks, so their own word counts for more.
     if event.client not in (run.client, CLIENTS["claude"]):
         run.client = event.client
         run.save(update_fields=["client"])
+    before = {name: getattr(run, name) for name in raw_sql.names(Run)}
     if _is_echo(event, run):
         return run, False
     _update_location(event, run, actor)
@@ -70,7 +69,7 @@ def _store_event(event: HookEvent, actor: Actor) -> tuple[Run, bool]:
         note_work(run, since=run.seen_at)
     _update_time(event, run)
     run.ended_at = run.seen_at if event.kind == EventKind.END and not event.agent else None
-    run.save()
+    run.save(update_fields=[name for name, value in before.items() if getattr(run, name) != value])
     if event.kind == EventKind.TOOL:
         attribution.announce(run, event.agent, event.tool, event.arguments, actor=actor)
     _update_presence(event, run, attribution.within(run, actor))
@@ -178,11 +177,13 @@ class Reply:
     request: str = ""
     # For the person.
     notice: str = ""
+    # The version of the index by which `lore` decides which reads and commands to send.
+    anchors: str = ""
 
 
 def handle_event(body: Any, *, actor: Actor) -> Reply:
     event = read_event(body)
-    with scope.enter(replace(actor, client=event.client)) as caller:
+    with scope.enter(attribution.changed(actor, client=event.client)) as caller:
         run, is_news = record_event(event, actor=caller)
     if is_news and event.empties_context:
         with events.holding(run, event.agent) as context:
@@ -190,74 +191,14 @@ def handle_event(body: Any, *, actor: Actor) -> Reply:
     if is_news and event.kind in (EventKind.STOP, EventKind.END):
         with suppress(gate.Closed):
             catch_up(run)
-    answer = ANSWERS.get(event.kind)
-    if answer is None or event.is_silent or not is_news:
+    if event.is_silent or not is_news:
         return Reply(run)
     with scope.enter(attribution.within(run, caller)) as agent:
-        return answer(event, run, agent)
-
-
-def _brief(event: HookEvent, run: Run, actor: Actor) -> Reply:
-    # A subagent's context is its own, even where the client gives it no id.
-    if event.kind == EventKind.SUBAGENT and not event.agent:
-        event = replace(event, agent=digest_of(run.seen_at))
-    with events.holding(run, event.agent) as context:
-        # During a move the emptying above was not kept.
-        if event.kind == EventKind.START and event.is_fresh:
-            events.empty(context)
-        brief = give_brief(run.repo, unwanted=events.already_has(context, event, run.repo), actor=actor)
-        context.told += [memory.pk for memory in brief.memories]
-    is_told = run.is_held_out and event.kind == EventKind.START
-    return Reply(run, brief.text, notice=agent_text.HELD_OUT_NOTICE if is_told else "")
-
-
-def _answer_prompt(event: HookEvent, run: Run, actor: Actor) -> Reply:
-    answers = [_brief, _offer] if event.wants_brief and run.prompts <= 1 else [_offer]
-    return Reply(run, "\n\n".join(filter(None, (answer(event, run, actor).context for answer in answers))))
-
-
-def _offer(event: HookEvent, run: Run, actor: Actor) -> Reply:
-    # `offer` would give a run in the holdout nothing; this spares it the lock on its context.
-    if not event.text.strip() or actor.is_held_out:
-        return Reply(run)
-    edited = presence.live().filter(worker=presence.worker(actor)).first()
-    with events.holding(run, event.agent) as context:
-        answer = search_actions.offer(
-            Occasion(event.kind),
-            event.text,
-            repo=run.repo,
-            paths=edited.paths if edited else [],
-            unwanted=events.already_has(context, event, run.repo),
-            actor=actor,
-        )
-        context.told += [match.memory.pk for match in answer.matches]
-    return Reply(run, answer.text)
-
-
-def _warn(event: HookEvent, run: Run, actor: Actor) -> Reply:
-    """Once for each other agent and file."""
-    overlaps = presence.overlaps(run.repo, event.paths, actor=actor)
-    if not overlaps:
-        return Reply(run)
-    news = []
-    with events.holding(run, event.agent) as context:
-        for overlap in overlaps:
-            keys = {path: digest_of(overlap.other.worker, path) for path in overlap.paths}
-            if unwarned := [path for path, key in keys.items() if key not in context.warned]:
-                news.append(replace(overlap, paths=unwarned))
-                context.warned = [*context.warned, *map(keys.__getitem__, unwarned)][-MOST_WARNINGS_KEPT:]
-    return Reply(run, agent_text.overlap_warning(news), notice=agent_text.overlap_notice(news))
-
-
-def _answer_stop(event: HookEvent, run: Run, actor: Actor) -> Reply:
-    return Reply(run, request="" if event.is_continued or event.agent else ask_once(run, actor=actor))
-
-
-ANSWERS: dict[EventKind, Callable[[HookEvent, Run, Actor], Reply]] = {
-    EventKind.START: _brief,
-    EventKind.SUBAGENT: _brief,
-    EventKind.PROMPT: _answer_prompt,
-    EventKind.FAILURE: _offer,
-    EventKind.EDIT: _warn,
-    EventKind.STOP: _answer_stop,
-}
+        if event.kind == EventKind.STOP and not (event.is_continued or event.agent):
+            return Reply(run, request=ask_once(run, actor=agent))
+        if event.kind not in ANSWERED:
+            return Reply(run)
+        context, notice = answers.answer(event, run, agent)
+        if run.is_held_out and event.kind == EventKind.START:
+            notice = agent_text.HELD_OUT_NOTICE
+        return Reply(run, context, notice=notice, anchors=anchored.version(run.repo) if run.repo else "")

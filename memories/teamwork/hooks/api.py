@@ -1,14 +1,18 @@
-"""The route that `lore hook` calls."""
+"""The routes that `lore hook` calls."""
 
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.api.base import Route, described
 from memories.api.serializers import Described, optional, repository, strings
+from memories.repositories import names
+from memories.teamwork import anchored
 from memories.teamwork.hooks.actions import handle_event
 from memories.teamwork.hooks.events import CLIENTS, MOST_PATHS, PATH_LIMIT, USAGE, EventKind
 from memories.teamwork.runs.actions import hook_status
+from memories.validation.reader import Reader
 from workspaces.models import Role
 
 
@@ -25,7 +29,13 @@ class HookEventSerializer(Described):
     fresh = serializers.BooleanField(default=False, help_text="The context is new, compacted or cleared.")
     text = optional(help_text="The prompt, or the failed command with its output.")
     paths = strings(
-        PATH_LIMIT, required=False, max_length=MOST_PATHS, help_text="The files that were edited."
+        PATH_LIMIT, required=False, max_length=MOST_PATHS, help_text="The files that were read or edited."
+    )
+    commands = strings(
+        PATH_LIMIT,
+        required=False,
+        max_length=MOST_PATHS,
+        help_text="On `command`: those of `hooks/anchors` that the agent runs.",
     )
     loaded = strings(
         PATH_LIMIT,
@@ -45,6 +55,9 @@ class HookEventSerializer(Described):
     with_brief = serializers.BooleanField(
         default=False, help_text="If this is the run's first `prompt`, its answer begins with the brief."
     )
+    missed_brief = serializers.BooleanField(
+        default=False, help_text="The brief did not arrive in time, so this answer is to begin with it."
+    )
     shell_tied = serializers.BooleanField(
         default=False, help_text="On Gemini CLI's `start`: `lore` in its shell will name this session."
     )
@@ -58,6 +71,18 @@ class HookReplySerializer(Described):
     context = serializers.CharField(help_text="For the model.")  # type: ignore[assignment]
     request = serializers.CharField(help_text="On `stop`: asks the model to go on, once.")
     notice = serializers.CharField(help_text="For the person.")
+    anchors = serializers.CharField(help_text="The present `version` of `hooks/anchors`, or nothing.")
+
+
+class AnchorsSerializer(Described):
+    version = serializers.CharField()
+    paths = strings(help_text="Files, and folders without their last slash.")
+    globs = strings()
+    commands = strings(help_text="Each is a program, and words that its line must have.")
+
+
+class AnchorsQuerySerializer(Described):
+    repo = repository()
 
 
 class HookStatusSerializer(Described):
@@ -85,3 +110,13 @@ class Hooks(Route):
         """One event of an agent's hooks, as `lore hook` sends it."""
         reply = handle_event(request.data, actor=self.actor)
         return Response(vars(reply) | {"run": reply.run.pk})
+
+
+class Anchors(Route):
+    rules = {"GET": Role.VIEWER}
+
+    @extend_schema("hook_anchors", parameters=[AnchorsQuerySerializer], responses={200: AnchorsSerializer})
+    def get(self, request: Request) -> Response:
+        """The files and commands that a repository's memories are about, so that hooks send no others."""
+        repo = names.known_repo(Reader(request.query_params.dict()).repo()) or self.actor.repo
+        return Response(anchored.index(repo, actor=self.actor))

@@ -1,24 +1,25 @@
 """One event of an agent's hooks, and what its model has been told already."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField, Value
-from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from memories.models import ASKED, Event, Hit, Memory
+from memories.models import ASKED, Event, Memory
+from memories.search import sql
 from memories.teamwork.arguments import read_flag
-from memories.teamwork.models import Announcement, Context, Run
+from memories.teamwork.models import Context, Run
 from memories.validation.drafts import NAME_LIMIT
 from memories.validation.reader import Reader
 from workspaces.errors import Invalid
-from workspaces.tenancy import gate, scope
+from workspaces.tenancy import gate, raw_sql, scope
 
 # Each with the name that it gives over MCP, so that a client's hooks and tools are counted together.
 CLIENTS = {
@@ -37,12 +38,39 @@ WRITING = (Event.Action.LEARNED, Event.Action.REVISED)
 # A call has left its trace by then.
 CALL_TAKES = timedelta(seconds=10)
 
+# By hand, since most answers to a hook need both. They give ids, which are only compared with readable ones.
+# A row is taken to be from the agent whose call was tied last before it.
+FROM_OWN_CALLS = """
+    SELECT memory_id, is_written FROM (
+        SELECT hit.memory_id, hit.created_at, FALSE AS is_written
+        FROM memories_search AS search JOIN memories_hit AS hit ON hit.search_id = search.id
+        WHERE search.run_id = %(run)s AND search.occasion = ANY(%(asked)s) AND NOT hit.was_weak
+        UNION ALL
+        SELECT memory_id, created_at, TRUE FROM memories_event
+        WHERE run_id = %(run)s AND action = ANY(%(writing)s)
+    ) AS own WHERE created_at >= %(since)s AND %(agent)s = coalesce((
+        SELECT agent FROM teamwork_announcement
+        WHERE run_id = %(run)s AND tied_at <= own.created_at AND tied_at > own.created_at - %(call)s
+        ORDER BY tied_at DESC LIMIT 1
+    ), '')
+"""
+# The imported memories whose text these files have, whichever copy each was first read from.
+IN_FILES = """
+    SELECT copy.memory_id FROM transfer_origin AS origin
+    JOIN memories_memory AS memory ON memory.id = origin.memory_id
+    JOIN transfer_origin AS copy ON copy.gist = origin.gist AND copy.workspace_id = origin.workspace_id
+    WHERE origin.workspace_id = %(workspace)s AND origin.domain_id = ANY(%(domains)s::uuid[])
+    AND ({is_loaded}) AND memory.repo IN ('', %(repo)s) AND NOT origin.is_gone AND NOT copy.is_gone
+"""
+
 
 class EventKind(StrEnum):
     START = "start"
     SUBAGENT = "subagent"
     PROMPT = "prompt"
     FAILURE = "failure"
+    READ = "read"
+    COMMAND = "command"
     EDIT = "edit"
     TOOL = "tool"
     COMPACT = "compact"
@@ -63,6 +91,7 @@ class HookEvent:
     model: str
     text: str
     paths: list[str]
+    commands: list[str]
     loaded: list[str]
     tool: str
     arguments: Any
@@ -72,6 +101,7 @@ class HookEvent:
     is_silent: bool
     is_nested: bool
     wants_brief: bool
+    missed_brief: bool
     is_shell_tied: bool
 
     @property
@@ -94,6 +124,7 @@ def read_event(body: Any) -> HookEvent:
         model=reader.line("model", NAME_LIMIT),
         text=reader.text("text"),
         paths=_paths(reader, "paths"),
+        commands=reader.lines("commands", MOST_PATHS, PATH_LIMIT),
         loaded=_paths(reader, "loaded"),
         tool=reader.line("tool", NAME_LIMIT, required=kind == EventKind.TOOL),
         arguments=body.get("arguments"),
@@ -103,6 +134,7 @@ def read_event(body: Any) -> HookEvent:
         is_silent=read_flag(reader, "silent"),
         is_nested=read_flag(reader, "nested"),
         wants_brief=read_flag(reader, "with_brief"),
+        missed_brief=read_flag(reader, "missed_brief"),
         is_shell_tied=read_flag(reader, "shell_tied"),
     )
 
@@ -138,11 +170,20 @@ def holding(run: Run, agent: str) -> Iterator[Context]:
             # While the workspace is being moved, what it is told goes unrecorded.
             yield stored.first() or new
             return
+        hurry()
         if (context := stored.select_for_update().first()) is None:
             Context.objects.bulk_create([new], ignore_conflicts=True)
             context = stored.select_for_update().get()
+        before = {name: copy(getattr(context, name)) for name in raw_sql.names(Context)}
         yield context
-        context.save()
+        context.save(
+            update_fields=[name for name, value in before.items() if getattr(context, name) != value]
+        )
+
+
+def hurry() -> None:
+    """The agent need not wait for the disk: a crash could only lose the last moment's counts."""
+    sql.rows("SET LOCAL synchronous_commit = off")
 
 
 def _may_write(stack: ExitStack) -> bool:
@@ -154,31 +195,45 @@ def _may_write(stack: ExitStack) -> bool:
 
 
 def empty(context: Context) -> None:
-    context.since, context.told, context.warned = timezone.now(), [], []
+    context.since, context.spent = timezone.now(), 0
+    context.told, context.warned, context.opened = [], [], []
 
 
-def already_has(context: Context, event: HookEvent, repo: str) -> Callable[[Memory], bool]:
-    known = {*context.told, *_from_own_calls(context)}
-    folders = tuple(path for path in event.loaded if path.endswith("/"))
-    known.update(_in_files(event.loaded, folders, repo))
+class Known:
+    """What a model has before it. Nothing is looked up until there is a memory to ask about."""
 
-    def has(memory: Memory) -> bool:
-        is_loaded = memory.source in event.loaded or memory.source.startswith(folders)
-        return memory.pk in known or (is_loaded and memory.repo in ("", repo))
+    def __init__(self, context: Context, event: HookEvent, repo: str) -> None:
+        self.context, self.repo = context, repo
+        self.files = [*event.loaded, *event.paths]
+        self.folders = tuple(path for path in event.loaded if path.endswith("/"))
 
-    return has
+    def has(self, memory: Memory) -> bool:
+        return memory.pk in self.context.told or memory.pk in self._from_own_calls or self.is_its_own(memory)
 
+    def is_its_own(self, memory: Memory) -> bool:
+        """It wrote the memory, or reads the file that has it. So it needs no reminder either."""
+        is_loaded = memory.source in self.files or memory.source.startswith(self.folders)
+        if memory.repo in ("", self.repo) and (is_loaded or memory.pk in self._in_files):
+            return True
+        return self._from_own_calls.get(memory.pk, False)
 
-def _in_files(paths: Collection[str], folders: tuple[str, ...], repo: str) -> Iterable[UUID]:
-    """The imported memories whose text these files have, whichever copy each was first read from."""
-    if not paths:
-        return []
-    is_loaded = Q(origins__path__in=paths)
-    for folder in folders:
-        is_loaded |= Q(origins__path__startswith=folder)
-    here = Memory.objects.filter(repo__in=["", repo])
-    texts = here.filter(is_loaded, origins__is_gone=False).values("origins__gist")
-    return here.filter(origins__gist__in=texts, origins__is_gone=False).values_list("pk", flat=True)
+    @cached_property
+    def _from_own_calls(self) -> dict[UUID, bool]:
+        """Read from the records that those calls leave anyway, which spares each of them a write."""
+        values = {"run": self.context.run_id, "agent": self.context.agent, "since": self.context.since}
+        kinds = {"asked": sql.array(ASKED), "writing": sql.array(WRITING), "call": CALL_TAKES}
+        return dict(sorted(sql.rows(FROM_OWN_CALLS, values | kinds), key=lambda row: row[1]))
+
+    @cached_property
+    def _in_files(self) -> set[UUID]:
+        if not self.files:
+            return set()
+        is_loaded = "origin.path = ANY(%(files)s)" + " OR origin.path ^@ ANY(%(folders)s)" * bool(
+            self.folders
+        )
+        values = {"files": self.files, "folders": list(self.folders), "repo": self.repo}
+        readable = {"workspace": scope.workspace_id(), "domains": sql.array(scope.current().domains)}
+        return {row[0] for row in sql.rows(IN_FILES.format(is_loaded=is_loaded), values | readable)}
 
 
 def note_told(run: Run, memories: list[Memory]) -> None:
@@ -186,22 +241,3 @@ def note_told(run: Run, memories: list[Memory]) -> None:
     latest = run.announcements.filter(tied_at__gt=timezone.now() - CALL_TAKES).order_by("tied_at").last()
     with holding(run, latest.agent if latest else "") as context:
         context.told = list({*context.told, *(memory.pk for memory in memories)})
-
-
-def _from_own_calls(context: Context) -> list[UUID]:
-    """Read from the records that those calls leave anyway, which spares each of them a write."""
-    hits = Hit.objects.filter(search__run_id=context.run_id, search__occasion__in=ASKED)
-    written = Event.objects.filter(run_id=context.run_id, action__in=WRITING).order_by()
-    return list(_in_context(hits, context).union(_in_context(written, context)))
-
-
-def _in_context(rows: QuerySet[Any], context: Context) -> QuerySet[Any, UUID]:
-    """A row is taken to be from the agent whose call was tied last before it."""
-    moment = OuterRef("created_at")
-    calls = Announcement.objects.filter(
-        run=context.run_id, tied_at__lte=moment, tied_at__gt=moment - CALL_TAKES
-    )
-    caller = Subquery(calls.order_by("-tied_at").values("agent")[:1])
-    recent = rows.filter(created_at__gte=context.since)
-    by_agent = recent.alias(caller=Coalesce(caller, Value(""), output_field=TextField()))
-    return by_agent.filter(caller=context.agent).values_list("memory_id", flat=True)

@@ -50,11 +50,16 @@ def tie(actor: Actor, headers: Mapping[str, str], tool: str = "", arguments: Any
 
 
 def within(run: Run, actor: Actor) -> Actor:
-    tied = replace(actor, run=run.running)
+    return changed(actor, run=run.running)
+
+
+def changed(actor: Actor, **circumstances: Any) -> Actor:
+    """For what does not bear on its rights."""
+    other = replace(actor, **circumstances)
     # They are the same, and reading them again would cost a query.
     if "domains" in vars(actor):
-        vars(tied)["domains"] = actor.domains
-    return tied
+        vars(other)["domains"] = actor.domains
+    return other
 
 
 def forget_unanswered() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from memories.models import ASKED, Event, Hit, Occasion, Reaction, Search, Verdict
+from memories.models import ASKED, OFFERED, Event, Hit, Reaction, Search, Verdict
 from memories.review import queue
 from memories.review.models import with_concerns
 from memories.teamwork.models import LIVE_FOR
@@ -57,7 +57,7 @@ def _live_runs(since: datetime, actor: Actor) -> Report:
 def _usage(since: datetime, actor: Actor) -> Report:
     """By client. `offers` are the prompts and failures on which a hook gave something."""
     is_asked = Q(occasion__in=ASKED)
-    is_offer = Q(occasion__in=[Occasion.PROMPT, Occasion.FAILURE], found__gt=0)
+    is_offer = Q(occasion__in=OFFERED, found__gt=0)
     counts = (
         actions.in_sight(actor).filter(started_at__gte=since).values("client").annotate(runs=Count("pk")),
         _searches_in_sight(since, actor)

@@ -1,0 +1,181 @@
+"""The memories about a file that an agent opens, or about a command that it runs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Func, Q, QuerySet, TextField, Value
+
+from memories.client.hooks.anchors import covering, is_glob, with_folders
+from memories.drift.models import Anchor, NameAnchor
+from memories.models import Kind, Memory, Status
+from memories.review.models import with_concerns
+from memories.search import sql
+from memories.teamwork import commands, offers
+from memories.teamwork.arguments import digest_of
+from workspaces.tenancy import scope
+from workspaces.tenancy.actors import Actor
+
+LINES = re.compile(r"(?::\d[\d:,-]{0,20}|#L\d[\dL-]{0,20}|::\w.*)$")
+# A path that has one of these is not found by comparing it whole.
+NOT_PLAIN = r"[*?{:#]|(^| )/"
+EVERYTHING = ("", "*", "**", "**/*", ".")
+# A document that names more files is a map of the code, and about none of them.
+MOST_NAMED = 4
+OF_MANIFESTS = ("script", "package")
+MOST_CANDIDATES = 100
+# The newest of a repository's memories that warn of anything are read for commands.
+MOST_WARNING = 2_000
+
+VERSION = """
+    SELECT
+        (SELECT max(written_at) FROM memories_memory WHERE workspace_id = %(workspace)s AND repo = %(repo)s),
+        (SELECT max(written_at) FROM memories_memory WHERE workspace_id = %(workspace)s AND repo = ''),
+        (SELECT synced_at FROM memories_repository WHERE workspace_id = %(workspace)s AND name = %(repo)s),
+        (SELECT min(written_at) FROM memories_memory WHERE workspace_id = %(workspace)s AND NOT is_anchored)
+"""
+
+
+@dataclass(frozen=True)
+class Tie:
+    """What makes a memory one about a file, a folder or a glob."""
+
+    memory_id: UUID
+    anchor: str
+    # Its writer gave it in `paths`, or wrote the memory on purpose. Otherwise a document only mentions it.
+    is_meant: bool
+    is_declared: bool = False
+
+
+def version(repo: str) -> str:
+    """Changes when the index is likely to have. It is cheap, so that every answer to a hook can carry it."""
+    (row,) = sql.rows(VERSION, {"workspace": scope.workspace_id(), "repo": repo})
+    return digest_of(repo, sorted(scope.current().domains), row)[:16]
+
+
+def index(repo: str, *, actor: Actor) -> dict[str, Any]:
+    """What `lore` compares files and commands with. It holds no memory's id or sentences."""
+    if actor.is_held_out:
+        return {"version": "", "paths": [], "globs": [], "commands": []}
+    current, anchors = version(repo), {tie.anchor for tie in _ties(repo)}
+    return {
+        "version": current,
+        "paths": sorted(one for one in anchors if not is_glob(one)),
+        "globs": sorted(filter(is_glob, anchors)),
+        "commands": sorted({command for _, named in _warnings(repo) for command in named}),
+    }
+
+
+def about_file(repo: str, path: str, lately_near: Collection[UUID]) -> list[Memory]:
+    """The best first. Those about its folders and globs come only if nobody wrote one about the file."""
+    ties = [tie for tie in _ties(repo, path) if covering([tie.anchor], filter(is_glob, [tie.anchor]), path)]
+    ties.sort(key=lambda tie: _nearness(tie, path), reverse=True)
+    nearest: dict[UUID, Tie] = {}
+    for tie in ties:
+        nearest.setdefault(tie.memory_id, tie)
+    found = _offerable(list(nearest)[:MOST_CANDIDATES], repo)
+    if any(nearest[pk].anchor == path and nearest[pk].is_meant for pk in found):
+        found = {pk: memory for pk, memory in found.items() if nearest[pk].anchor == path}
+
+    def worth(pk: UUID) -> tuple[Any, ...]:
+        memory, tie = found[pk], nearest[pk]
+        fits_task = pk in lately_near
+        return tie.is_meant, not memory.source, fits_task, *_nearness(tie, path), *offers.merit(memory)
+
+    ranked = sorted(found, key=worth, reverse=True)
+    mentions = [pk for pk in ranked if not nearest[pk].is_meant]
+    return list(dict.fromkeys(found[pk] for pk in ranked if pk not in mentions[1:]))
+
+
+def about_command(repo: str, command: str) -> list[Memory]:
+    """For one that the index has."""
+    ids = [pk for pk, named in _warnings(repo, command.partition(" ")[0]) if command in named]
+    found = dict.fromkeys(_offerable(ids[:MOST_CANDIDATES], repo).values())
+    return sorted(found, key=lambda one: (not one.source, one.repo == repo, offers.merit(one)), reverse=True)
+
+
+def _nearness(tie: Tie, path: str) -> tuple[bool, bool, int, bool]:
+    return tie.is_meant, tie.anchor == path, tie.anchor.count("/"), tie.is_declared
+
+
+def _offerable(ids: Sequence[UUID], repo: str) -> dict[UUID, Memory]:
+    found = with_concerns(Memory.objects.filter(pk__in=ids)) if ids else []
+    return {one.pk: offered for one in found if (offered := offers.in_place_of(one, repo))}
+
+
+def _here(repo: str) -> QuerySet[Memory]:
+    return Memory.objects.filter(status=Status.ACTIVE, repo__in={"", repo})
+
+
+def _ties(repo: str, path: str = "") -> Iterator[Tie]:
+    """All of them, or at least those that have this path."""
+    declaring = _here(repo).exclude(paths=[]).order_by("-written_at")
+    anchors = Anchor.objects.filter(repository__name=repo, memory__status=Status.ACTIVE)
+    if path:
+        spellings = [one + end for one in with_folders(path) for end in ("", "/")]
+        written = Func("paths", Value(" "), function="array_to_string", output_field=TextField())
+        is_about = Q(paths__overlap=spellings) | Q(written__regex=NOT_PLAIN)
+        declaring = declaring.alias(written=written).filter(is_about)
+        anchors = anchors.filter(memory__in=anchors.filter(path__in=spellings).values("memory"))
+    for pk, paths, named_repo in declaring.values_list("pk", "paths", "repo"):
+        for anchor in map(plain, paths):
+            # Every repository has a README.md and a src.
+            if anchor not in EVERYTHING and (named_repo or "/" in anchor or is_glob(anchor)):
+                yield Tie(pk, anchor, is_meant=True, is_declared=True)
+    yield from _resolved(anchors)
+    yield from _defined(repo, path)
+
+
+def _defined(repo: str, path: str) -> Iterator[Tie]:
+    """The files that define the functions, classes and settings which a memory names."""
+    present = NameAnchor.objects.filter(
+        repository__name=repo, memory__status=Status.ACTIVE, state=NameAnchor.State.PRESENT
+    )
+    # A script or a dependency is defined in a manifest, which is read for any number of other reasons.
+    named = present.exclude(kind__in=OF_MANIFESTS).exclude(files=[]).order_by()
+    if path:
+        named = named.filter(memory__in=named.filter(files__contains=[path]).values("memory"))
+    by_memory = defaultdict(set)
+    for pk, source, files in named.values_list("memory", "memory__source", "files"):
+        by_memory[pk, bool(source)].update(files)
+    for (pk, is_imported), files in by_memory.items():
+        if not is_imported or len(files) <= MOST_NAMED:
+            yield from (Tie(pk, file, is_meant=not is_imported) for file in files)
+
+
+def _resolved(anchors: QuerySet[Anchor]) -> Iterator[Tie]:
+    """What a sync has found in the repository: paths in a memory's text, and those that it gave in part."""
+    by_memory = defaultdict(list)
+    fields = ("memory", "memory__source", "memory__paths", "path", "spellings")
+    for pk, source, declared, *anchor in anchors.order_by().values_list(*fields):
+        by_memory[pk, bool(source), tuple(declared)].append(anchor)
+    for (pk, is_imported, declared), found in by_memory.items():
+        given = {plain(one) for one in declared}
+        for path, spellings in found:
+            if not given.isdisjoint(map(plain, spellings)):
+                yield Tie(pk, plain(path), is_meant=True, is_declared=True)
+            elif path.endswith("/"):
+                # A glob is anchored at the folder in which it starts, and is not about all that is there.
+                if not (declared or is_imported) and len(found) <= MOST_NAMED:
+                    yield Tie(pk, plain(path), is_meant=True)
+            elif not is_imported or len(found) <= MOST_NAMED:
+                yield Tie(pk, path, is_meant=not is_imported)
+
+
+def plain(path: str) -> str:
+    return LINES.sub("", path).strip("/")
+
+
+def _warnings(repo: str, program: str = "") -> Iterator[tuple[UUID, tuple[str, ...]]]:
+    text = Func(Value(" "), "title", "body", function="concat_ws", output_field=TextField())
+    newest = _here(repo).order_by("-written_at").alias(text=text)
+    if program:
+        newest = newest.filter(text__contains=program)
+    may_warn = newest.filter(Q(kind=Kind.GOTCHA) | Q(text__iregex=commands.WARNING_WORDS))
+    for pk, title, body, kind, source in may_warn.values_list("pk", "title", "body", "kind", "source")[
+        :MOST_WARNING
+    ]:
+        yield pk, commands.warned_about(title, body, is_gotcha=kind == Kind.GOTCHA, is_imported=bool(source))
