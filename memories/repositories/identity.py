@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Min
 
 from memories.client.repos import AZURE, ID_LENGTH, TEMPLATE, plain_name, repo_address, short_name
 from memories.models import Memory
@@ -16,12 +16,22 @@ from memories.repositories.models import Repository
 from memories.validation.reader import REPO_LIMIT, Reader, read_json
 from workspaces.errors import Invalid
 from workspaces.models import Role
-from workspaces.tenancy import gate, scope
+from workspaces.tenancy import gate, raw_sql, scope
 from workspaces.tenancy.actors import Actor, CheckoutContext
 
 MOST_ADDRESSES = 20
 HEADER = "Lore-Checkout"
 COMMIT = re.compile(r"[0-9a-f]{12,64}")
+# Spares a hook the reading of every repository. `_matches` has the rules.
+# One that 0.1.0 synced has only the history of its syncs.
+COULD_BE = """
+    workspace_id = %s AND (
+        roots && %s::varchar[] OR lineage && %s::varchar[] OR EXISTS (
+            SELECT FROM unnest(%s::text[]) AS spelling
+            WHERE starts_with(name, spelling) OR strpos(lower(array_to_string(addresses, ' ')), spelling) > 0
+        ) OR (%s AND roots = '{}' AND history != '{}')
+    ) ORDER BY name
+"""
 
 
 @dataclass(frozen=True)
@@ -120,24 +130,14 @@ def _seniority(repository: Repository) -> tuple[bool, int, float]:
 
 def _candidates(checkout: Checkout) -> list[Repository]:
     """With those that only memories name so far."""
-    saved = list(
-        Repository.objects.filter(_could_be(checkout)).select_related("merged_into").order_by("name")
-    )
+    spelt = {name for address in checkout.addresses for name in _spellings(address)}
+    values = [scope.workspace_id(), checkout.roots, checkout.commits, list(spelt), bool(checkout.commits)]
+    saved = raw_sql.fetch(Repository, scope.database().alias, COULD_BE, values)
     with scope.enter(Actor.system(scope.current().workspace)):
-        spelt = {name for address in checkout.addresses for name in _spellings(address)}
         unsaved = spelt - {one.name for one in saved}
         return saved + [
             Repository(name=name) for name in unsaved if Memory.objects.filter(repo=name).exists()
         ]
-
-
-def _could_be(checkout: Checkout) -> Q:
-    """Spares a hook the reading of every repository. `_matches` has the rules."""
-    could = Q(roots__overlap=checkout.roots) | Q(lineage__overlap=checkout.commits)
-    for name in (name for address in checkout.addresses for name in _spellings(address)):
-        could |= Q(name__startswith=name) | Q(addresses__icontains=name)
-    # One that 0.1.0 synced has only the history of its syncs.
-    return could | Q(roots=[], history__len__gt=0) if checkout.commits else could
 
 
 def _spellings(address: str) -> list[str]:

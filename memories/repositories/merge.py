@@ -18,11 +18,14 @@ from memories.repositories.models import Merge, Repository
 from memories.review import concerns
 from memories.review.models import Reason
 from workspaces.errors import Conflict, Missing
-from workspaces.tenancy import scope
+from workspaces.models import Domain
+from workspaces.tenancy import raw_sql, scope
 from workspaces.tenancy.actors import Actor
 
 # The columns that hold a repository's name, in any regional table.
 COLUMNS = ("repo", "shelf")
+# By hand, since every hook asks.
+IN_USE = "workspace_id = %s AND archived_at IS NULL ORDER BY created_at"
 MOVED_ON = "That repository has just been merged or forgotten. Look again."
 
 
@@ -109,7 +112,7 @@ def keeps_restriction(addresses: list[str], repo: str) -> bool:
 
 def _claimant(repo: str) -> Any:
     """The id of the restricted domain that has the closest claim on it, if one has."""
-    domains = scope.current().workspace.domains.filter(archived_at=None)
+    domains = raw_sql.fetch(Domain, "default", IN_USE, [scope.workspace_id()])
     closest = max(domains, key=lambda one: (one.claim_on(repo), not one.is_restricted), default=None)
     return closest.pk if closest and closest.is_restricted and closest.claim_on(repo) >= 0 else None
 

@@ -125,9 +125,9 @@ class Actor:
 
     def is_shut_out_of(self, repo: str) -> bool:
         """Whether a restricted domain that this actor cannot read has the closest claim on the repository."""
-        closed = self.workspace.domains.filter(is_restricted=True, archived_at=None).exclude(
-            pk__in=self.domains
-        )
+        is_restricted = "workspace_id = %s AND is_restricted AND archived_at IS NULL"
+        restricted = raw_sql.fetch(Domain, "default", is_restricted, [self.workspace.pk])
+        closed = [domain for domain in restricted if domain.pk not in self.domains]
         own = max((domain.claim_on(repo) for domain in self.domains.values()), default=-1)
         return bool(repo) and any(domain.claim_on(repo) > own for domain in closed)
 

@@ -25,11 +25,10 @@ class Place:
 
     def __init__(self, found: dict[str, Any], login: dict[str, Any]) -> None:
         self.root, self.repo, self.loaded = found["root"], found["repo"], found["loaded"]
-        self.is_nested, self.facts, self._git = found["is_nested"], found["facts"], found["git"]
+        self.is_nested = found["is_nested"]
+        self.position = {"repo": self.repo, **quick.position(self.root, *found["git"])}
+        self.facts = {**found["facts"], "branch": self.position.get("branch", "")}
         self.login = login
-
-    def position(self) -> dict[str, str]:
-        return {"repo": self.repo, **quick.position(self.root, *self._git)}
 
     def name_of(self, file: str) -> str:
         """As the repository names a resolved file, or nothing for one elsewhere."""

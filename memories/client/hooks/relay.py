@@ -166,7 +166,7 @@ def _completed(event: Event, adapter: Adapter, place: Place) -> Event:
         "event_id": _event_id(adapter, event, place),
         "agent": adapter.text("agent_id"),
         "model": adapter.text("model"),
-        **place.position(),
+        **place.position,
         **event,
     }
     if "text" in event:
