@@ -45,6 +45,7 @@ class Checkout:
     commits: list[str] = field(default_factory=list)
     # Its user says that the history at this address was replaced.
     insists: bool = False
+    branch: str = ""
 
 
 def locate(actor: Actor, headers: Mapping[str, str]) -> Actor:
@@ -64,9 +65,8 @@ def locate(actor: Actor, headers: Mapping[str, str]) -> Actor:
         repo = matches[0].present.name
     else:
         repo = _free_name(checkout, everything) if addresses else ""
-    return replace(
-        actor, place=CheckoutContext(repo, addresses, tuple(_notices(repo, checkout, everything, actor)))
-    )
+    notices = tuple(_notices(repo, checkout, everything, actor))
+    return replace(actor, place=CheckoutContext(repo, addresses, notices, checkout.branch))
 
 
 def register(written: str) -> str:
@@ -294,4 +294,5 @@ def _read(header: str) -> Checkout:
         begun_at=begun_at,
         commits=[str(commit)[:ID_LENGTH] for commit in commits],
         insists=given.get("insist") is True,
+        branch=reader.line("branch", 1_000),
     )

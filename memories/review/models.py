@@ -84,8 +84,7 @@ class Concern(scope.InDomain):
         """On its own branch, a memory is true of the code."""
         if self.reason != Reason.UNMERGED:
             return self.warns
-        run = scope.current().run
-        return self.memory.branch != (run.branch if run else "")
+        return self.memory.branch != scope.current().branch
 
     @property
     def summary(self) -> str:

@@ -32,6 +32,7 @@ class CheckoutContext:
     repo: str
     addresses: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+    branch: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,11 @@ class Actor:
     def repo(self) -> str:
         """Where it is at work, which stands in wherever a call names no repository."""
         return self.run.repo if self.run else self.place.repo if self.place else ""
+
+    @property
+    def branch(self) -> str:
+        """A checkout's word is of this very call, and a run's of its last event."""
+        return (self.place and self.place.branch) or (self.run.branch if self.run else "")
 
     @property
     def is_held_out(self) -> bool:
