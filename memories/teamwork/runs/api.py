@@ -11,11 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.api.base import NewestFirst, Route, described
-from memories.api.serializers import Described, NearMatchSerializer
+from memories.api.serializers import Described
 from memories.teamwork.hooks.events import USAGE
 from memories.teamwork.models import Run
 from memories.teamwork.runs import actions, reports
 from memories.teamwork.runs.actions import story
+from memories.teamwork.tickets.api import NamedMemorySerializer
 from workspaces.models import Role
 from workspaces.tenancy import scope
 
@@ -46,7 +47,7 @@ class StepSerializer(Described):
     at = serializers.DateTimeField()
     kind = serializers.CharField()
     text = serializers.CharField(help_text="What was asked is given to the run's owner alone.")
-    memories = NearMatchSerializer(many=True)
+    memories = NamedMemorySerializer(many=True)
     ticket = serializers.CharField(allow_null=True)
 
 

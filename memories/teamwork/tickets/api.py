@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.api.base import AsOrdered, Route, described
-from memories.api.serializers import Described, NearMatchSerializer, optional, repository, strings
+from memories.api.serializers import Described, optional, repository, strings
 from memories.teamwork.models import Entry, Priority, State, Ticket, Type
 from memories.teamwork.tickets import actions, queries
 from memories.validation.drafts import TITLE_LIMIT
@@ -49,8 +49,13 @@ class TicketEntrySerializer(serializers.ModelSerializer[Entry]):
         read_only_fields = fields
 
 
+class NamedMemorySerializer(Described):
+    id = serializers.CharField(source="short_id")
+    title = serializers.CharField()
+
+
 class WholeTicketSerializer(TicketSerializer):
-    memories = NearMatchSerializer(many=True)
+    memories = NamedMemorySerializer(many=True)
     history = TicketEntrySerializer(many=True, source="entries")
     notices = strings(default=list, help_text="What was redacted, and on closing the request for a lesson.")
 
