@@ -6,6 +6,7 @@ from billing.actions import plans
 from memories.actions import lifecycle
 from memories.actions.erase_person import erase_writing, forget_mentions, forget_searches, forget_signatures
 from memories.curation.actions import forget_curating
+from memories.inbox.actions import forget_talk
 from memories.insights.retention import forget_questions
 from memories.search.hnsw import rebuild
 from memories.teamwork.erase_person import forget_work
@@ -46,6 +47,7 @@ class WorkspaceAdapter(Adapter):
         forget_questions(erasure)
         forget_work(erasure)
         forget_curating(erasure)
+        forget_talk(erasure)
         erase_writing(erasure)
         forget_searches(erasure)
         forget_mentions(erasure)

@@ -6,9 +6,11 @@ from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.renderers import OpenApiJsonRenderer2, OpenApiYamlRenderer
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from memories.api import views
+from memories.api import admin, views
+from memories.console import views as console
 from memories.curation import urls as curation
 from memories.drift import urls as drift
+from memories.inbox import urls as inbox
 from memories.insights import urls as insights
 from memories.mcp.views import endpoint, key_endpoint
 from memories.repositories import urls as repositories
@@ -36,8 +38,12 @@ api_urlpatterns: list[URLPattern | URLResolver] = [
     path("memories/<str:short_id>", views.OneMemory.as_view()),
     path("memories/<str:short_id>/reactions", views.Reactions.as_view()),
     path("memories/<str:short_id>/settle", views.Settle.as_view()),
+    path("memories/<str:short_id>/revisions", views.Revisions.as_view()),
+    path("memories/<str:short_id>/revisions/<int:number>/restore", views.Restore.as_view()),
     path("status", views.WorkspaceStatus.as_view()),
     path("", include(curation.api_urlpatterns)),
+    path("", include(admin)),
+    path("", include(inbox.api_urlpatterns)),
     path("", include(review.api_urlpatterns)),
     path("", include(drift.api_urlpatterns)),
     path("", include(insights.api_urlpatterns)),
@@ -57,6 +63,8 @@ one_memory = [
 
 page_urlpatterns: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
+    path("console/", console.console, name="console"),
+    path("console/memories/", console.right_memories, name="right_memories"),
     path("palette/", palette.palette, name="palette"),
     path("memories/", memories.memory_list, name="memories"),
     path("memories/new/", editor.write, name="write"),
@@ -65,6 +73,7 @@ page_urlpatterns: list[URLPattern | URLResolver] = [
     path("", include(curation.urlpatterns)),
     path("memories/<slug:short_id>/", include(one_memory)),
     path("settings/repositories/", include(repositories.urlpatterns)),
+    path("", include(inbox.urlpatterns)),
     path("", include(review.urlpatterns)),
     path("settings/audit/", settings.audit, name="audit"),
     path("settings/withdrawals/", settings.withdrawals, name="withdrawals"),

@@ -105,7 +105,7 @@
     settle();
     // A swapped page starts where a loaded one would, for keyboards and screen readers.
     // A control that the new page has too keeps the focus.
-    if (document.activeElement.matches("[data-row-key]")) return;
+    if (document.activeElement.matches("[data-row-key], [data-keeps-focus]")) return;
     const start = document.querySelector("main [autofocus]:not(dialog *)") ?? document.getElementById("main");
     start.focus({ preventScroll: true });
   });

@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "billing",
     "memories",
     "memories.curation",
+    "memories.inbox",
     "memories.insights",
     "memories.teamwork",
     "memories.transfer",
@@ -139,7 +140,7 @@ DATABASES = {"default": database(env.str("DATABASE_URL", "") or home.database_ur
 DATABASE_ROUTERS = ["workspaces.tenancy.scope.PlaneRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # The labels of the apps whose tables are in a region's database.
-REGIONAL_APPS = {"memories", "curation", "insights", "teamwork", "transfer", "gates"}
+REGIONAL_APPS = {"memories", "curation", "inbox", "insights", "teamwork", "transfer", "gates"}
 CONTROL_HAS_CONTENT_TABLES = True
 # DATABASE is an alias, or empty on a node that was not given the region's database.
 REGIONS: dict[str, dict[str, Any]] = {}

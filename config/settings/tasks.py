@@ -45,6 +45,8 @@ REGIONAL_SWEEPS = {
     "fade trust": _at("memories.tasks.fade_trust", minute=17, hour=3),
     "go on importing": _every(30, "memories.transfer.tasks.resume"),
     "go on changing": _every(60, "memories.curation.tasks.resume"),
+    "tell people": _every(15, "memories.inbox.tasks.tell"),
+    "tidy inboxes": _at("memories.inbox.tasks.tidy_up", minute=23, hour=4),
     "roll up": _every(60, "memories.insights.tasks.roll_up"),
     "tidy runs": _at("memories.teamwork.tasks.tidy_up", minute="*/10"),
     "apply plans": _at("billing.tasks.apply_plans", minute="*/5"),

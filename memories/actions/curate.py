@@ -8,9 +8,13 @@ from django.utils import timezone
 
 from memories.actions import access, revisions
 from memories.actions.edit import apply_correction
+from memories.inbox import actions as comments
+from memories.inbox.notify import Kind, notify
 from memories.models import Event, Memory, Revision, Status
 from memories.review import concerns, edits
 from memories.review.models import DRIFT, REQUESTS, Concern, Reason
+from memories.validation.drafts import NOTE_LIMIT
+from memories.validation.reader import Reader
 from workspaces.errors import Conflict, Invalid
 from workspaces.models import Role
 from workspaces.tenancy import scope
@@ -68,18 +72,24 @@ def approve(memory: Memory, *, actor: Actor, proposal: UUID | None = None) -> No
         elif request.other:
             revisions.replace(request.other, memory, actor=actor)
     Event.record(Event.Action.APPROVED, memory, actor=actor)
+    notify(Kind.APPROVED, [_proposer(memory, requests[0])], memory, actor=actor)
 
 
 @scope.changing()
-def decline(memory: Memory, *, actor: Actor, proposal: UUID | None = None) -> None:
+def decline(memory: Memory, *, actor: Actor, proposal: UUID | None = None, reason: str = "") -> None:
+    """The reason becomes a comment, and goes to the proposal's author with the news."""
     requests = _requests(memory, actor, proposal)
-    concerns.close(Concern.objects.filter(pk__in=[request.pk for request in requests]))
+    answered = Concern.objects.filter(pk__in=[request.pk for request in requests])
+    concerns.close(answered, dismiss=requests[0].proposal is not None)
     if revision := requests[0].proposal:
         revision.state = Revision.State.DECLINED
         revision.save(update_fields=["state"])
     elif memory.status == Status.PENDING:
         revisions.take_out(memory)
     Event.record(Event.Action.DECLINED, memory, actor=actor)
+    said = Reader({"reason": reason}).text("reason", NOTE_LIMIT)
+    comment = comments.store(memory, said, actor=actor, proposal=revision)[0] if said else None
+    notify(Kind.DECLINED, [_proposer(memory, requests[0])], memory, actor=actor, comment=comment)
 
 
 @scope.changing()
@@ -99,6 +109,7 @@ def assign(memory: Memory, person: UUID | None, *, actor: Actor) -> None:
     memory.assignee_id, memory.snoozed_until = person, None
     memory.save(update_fields=["assignee_id", "snoozed_until"])
     Event.record(Event.Action.ASSIGNED, memory, actor=actor)
+    notify(Kind.ASSIGNMENT, [person], memory, actor=actor)
 
 
 def next_requests(open_concerns: list[Concern]) -> list[Concern]:
@@ -123,6 +134,10 @@ def proposed_content(memory: Memory, request: Concern) -> dict[str, Any]:
                 "Correct the memory by hand, and decline the proposal."
             ) from None
     return content
+
+
+def _proposer(memory: Memory, request: Concern) -> UUID | None:
+    return (request.proposal or memory).author_id
 
 
 def _can_review(person: UUID, memory: Memory, actor: Actor) -> bool:

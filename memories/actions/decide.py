@@ -70,6 +70,8 @@ class Ruling:
     assignee: UUID | None = None
     # For `approve` and `decline`, of several.
     proposal: UUID | None = None
+    # For `decline`.
+    reason: str = ""
 
 
 def seen_token(memory: Memory, *, with_verdict: bool = False) -> str:
@@ -108,7 +110,11 @@ def decide_by_key(memory: Memory, arguments: Any, *, actor: Actor) -> Decision:
     if choice != Choice.RETIRE:
         actor.require(Role.CURATOR)
     other = access.find(reference) if (reference := reader.line("other", 200)) else None
-    return decide(memory, Ruling(choice, other, assignee=assignee_in(reader, actor)), actor=actor)
+    return decide(
+        memory,
+        Ruling(choice, other, assignee=assignee_in(reader, actor), reason=reader.text("reason")),
+        actor=actor,
+    )
 
 
 def assignee_in(reader: Reader, actor: Actor) -> UUID | None:
@@ -175,8 +181,10 @@ def _apply(memory: Memory, ruling: Ruling, actor: Actor) -> str:
         return f"{ruling.choice.label} {old} {'into' if ruling.choice == Choice.MERGE else 'by'} {new}."
     if ruling.choice == Choice.ASSIGN:
         curate.assign(memory, ruling.assignee, actor=actor)
-    elif ruling.choice in (Choice.APPROVE, Choice.DECLINE):
-        ON_ONE[ruling.choice](memory, actor=actor, proposal=ruling.proposal)
+    elif ruling.choice == Choice.APPROVE:
+        curate.approve(memory, actor=actor, proposal=ruling.proposal)
+    elif ruling.choice == Choice.DECLINE:
+        curate.decline(memory, actor=actor, proposal=ruling.proposal, reason=ruling.reason)
     else:
         ON_ONE[ruling.choice](memory, actor=actor)
     disputed = memory.named_by.filter(reason=Reason.CONFLICT, closed_at=None)

@@ -13,6 +13,7 @@ from django.utils import timezone
 from memories import tasks
 from memories.actions.decide import require_unchanged
 from memories.actions.undo import MOVE, require_undoable
+from memories.inbox.models import Comment, Notification
 from memories.models import LIVE, Event, Memory, signature
 from memories.review import concerns
 from memories.review.models import Concern, Decision, Reason
@@ -117,7 +118,7 @@ def _carry_out(plan: Plan, actor: Actor) -> None:
         [target.pk, *Memory.objects.filter(pk__in=ids).values_list("domain_id", flat=True).distinct()]
     )
     word_index.move(ids, target.pk)
-    for model in apps.get_app_config("memories").get_models():
+    for model in (*apps.get_app_config("memories").get_models(), Comment, Notification):
         if issubclass(model, scope.InDomain) and model not in (Memory, Census):
             model._default_manager.filter(memory__in=ids).update(domain_id=target.pk)
     Memory.objects.filter(pk__in=ids).update(domain_id=target.pk, is_judged=False, assignee_id=None)

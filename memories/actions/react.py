@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from memories import tasks
 from memories.actions import access
+from memories.inbox.notify import Kind, notify
 from memories.models import (
     FLAGS,
     WITH_A_QUERY,
@@ -25,6 +26,7 @@ from memories.review import concerns, trust
 from memories.review.models import Reason
 from memories.validation.drafts import NOTE_LIMIT
 from memories.validation.reader import Reader
+from workspaces.errors import Conflict
 from workspaces.models import Role
 from workspaces.seen import require, token
 from workspaces.tenancy import scope
@@ -41,7 +43,7 @@ class Reacted:
     notices: list[str]
 
 
-def react(memory: Memory, arguments: Any, *, actor: Actor, seen: str = "") -> Reacted:
+def react(memory: Memory, arguments: Any, *, actor: Actor, seen: str = "", query: str = "") -> Reacted:
     actor.require(Role.MEMBER)
     require(seen, token(memory.version), f"the text of {memory} has changed since you read it.")
     reader = Reader(arguments)
@@ -56,12 +58,14 @@ def react(memory: Memory, arguments: Any, *, actor: Actor, seen: str = "") -> Re
             domain_id=memory.domain_id,
             revision=served or memory.current_revision,
             search_id=hit.search_id if hit else None,
-            query=_query_behind(memory, actor),
+            query=query or _query_behind(memory, actor),
             verdict=verdict,
             note=note,
             **signature(actor),
         )
         is_warning = verdict in FLAGS and memory.status == Status.ACTIVE and warn_of(reaction)
+        if is_warning:
+            notify(Kind.FLAG, [memory.author_id, memory.assignee_id], memory, actor=actor, reaction=reaction)
         trust.recompute(memory)
         if verdict != Verdict.IRRELEVANT:
             Event.record(
@@ -70,6 +74,16 @@ def react(memory: Memory, arguments: Any, *, actor: Actor, seen: str = "") -> Re
         if not memory.encoded_with:
             tasks.nudge()
     return Reacted(reaction, is_warning, reader.notices)
+
+
+def teach(memory: Memory, question: str, *, actor: Actor) -> None:
+    """A person's word that it answers the question. Search learns from that as from an agent that it helped."""
+    if not actor.workspace.keeps_queries:
+        raise Conflict("This workspace does not keep the text of searches, so it cannot learn from one.")
+    if memory.status != Status.ACTIVE:
+        raise Conflict(f"{memory} is {memory.status}, so it is not served.")
+    query = Reader({"query": question}).text("query", required=True).strip()[:QUERY_TAUGHT]
+    react(memory, {"verdict": Verdict.HELPED.value}, actor=actor, query=query)
 
 
 def carry(reaction: Reaction, target: Memory) -> Reaction:

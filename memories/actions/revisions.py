@@ -11,6 +11,7 @@ from django.utils import timezone
 from memories import tasks
 from memories.actions.react import carry, warn_of
 from memories.conflicts import pairs
+from memories.inbox.notify import Kind, notify
 from memories.models import LIVE, Event, Memory, Revision, Status, signature
 from memories.review import concerns, trust
 from memories.review.edits import still_says
@@ -85,7 +86,10 @@ def save_for_another_look(memory: Memory) -> None:
 def propose(memory: Memory, changes: dict[str, Any], *, actor: Actor) -> bool:
     """Returns False if this very change has been declined before. A retry is the same proposal."""
     revision = draft_revision(memory, changes, actor=actor)
-    if earlier := memory.revisions.filter(number=None, **revision.content).first():
+    # One that ended with its memory's retiring, or was taken back, has not been answered.
+    lapsed = memory.concerns.filter(reason=Reason.PROPOSAL, closed_at__isnull=False, is_dismissed=False)
+    same = memory.revisions.filter(number=None, **revision.content).exclude(pk__in=lapsed.values("proposal"))
+    if earlier := same.first():
         return earlier.state == Revision.State.PROPOSED
     revision.state = Revision.State.PROPOSED
     revision.save()
@@ -119,7 +123,10 @@ def take_out(memory: Memory, successor: Memory | None = None) -> None:
     memory.status = Status.SUPERSEDED if successor else Status.RETIRED
     memory.successor, memory.pinned = successor, memory.pinned and not successor
     memory.save(update_fields=["status", "successor", "pinned"])
-    memory.revisions.filter(state=Revision.State.PROPOSED).update(state=Revision.State.DECLINED)
+    waiting = memory.revisions.filter(state=Revision.State.PROPOSED)
+    if proposers := list(waiting.values_list("author_id", flat=True)):
+        notify(Kind.LAPSED, proposers, memory, actor=scope.current())
+        waiting.update(state=Revision.State.DECLINED)
     # A secret can still be read in it.
     concerns.close(concerns.open_about(memory).exclude(reason=Reason.SECRET))
 

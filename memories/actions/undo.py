@@ -9,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from memories.actions import lifecycle, revisions
+from memories.inbox import notify
 from memories.models import LIVE, Event, Memory, Revision, Status, signature
 from memories.review import concerns, trust
 from memories.review.models import PAIRS, Concern, Decision
@@ -70,6 +71,7 @@ def undo(decision: Decision, *, actor: Actor) -> int:
             left += 1
             continue
         Event.record(Event.Action.UNDONE, memory, actor=actor)
+    notify.take_back(untouched, decision.created_at, decision.author_id)
     _refuse_circles(untouched)
     _drop_lapsed_pairs(untouched)
     decision.undone_at = timezone.now()

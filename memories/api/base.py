@@ -14,6 +14,7 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import BaseSerializer
 from rest_framework.views import exception_handler
 
 from memories.api.serializers import ErrorSerializer
@@ -22,7 +23,7 @@ from memories.repositories import identity
 from memories.review.models import with_concerns
 from memories.search.actions import HELD_OUT
 from memories.teamwork.runs import attribution
-from memories.validation.reader import read_json
+from memories.validation.reader import Reader, read_json
 from workspaces.auth import bearer
 from workspaces.auth.limits import megabytes_for
 from workspaces.errors import Denied, Invalid, Refusal
@@ -40,6 +41,9 @@ ERRORS = {
     429: "The key is over its requests a minute.",
     503: "The workspace's region is away, or the workspace is being moved.",
 }
+NOT_FOR_ADMINISTRATION = (
+    "This needs a key that was made for administration: on the Connect page, or by `provision --admin`."
+)
 ONLY_FOR_CHANGES = {409}
 TEMPORARY = {429, 503}
 RETRY_AFTER = {"description": "Seconds until it is worth trying again.", "schema": {"type": "integer"}}
@@ -72,7 +76,8 @@ class RouteSchema(AutoSchema):
         operation = super().get_operation(*args, **kwargs)
         if operation:
             role = operation["x-least-role"] = self.view.rules[self.method].value
-            operation["description"] = f"{operation.get('description', '')}\n\nLeast role: {role}.".strip()
+            needs = f"{role}, with a key made for administration" if self.view.needs_admin_key else role
+            operation["description"] = f"{operation.get('description', '')}\n\nLeast role: {needs}.".strip()
             statuses = ERRORS.keys() - (ONLY_FOR_CHANGES if self.method == "GET" else set())
             operation["responses"] |= {str(status): self._error(status) for status in sorted(statuses)}
         return operation
@@ -186,6 +191,7 @@ class Route(GenericAPIView[Memory]):
 
     # The least role for each method; a method without one is not served.
     rules: ClassVar[dict[str, Role]]
+    needs_admin_key: ClassVar[bool] = False
     actor: Actor
 
     schema = RouteSchema()
@@ -206,10 +212,21 @@ class Route(GenericAPIView[Memory]):
         if request.method not in self.rules:
             self.http_method_not_allowed(request)
         self.actor.require(self.rules[str(request.method)])
+        if self.needs_admin_key and not (self.actor.key and self.actor.key.is_admin):
+            raise Denied(NOT_FOR_ADMINISTRATION)
         if request.method == "GET" and request.query_params:
             self._refuse_unknown_filters(request)
         if self.actor.is_held_out:
             _admit_held_out(request)
+
+    def listing(self, rows: Any, shape: type[BaseSerializer[Any]]) -> Response:
+        return self.get_paginated_response(shape(self.paginate_queryset(rows), many=True).data)
+
+    @property
+    def writer(self) -> Actor:
+        """`lore` says when an agent runs it: as over MCP, a curator's key then has a member's rights."""
+        as_member = str(Reader(self.request.data).arguments.get("as_member")).lower() == "true"
+        return self.actor.as_agent() if as_member else self.actor
 
     def _refuse_unknown_filters(self, request: Request) -> None:
         """A list that ignored one would pass for a filtered list. The schema says which there are."""

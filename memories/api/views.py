@@ -1,36 +1,44 @@
 from django_filters.rest_framework import DjangoFilterBackend
-from rest_framework.mixins import ListModelMixin
+from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memories import tasks
+from memories import filters, tasks
 from memories.actions import access, bulk, edit, learn, lifecycle, settle
 from memories.actions.learn import Outcome
 from memories.actions.react import react
 from memories.api import serializers
-from memories.api.base import NewestFirst, Route, described, extended, for_listing
+from memories.api.base import NewestFirst, NewestOrSorted, Route, described, extended, for_listing
 from memories.conflicts.near_matches import NearMatch
 from memories.embeddings.local import get_encoder
-from memories.filters import MemoryFilter
 from memories.models import Memory, Status
 from memories.validation.reader import Reader
 from workspaces.models import Role
+from workspaces.tenancy.actors import Actor
 
 STATUS_OF = {Outcome.STORED: 201, Outcome.PENDING: 201, Outcome.PROPOSED: 202}
 
 
-class Memories(ListModelMixin, Route):
+class Memories(Route):
     rules = {"GET": Role.VIEWER, "POST": Role.MEMBER}
-    queryset = for_listing(Memory.objects.all())
-    serializer_class = serializers.MemorySerializer
-    pagination_class = NewestFirst
+    pagination_class = NewestOrSorted
+    # For the schema.
     filter_backends = [DjangoFilterBackend]
-    filterset_class = MemoryFilter
+    filterset_class = filters.MemoryFilter
 
-    @described("list_memories", None, {200: serializers.MemorySerializer(many=True)})
+    @extend_schema(
+        "list_memories",
+        parameters=[serializers.ListingSerializer],
+        responses={200: serializers.ListedSerializer(many=True)},
+    )
     def get(self, request: Request) -> Response:
-        """Memories of every status unless filtered, newest first."""
-        return self.list(request)
+        """Memories of every status unless filtered, newest first unless sorted."""
+        order = Reader(request.query_params).choice("sort", list(filters.ORDERS))
+        page = self.paginate_queryset(
+            for_listing(filters.in_order(filters.matching(request.query_params), order))
+        )
+        filters.count_use(page or [])
+        return self.get_paginated_response(serializers.ListedSerializer(page, many=True).data)
 
     @described(
         "learn",
@@ -70,12 +78,7 @@ class OneMemory(Route):
     )
     def patch(self, request: Request, short_id: str) -> Response:
         """Changes the given fields. Without the right to, it saves a proposal and answers 202."""
-        memory = access.find(short_id)
-        version = Reader(request.data).count("version")
-        corrected = edit.correct(memory, request.data, actor=self.actor, version=version)
-        return _written(
-            memory, Outcome.PROPOSED if corrected.is_proposal else Outcome.REVISED, corrected.notices
-        )
+        return _correct(access.find(short_id), request, self.writer)
 
     @described("erase", None, {204: None})
     def delete(self, request: Request, short_id: str) -> Response:
@@ -84,8 +87,42 @@ class OneMemory(Route):
         return Response(status=204)
 
 
-class Reactions(Route):
+class Revisions(Route):
+    rules = {"GET": Role.VIEWER, "POST": Role.MEMBER}
+    pagination_class = NewestFirst
+
+    @described("list_revisions", None, {200: serializers.RevisionSerializer(many=True)})
+    def get(self, request: Request, short_id: str) -> Response:
+        """Its texts and the proposals for it, newest first."""
+        return self.listing(access.find(short_id).revisions.all(), serializers.RevisionSerializer)
+
+    @described(
+        "revise", serializers.CorrectionSerializer, dict.fromkeys([200, 202], serializers.WrittenSerializer)
+    )
+    def post(self, request: Request, short_id: str) -> Response:
+        """The same as a `PATCH` of the memory."""
+        return _correct(access.find(short_id), request, self.writer)
+
+
+class Restore(Route):
     rules = {"POST": Role.MEMBER}
+
+    @described("restore_revision", None, dict.fromkeys([200, 202], serializers.WrittenSerializer))
+    def post(self, request: Request, short_id: str, number: int) -> Response:
+        """Brings an earlier text back as a new revision, or without the right to proposes that."""
+        memory = access.find(short_id)
+        return _corrected(memory, edit.restore(memory, number, actor=self.actor))
+
+
+class Reactions(Route):
+    rules = {"GET": Role.VIEWER, "POST": Role.MEMBER}
+    pagination_class = NewestFirst
+
+    @described("list_reactions", None, {200: serializers.PastReactionSerializer(many=True)})
+    def get(self, request: Request, short_id: str) -> Response:
+        """Newest first."""
+        reactions = access.find(short_id).reactions.filter(is_withdrawn=False).select_related("revision")
+        return self.listing(reactions, serializers.PastReactionSerializer)
 
     @described("react", serializers.ReactionSerializer, {201: serializers.ReactedSerializer})
     def post(self, request: Request, short_id: str) -> Response:
@@ -121,6 +158,15 @@ class WorkspaceStatus(Route):
                 "search": "hybrid" if get_encoder() else "keywords",
             }
         )
+
+
+def _correct(memory: Memory, request: Request, actor: Actor) -> Response:
+    version = Reader(request.data).count("version")
+    return _corrected(memory, edit.correct(memory, request.data, actor=actor, version=version))
+
+
+def _corrected(memory: Memory, corrected: edit.Corrected) -> Response:
+    return _written(memory, Outcome.PROPOSED if corrected.is_proposal else Outcome.REVISED, corrected.notices)
 
 
 def _written(

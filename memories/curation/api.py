@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.api.base import Route, described
-from memories.api.serializers import Described, optional, strings
+from memories.api.serializers import Described, as_member, optional, strings
 from memories.curation import bulk, tasks
 from memories.curation.models import BulkChange
 from memories.models import Memory
@@ -28,6 +28,7 @@ class BulkDecisionSerializer(Described):
     remove = strings(required=False, help_text="For `tag`: tags to remove, in any case.")
     domain = optional(help_text="For `move`.")
     assignee = optional(help_text="For `assign`: a member's e-mail address.")
+    as_member = as_member()
 
 
 class RefusalSerializer(Described):
@@ -39,6 +40,7 @@ class BulkChangeSerializer(serializers.ModelSerializer[BulkChange]):
     decision = serializers.CharField(source="action")
     state = serializers.CharField(help_text="`running`, `done`, `undoing` or `undone`.")
     percent = serializers.IntegerField()
+    unchanged = serializers.IntegerField(help_text="Those that were as wanted already.")
     refusals = RefusalSerializer(many=True, help_text=f"The first {bulk.REFUSALS_KEPT}.")
 
     class Meta:
@@ -50,6 +52,7 @@ class BulkChangeSerializer(serializers.ModelSerializer[BulkChange]):
             "percent",
             "total",
             "changed",
+            "unchanged",
             "refused",
             "refusals",
             "not_undone",
@@ -77,7 +80,7 @@ class BulkDecisions(BulkRoute):
             raise Invalid("ids must name at least one memory.", field="ids")
         memories = Memory.objects.filter(short_id__in=ids)
         return self.carry_out(
-            bulk.begin(memories, request.data, actor=self.actor, seen=dict.fromkeys(ids, ""))
+            bulk.begin(memories, request.data, actor=self.writer, seen=dict.fromkeys(ids, ""))
         )
 
 

@@ -73,6 +73,8 @@ def begin(
     is_curating = action in FOR_CURATORS or (actor.key and action not in FOR_MEMBERS_KEYS)
     actor.require(Role.CURATOR if is_curating else Role.MEMBER)
     change = BulkChange(action=action, options=_options(action, reader, actor), **signature(actor))
+    # Whoever goes on with it has no more rights than it began with.
+    change.options["is_curator"] = actor.is_at_least(Role.CURATOR)
     if seen is not None:
         now = {one.short_id: decide.seen_token(one) for one in with_concerns(memories)}
         stale = [short_id for short_id, shown in seen.items() if shown and now.get(short_id, shown) != shown]
@@ -103,7 +105,7 @@ def _options(action: str, reader: Reader, actor: Actor) -> dict[str, Any]:
 
 def advance(change: BulkChange, *, actor: Actor, seconds: float) -> None:
     """Goes on for about that long. A request and the worker may both be at it."""
-    deadline = time.monotonic() + seconds
+    deadline, actor = time.monotonic() + seconds, actor if change.options["is_curator"] else actor.as_agent()
     while change.is_busy:
         with scope.changing():
             change.refresh_from_db()

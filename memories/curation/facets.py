@@ -115,7 +115,11 @@ def _folders(memories: Memories) -> list[Option]:
     counts = Counter[str]()
     for path, count in (*listed, *named):
         counts.update(dict.fromkeys(accumulate(path.split("/")[:-1], "{}/{}".format), count))
-    return [Option(folder, folder) for folder, _ in counts.most_common() if folder.strip("./")]
+    return [
+        Option(folder, folder)
+        for folder, _ in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+        if folder.strip("./")
+    ]
 
 
 def _counted(memories: Memories, field: str) -> list[Option]:

@@ -29,7 +29,7 @@ class Decisions(Route):
     @described("decide", serializers.DecisionSerializer, {200: serializers.MemorySerializer})
     def post(self, request: Request, short_id: str) -> Response:
         """A review decision. Members may retire their own memories; the rest takes a curator."""
-        decide.decide_by_key(access.find(short_id), request.data, actor=self.actor)
+        decide.decide_by_key(access.find(short_id), request.data, actor=self.writer)
         return Response(serializers.MemorySerializer(access.find(short_id)).data)
 
 

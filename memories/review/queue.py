@@ -133,7 +133,7 @@ def send_due_digests(region: str = "") -> None:
     """Safe to run at any time: each person gets one a week, from Monday morning on."""
     if not settings.SENDS_MAIL:
         return
-    start = _week_start()
+    start = week_start()
     readers = Membership.objects.filter(
         user__wants_digest=True, user__is_active=True, workspace__erase_after=None, created_at__lt=start
     )
@@ -151,7 +151,7 @@ def send_due_digests(region: str = "") -> None:
                 _send(membership.user.email, actor)
 
 
-def _week_start() -> datetime:
+def week_start() -> datetime:
     shifted = timezone.now().astimezone(UTC) - timedelta(hours=DIGEST_HOUR)
     return (shifted - timedelta(days=shifted.weekday())).replace(
         hour=DIGEST_HOUR, minute=0, second=0, microsecond=0

@@ -20,6 +20,7 @@ from memories.actions import undo as undo_actions
 from memories.actions.curate import next_requests, proposed_content
 from memories.conflicts.near_matches import most_alike
 from memories.drift import fix
+from memories.inbox.views import discussion
 from memories.models import Event, Memory, Status
 from memories.review import queue, trust
 from memories.review.models import PAIRS, Concern, Decision, Reason
@@ -204,6 +205,7 @@ def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
         "seen_with_verdict": assessment and decide_actions.seen_token(memory, with_verdict=True),
         "may": access.summary(memory, actor)
         | {"fix": _is_fixable(memory, actor), "accept": assess.may_accept(assessment, memory, actor)},
+        **discussion(memory, actor),
     }
     return render(request, "review/item.html", context)
 

@@ -1,8 +1,9 @@
 """The record of what agents asked and were told."""
 
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from itertools import chain
 
 from django.db import IntegrityError
@@ -19,6 +20,19 @@ from workspaces.tenancy.actors import Actor
 
 QUERY_KEPT = 2_000
 
+_listener: ContextVar[Callable[[list[Match]], None]] = ContextVar("listener", default=lambda matches: None)
+
+
+@contextmanager
+def listening() -> Iterator[list[Match]]:
+    """Gathers what is served meanwhile, with what each score is made of."""
+    heard: list[Match] = []
+    token = _listener.set(heard.extend)
+    try:
+        yield heard
+    finally:
+        _listener.reset(token)
+
 
 def record(
     occasion: Occasion,
@@ -34,6 +48,7 @@ def record(
     # What was withheld is neither an answer nor a gap.
     if actor.is_held_out:
         return
+    _listener.get()(matches)
     search = Search(
         occasion=occasion.value,
         query=_kept(query, occasion, actor),

@@ -1,11 +1,14 @@
 """Activity: who is working now, what was just learned, and each run's story."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -13,7 +16,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from memories.models import Event, Occasion, Verdict
-from memories.teamwork import presence
+from memories.teamwork import feed, presence
 from memories.teamwork.arguments import digest_of
 from memories.teamwork.hooks.events import WRITING
 from memories.teamwork.models import Presence
@@ -39,7 +42,6 @@ LOOKS: dict[str, tuple[str, str]] = {
     "ticket": ("square-kanban", ""),
 }
 
-EVENTS_A_PAGE = 30
 RUNS_A_PAGE = 50
 LATEST_RUNS = 6
 
@@ -66,11 +68,12 @@ class Shown:
 def activity(request: MemberRequest) -> HttpResponse:
     only_memories = request.GET.get("show") == "lessons"
     events = Event.objects.filter(action__in=WRITING) if only_memories else Event.objects.all()
-    page = Paginator(events.prefetch_related("memory"), EVENTS_A_PAGE).get_page(request.GET.get("page"))
+    rows, more_before = feed.latest(events, _moment(request.GET.get("before", "")))
+    prefetch_related_objects([row.event for row in rows], "memory")
     working = presence.with_tickets(presence.live().order_by("created_at", "pk"))
     context = {
-        "page": page,
-        "events": [{"day": timezone.localdate(event.created_at), "event": event} for event in page],
+        "more_before": more_before and more_before.isoformat(),
+        "events": [{"day": timezone.localdate(row.event.created_at), **vars(row)} for row in rows],
         "only_memories": only_memories,
         "working": [(one, _shared_paths(one, working)) for one in working],
         "runs": actions.in_sight(request.actor).order_by("-started_at")[:LATEST_RUNS],
@@ -114,7 +117,19 @@ def share_run(request: MemberRequest, run_id: UUID) -> HttpResponse:
 
 @requires(Role.ADMIN)
 def calling(request: MemberRequest) -> HttpResponse:
-    return render(request, "teamwork/_callers.html", {"callers": actions.who_calls(request.actor)})
+    # A script, or `lore` by itself, calls neither a hook nor a tool.
+    used = request.actor.workspace.keys.exclude(last_used_at=None).order_by("last_used_at")
+    latest = {key.user_id: key for key in used}
+    callers = [(one, latest.get(one.member.user_id)) for one in actions.who_calls(request.actor)]
+    return render(request, "teamwork/_callers.html", {"callers": callers})
+
+
+def _moment(text: str) -> datetime | None:
+    try:
+        moment: datetime = forms.DateTimeField().clean(text)
+    except forms.ValidationError:
+        return None
+    return moment
 
 
 def _shared_paths(one: Presence, working: list[Presence]) -> set[str]:

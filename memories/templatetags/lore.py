@@ -7,6 +7,7 @@ from django.utils.safestring import SafeString, mark_safe
 from memories import agent_text
 from memories.actions.decide import seen_token
 from memories.curation import history
+from memories.inbox import notify
 from memories.models import Memory
 from memories.review import queue
 from memories.review.models import Concern, Reason
@@ -44,6 +45,11 @@ CODE = re.compile(r"(?<!`)`([^`\n<]+)`(?!`)")
 @register.simple_tag
 def review_count(actor: Actor) -> int:
     return queue.count(queue.usual_view(actor), actor=actor)
+
+
+@register.simple_tag
+def unread_count(actor: Actor) -> int:
+    return notify.unread(actor).count()
 
 
 @register.simple_tag

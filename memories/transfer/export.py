@@ -20,6 +20,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from memories.client.notes.files import BEGIN, END
+from memories.inbox.models import Comment
 from memories.models import Memory, Reaction, Revision, Standing, Status
 from memories.repositories import names
 from memories.review.models import Concern, with_concerns
@@ -116,8 +117,10 @@ def _with_history(batch: list[Memory]) -> Iterator[export_lines.Record]:
     revisions = _by_memory(Revision.objects.all(), batch)
     reactions = _by_memory(Reaction.objects.all(), batch)
     concerns = _by_memory(Concern.objects.select_related("other"), batch)
+    comments = _by_memory(Comment.objects.all(), batch)
     for one in batch:
-        yield export_lines.memory_record(one, revisions[one.pk], reactions[one.pk], concerns[one.pk])
+        record = export_lines.memory_record(one, revisions[one.pk], reactions[one.pk], concerns[one.pk])
+        yield record | filled({"comments": list(map(export_lines.comment_record, comments[one.pk]))})
 
 
 def _by_memory(rows: QuerySet[Any], batch: list[Memory]) -> dict[UUID, list[Any]]:

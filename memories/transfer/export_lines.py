@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 
+from memories.inbox.models import Comment
 from memories.models import CONTENT_FIELDS, Memory, Reaction, Revision, Signed, Status, Verdict, signature
 from memories.repositories.names import known_repo
 from memories.review.models import Concern, Reason
@@ -69,6 +70,10 @@ def memory_record(
         {"revisions": [_revision_of(one, memory, fields.get(one.pk)) for one in revisions]},
         {"reactions": [_reaction_of(one, places[one.revision_id], flags.get(one.pk)) for one in reactions]},
     )
+
+
+def comment_record(comment: Comment) -> Record:
+    return filled({"text": comment.text, "mentions": comment.mentions}, signature_of(comment))
 
 
 def filled(*parts: Record) -> Record:
@@ -169,6 +174,7 @@ def checked_memory(record: Record) -> tuple[Record, list[str]]:
         "memory": memory,
         "revisions": revisions,
         "reactions": [_checked_reaction(one, len(revisions)) for one in reader.entries("reactions")],
+        "comments": list(map(_checked_comment, reader.entries("comments"))),
         "superseded_by": reader.short_id("superseded_by"),
         "would_replace": reader.lines("would_replace", MOST_LINKS, 12),
     }, draft.notices
@@ -193,6 +199,15 @@ def _checked_reaction(reader: Checker, revisions: int) -> Record:
         "revision": place,
         "flag": reader.choice("flag", FLAG_STATES),
     }
+
+
+def _checked_comment(reader: Checker) -> Record:
+    mentions = [
+        {"person_id": one.uuid("person_id"), "person_name": one.line("person_name", 300, required=True)}
+        for one in reader.entries("mentions")
+    ]
+    # Redacting it may have made it longer than what could be typed.
+    return reader.signature() | {"text": reader.text("text", BODY_LIMIT, required=True), "mentions": mentions}
 
 
 def typed(fields: Record) -> Record:

@@ -8,6 +8,7 @@ from django.db.models import Q
 from memories import tasks
 from memories.actions import lifecycle
 from memories.actions.react import warn_of
+from memories.inbox.models import Comment
 from memories.models import LIVE, Event, Memory, Reaction, Revision, Status, new_short_id
 from memories.review import concerns, trust
 from memories.review.models import Reason
@@ -80,7 +81,7 @@ def restore_memory(item: Item, actor: Actor) -> None:
     feedback.index_words(memory)
     Event.record(Event.Action.LEARNED, memory, actor=actor)
     item.memory, item.outcome = memory, Outcome.ADDED
-    item.undo = {"left_as": _state(memory, len(record["reactions"]))}
+    item.undo = {"left_as": _state(memory, len(record["reactions"]) + len(record.get("comments", [])))}
     links = {name: record[name] for name in ("superseded_by", "would_replace")}
     if any(links.values()):
         Item.objects.create(job=item.job, file=item.file, task=Task.LINK, memory=memory, payload=links)
@@ -111,13 +112,13 @@ def check_quota(items: list[Item]) -> None:
 
 
 def require_untouched(item: Item, memory: Memory) -> None:
-    if _state(memory, memory.reactions.count()) != item.undo["left_as"]:
+    if _state(memory, memory.reactions.count() + memory.comments.count()) != item.undo["left_as"]:
         raise Conflict("Someone has worked on it since.")
 
 
-def _state(memory: Memory, reactions: int) -> str:
+def _state(memory: Memory, remarks: int) -> str:
     verified = memory.verified_at and memory.verified_at.timestamp()
-    return sources.mark([memory.version, memory.pinned, verified, reactions])
+    return sources.mark([memory.version, memory.pinned, verified, remarks])
 
 
 def _live_with(fingerprints: list[str]) -> Q:
@@ -159,6 +160,7 @@ def _restore_history(memory: Memory, record: Record) -> None:
         reaction = Reaction.objects.create(**typed(said) | {"revision": revisions[said["revision"]]}, **own)
         if said["flag"] and warn_of(reaction) and said["flag"] == "dismissed":
             concerns.close(memory.concerns.filter(reaction=reaction), dismiss=True)
+    Comment.objects.bulk_create(Comment(**typed(one), **own) for one in record.get("comments", []))
     if memory.status == Status.PENDING:
         concerns.raise_concern(
             memory, Reason.PENDING, [], detail="It is not served until a curator approves it."

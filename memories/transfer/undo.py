@@ -160,7 +160,7 @@ def _reset(origin: QuerySet[Origin], before: dict[str, object] | None) -> None:
 def _take_away(item: Item, memory: Memory, actor: Actor) -> None:
     _require_as_left(item, memory)
     proposals = memory.revisions.filter(state=Revision.State.PROPOSED)
-    if not (memory.reactions.exists() or proposals.exists() or memory.predecessors.exists()):
+    if not any(rows.exists() for rows in (memory.reactions, memory.comments, proposals, memory.predecessors)):
         # A section that has left another file since must not pass for one that a person erased.
         Origin.objects.filter(memory=memory, is_gone=True).delete()
         _erase(memory, actor)

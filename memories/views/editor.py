@@ -37,7 +37,7 @@ OUTCOMES = {
 @requires(Role.MEMBER)
 def write(request: MemberRequest) -> HttpResponse:
     replaced = access.by_id(request.GET.get("supersedes", ""))
-    initial: dict[str, object] = {"title": request.GET.get("title", "")}
+    initial: dict[str, object] = {name: request.GET.get(name, "") for name in ("title", "repo")}
     if gap := _gap(request):
         title = Truncator(" ".join(gap.question.split())).chars(TITLE_LIMIT)
         initial = {"title": title, "repo": gap.repos[0] if len(gap.repos) == 1 else ""}

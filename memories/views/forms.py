@@ -125,6 +125,7 @@ class RulingForm(forms.Form):
     other_yields = forms.BooleanField(required=False)
     assignee = forms.UUIDField(required=False)
     proposal = forms.UUIDField(required=False)
+    reason = forms.CharField(required=False)
 
     def ruling(self) -> Ruling:
         if not self.is_valid():
@@ -134,7 +135,9 @@ class RulingForm(forms.Form):
         other = by_id(reference) if reference else None
         if reference and other is None:
             raise Invalid("There is no memory with that id.")
-        return Ruling(data["choice"], other, data["other_yields"], data["assignee"], data["proposal"])
+        return Ruling(
+            data["choice"], other, data["other_yields"], data["assignee"], data["proposal"], data["reason"]
+        )
 
 
 class WithdrawalForm(forms.Form):

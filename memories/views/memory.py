@@ -15,6 +15,7 @@ from memories.actions import access, edit, lifecycle
 from memories.actions.decide import decide_to_erase
 from memories.actions.move import move_memory
 from memories.actions.react import react
+from memories.inbox.views import discussion, proposals_on
 from memories.models import Event, Memory, Revision, Verdict
 from memories.review import trust
 from memories.review.models import Reason
@@ -52,6 +53,8 @@ def memory_page(request: MemberRequest, short_id: str) -> HttpResponse:
         "is_asking": is_asking,
         "same_subject": same_subject(memory, is_asking=is_asking),
         "flag_form": FlagForm(),
+        "proposals": proposals_on(memory),
+        **discussion(memory, actor),
         **_history(memory, request.GET.get("page")),
     }
     return render(request, "memories/memory.html", context)
@@ -88,7 +91,7 @@ def restore(request: MemberRequest, short_id: str, number: int) -> HttpResponse:
 def erase(request: MemberRequest, short_id: str) -> HttpResponse:
     memory = access.find(short_id)
     decide_to_erase(memory, actor=request.actor, seen=request.POST.get("seen", ""))
-    messages.success(request, f"Erased {memory}, with its revisions and reactions.")
+    messages.success(request, f"Erased {memory}, with its revisions, reactions and comments.")
     return redirect("memories", request.actor.workspace.slug)
 
 

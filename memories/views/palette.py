@@ -24,6 +24,7 @@ MOST_MEMORIES = 6
 TICKET = re.compile(r"t-?(\d{1,9})", re.IGNORECASE)
 # Each page's route, name and icon, and other words by which people look for it.
 PAGES = [
+    ("inbox", "Inbox", "inbox", "notifications mentions proposals"),
     ("memories", "Memories", "library", "list search"),
     ("review", "Review", "list-checks", "queue flags conflicts proposals"),
     ("write", "New memory", "plus", "write add create"),
@@ -31,6 +32,7 @@ PAGES = [
     ("activity", "Activity", "activity", "feed"),
     ("board", "Board", "square-kanban", "tickets"),
     ("connect", "Connect", "plug", "keys agents install"),
+    ("console", "Console", "square-terminal", "playground try mcp tools hooks"),
     ("tags", "Tags", "tags", "rename merge"),
     ("recent_changes", "Your recent changes", "history", "undo"),
     ("unused", "Old and unused", "archive", "review"),

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from django import forms
-from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
@@ -119,7 +118,6 @@ def residency(request: MemberRequest) -> HttpResponse:
         "encoder": encoder,
         "encoder_host": encoder.provider and urlsplit(encoder.url or ENDPOINTS[encoder.provider]).hostname,
         "neighbours": [other for other in regions.here() if other != region],
-        "sends_mail": settings.SENDS_MAIL,
     }
     return render(request, "workspaces/residency.html", context)
 

@@ -21,6 +21,7 @@ from workspaces.actions.invitations import invite
 from workspaces.actions.keys import create_key, revoke_key
 from workspaces.actions.members import remove_member
 from workspaces.auth.access import Rule
+from workspaces.crypto import encrypt
 from workspaces.models import Role
 from workspaces.tenancy import scope
 
@@ -71,7 +72,24 @@ def samples_for(team, person, domain="engineering"):
         "save_view", name=MARKER, filters=f"tag={MARKER}", is_shared="on" * (person is writer)
     )
     change = writer.ok("POST", "decisions", {"ids": [short_id], "decision": "tag", "add": ["walked"]})
+    comment = writer.ok(
+        "POST", f"memories/{short_id}/comments", {"text": f"{MARKER} @{team.admin.user.email}"}
+    )
+    with team.scope(), scope.writing():
+        memory = Memory.objects.get(short_id=short_id)
+        place = {"domain_id": memory.domain_id, "comment_id": comment["id"], "kind": "comment"}
+        news, _ = (
+            memory.notifications.create(recipient_id=one.user.pk, **place) for one in (person, team.admin)
+        )
+    # Its address is none, so that a test of it connects to nothing.
+    channel = team.workspace.channels.create(
+        kind="webhook", sealed_url=encrypt(""), sealed_secret=encrypt("")
+    )
     return {
+        "comment_id": comment["id"],
+        "notification_id": news.pk,
+        "channel_id": channel.pk,
+        "delivery_id": channel.deliveries.create(data={}).pk,
         "workspace": team.workspace.slug,
         "short_id": short_id,
         "number": 1,
@@ -88,6 +106,10 @@ def samples_for(team, person, domain="engineering"):
         **teamwork.samples(team, person, short_id),
         **transfer.samples(team, person, short_id),
     }
+
+
+def at_full_power(person):
+    return person.with_new_key(is_admin=person.actor.may["admin"])
 
 
 def walk(routes, samples, send):
@@ -137,7 +159,7 @@ def test_a_stranger_gets_nothing(team):
 
 
 def test_a_member_of_another_workspace_finds_nothing(team, rivals):
-    samples, outsider = samples_for(team, team.owner), rivals.owner
+    samples, outsider = samples_for(team, team.owner), at_full_power(rivals.owner)
     through_their_own = samples | {"workspace": rivals.workspace.slug}
     about_a_thing = [one for one in PAGES + KEYED if one[0].parts - {"workspace"}]
 
@@ -151,7 +173,7 @@ def test_a_member_of_another_workspace_finds_nothing(team, rivals):
 
 @pytest.mark.parametrize("role", Role)
 def test_each_role_gets_what_its_rule_allows_and_no_more(team, role):
-    person = getattr(team, role)
+    person = at_full_power(getattr(team, role))
     samples = samples_for(team, person)
     wrong = {}
     for routes, send in ((PAGES, person.browser.generic), (KEYED, person.send)):
@@ -190,7 +212,7 @@ def test_settings_are_for_admins_and_changes_need_more_than_a_viewer():
         "merge_repositories",
         "separate_repository",
     }
-    assert viewers_writes == {f"api/v1/{name}\\Z" for name in ("search", "recall", "hooks")}
+    assert viewers_writes == {f"api/v1/{name}\\Z" for name in ("search", "recall", "hooks", "check")}
     assert owners >= {"seat_limit", "delete", "restore", "transfer"}
 
 
@@ -212,7 +234,7 @@ def test_pages_for_anyone_signed_in_never_fail(team):
 def test_nothing_of_a_restricted_domain_shows_even_to_an_admin(team):
     create_domain(name="Secret", is_restricted=True, members=[team.owner.membership], actor=team.owner.actor)
     samples = samples_for(team, team.owner, domain="secret")
-    admin = team.admin
+    admin = at_full_power(team.admin)
     seen = [*walk(PAGES, samples, admin.browser.generic), *walk(KEYED, samples, admin.send)]
 
     assert [name for name, *_, response in seen if MARKER in response.text] == []
@@ -249,6 +271,14 @@ def test_a_revoked_key_opens_nothing(team, is_service):
 
     assert unexpected(walk(KEYED, samples, holder.send), 401) == {}
     assert {holder.send("POST", address).status_code for address in MCP} == {401}
+
+
+def test_a_key_that_was_not_made_for_administration_opens_no_admin_route(team):
+    named = ("members", "invitations", "domains", "keys", "audit", "repositories")
+    routes = [one for one in KEYED if one[0].regex.removeprefix("api/v1/").startswith(named)]
+
+    assert len(routes) > 20
+    assert unexpected(walk(routes, samples_for(team, team.owner), team.owner.send), 403) == {}
 
 
 def test_a_read_only_key_has_a_viewers_rights(team):

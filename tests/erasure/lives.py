@@ -88,6 +88,8 @@ def _write(person, team):
     team.curator.decide(flagged, "assign", assignee=EMAIL)
     team.curator.ok("POST", "decisions", {"ids": [flagged], "decision": "assign", "assignee": EMAIL})
     team.curator.submit("save_view", name="Theirs", filters=f"author={EMAIL}")
+    other.ok("POST", f"memories/{flagged}/comments", {"text": f"Is it, @{NAME}? Or @{MARKER}, or @{EMAIL}."})
+    person.ok("POST", f"memories/{flagged}/comments", {"text": WRITING})
     person.submit("save_view", name=f"{MARKER}'s own")
     files.send(person, {f"{MARKER}.md": f"# Notes\n\nThe {WRITING} queue is drained nightly."}, repo="")
     team.work()

@@ -12,7 +12,7 @@ from tests.transfer import files
 @pytest.fixture
 def world(team, no_encoder):
     """One of each thing that a request can name."""
-    person = team.owner
+    person = team.owner.with_new_key(is_admin=True)
     lister = Lister(person, FILES)
     lister.sync()
     memory = person.learn("Totals are rounded in src/cart.py", repo=files.REPO, topic="shop/rounding")
@@ -20,7 +20,25 @@ def world(team, no_encoder):
     team.member.react(other, "outdated", "They no longer do.")
     agent = Agent(person, branch="fix-rounding")
     agent.edit("src/cart.py")
+    person.learn("The till is slow", repo="acme/till")
+    person.ok("POST", "repositories/webhook", {"repo": files.REPO})
+    person.learn("Carts expire", repo="acme/cart")
+    assert (
+        person.api("POST", "repositories/merge", {"repo": "acme/cart", "into": files.REPO}).status_code == 204
+    )
+    repositories = {one["name"]: one["id"] for one in person.ok("GET", "repositories")["results"]}
+    tagging = {"ids": [other], "decision": "tag", "add": ["refunds"]}
     return SimpleNamespace(
+        parts={
+            "number": 1,
+            "comment_id": person.ok("POST", f"memories/{memory}/comments", {"text": "Is it?"})["id"],
+            "change_id": person.ok("POST", "decisions", tagging)["id"],
+            "member_id": team.member.user.email,
+            "invitation_id": person.ok("POST", "invitations", {"email": "guest@example.com"})["id"],
+            "domain_id": "engineering",
+            "key_id": str(team.member.key.pk),
+            "repository_id": repositories[files.REPO],
+        },
         person=person,
         memory=memory,
         other=other,

@@ -62,6 +62,8 @@ def listing(world):
 def bodies(world):
     """By the operation's id."""
     prices = {"*": {"input": 3, "cached": 0.3, "output": 15}}
+    policy = {"name": "Pay", "description": "Wages", "repo_patterns": ["acme/pay-*"], "recheck_days": 30}
+    policy |= {"is_restricted": True, "members": [world.person.user.email], "groups": []}
     return {
         "search": {"query": "totals", "limit": 3, "repo": REPO, "paths": ["src"], "domain": "engineering"},
         "learn": lesson(world),
@@ -69,6 +71,29 @@ def bodies(world):
         "correct": CONTENT | {"version": 1, "expires_on": "2099-01-01"},
         "react": {"verdict": "wrong", "note": "It is rounded twice."},
         "decide": {"decision": "supersede", "other": world.other, "assignee": world.person.user.email},
+        "revise": CONTENT | {"version": 1, "as_member": True},
+        "decide_many": {
+            "ids": [world.memory],
+            "decision": "tag",
+            "add": ["a"],
+            "remove": ["b"],
+            "domain": "",
+        },
+        "comment": {"text": "Is it so, @Member?"},
+        "change_role": {"role": "curator"},
+        "invite": {"email": "another@example.com", "role": "viewer"},
+        "create_domain": policy,
+        "change_domain": policy | {"is_archived": False},
+        "create_key": {
+            "name": "CI",
+            "can_write": True,
+            "days": 7,
+            "domains": ["engineering"],
+            "is_service": True,
+        },
+        "enable_webhook": {"repo": REPO},
+        "merge_repositories": {"repo": "acme/till", "into": REPO},
+        "separate_repository": {"name": "acme/cart"},
         "recall": {"ids": [world.memory], "revision": 1},
         "sync": listing(world),
         "hook_event": hook_event(world),

@@ -43,6 +43,7 @@ def real_ids(world, name, operation):
         "ticket_id": world.ticket,
         "run_id": world.agent.run_id,
         "import_id": job,
+        **world.parts,
     }
     return {part: value for part, value in ids.items() if f"{{{part}}}" in operation.path}
 

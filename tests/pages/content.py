@@ -93,6 +93,16 @@ def _add_people(team, words):
     domains.create_domain(name=words.cut(50), **policy, actor=owner)
     invitations.invite({f"{'guest' * 12}{words.number}@example.com": Role.MEMBER}, actor=owner)
     claim_domain(f"{'subdomain' * 6}.{words.number}.example.com", actor=owner)
+    team.workspace.channels.create(name=words.cut(60), kind="webhook", service=words.repo, events=[])
+    first = team.workspace.channels.first()
+    first.deliveries.create(
+        event="channel.test",
+        summary=words.cut(90),
+        data={},
+        failure=words.cut(90),
+        attempts=13,
+        next_attempt_at=None,
+    )
     client = OAuthClient(author)
     client.exchange(client.code(resource=None), resource=None)
     return author
@@ -113,6 +123,11 @@ def _add_memories(team, author, words):
     team.owner.decide(second, "pin")
     author.react(earliest.short_id, "wrong", words.cut(200))
     team.owner.react(first, "helped")
+    comment = {"text": f"@{team.owner.user.email} {words.cut(200)}\n{WIDE}"}
+    author.ok("POST", f"memories/{earliest.short_id}/comments", comment)
+    author.ok("PATCH", f"memories/{second}", {"why": words.cut(90)})
+    team.owner.decide(second, "decline", reason=words.cut(120))
+    team.owner.submit("save_view", name=words.cut(60), filters=f"repo={words.repo}", is_shared="on")
     team.owner.search(flagged, repo=words.repo)
     author.search(words.cut(160)[::-1], repo=words.repo)
 

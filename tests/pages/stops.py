@@ -22,7 +22,7 @@ LEFT_OUT = {
     r"accounts/(email|password/set)/|accounts/2fa/webauthn/login|w/.+/billing/return": "they redirect",
     r"accounts/2fa/.+/download|admin/jsi18n": "files",
     r"w/.+/(status|calling)/": "parts of the Connect page",
-    r"w/.+/(palette|memories/filters|candidates)/": "what a dialog offers",
+    r"w/.+/(palette|memories/filters|candidates|console/memories|comments/people)/": "what a dialog offers",
     r"w/.+/residency/move/\\Z": "a part of the Residency page",
     r"admin/(?!login).+/(add|history|delete)/|admin/.+object_id>\.\+\)/\\Z": "Django's own, or switched off",
     r"admin/(logout|password_change|\(\?P<url>)": "they redirect",
@@ -31,6 +31,8 @@ LEFT_OUT = {
 VARIANTS = {
     "memories": ["q=retry+database+connection", "kind=fix&pinned=true&tag=none"],
     "connect": ["by=key", "by=sign-in"],
+    "console": ["call=lore_learn"],
+    "inbox": ["show=proposals"],
     "audit": ["trail=memories"],
     "metric_rows": ["figure=learned"],
     "withdrawals": ["writer={person}&since=2020-01-01"],
@@ -63,6 +65,7 @@ def samples_in(team):
             .order_by("-calls_tied", "started_at")
             .values_list("pk"),
             "import_id": Import.objects.order_by("created_at").values_list("pk"),
+            "channel_id": workspace.channels.values_list("pk"),
             "group_id": workspace.groups.order_by("created_at").values_list("pk"),
             "domain_id": workspace.domains.order_by("-created_at").values_list("pk"),
             "member_id": workspace.memberships.exclude(user=team.owner.user)

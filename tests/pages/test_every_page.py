@@ -15,10 +15,11 @@ from tests.support.forms import document
 # Routes whose forms need no `seen`. Any other form must say what its page showed: see workspaces/seen.py.
 NEED_NO_SEEN = {
     "they make something new": "new_ticket ticket_lesson groups invite connect signon imports enable_webhook "
-    "start_holdout save_view",
+    "start_holdout save_view console comment channels test_channel",
     "the button names the one thing, and what it is to become": "account_logout second_factor archive_domain "
     "transfer reinvite uninvite revoke_key unlink_memory share_run disable_webhook forget_repository "
-    "merge_repositories separate_repository remove_email_domain prove_email_domain test_signon remove_view",
+    "merge_repositories separate_repository remove_email_domain prove_email_domain test_signon "
+    "remove_view remove_comment mark_read remove_channel replace_channel_secret send_again",
     "their actions refuse if anything has moved on": "undo undo_many claim_ticket start_import undo_import "
     "discard_import",
     "each box or button carries its own": "decide_many board change_many export_many",
@@ -50,6 +51,8 @@ def count_queries(person, address):
 
 def test_no_pages_queries_grow_with_its_rows(team, no_encoder):
     def counted():
+        # The first visit also marks what the inbox says of it as read.
+        team.owner.browser.get(addresses["memory"])
         return {name: count_queries(team.owner, address) for name, address in addresses.items()}
 
     furnish(team, AWKWARD[0])

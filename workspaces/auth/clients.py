@@ -1,12 +1,12 @@
-"""A client gives one name over MCP and another as its user agent. They are stored so, and read as one."""
+"""A client may give one name over MCP and another elsewhere. They are stored as given, and read as one."""
 
 # Each with its label, and its other names.
 KNOWN = {
     "claude-code": ("Claude Code", "claude-cli"),
-    "codex-mcp-client": ("Codex", "codex", "codex_cli_rs"),
-    "gemini-cli-mcp-client": ("Gemini CLI", "gemini-cli", "GeminiCLI"),
-    "cursor-vscode": ("Cursor", "cursor"),
-    "Visual Studio Code": ("VS Code", "vscode"),
+    "codex": ("Codex", "codex-mcp-client", "codex_cli_rs"),
+    "gemini-cli": ("Gemini CLI", "gemini-cli-mcp-client", "GeminiCLI"),
+    "cursor": ("Cursor", "cursor-vscode"),
+    "vscode": ("VS Code", "Visual Studio Code"),
 }
 USUAL = {name.casefold(): usual for usual, others in KNOWN.items() for name in (usual, *others)}
 

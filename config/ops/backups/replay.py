@@ -21,6 +21,8 @@ from config.ops.services.console import warn
 from config.ops.upgrades import databases
 from config.regions import DEFAULT
 from memories.actions import lifecycle, redact
+from memories.inbox.actions import remove_comment
+from memories.inbox.models import Comment
 from memories.models import Memory
 from workspaces.actions import audit, keys, members
 from workspaces.erasure import actions as erasure
@@ -42,9 +44,9 @@ CONTINUED = "continued"
 TABLE = "teamlore_to_replay"
 RESTORED = "restored"
 LABEL = "Teamlore, after a restore"
-OF_CONTENT = (Kind.MEMORY, Kind.SECRETS, Kind.PERSON)
+OF_CONTENT = (Kind.MEMORY, Kind.COMMENT, Kind.SECRETS, Kind.PERSON)
 # A region's snapshot may be a little older than the backup says. Doing these twice does no harm.
-REPEATABLE = (Kind.KEY, Kind.MEMORY, Kind.SECRETS)
+REPEATABLE = (Kind.KEY, Kind.MEMORY, Kind.COMMENT, Kind.SECRETS)
 MARGIN = timedelta(minutes=10)
 UNKNOWN = "what was revoked or erased since then is not known"
 
@@ -264,6 +266,12 @@ def _delete_workspace(entry: Entry, actor: Actor) -> None:
     Workspace.objects.filter(pk=actor.workspace.pk).update(erase_after=entry["erase_after"])
 
 
+def _delete_comment(entry: Entry, actor: Actor) -> None:
+    with scope.enter(actor):
+        for comment in Comment.objects.filter(pk=entry["id"]):
+            remove_comment(comment, actor=actor)
+
+
 def _on_memory(action: Callable[..., object]) -> Callable[[Entry, Actor], None]:
     def step(entry: Entry, actor: Actor) -> None:
         with scope.enter(actor):
@@ -283,5 +291,6 @@ STEPS: dict[str, Callable[[Entry, Any], None]] = {
     Kind.ACCOUNT: _erase_account,
     Kind.WORKSPACE: _delete_workspace,
     Kind.MEMORY: _on_memory(lifecycle.erase),
+    Kind.COMMENT: _delete_comment,
     Kind.SECRETS: _on_memory(redact.redact),
 }

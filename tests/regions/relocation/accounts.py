@@ -1,7 +1,7 @@
 """What becomes of each table when a workspace is exported or deleted. A new table needs a line here."""
 
 EXPORTED = {
-    *("memories.Memory", "memories.Revision", "memories.Reaction", "memories.Concern"),
+    *("memories.Memory", "memories.Revision", "memories.Reaction", "memories.Concern", "inbox.Comment"),
     *("teamwork.Ticket", "teamwork.Entry", "teamwork.Link"),
 }
 NOT_EXPORTED = {
@@ -26,6 +26,7 @@ NOT_EXPORTED = {
         "curation.BulkChange",
     ],
     "It is how people here have arranged their pages.": ["curation.SavedView"],
+    "It tells one person here of what is exported.": ["inbox.Notification"],
     "It measures use, under this workspace's rules for retention and privacy.": [
         *("memories.Search", "memories.Hit", "insights.Progress", "insights.Source", "insights.Tally"),
         *("insights.Gap", "insights.Question", "insights.Answer", "teamwork.Run", "teamwork.Holdout"),

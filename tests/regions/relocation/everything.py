@@ -131,6 +131,7 @@ def _learn_and_curate(post, marker, repo):
     post(f"memories/{doubted}/reactions", verdict="wrong", note=marker)
     post(f"memories/{lesson}/decisions", decision="pin")
     post("decisions", ids=[doubted], decision="tag", add=[marker])
+    post(f"memories/{lesson}/comments", text=marker)
     return lesson
 
 
