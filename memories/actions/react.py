@@ -77,7 +77,7 @@ def react(memory: Memory, arguments: Any, *, actor: Actor, seen: str = "", query
 
 
 def teach(memory: Memory, question: str, *, actor: Actor) -> None:
-    """A person's word that it answers the question. Search learns from that as from an agent that it helped."""
+    """A person's word that it answers the question. Search learns from it as from any that it helped."""
     if not actor.workspace.keeps_queries:
         raise Conflict("This workspace does not keep the text of searches, so it cannot learn from one.")
     if memory.status != Status.ACTIVE:

@@ -7,7 +7,7 @@ from memories import filters, tasks
 from memories.actions import access, bulk, edit, learn, lifecycle, settle
 from memories.actions.learn import Outcome
 from memories.actions.react import react
-from memories.api import serializers
+from memories.api import list_serializers, serializers
 from memories.api.base import NewestFirst, NewestOrSorted, Route, described, extended, for_listing
 from memories.conflicts.near_matches import NearMatch
 from memories.embeddings.local import get_encoder
@@ -28,8 +28,8 @@ class Memories(Route):
 
     @extend_schema(
         "list_memories",
-        parameters=[serializers.ListingSerializer],
-        responses={200: serializers.ListedSerializer(many=True)},
+        parameters=[list_serializers.ListingSerializer],
+        responses={200: list_serializers.ListedSerializer(many=True)},
     )
     def get(self, request: Request) -> Response:
         """Memories of every status unless filtered, newest first unless sorted."""
@@ -38,7 +38,7 @@ class Memories(Route):
             for_listing(filters.in_order(filters.matching(request.query_params), order))
         )
         filters.count_use(page or [])
-        return self.get_paginated_response(serializers.ListedSerializer(page, many=True).data)
+        return self.get_paginated_response(list_serializers.ListedSerializer(page, many=True).data)
 
     @described(
         "learn",
@@ -91,10 +91,10 @@ class Revisions(Route):
     rules = {"GET": Role.VIEWER, "POST": Role.MEMBER}
     pagination_class = NewestFirst
 
-    @described("list_revisions", None, {200: serializers.RevisionSerializer(many=True)})
+    @described("list_revisions", None, {200: list_serializers.RevisionSerializer(many=True)})
     def get(self, request: Request, short_id: str) -> Response:
         """Its texts and the proposals for it, newest first."""
-        return self.listing(access.find(short_id).revisions.all(), serializers.RevisionSerializer)
+        return self.listing(access.find(short_id).revisions.all(), list_serializers.RevisionSerializer)
 
     @described(
         "revise", serializers.CorrectionSerializer, dict.fromkeys([200, 202], serializers.WrittenSerializer)
@@ -118,11 +118,11 @@ class Reactions(Route):
     rules = {"GET": Role.VIEWER, "POST": Role.MEMBER}
     pagination_class = NewestFirst
 
-    @described("list_reactions", None, {200: serializers.PastReactionSerializer(many=True)})
+    @described("list_reactions", None, {200: list_serializers.PastReactionSerializer(many=True)})
     def get(self, request: Request, short_id: str) -> Response:
         """Newest first."""
         reactions = access.find(short_id).reactions.filter(is_withdrawn=False).select_related("revision")
-        return self.listing(reactions, serializers.PastReactionSerializer)
+        return self.listing(reactions, list_serializers.PastReactionSerializer)
 
     @described("react", serializers.ReactionSerializer, {201: serializers.ReactedSerializer})
     def post(self, request: Request, short_id: str) -> Response:

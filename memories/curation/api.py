@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.api.base import Route, described
-from memories.api.serializers import Described, as_member, optional, strings
+from memories.api.serializers import Described, optional, strings
 from memories.curation import bulk, tasks
 from memories.curation.models import BulkChange
 from memories.models import Memory
@@ -28,7 +28,7 @@ class BulkDecisionSerializer(Described):
     remove = strings(required=False, help_text="For `tag`: tags to remove, in any case.")
     domain = optional(help_text="For `move`.")
     assignee = optional(help_text="For `assign`: a member's e-mail address.")
-    as_member = as_member()
+    as_member = serializers.BooleanField(required=False, help_text="Acts with a member's rights at most.")
 
 
 class RefusalSerializer(Described):
