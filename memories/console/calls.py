@@ -66,6 +66,13 @@ HOOKS = [
         ["paths"],
     ),
     Call(
+        "command",
+        "A command is run",
+        "What an agent is told about a command that it runs.",
+        {"commands": TEXTS | {"description": "As a memory writes it, such as make seed"}},
+        ["commands"],
+    ),
+    Call(
         "edit",
         "A file is edited",
         "Whether another agent is at work on the same file.",

@@ -18,8 +18,10 @@ from memories import tasks
 from memories.actions import curate, edit
 from memories.actions.learn import learn
 from memories.actions.react import react
+from memories.curation.actions import save_view
 from memories.demo import history
 from memories.drift.actions import sync
+from memories.inbox.actions import comment
 from memories.models import Hit, Memory, Search
 from memories.review.models import Concern
 from memories.search.actions import ask
@@ -141,6 +143,7 @@ class Sample:
             self._drift()
             self._index()
             self._react()
+            self._talk()
             history.History(self.agents, self.people["curator"], self.memories).write()
             self._search()
             workers = [agent for agent in self.agents.values() if agent.may["member"]]
@@ -215,6 +218,11 @@ class Sample:
     def _search(self) -> None:
         for query, agent in zip(self.data["searches"]["queries"], cycle(self.agents.values())):
             ask({"query": query, "limit": 2}, actor=agent)
+
+    def _talk(self) -> None:
+        for said in self.data["comments"]:
+            comment(self.memories[said["on"]], said, actor=self.people[said["by"]])
+        save_view({"name": "Payments", "is_shared": True}, {"tag": "payments"}, actor=self.people["curator"])
 
     def _react(self) -> None:
         for reaction in self.data["reactions"]:

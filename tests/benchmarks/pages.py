@@ -33,7 +33,7 @@ def main():
             from tests.pages import timing
 
             slow = timing.run(options.only, shows_queries=options.queries)
-    sys.exit(f"Over {timing.LIMIT_MS} ms: {', '.join(slow)}" if slow else 0)
+    sys.exit(f"Over {timing.MOST_TIMES} times one memory's page: {', '.join(slow)}" if slow else 0)
 
 
 if __name__ == "__main__":

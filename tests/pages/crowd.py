@@ -1,6 +1,7 @@
 """Multiplies the sample workspace in SQL, since learning 100,000 memories would take far longer."""
 
 from memories.drift.models import Anchor
+from memories.inbox.models import Notification
 from memories.insights import rollup
 from memories.models import Event, Hit, Memory, Reaction, Revision, Search
 from memories.review.models import Concern
@@ -12,6 +13,7 @@ from workspaces.tenancy import scope
 MEMORIES = 100_000
 # Of the memories, each of these is a share.
 QUEUED, ANCHORED, REACTIONS, SEARCHES, RUNS, TICKETS = 0.05, 0.3, 0.2, 1, 0.2, 0.02
+NEWS = 0.02
 PEOPLE = 200
 OWN_MEMORY = {"memory_id": "md5('memory' || n)::uuid"}
 
@@ -80,6 +82,7 @@ def _add_use(where):
     _copy(Hit, SEARCHES, where, created_at=asked["created_at"], **served)
     about = {"revision_id": "md5('revision' || n)::uuid", "search_id": "NULL", **OWN_MEMORY}
     _copy(Reaction, REACTIONS, f"{where} AND verdict = 'helped'", created_at=_spread(90, REACTIONS), **about)
+    _copy(Notification, NEWS, "TRUE", **OWN_MEMORY)
     _copy(Run, RUNS, "holdout_id IS NOT NULL", session="n", task="n")
     _copy(Ticket, TICKETS, where, number="100 + n")
 

@@ -77,14 +77,14 @@ def samples_in(team):
     return {"workspace": workspace.slug, "person": team.owner.user.pk} | ticket | found
 
 
-def addresses_in(team, variants=VARIANTS):
+def addresses_in(team, variants=VARIANTS, only=""):
     """Each page of the workspace for which it has something to show, by name."""
     samples, found = samples_in(team), {}
     for route in _routes():
         if route.regex.startswith("w/") and route.parts <= samples.keys():
             address = route.address(samples)
-            if team.owner.browser.get(address).status_code not in (302, 405):
-                name = resolve(address).url_name
+            name = resolve(address).url_name
+            if re.search(only, name) and team.owner.browser.get(address).status_code not in (302, 405):
                 queries = [query.format(**samples) for query in variants.get(name, [])]
                 found[name] = address
                 found |= {f"{name}-{n}": f"{address}?{query}" for n, query in enumerate(queries, 2)}

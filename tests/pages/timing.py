@@ -7,15 +7,17 @@ import time
 import psutil
 from django.core.management import call_command
 from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from memories.curation import facets
 from memories.filters import ORDERS, USES
 from memories.insights.figures import FIGURES
 from memories.models import Memory
 from tests.pages import crowd, stops
 from tests.pages.scenes import sample_team
 
-LIMIT_MS = 300
+MOST_TIMES = 5
 REPEATS = 3
 COLUMNS = re.compile(r"SELECT [^()]{80,}? FROM")
 LAST = "page=1000000"
@@ -39,7 +41,8 @@ VARIANTS = stops.VARIANTS | {
     ],
     "review": ["view=mine", "view=snoozed", "reason=flagged", "q=refund", LAST],
     "unused": [LAST],
-    "activity": ["show=lessons", LAST],
+    "inbox": ["show=unread", "show=proposals", LAST],
+    "activity": ["show=lessons", "before=2100-01-01"],
     "runs": ["show=mine", LAST],
     "worth_runs": [LAST],
     "board": ["q=refund"],
@@ -52,22 +55,37 @@ VARIANTS = stops.VARIANTS | {
     "metric_rows": [*(f"figure={name}" for name in FIGURES if "gaps" not in name), "figure=hits&page=200"],
     **{section: ["period=365d"] for section in ("usage", "sharing", "trust", "gaps")},
 }
+DIALOGS = {"palette": ["find=money+in+cents"], "filter_options": [f"field={name}" for name in facets.LABELS]}
 
 
 def run(only, *, shows_queries):
     """Prints a line for each page, and returns the names of those over the limit."""
-    team, slow = _crowded_team(), []
-    addresses = stops.addresses_in(team, VARIANTS)
-    print("    ms    CPU  queries  page")
-    for name, address in ({"baseline": "/healthz"} | addresses).items():
-        if name == "baseline" or re.search(only, name):
-            wall, cpu, queries = _time(team.owner.browser, address)
-            print(f"{wall:6.0f} {cpu:6.0f} {len(queries):8}  {name} {address.partition('?')[2]}", flush=True)
-            for query in sorted(queries, key=lambda one: -float(one["time"]))[: 3 * shows_queries]:
-                print(
-                    f"{'':16}{query['time']} s", " ".join(COLUMNS.sub("SELECT … FROM", query["sql"]).split())
-                )
-            slow += [name] * (wall >= LIMIT_MS)
+    team, slow, ratios = _crowded_team(), [], []
+    addresses = stops.addresses_in(team, VARIANTS, only=f"{only}|^memory$")
+    addresses |= {
+        f"{route}-{number}": f"{team.url(route)}?{query}"
+        for route, queries in DIALOGS.items()
+        for number, query in enumerate(queries)
+        if re.search(only, route)
+    }
+    plain = team.url("memory", f"m{crowd.MEMORIES // 2}")
+    over_rest = Client(headers={"Authorization": f"Bearer {team.owner.secret}"})
+    print(
+        f"One memory over REST: {_time(over_rest, f'/api/v1/memories/m{crowd.MEMORIES // 2}')[1]:.0f} ms of CPU"
+    )
+    baseline = _time(team.owner.browser, plain, 3 * REPEATS)[1]
+    print(f"One memory's page: {baseline:.0f} ms of CPU\n    ms    CPU  times  queries  page")
+    for name, address in addresses.items():
+        wall, cpu, queries = _time(team.owner.browser, address)
+        ratios.append(cpu / baseline)
+        figures = f"{wall:6.0f} {cpu:6.0f} {ratios[-1]:6.1f} {len(queries):8}"
+        print(f"{figures}  {name} {address.partition('?')[2]}", flush=True)
+        for query in sorted(queries, key=lambda one: -float(one["time"]))[: 3 * shows_queries]:
+            print(f"{'':16}{query['time']} s", " ".join(COLUMNS.sub("SELECT … FROM", query["sql"]).split()))
+        slow += [name] * (ratios[-1] > MOST_TIMES)
+    print(
+        f"{len(ratios)} addresses: the median {statistics.median(ratios):.1f} times, the most {max(ratios):.1f}."
+    )
     return slow
 
 
@@ -83,17 +101,14 @@ def _crowded_team():
     return team
 
 
-def _time(browser, address):
-    """Medians, after one request that warms up and counts the queries."""
+def _time(browser, address, repeats=REPEATS):
+    """After one request that warms up and counts the queries. The clock of CPU time ticks too coarsely for one."""
     with CaptureQueriesContext(connection) as captured:
         assert browser.get(address).status_code == 200, address
-    queries, walls, cpus = captured.captured_queries, [], []
-    for _ in range(REPEATS):
-        cpu, wall = _cpu_seconds(), time.perf_counter()
+    queries, cpu, wall = captured.captured_queries, _cpu_seconds(), time.perf_counter()
+    for _ in range(repeats):
         browser.get(address)
-        walls.append(time.perf_counter() - wall)
-        cpus.append(_cpu_seconds() - cpu)
-    return 1000 * statistics.median(walls), 1000 * statistics.median(cpus), queries
+    return 1000 * (time.perf_counter() - wall) / repeats, 1000 * (_cpu_seconds() - cpu) / repeats, queries
 
 
 def _cpu_seconds():
