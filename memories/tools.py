@@ -163,6 +163,7 @@ TOOLS = {
                 "kind": TEXT | {"enum": Kind.values},
                 "repo": REPO,
                 "paths": TEXTS,
+                "symptoms": TEXTS | {"description": "Errors or questions it answers"},
                 "tags": TEXTS,
                 "topic": TEXT | {"description": "Stable project/name; reuse it to revise"},
                 "supersedes": TEXT | {"description": "Id of the memory this replaces"},

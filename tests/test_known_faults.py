@@ -271,7 +271,7 @@ def test_tool_schemas_are_plain(team):
     properties = [one for tool in tools for one in tool["inputSchema"]["properties"].values()]
 
     assert not re.search(r"anyOf|oneOf|allOf|\$ref", json.dumps(tools))
-    assert [one["items"] for one in properties if one["type"] == "array"] == [{"type": "string"}] * 4
+    assert [one["items"] for one in properties if one["type"] == "array"] == [{"type": "string"}] * 5
 
 
 def test_times_carry_an_offset_and_the_day_is_the_readers(team):

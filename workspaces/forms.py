@@ -8,7 +8,7 @@ from django.forms.renderers import TemplatesSetting
 
 from workspaces.errors import Conflict, Invalid, RetryLater
 from workspaces.middleware import TIME_ZONES
-from workspaces.models import Membership, User, Workspace
+from workspaces.models import Language, Membership, User, Workspace
 from workspaces.seen import EditForm
 from workspaces.tenancy.regions import everywhere
 
@@ -42,10 +42,16 @@ class NewcomerForm(forms.Form):
 
 
 class RegionForm(forms.Form):
-    """Asks for a new workspace's region, if there is a choice."""
+    """Asks for a new workspace's language, and for its region if there is a choice."""
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
+        self.fields["language"] = forms.ChoiceField(
+            label="Your team writes in",
+            choices=Language.choices,
+            required=False,
+            help_text="With many, a search in one language finds a memory in another.",
+        )
         if len(regions := everywhere()) > 1:
             self.fields["region"] = forms.ChoiceField(
                 choices=[(region.name, region.label) for region in regions],

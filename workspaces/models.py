@@ -71,11 +71,19 @@ class User(Identified, AbstractBaseUser):
         return self.is_operator
 
 
+class Language(models.TextChoices):
+    """Of search by meaning. Any language is found by its words."""
+
+    ENGLISH = "english"
+    MULTILINGUAL = "multilingual", "Many languages"
+
+
 class Workspace(Identified):
     name = models.CharField(max_length=80)
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
     region = models.CharField(max_length=40, default="default")
     is_sample = models.BooleanField(default=False)
+    language = models.CharField(max_length=12, choices=Language, default=Language.ENGLISH)
     seat_limit = models.PositiveIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
     memory_limit = models.PositiveIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
     keeps_queries = models.BooleanField(default=True)

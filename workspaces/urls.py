@@ -41,6 +41,7 @@ accounts: list[URLPattern | URLResolver] = [
 
 settings_pages = [
     path("", settings.general, name="general"),
+    path("language/", settings.language, name="language"),
     path("second-factor/", settings.second_factor, name="second_factor"),
     path("seats/", settings.seat_limit, name="seat_limit"),
     path("delete/", settings.delete, name="delete_workspace"),

@@ -75,6 +75,11 @@ class AnswerSerializer(Described):
     notices = strings()
 
 
+class NamedSerializer(Described):
+    id = serializers.CharField(source="short_id")
+    title = serializers.CharField()
+
+
 class NearMatchSerializer(Described):
     id = serializers.CharField(source="memory.short_id")
     title = serializers.CharField(source="memory.title")
@@ -133,6 +138,12 @@ class ContentSerializer(Described):
 
 
 class LessonSerializer(ContentSerializer):
+    symptoms = strings(
+        drafts.SYMPTOM_LIMIT,
+        required=False,
+        max_length=drafts.MOST_SYMPTOMS,
+        help_text="What someone who needs it would see or ask. They end the body, and each is indexed alone.",
+    )
     supersedes = optional(max_length=drafts.NAME_LIMIT)
     domain = optional()
     branch = optional(max_length=drafts.NAME_LIMIT)

@@ -14,7 +14,18 @@ from .errors import Failure, LoggedOut, Unreachable
 from .server import BRIEFLY, Server
 from .terminal import given_text
 
-PASSED_ON = ("why", "kind", "repo", "tags", "topic", "supersedes", "domain", "expires_on", "evidence_url")
+PASSED_ON = (
+    "why",
+    "kind",
+    "repo",
+    "tags",
+    "symptoms",
+    "topic",
+    "supersedes",
+    "domain",
+    "expires_on",
+    "evidence_url",
+)
 OUTCOMES = {
     "stored": "Stored",
     "known": "Already known as",
@@ -36,6 +47,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--tag", dest="tags", action="append", metavar="TAG", help="may be repeated, like --path"
+    )
+    parser.add_argument(
+        "--symptom",
+        dest="symptoms",
+        action="append",
+        metavar="TEXT",
+        help="an error or question that it answers",
     )
     parser.add_argument("--topic", help="a stable name, project/topic; using it again revises the memory")
     parser.add_argument("--supersedes", metavar="ID", help="the memory that this one replaces")

@@ -20,7 +20,10 @@ ANOTHER_VALUE = "another value"
 PATTERN = 0.5
 RESTATED = 0.75
 LABELLED = re.compile(r"(?:Date|Status|Authors?|Deciders):.*", re.IGNORECASE)
-NUMBERED = re.compile(r"(?:[Tt]he )?([^\W\d]+)[ #-]*(\d+) (?:is|are|has|\w+s)\b")
+NUMBERED = re.compile(
+    r"^(?:the )?[^\W\d]+[ #-]*(\d+)(?= (?:is|are|has|\w+s)\b)|\b(?:fails with|error|code) (\S*\d[\w/]*)",
+    re.IGNORECASE,
+)
 # The log-odds of what the wording alone settles, either way.
 PLAIN = 3.0
 # Brings the inference model's log-odds to about the range of the other signals.
@@ -55,9 +58,9 @@ class Challenge:
 
     @property
     def is_numbered_otherwise(self) -> bool:
-        """As "Replica 1 is..." and "Replica 2 is...", where the number says which one is meant."""
-        ours, theirs = (NUMBERED.match(one.text) for one in (self.claim, self.replies[0]))
-        return bool(ours and theirs and ours[1] == theirs[1] and ours[2] != theirs[2])
+        """As "Replica 1 is..." or "fails with E102", where the number says which one is meant."""
+        ours, theirs = (NUMBERED.search(one.text) for one in (self.claim, self.replies[0]))
+        return bool(ours and theirs and ours.groups() != theirs.groups())
 
     @property
     def is_negated(self) -> bool:

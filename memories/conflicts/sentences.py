@@ -17,7 +17,7 @@ BREAK = re.compile(r"(?<=[.!?。])(?<!\n\d\.)\s+|\n[ \t]*\n|\n(?=[ \t]*(?:[-*+>|
 FENCED = re.compile(r"^[ \t]*```.*\n?", re.MULTILINE)
 MARKUP = re.compile(r"^[\s#>*+|-]*(?:\d+[.)] )?|\*\*|`")
 FIGURE = re.compile(
-    r"(?<![^\W\d])\d+(?:[.:]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|"
+    r"(?:(?<![\w.])|(?<=\bv))\d+(?:[.:]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|"
     r"thirty|twice|(?:mon|tues|wednes|thurs|fri|satur|sun)day)(?=s?\b)"
 )
 NUMBERS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.embeddings.settings import DEFAULT, Choice
+from memories.embeddings.settings import DEFAULT, MULTILINGUAL, Choice
 
 # Made up, on subjects far from one another. Each question is answered by the memory beside it.
 PROBES = [
@@ -38,12 +38,15 @@ MEMORIES = [(title, body) for _, title, body in PROBES]
 # The default model's mean cosine between a question above and another's memory, and its own.
 UNRELATED = 0.723
 ANSWERING = 0.815
+# The same two for each built-in model. The second's match its cosines on real texts to the first's.
+ANCHORS = {DEFAULT: (UNRELATED, ANSWERING), MULTILINGUAL: (0.701, 0.797)}
 
 # Of length one. A matrix has one in each row.
 Embedding = NDArray[np.float32]
 # A stretch of text in whatever form its encoder takes.
 Window = Sequence[Any]
 
+HEADLINE_WEIGHT, HEADLINE_LENGTH = 0.125, 300
 WINDOW_TOKENS = 192
 # More than any window's worth, so that a huge query is never tokenised whole.
 WINDOW_CHARACTERS = 12 * WINDOW_TOKENS
@@ -52,14 +55,10 @@ WINDOW_CHARACTERS = 12 * WINDOW_TOKENS
 class Scale:
     """Puts any model's cosines on the default model's scale, so that one set of thresholds serves all."""
 
-    def __init__(
-        self, questions: NDArray[np.float32], texts: NDArray[np.float32], *, is_default: bool
-    ) -> None:
+    def __init__(self, texts: Embedding, unrelated: float, answering: float) -> None:
         # They stand in for a workspace's memories while it has too few to tell what is usual.
         self.texts = texts
-        cosines = questions @ texts.T
-        unrelated, answering = cosines[~np.eye(len(cosines), dtype=bool)].mean(), cosines.diagonal().mean()
-        self._known = [-1, UNRELATED if is_default else unrelated, ANSWERING if is_default else answering, 1]
+        self._known = [-1, unrelated, answering, 1]
         # Below what is unrelated, the line goes on as it does above.
         slope = (ANSWERING - UNRELATED) / max(self._known[2] - self._known[1], 1e-6)
         self._usual = [UNRELATED - slope * (1 + self._known[1]), UNRELATED, ANSWERING, 1]
@@ -124,16 +123,28 @@ class Encoder(ABC):
         return [head[:size], self.units(prefix) + self.units(last_line)[-size // 4 :]]
 
     def encode_query(self, query: str) -> list[Embedding]:
-        return self.encode(self.query_windows(query), are_queries=True)
+        """A report's first line says what it is about, and is otherwise lost among the rest."""
+        windows, title = self.query_windows(query), headline(query)
+        found = self.encode([*windows, *(self.query_windows(title)[:1] if title else [])], are_queries=True)
+        if title:
+            # Not brought to length one again, so that its cosines stay on the scale of the thresholds.
+            found[0] = (1 - HEADLINE_WEIGHT) * found[0] + HEADLINE_WEIGHT * found.pop()
+        return found
 
     def calibrate(self) -> None:
+        texts = np.array(self.encode([self.windows(*fields)[0] for fields in MEMORIES], is_patient=True))
+        self.scale = Scale(texts, *(ANCHORS.get(self.name) or self._anchors(texts)))
+
+    def _anchors(self, texts: Embedding) -> tuple[float, float]:
         questions = [self.query_windows(question)[0] for question in QUESTIONS]
-        texts = [self.windows(*fields)[0] for fields in MEMORIES]
-        self.scale = Scale(
-            np.array(self.encode(questions, are_queries=True, is_patient=True)),
-            np.array(self.encode(texts, is_patient=True)),
-            is_default=self.name == DEFAULT,
-        )
+        cosines = np.array(self.encode(questions, are_queries=True, is_patient=True)) @ texts.T
+        return cosines[~np.eye(len(cosines), dtype=bool)].mean(), cosines.diagonal().mean()
+
+
+def headline(query: str) -> str:
+    """The first line of a longer query, if that is its title."""
+    first, _, rest = query.strip().partition("\n")
+    return first if rest and len(first) <= HEADLINE_LENGTH and not first.startswith("Traceback") else ""
 
 
 def _without_outer_frames(query: str) -> str:

@@ -2,16 +2,23 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
+import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
 from memories.embeddings.runtime import GRAPH, POOLED, Network
 from memories.embeddings.settings import Choice
 
+BETWEEN_FETCHES = 600
 POOLING = "pooling.json"
 MODULES = "modules.json"
 # These are kept beside the graph, under the names that they are published with.
@@ -100,13 +107,29 @@ def has_encoder(choice: Choice) -> bool:
     return bool(choice.provider) or (choice.folder / GRAPH).exists()
 
 
+def fetch_in_background() -> None:
+    """For the multilingual model, which a node gets when a workspace first needs it there.
+
+    A process of its own does it, since converting takes memory that a server would not give back.
+    """
+    marker = settings.MODELS_FOLDER / "multilingual.fetching"
+    with suppress(OSError):
+        if time.time() - marker.stat().st_mtime < BETWEEN_FETCHES:
+            return
+    with suppress(OSError):
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+        command = [sys.executable, "-m", "django", "fetch_model", "--multilingual"]
+        threading.Thread(target=subprocess.run, args=[command], daemon=True).start()
+
+
 def fetch_encoder(choice: Choice) -> None:
     name = choice.model.partition("@")[0]
     source = _in_folder(Path(choice.model)) if choice.is_folder else on_hub(name, choice.revision)
     with filling(choice.folder, f"The embedding model {name}") as folder:
         copy(source, "tokenizer.json", folder / "tokenizer.json")
         _copy_recipe(source, folder, choice)
-        export = None if choice.is_default else next(filter(source, EXPORTS), None)
+        export = None if choice.is_built_in else next(filter(source, EXPORTS), None)
         if export is None:
             check_steps(folder)
             convert(source, folder)
@@ -124,7 +147,7 @@ def _copy_recipe(source: Source, folder: Path, choice: Choice) -> None:
     for file in filter(source, (MODULES, NETWORK, INPUT, PROMPTS)):
         copy(source, file, folder / file)
     # A copy that lacks it would otherwise be pooled by the mean, whatever the model was trained for.
-    promised = USUAL_POOLING if choice.is_default else published_pooling(folder)
+    promised = USUAL_POOLING if choice.is_built_in else published_pooling(folder)
     if source(pooling := promised or USUAL_POOLING) or (promised and not choice.pooling):
         copy(source, pooling, folder / POOLING)
     read_recipe(folder, choice)

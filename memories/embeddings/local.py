@@ -10,7 +10,7 @@ from memories.embeddings import download, runtime
 from memories.embeddings.base import Embedding, Encoder, Window, unit
 from memories.embeddings.remote import RemoteEncoder
 from memories.embeddings.runtime import Network
-from memories.embeddings.settings import Choice, chosen
+from memories.embeddings.settings import Choice, chosen, multilingual
 
 _remote = lru_cache(maxsize=1)(RemoteEncoder)
 
@@ -59,6 +59,8 @@ class LocalEncoder(Encoder):
 def get_encoder(choice: Choice | None = None) -> Encoder | None:
     """None while its files are missing or damaged, or its endpoint is away; callers then go by words."""
     choice = choice or chosen()
+    if choice == multilingual() and not download.has_encoder(choice):
+        download.fetch_in_background()
     if not choice.provider:
         return runtime.load(LocalEncoder, choice.folder, choice)
     remote = _remote(choice, settings.ENCODER_KEY)

@@ -8,11 +8,14 @@ from pathlib import Path
 
 from django.conf import settings
 
+from workspaces.models import Language
 from workspaces.tenancy import regions, scope
 
 DEFAULT = "ibm-granite/granite-embedding-small-english-r2"
 # Stored vectors are only comparable with new ones while the weights stay the same.
 DEFAULT_REVISION = "2ab6fa8ea2d674564defd37171ae19079b864b33"
+MULTILINGUAL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+REVISIONS = {DEFAULT: DEFAULT_REVISION, MULTILINGUAL: "d0638e6c9b1f30388df3fd3187951b547c422883"}
 # Raised when a fetched model's files would come out otherwise, so that the earlier ones are not run.
 EDITION = 2
 ENDPOINTS = {"openai": "https://api.openai.com/v1", "voyage": "https://api.voyageai.com/v1"}
@@ -33,6 +36,10 @@ class Choice:
         return self.model == DEFAULT
 
     @property
+    def is_built_in(self) -> bool:
+        return self.model in REVISIONS
+
+    @property
     def provider(self) -> str:
         """Empty for a model that runs on this machine."""
         prefix = self.model.partition(":")[0]
@@ -44,7 +51,7 @@ class Choice:
 
     @property
     def revision(self) -> str:
-        return DEFAULT_REVISION if self.is_default else self.model.partition("@")[2] or "main"
+        return REVISIONS.get(self.model) or self.model.partition("@")[2] or "main"
 
     @cached_property
     def name(self) -> str:
@@ -55,16 +62,21 @@ class Choice:
     @property
     def folder(self) -> Path:
         """Where the model's files are kept, ready to run."""
-        version = DEFAULT_REVISION[:8] if self.is_default else _digest([self.model, EDITION])
+        version = self.revision[:8] if self.is_built_in else _digest([self.model, EDITION])
         return settings.MODELS_FOLDER / f"{Path(self.model.partition('@')[0]).name}-{version}"
 
 
 def chosen() -> Choice:
     """For the workspace in scope; outside any, the operator's own choice."""
     try:
-        return chosen_in(scope.region())
+        is_multilingual = scope.current().workspace.language == Language.MULTILINGUAL
+        return multilingual() if is_multilingual else chosen_in(scope.region())
     except scope.ScopeError:
         return _configured()
+
+
+def multilingual() -> Choice:
+    return _choice(MULTILINGUAL)
 
 
 def chosen_in(region: regions.Region) -> Choice:
@@ -84,7 +96,7 @@ def _configured() -> Choice:
     return _choice(settings.ENCODER or DEFAULT, *options, settings.ENCODER_URL)
 
 
-_choice = lru_cache(maxsize=4)(Choice)
+_choice = lru_cache(maxsize=8)(Choice)
 
 
 def _digest(value: object) -> str:

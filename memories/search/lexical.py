@@ -7,6 +7,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from memories.embeddings.base import headline
 from memories.search import sql
 from memories.search.candidates import Candidate, Filters
 from memories.search.corpus_stats import CorpusStats
@@ -15,7 +16,6 @@ from memories.search.terms import Hashes, hashed, identifiers, salt, terms
 MOST_TERMS = 50_000
 # The first line of a longer query is usually its title, and in a trace the error matters most.
 HEADLINE_WEIGHT = 2
-HEADLINE_LENGTH = 300
 ERROR_WEIGHT = 4
 ERROR = re.compile(r"^(?:Caused by: |E +)?([\w.$]{0,200}(?:Error|Exception|Failure)):", re.MULTILINE)
 ERRORS_SOUGHT = 20_000
@@ -82,7 +82,7 @@ class Wording:
         # A term that no memory has counts as if one had it.
         known = np.maximum(self.frequencies, 1)
         self.rarities = np.log(1 + (np.maximum(self._size - known, 0) + 0.5) / (known + 0.5))
-        self.weights = 1 + (HEADLINE_WEIGHT - 1) * self._marked(_headline(query))
+        self.weights = 1 + (HEADLINE_WEIGHT - 1) * self._marked(set(terms(headline(query))))
         self.weights[self._marked(_error_names(query))] = ERROR_WEIGHT
         self.is_identifier = self._marked(identifiers(query))
         if among.is_few:
@@ -130,12 +130,6 @@ class Wording:
         rarities = self.rarities[rarest].tolist() * len(domains)
         values = {"keys": sql.array(keys), "rarities": sql.array(rarities), "limit": limit}
         return [row[0] for row in sql.select(AMONG_FEW.format(condition=among.condition), values)]
-
-
-def _headline(query: str) -> set[str]:
-    first, _, rest = query.partition("\n")
-    is_title = rest.strip() and len(first) <= HEADLINE_LENGTH and not first.startswith("Traceback")
-    return set(terms(first)) if is_title else set()
 
 
 def _error_names(query: str) -> set[str]:

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from memories.models import Memory, Status
-from memories.review.models import Reason, with_concerns
+from memories.review.models import Concern, Reason
 from memories.search import sql
 from memories.search.candidates import Candidate, Filters
 from memories.search.relevance import Confidence, Fit, fits
@@ -24,7 +24,7 @@ DOUBTED = 0.05
 # These order two memories, and say nothing of either beside the rest.
 BETWEEN_TWO = (Reason.CONFLICT, Reason.NEWER_NOTE)
 # A later memory goes ahead of an older one that leads it by no more than this.
-ABOUT_EQUAL = 0.1
+ABOUT_EQUAL = 0.06
 # Extra memories looked at, since copies step back and successors can coincide; and if that is too few.
 RESERVE = 4
 WIDER = 300
@@ -35,7 +35,7 @@ WITHIN_REACH = f"""
         OR repo = %s OR (%s AND paths != '{{}}')
     )
 """
-CONCERNED = "SELECT memory_id FROM memories_concern WHERE memory_id = ANY(%s::uuid[]) AND closed_at IS NULL"
+OPEN = "memory_id = ANY(%s::uuid[]) AND closed_at IS NULL ORDER BY raised_at"
 
 
 def is_one_too_many(candidate: Candidate, ahead: list[Candidate]) -> bool:
@@ -116,12 +116,21 @@ def load(ids: Iterable[UUID]) -> list[Memory]:
 
 
 def _with_concerns(memories: list[Memory]) -> list[Memory]:
-    """As `with_concerns`, in a fraction of the time when none has any."""
-    concerned = {row[0] for row in sql.rows(CONCERNED, [sql.array(memory.pk for memory in memories)])}
-    fetched = with_concerns(Memory.objects.all()).in_bulk(concerned) if concerned else {}
-    for memory in memories:
-        vars(memory)["fetched_concerns"] = []
-    return [fetched.get(memory.pk, memory) for memory in memories]
+    """As `with_concerns` in a fraction of the time, and also for the memories that their concerns name."""
+    known, waiting = {memory.pk: memory for memory in memories}, memories
+    for _ in range(2):
+        concerns = sql.fetch(Concern, OPEN, sql.array(memory.pk for memory in waiting))
+        for memory in waiting:
+            vars(memory)["fetched_concerns"] = [one for one in concerns if one.memory_id == memory.pk]
+        named = {one.other_id for one in concerns if one.other_id} - known.keys()
+        waiting = sql.fetch(Memory, "id = ANY(%s::uuid[])", sql.array(named)) if named else []
+        known |= {memory.pk: memory for memory in waiting}
+        for concern in concerns:
+            if concern.other_id in known:
+                concern.other = known[concern.other_id]
+        if not waiting:
+            break
+    return memories
 
 
 def _weigh(memory: Memory, fit: Fit, asker: Location) -> Match:
@@ -182,7 +191,7 @@ def _settle_conflicts(matches: list[Match]) -> list[Match]:
 
 
 def _with_later(matches: list[Match], found: dict[UUID, Fit], limit: int) -> list[Match]:
-    """The first `limit`, with the latest memory on each one's subject beside it."""
+    """The first `limit`, each with a later memory on its subject beside it."""
     known = {match.memory: match for match in matches}
     ordered: dict[Memory, Match] = {}
     for match in matches:
@@ -192,12 +201,18 @@ def _with_later(matches: list[Match], found: dict[UUID, Fit], limit: int) -> lis
         named = older.later_memories if not match.is_weak and older not in ordered else []
         if named and not any(later in ordered for later in named):
             later = max(named, key=lambda one: found[one.pk].score if one.pk in found else -1)
-            behind = (
-                found[older.pk].score - found[later.pk].score if {older.pk, later.pk} <= found.keys() else 1
+            goes_ahead = later.prevails_over(older) and _fits_as_well(
+                found.get(later.pk), found.get(older.pk)
             )
-            goes_ahead = behind <= ABOUT_EQUAL and later.prevails_over(older)
-            brought = replace(known.get(later, Match(later)), confidence=match.confidence)
-            beside.insert(0 if goes_ahead else 1, brought)
+            brought = known.get(later) or replace(match, memory=later, parts={})
+            beside.insert(0 if goes_ahead else 1, replace(brought, confidence=match.confidence))
         for one in beside:
             ordered.setdefault(one.memory, one)
     return list(ordered.values())[:limit]
+
+
+def _fits_as_well(fit: Fit | None, other: Fit | None) -> bool:
+    """One that lacks a name or a code that was asked for does not."""
+    if not (fit and other):
+        return False
+    return fit.score >= other.score - ABOUT_EQUAL and fit.parts["identifiers"] >= other.parts["identifiers"]

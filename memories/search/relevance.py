@@ -11,6 +11,7 @@ import numpy as np
 
 from memories.embeddings.base import Embedding, Encoder, EncoderAway
 from memories.embeddings.local import get_encoder
+from memories.embeddings.settings import MULTILINGUAL
 from memories.search import candidates, semantic
 from memories.search.candidates import Candidate, Filters
 from memories.search.corpus_stats import CorpusStats
@@ -21,10 +22,14 @@ NEAREST = 32
 BEST_WORDED = 16
 
 # Scores are in cosines about the centre: unrelated text is near 0, and a right answer near 0.5.
-CROWDING = 0.5
-# Words count for more as a query grows, since a vector blurs a long one.
-WORDS, LONG_QUERY = 0.11, 40
-IDENTIFIERS = 0.15
+# A vector blurs a long query, so BM25 counts for more as it grows to this many terms.
+BM25, LONG_QUERY = 0.09, 40
+# To have a query's words says most among short memories, and least where one is far ahead in meaning.
+SHARE, USUAL_LENGTH, SHORTEST_LENGTH = 0.93, 50, 20
+LEAD, LEAD_OVER = 4, 20
+# Short memories, and long queries, are near everything by chance.
+CROWDING, CROWDING_BY_LENGTH, LEAST_CROWDING, MOST_CROWDING = -0.09, 0.38, 0.15, 0.75
+IDENTIFIERS = 0.11
 IRRELEVANT = 0.3
 # Sharing less of its words than this, a query is not like one that a memory was called irrelevant for.
 LIKE_A_SHUNNED_QUERY = 0.4
@@ -80,7 +85,8 @@ def fits(query: str, among: Filters, limit: int) -> dict[UUID, Fit]:
 
     words = by_words(wording, found, background.mean_length)
     meaning = by_meaning(embeddings, found, background, encoder)
-    parts = _parts(words, meaning, wording.terms)
+    foreign = 0 if model == MULTILINGUAL else _foreign(wording.terms)
+    parts = _parts(words, meaning, len(wording.terms), background.mean_length, foreign)
     evidence = _evidence(words, meaning, background.documents)
     confidence = np.digitize(evidence, [0, 1])
     is_related = (words.share > 0) | (meaning.likeness >= UNRELATED)
@@ -105,16 +111,29 @@ def _encode(query: str, encoder: Encoder | None) -> list[Embedding]:
     return []
 
 
-def _parts(words: ByWords, meaning: ByMeaning, terms: list[str]) -> dict[str, Scores]:
-    weight = WORDS * min(math.log(len(terms) + 1, LONG_QUERY), 1)
-    # An English model makes little of other scripts, so there too the words stand in for the vector.
-    foreign = sum(not term.isascii() for term in terms) / max(len(terms), 1)
+def _foreign(terms: list[str]) -> float:
+    """An English model makes little of other scripts, so there the words stand in for the vector."""
+    return sum(not term.isascii() for term in terms) / max(len(terms), 1)
+
+
+def _parts(
+    words: ByWords, meaning: ByMeaning, terms: int, mean_length: float, foreign: float
+) -> dict[str, Scores]:
+    length, brevity = (
+        min(math.log(terms + 1, LONG_QUERY), 1),
+        USUAL_LENGTH / max(mean_length, SHORTEST_LENGTH),
+    )
+    nearness = np.nan_to_num(meaning.nearness)
+    lead = np.ptp(np.sort(nearness)[-LEAD_OVER:])
+    for_share = SHARE * brevity * length * math.exp(-LEAD * lead)
     not_understood = np.where(np.isnan(meaning.nearness), 1, foreign)
+    crowding = CROWDING + length + CROWDING_BY_LENGTH * math.log(brevity)
     return {
-        "meaning": np.nan_to_num(meaning.nearness),
-        "words": weight * words.strength + UNENCODED_NEARNESS * words.share * not_understood,
+        "meaning": nearness,
+        "words": BM25 * length**3 * words.strength
+        + (for_share + UNENCODED_NEARNESS * not_understood) * words.share,
         "identifiers": IDENTIFIERS * words.identifiers,
-        "crowding": -CROWDING * np.nan_to_num(meaning.crowding),
+        "crowding": -min(max(crowding, LEAST_CROWDING), MOST_CROWDING) * np.nan_to_num(meaning.crowding),
         "helped": np.nan_to_num(meaning.from_use),
         "irrelevant": -IRRELEVANT * _shunned(words),
     }

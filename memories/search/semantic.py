@@ -39,11 +39,11 @@ EXACTLY = """
     WHERE domain_id = ANY(%(domains)s) AND model = %(model)s AND {condition} ORDER BY distance LIMIT %(limit)s
 """
 
-# The opening says what a memory is about; without it a long one would win by having more tries.
-OPENING_WEIGHT = 0.3
+# The opening says what a memory is about. By its best window, a long one would win by having more tries.
+BEST_WEIGHT, OPENING_WEIGHT, MEAN_WEIGHT = 0.45, 0.3, 0.25
 # The end of a long query is as often noise as it is the question.
 ENDING_HANDICAP = 0.08
-MOST_FROM_USE = 0.25
+MOST_FROM_USE = 0.35
 MOST_LIKENESS_FROM_USE = 0.05
 
 
@@ -132,11 +132,12 @@ def by_meaning(
     centred = background.centred(stored)
     cosines = (centred @ background.centred(asked).T - ENDING_HANDICAP * np.arange(len(asked))).max(axis=1)
     own, taught = best(cosines)
+    mean = np.add.reduceat(cosines * is_own, starts) / windows
     own_likeness, taught_likeness = best(encoder.scale.likeness((stored @ asked.T).max(axis=1)))
     scores[:, places] = (
-        (1 - OPENING_WEIGHT) * own + OPENING_WEIGHT * cosines[starts],
+        BEST_WEIGHT * own + OPENING_WEIGHT * cosines[starts] + MEAN_WEIGHT * mean,
         background.crowding(centred[starts]),
-        np.minimum((1 - OPENING_WEIGHT) * (taught - own), MOST_FROM_USE),
+        np.minimum(taught - own, MOST_FROM_USE),
         np.minimum(taught_likeness, own_likeness + MOST_LIKENESS_FROM_USE),
     )
     return ByMeaning(*scores)

@@ -1,5 +1,6 @@
 """Keeps the vectors in step with the memories. Encoding is slow, so no lock is held meanwhile."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,10 +13,12 @@ from memories.embeddings.base import Embedding, Encoder, Window
 from memories.models import Memory, Reaction, Verdict
 from memories.search import sql
 from memories.search.models import Terms, Vector
+from memories.validation.drafts import MOST_SYMPTOMS
 from workspaces.tenancy import gate, scope
 
 # halfvec_send puts two 2-byte numbers before each vector.
 HEADER = 2
+SYMPTOMS = re.compile(r"^[#* ]{0,6}Symptoms[:* ]{0,4}\n\n?((?:[-*] .+\n?)+)", re.MULTILINE)
 OWN = """
     SELECT memory_id, string_agg(halfvec_send(embedding), '' ORDER BY chunk) FROM memories_vector
     WHERE memory_id = ANY(%s::uuid[]) AND domain_id = ANY(%s::uuid[]) AND model = %s AND chunk IS NOT NULL
@@ -32,7 +35,11 @@ class Wanted:
 
 
 def windows(memory: Memory, encoder: Encoder) -> list[Window]:
-    return encoder.windows(memory.title, f"{memory.body}\n{memory.why}".strip())
+    """Its text, and then each symptom alone, which is how someone who meets it would ask."""
+    listed = SYMPTOMS.search(memory.body)
+    symptoms = [line.lstrip("-* ") for line in listed[1].splitlines()[:MOST_SYMPTOMS]] if listed else []
+    text = encoder.windows(memory.title, f"{memory.body}\n{memory.why}".strip())
+    return text + [encoder.query_windows(one)[0] for one in symptoms if one]
 
 
 def encode_opening(memory: Memory, encoder: Encoder) -> Embedding:

@@ -18,6 +18,8 @@ NAME_LIMIT = 200
 PATH_LIMIT = 500
 COMMIT_LIMIT = 64
 LINK_LIMIT = 2_000
+MOST_SYMPTOMS = 5
+SYMPTOM_LIMIT = 300
 
 
 def read_paths(reader: Reader) -> list[str]:
@@ -29,9 +31,19 @@ def _tags(reader: Reader) -> list[str]:
     return reader.lines("tags", MOST_TAGS, NAME_LIMIT)
 
 
+def _body(reader: Reader) -> str:
+    """Symptoms become its last section, so they are read, edited and exported with it."""
+    body = reader.text("body", BODY_LIMIT, required=True)
+    listed = "".join(f"\n- {one}" for one in reader.lines("symptoms", MOST_SYMPTOMS, SYMPTOM_LIMIT))
+    whole = f"{body.rstrip()}\n\nSymptoms:{listed}" if listed else body
+    if listed and len(whole) > BODY_LIMIT:
+        raise Invalid(f"body and symptoms may have {BODY_LIMIT:,} characters together.", field="symptoms")
+    return whole
+
+
 FIELDS: dict[str, Callable[[Reader], Any]] = {
     "title": lambda reader: reader.line("title", TITLE_LIMIT, required=True),
-    "body": lambda reader: reader.text("body", BODY_LIMIT, required=True),
+    "body": _body,
     "why": lambda reader: reader.text("why", WHY_LIMIT),
     "kind": lambda reader: reader.choice("kind", Kind.values) or Kind.FACT.value,
     "repo": Reader.repo,

@@ -10,6 +10,7 @@ from memories.insights.views.page import Board
 from memories.models import Memory, Status
 from memories.review import queue
 from memories.review.models import with_concerns
+from memories.search import language
 from workspaces.auth.access import MemberRequest, requires
 from workspaces.models import Role
 
@@ -44,6 +45,7 @@ def overview(request: MemberRequest) -> HttpResponse:
         "house_rules": with_concerns(active.filter(pinned=True)).order_by("title")[:SHOWN],
         "is_connected": actor.workspace.keys.filter(last_used_at__isnull=False).exists(),
         "has_company": actor.workspace.memberships.count() > 1,
+        "is_mostly_foreign": language.is_mostly_foreign(),
         **_indexing(),
     }
     return render(request, "memories/overview.html", context)

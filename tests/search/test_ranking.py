@@ -157,7 +157,7 @@ def test_a_moved_memory_is_still_found_by_its_words(team, no_encoder):
 @pytest.mark.committed
 def test_beside_a_graph_nothing_is_lost_to_filters_access_or_retiring(team, monkeypatch):
     monkeypatch.setattr(hnsw, "LARGE", 100)
-    monkeypatch.setattr(detect, "NEIGHBOURS", 0)
+    monkeypatch.setattr(detect, "MOST_JUDGED", 0)
     create_domain(name="Support", actor=team.owner.actor)
     retired = load(team.member, shards(120))
     kept = team.member.learn("Standby databases get recreated each night", tags=["ops"])
@@ -216,3 +216,16 @@ def test_one_lesson_leaves_counting_a_large_domain_to_the_sweep(team, monkeypatc
     assert counted() == 2
     tasks.catch_up()
     assert counted() == 3
+
+
+def test_a_memory_is_found_under_a_symptom_that_its_text_does_not_mention(team):
+    text = {"title": "Raise ulimit for the indexer", "body": "Set nofile to 65536 in its unit file."}
+    for title in ("Search results are cached for an hour", "Results pages show twenty products"):
+        team.member.learn(title)
+    stored = team.member.learn(**text, symptoms=["New products stop appearing in the catalogue overnight"])
+    team.work()
+
+    assert team.viewer.search("fresh items are missing from the shop listing")[0] == stored
+    assert team.viewer.read(stored)["body"].endswith(
+        "Symptoms:\n- New products stop appearing in the catalogue overnight"
+    )

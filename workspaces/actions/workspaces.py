@@ -21,7 +21,7 @@ from workspaces.actions.people import ensure_person
 from workspaces.adapter import get_adapter
 from workspaces.auth import access
 from workspaces.errors import Conflict, Invalid
-from workspaces.models import AuditEntry, Membership, Role, User, Workspace
+from workspaces.models import AuditEntry, Language, Membership, Role, User, Workspace
 from workspaces.regions.relocation import copy, runner
 from workspaces.regions.relocation.actions import cancel_if_any
 from workspaces.tenancy import regions, scope
@@ -46,7 +46,9 @@ def slug_for(name: str) -> str:
 
 
 @transaction.atomic
-def create_workspace(name: str, *, owner: User, region: str = "", is_sample: bool = False) -> Workspace:
+def create_workspace(
+    name: str, *, owner: User, region: str = "", language: str = "", is_sample: bool = False
+) -> Workspace:
     stem = slug_for(name) or "workspace"
     for attempt in count(1):
         slug = stem if attempt == 1 else f"{stem}-{attempt}"
@@ -56,6 +58,7 @@ def create_workspace(name: str, *, owner: User, region: str = "", is_sample: boo
     founder = Actor(workspace, Role.OWNER, owner)
     record("workspace.created", workspace, actor=founder)
     add_member(owner, Role.OWNER, actor=founder)
+    set_language(language or Language.ENGLISH, actor=founder)
     return workspace
 
 
@@ -78,6 +81,17 @@ def rename_workspace(name: str, *, actor: Actor) -> None:
     actor.require(Role.ADMIN)
     _set(actor.workspace, name=name)
     record("workspace.renamed", name, actor=actor)
+
+
+@transaction.atomic
+def set_language(language: str, *, actor: Actor) -> None:
+    """The worker's next sweep finds the memories that the other model encoded, and encodes them again."""
+    actor.require(Role.ADMIN)
+    if language not in Language.values:
+        raise Invalid(f"Choose {' or '.join(Language.values)}.", field="language")
+    if language != actor.workspace.language:
+        _set(actor.workspace, language=language)
+        record("language.changed", language, actor=actor)
 
 
 @transaction.atomic
@@ -199,7 +213,7 @@ def is_first_owner_token(token: str) -> bool:
 
 @transaction.atomic
 def create_first_owner(
-    *, email: str, name: str, password: str, workspace_name: str, region: str = ""
+    *, email: str, name: str, password: str, workspace_name: str, region: str = "", language: str = ""
 ) -> Membership:
     with connection.cursor() as cursor:
         # There is no row yet for two holders of the link to contend for.
@@ -210,7 +224,7 @@ def create_first_owner(
     user.name, user.is_operator = name, True
     user.set_password(password)
     user.save()
-    return create_workspace(workspace_name, owner=user, region=region).memberships.get()
+    return create_workspace(workspace_name, owner=user, region=region, language=language).memberships.get()
 
 
 def _signer() -> signing.TimestampSigner:

@@ -1,9 +1,10 @@
 """Rows to instances and back by hand, for the few queries that every call of every agent makes.
 
 Building a queryset takes several times as long as PostgreSQL takes to answer these. It suits models whose
-fields the driver converts by itself, which a JSONField is not.
+fields the driver converts by itself; `fetch` also takes a JSONField.
 """
 
+import json
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, TypeVar
@@ -27,7 +28,16 @@ def fetch(model: type[Model], database: str, condition: str, values: Sequence[An
     """No manager has a say, so the condition itself must keep to what the caller may read."""
     with connections[database].cursor() as cursor:
         cursor.execute(f"SELECT {columns(model)} FROM {model._meta.db_table} WHERE {condition}", values)
-        return [model.from_db(database, names(model), row) for row in cursor.fetchall()]
+        found = [model.from_db(database, names(model), row) for row in cursor.fetchall()]
+    for name in _json_fields(model):
+        for instance in found:
+            vars(instance)[name] = json.loads(vars(instance)[name] or "null")
+    return found
+
+
+@cache
+def _json_fields(model: type[models.Model]) -> list[str]:
+    return [field.attname for field in model._meta.fields if isinstance(field, models.JSONField)]
 
 
 def split(row: Sequence[Any], database: str, *kinds: type[models.Model]) -> list[Any]:

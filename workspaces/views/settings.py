@@ -49,6 +49,13 @@ def general(request: MemberRequest) -> HttpResponse:
 
 @requires(Role.ADMIN)
 @require_POST
+def language(request: MemberRequest) -> HttpResponse:
+    workspaces.set_language(request.POST.get("language", ""), actor=request.actor)
+    return done(request, "Saved. Memories are indexed again, and found by their words meanwhile.", "overview")
+
+
+@requires(Role.ADMIN)
+@require_POST
 def second_factor(request: MemberRequest) -> HttpResponse:
     is_required = request.POST.get("required") == "yes"
     workspaces.require_second_factor(is_required, actor=request.actor)

@@ -24,7 +24,7 @@ from config.ops.backups import records
 from config.ops.backups.models import Pulse
 from config.ops.monitoring import metrics
 from memories.embeddings.local import get_encoder
-from memories.embeddings.settings import chosen_in
+from memories.embeddings.settings import chosen_in, multilingual
 from workspaces.auth.access import Rule, declare, public
 from workspaces.errors import Unauthenticated
 from workspaces.tenancy import queues
@@ -35,7 +35,8 @@ PATIENCE_SECONDS = 4
 # `memories.tasks.unfinished`, for all of a region's workspaces at once.
 BACKLOG = """
     SELECT count(*), coalesce(extract(epoch FROM now() - min(written_at)), 0) FROM memories_memory
-    WHERE encoded_with < %(model)s OR encoded_with > %(model)s OR NOT is_judged OR NOT is_anchored
+    WHERE NOT is_judged OR NOT is_anchored OR (encoded_with < %(model)s OR encoded_with > %(model)s)
+        AND encoded_with != %(multilingual)s
 """
 
 
@@ -83,7 +84,7 @@ def _answer(asked: Future[Any], deadline: float) -> Any:
 
 def _backlog(region: Region) -> Any:
     with connections[region.database].cursor() as cursor:
-        cursor.execute(BACKLOG, {"model": chosen_in(region).name})
+        cursor.execute(BACKLOG, {"model": chosen_in(region).name, "multilingual": multilingual().name})
         return cursor.fetchone()
 
 

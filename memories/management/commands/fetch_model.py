@@ -1,18 +1,24 @@
+from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
 from memories.embeddings import download, nli
 from memories.embeddings.local import get_encoder
-from memories.embeddings.settings import Choice, needed
+from memories.embeddings.settings import Choice, multilingual, needed
 
 
 class Command(BaseCommand):
     help = "Fetches the models that are missing or damaged. A running server picks them up."
     requires_system_checks: list[str] = []
 
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--multilingual", action="store_true", help="also the model for multilingual search"
+        )
+
     def handle(self, *args: Any, **options: Any) -> None:
-        for choice in needed():
+        for choice in [*needed(), *[multilingual()] * options["multilingual"]]:
             _fetch(choice)
         self.stdout.write("The embedding model is ready.")
         try:
@@ -27,7 +33,7 @@ class Command(BaseCommand):
 
 def _fetch(choice: Choice) -> None:
     try:
-        if get_encoder(choice) is None:
+        if not download.has_encoder(choice) or get_encoder(choice) is None:
             download.fetch_encoder(choice)
     except download.ModelUnavailable as error:
         raise CommandError(error) from None

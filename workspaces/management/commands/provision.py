@@ -8,9 +8,9 @@ from django.db import transaction
 from workspaces.actions.keys import create_key
 from workspaces.actions.members import add_member, change_role
 from workspaces.actions.people import ensure_person
-from workspaces.actions.workspaces import ensure_workspace, slug_for
+from workspaces.actions.workspaces import ensure_workspace, set_language, slug_for
 from workspaces.errors import Invalid, Refusal
-from workspaces.models import Role
+from workspaces.models import Language, Role
 from workspaces.tenancy.actors import Actor
 
 
@@ -24,6 +24,7 @@ class Command(BaseCommand):
         parser.add_argument("--email", required=True)
         parser.add_argument("--role", choices=Role.values, help="default: owner for the first, then member")
         parser.add_argument("--region", default="", help="of a new workspace; default: the first one defined")
+        parser.add_argument("--language", choices=Language.values, default="", help="of search by meaning")
         parser.add_argument(
             "--admin", action="store_true", help="a key for administration, which the admin routes need"
         )
@@ -31,7 +32,12 @@ class Command(BaseCommand):
     def handle(self, *args: Any, workspace: str, email: str, role: str | None, **options: Any) -> None:
         try:
             made = provision(
-                workspace, email, Role(role) if role else None, options["region"], options["admin"]
+                workspace,
+                email,
+                Role(role) if role else None,
+                options["region"],
+                options["admin"],
+                options["language"],
             )
         except Refusal as refusal:
             raise CommandError(refusal) from None
@@ -40,7 +46,7 @@ class Command(BaseCommand):
 
 @transaction.atomic
 def provision(
-    name: str, email: str, role: Role | None, region: str = "", is_admin: bool = False
+    name: str, email: str, role: Role | None, region: str = "", is_admin: bool = False, language: str = ""
 ) -> dict[str, str]:
     if not slug_for(name):
         raise Invalid("--workspace needs a letter or a digit.")
@@ -49,6 +55,8 @@ def provision(
     if region and workspace.region != region:
         raise Invalid(f"{workspace.slug} exists in the region {workspace.region}; --region does not move it.")
     system = Actor.system(workspace)
+    if language:
+        set_language(language, actor=system)
     usual = Role.OWNER if is_new else Role.ADMIN if is_admin else Role.MEMBER
     membership = add_member(user, role or usual, actor=system)
     if role:
