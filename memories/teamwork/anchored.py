@@ -27,8 +27,8 @@ EVERYTHING = ("", "*", "**", "**/*", ".")
 MOST_NAMED = 4
 OF_MANIFESTS = ("script", "package")
 MOST_CANDIDATES = 100
-# The newest of a repository's memories that warn of anything are read for commands.
-MOST_WARNING = 2_000
+# So many of the newest are read for commands: of the repository's own, and of those that name none.
+MOST_READ, MOST_SHARED_READ = 2_000, 500
 
 VERSION = """
     SELECT
@@ -60,7 +60,12 @@ def index(repo: str, *, actor: Actor) -> dict[str, Any]:
     """What `lore` compares files and commands with. It holds no memory's id or sentences."""
     if actor.is_held_out:
         return {"version": "", "paths": [], "globs": [], "commands": []}
-    current, anchors = version(repo), {tie.anchor for tie in _ties(repo)}
+    current, each = version(repo), Func("paths", function="unnest", output_field=TextField())
+    declared = _declaring(repo).annotate(path=each).values_list("path", "repo").distinct()
+    anchors = {plain(path) for path, named_repo in declared if _counts(plain(path), named_repo)}
+    # Where a sync has found a path just as it was given, there is nothing to add.
+    found = _anchors(repo).exclude(memory__paths__contains=Func("path", template="ARRAY[%(expressions)s]"))
+    anchors.update(tie.anchor for tie in (*_resolved(found), *_defined(repo, "")))
     return {
         "version": current,
         "paths": sorted(one for one in anchors if not is_glob(one)),
@@ -106,26 +111,30 @@ def _offerable(ids: Sequence[UUID], repo: str) -> dict[UUID, Memory]:
     return {one.pk: offered for one in found if (offered := offers.in_place_of(one, repo))}
 
 
-def _here(repo: str) -> QuerySet[Memory]:
-    return Memory.objects.filter(status=Status.ACTIVE, repo__in={"", repo})
+def _declaring(repo: str) -> QuerySet[Memory]:
+    return Memory.objects.filter(status=Status.ACTIVE, repo__in={"", repo}).exclude(paths=[])
 
 
-def _ties(repo: str, path: str = "") -> Iterator[Tie]:
-    """All of them, or at least those that have this path."""
-    declaring = _here(repo).exclude(paths=[]).order_by("-written_at")
-    anchors = Anchor.objects.filter(repository__name=repo, memory__status=Status.ACTIVE)
-    if path:
-        spellings = [one + end for one in with_folders(path) for end in ("", "/")]
-        written = Func("paths", Value(" "), function="array_to_string", output_field=TextField())
-        is_about = Q(paths__overlap=spellings) | Q(written__regex=NOT_PLAIN)
-        declaring = declaring.alias(written=written).filter(is_about)
-        anchors = anchors.filter(memory__in=anchors.filter(path__in=spellings).values("memory"))
+def _anchors(repo: str) -> QuerySet[Anchor]:
+    return Anchor.objects.filter(repository__name=repo, memory__status=Status.ACTIVE)
+
+
+def _counts(anchor: str, repo: str) -> bool:
+    """Every repository has a README.md and a src, so a memory that names none must be more precise."""
+    return anchor not in EVERYTHING and (bool(repo) or "/" in anchor or is_glob(anchor))
+
+
+def _ties(repo: str, path: str) -> Iterator[Tie]:
+    """Those that have this path, among others."""
+    spellings = [one + end for one in with_folders(path) for end in ("", "/")]
+    written = Func("paths", Value(" "), function="array_to_string", output_field=TextField())
+    is_about = Q(paths__overlap=spellings) | Q(written__regex=NOT_PLAIN)
+    declaring = _declaring(repo).alias(written=written).filter(is_about).order_by("-written_at")
     for pk, paths, named_repo in declaring.values_list("pk", "paths", "repo"):
-        for anchor in map(plain, paths):
-            # Every repository has a README.md and a src.
-            if anchor not in EVERYTHING and (named_repo or "/" in anchor or is_glob(anchor)):
-                yield Tie(pk, anchor, is_meant=True, is_declared=True)
-    yield from _resolved(anchors)
+        given = (anchor for anchor in map(plain, paths) if _counts(anchor, named_repo))
+        yield from (Tie(pk, anchor, is_meant=True, is_declared=True) for anchor in given)
+    anchors = _anchors(repo)
+    yield from _resolved(anchors.filter(memory__in=anchors.filter(path__in=spellings).values("memory")))
     yield from _defined(repo, path)
 
 
@@ -170,12 +179,9 @@ def plain(path: str) -> str:
 
 
 def _warnings(repo: str, program: str = "") -> Iterator[tuple[UUID, tuple[str, ...]]]:
-    text = Func(Value(" "), "title", "body", function="concat_ws", output_field=TextField())
-    newest = _here(repo).order_by("-written_at").alias(text=text)
-    if program:
-        newest = newest.filter(text__contains=program)
-    may_warn = newest.filter(Q(kind=Kind.GOTCHA) | Q(text__iregex=commands.WARNING_WORDS))
-    for pk, title, body, kind, source in may_warn.values_list("pk", "title", "body", "kind", "source")[
-        :MOST_WARNING
-    ]:
-        yield pk, commands.warned_about(title, body, is_gotcha=kind == Kind.GOTCHA, is_imported=bool(source))
+    for name, most in {"": MOST_SHARED_READ, repo: MOST_READ}.items():
+        newest = Memory.objects.filter(status=Status.ACTIVE, repo=name).order_by("-written_at")[:most]
+        for pk, title, body, kind, source in newest.values_list("pk", "title", "body", "kind", "source"):
+            if program in title or program in body:
+                is_gotcha = kind == Kind.GOTCHA
+                yield pk, commands.warned_about(title, body, is_gotcha=is_gotcha, is_imported=bool(source))

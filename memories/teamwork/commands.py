@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from memories.client.hooks.anchors import commands_in
 
-# PostgreSQL looks for these too, so they keep to what both kinds of regular expression share.
 WARNING_WORDS = (
     "never|don['’]t|do not|must not|avoid|instead of|rather than|careful|beware|danger|only (run|use|after)"
     "|fails|breaks|hangs|crashes|wipes|deletes|drops|destroys|overwrites|corrupts|loses|locks|resets|silently"
@@ -32,11 +31,13 @@ MOST_WORDS = 5
 MOST_COMMANDS = 8
 
 
-@lru_cache(maxsize=4_000)
+@lru_cache(maxsize=8_000)
 def warned_about(title: str, body: str, *, is_gotcha: bool, is_imported: bool) -> tuple[str, ...]:
     """Each as its program and the words that a line must have, as `is_run_by` reads them."""
     warns = FORBIDS if is_imported else WARNS
-    clauses = [one for one in CLAUSE.findall(f"{title}\n{body}") if warns.search(one)]
+    text = f"{title}\n{body}"
+    has_any = "`" in text or BARE.search(text)
+    clauses = [one for one in CLAUSE.findall(text) if warns.search(one)] if has_any else []
     if is_gotcha and not is_imported:
         clauses.append(title)
     return tuple(dict.fromkeys(command for clause in clauses for command in _named(clause)))[:MOST_COMMANDS]

@@ -27,6 +27,8 @@ OTHER_REPO = -0.5
 # The search allows for chance among all memories. Among the few that were written on purpose about this
 # repository there is less of it: this much for each factor of e, and at most that much.
 FEWER, MOST_FOR_FEWER = 0.5, 1.5
+# That is for a memory which has this share of the prompt's own words. A likeness alone stays a coincidence.
+LEAST_SHARE = 0.15
 OPENED_FILE = 1
 # Documents are long and many, so some section is always near.
 DOCUMENT = -1
@@ -114,8 +116,9 @@ def for_text(text: str, known: Known) -> Offer:
     near |= {str(one.memory.pk): min(1 + one.evidence, FROM_EARLIER) for one in found if one.evidence > -1}
     # Chosen before what the agent has is taken out, so that asking again does not bring the second best.
     lacking = {one.memory: 1 - one.evidence - _gain(one.memory, text, wanted, known) for one in found}
-    written_here = [one for one in lacking if one.repo == known.repo != "" and not one.source]
-    if any(0 < lacking[one] <= MOST_FOR_FEWER for one in written_here):
+    close = [one for one in lacking if 0 < lacking[one] <= MOST_FOR_FEWER and not one.source]
+    here = [one for one in close if one.repo == known.repo != ""]
+    if written_here := [one for one in here if len(_shared(one, wanted)) >= LEAST_SHARE * len(wanted)]:
         gain = _for_being_few(known.repo)
         lacking |= {one: lacking[one] - gain for one in written_here}
     best = _best([one for one in found if lacking[one.memory] <= 0])
@@ -142,11 +145,15 @@ def _gain(memory: Memory, text: str, wanted: set[str], known: Known) -> float:
     gain = DOCUMENT * is_document(memory) + OTHER_REPO * is_elsewhere
     from_run = known.context.near.get(str(memory.pk), 0) + OPENED_FILE * _is_about_opened(memory, known)
     is_short = len(wanted) <= FEW_WORDS
-    shared = wanted.intersection(terms(" ".join(memory.wording))) if from_run or is_short else set()
+    shared = _shared(memory, wanted) if from_run or is_short else set()
     if from_run and shared:
         return gain + from_run
     is_subject = shared & {*terms(" ".join([memory.title, *memory.tags])), *identifiers(text)}
     return gain + NOT_ITS_SUBJECT * (is_short and not is_subject)
+
+
+def _shared(memory: Memory, wanted: set[str]) -> set[str]:
+    return wanted.intersection(terms(" ".join(memory.wording)))
 
 
 def _for_being_few(repo: str) -> float:

@@ -3,8 +3,10 @@
 import json
 import re
 import socket
+import ssl
 import threading
 from fnmatch import fnmatchcase
+from http.server import ThreadingHTTPServer
 
 import pytest
 from hypothesis import given, settings
@@ -14,7 +16,8 @@ from memories.client import quick
 from memories.client.errors import Unreachable
 from memories.client.hooks import anchors, wire
 from tests.client.dialects import DIALECTS, Claude, Gemini
-from tests.client.listeners import say_nothing
+from tests.client.listeners import Handler, say_nothing
+from tests.sso.certificates import self_signed
 
 INDEX = {"version": "1", "paths": ["src/tax.py", "db"], "globs": ["**/*.sql"], "commands": ["make reset-db"]}
 
@@ -174,6 +177,29 @@ def test_an_answer_is_read_however_a_proxy_frames_it(answer, is_understood):
         else:
             with pytest.raises(Unreachable):
                 wire.call(address | {"is_secure": False}, "hooks", None, {}, 10)
+
+
+def test_over_tls_the_servers_certificate_is_checked(tmp_path, monkeypatch):
+    certificate, key = self_signed(tmp_path)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.answer, server.heard = lambda request: request.reply(request.json), []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        address = {
+            "site": "lore",
+            "host": "127.0.0.1",
+            "port": server.server_port,
+            "path": "",
+            "is_secure": True,
+        }
+
+        with pytest.raises(Unreachable, match="CERTIFICATE_VERIFY_FAILED"):
+            wire.call(address, "hooks", {"a": 1}, {}, 10)
+        monkeypatch.setenv("SSL_CERT_FILE", certificate)
+        assert wire.call(address, "hooks", {"a": 1}, {}, 10) == {"a": 1}
+        server.shutdown()
 
 
 values = st.recursive(
