@@ -52,7 +52,7 @@ class Concern(scope.InDomain):
     # A conflict stands on both memories; the queue shows the pair once.
     is_mirror = models.BooleanField(default=False)
     # It needs a person though its reason does not: the branch is abandoned, or an agent has given a verdict.
-    is_escalated = models.BooleanField(default=False, db_default=False)
+    is_escalated = models.BooleanField(default=False)
 
     raised_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
