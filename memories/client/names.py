@@ -54,10 +54,12 @@ def sightings(
         if sources.is_code(path) if clues else sources.declares(path):
             places[blob].append(path)
     for blob, content in git.contents(places, LARGEST_FILE):
+        words = content.translate(BLANKS)
         if len(clues) <= FEW_CLUES:
-            heard = {clue for clue in clues if clue in content}
+            words = b" %b " % words
+            heard = {clue for clue in clues if b" %b " % clue in words}
         else:
-            heard = clues.intersection(content.translate(BLANKS).split())
+            heard = clues.intersection(words.split())
         near = {name for clue in heard for name in by_clue[clue]}
         for path in places[blob]:
             asked = wanted.intersection([*near, *declared] if declared and sources.declares(path) else near)
