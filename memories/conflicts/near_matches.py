@@ -10,7 +10,7 @@ from memories.models import Memory, Status
 from memories.search import vector_index
 from memories.search.candidates import Filters
 from memories.search.excerpts import excerpt
-from memories.search.relevance import Confidence, fits
+from memories.search.relevance import Confidence, Query, fits
 from memories.search.semantic import neighbours
 from memories.search.terms import terms
 
@@ -44,7 +44,7 @@ def _on_the_subject(memory: Memory) -> list[Memory]:
             near = subjects.nearest_older(memory, vector_index.encode_opening(memory, encoder), encoder)
             return [one.memory for one in near if one.standing >= WORTH_ASKING or one.likeness >= ALIKE]
     among = Filters.with_status(Status.ACTIVE, domains=[memory.domain_id])
-    found = fits(f"{memory.title} {memory.body}", among, MOST + 1)
+    found = fits(Query(f"{memory.title} {memory.body}"), among, MOST + 1)
     alike = [other for other, fit in found.items() if fit.confidence != Confidence.WEAK]
     return list(Memory.objects.filter(pk__in=alike[: MOST + 1], written_at__lt=memory.written_at))
 

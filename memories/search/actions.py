@@ -13,6 +13,7 @@ from memories.repositories import names
 from memories.search import sql
 from memories.search.log import record
 from memories.search.ranking import Location, Match, rank_current
+from memories.search.relevance import Query
 from memories.validation.drafts import NAME_LIMIT, read_paths
 from memories.validation.reader import Reader
 from workspaces.tenancy.actors import Actor
@@ -44,6 +45,8 @@ def ask(arguments: Any, *, actor: Actor, most: int = MOST_HITS) -> Answer:
     started = time.monotonic()
     reader = Reader(arguments)
     query = reader.text("query", required=True).strip()
+    # Words are being encoded during all that follows. What may be an id or a topic waits to see.
+    asked = Query(query) if " " in query and not actor.is_held_out else query
     repo = names.known_repo(reader.repo()) or actor.repo
     limit = min(reader.count("limit") or DEFAULT_LIMIT, most)
     asker = Location(repo, read_paths(reader))
@@ -54,7 +57,7 @@ def ask(arguments: Any, *, actor: Actor, most: int = MOST_HITS) -> Answer:
         return Answer(query, [], False, [HELD_OUT])
     answer = _look_up(query, domains)
     if answer is None:
-        answer = Answer(query, rank_current(query, limit, asker=asker, domains=domains), False, [])
+        answer = Answer(query, rank_current(asked, limit, asker=asker, domains=domains), False, [])
     answer.notices.extend(reader.notices)
     occasion = Occasion.RECALL if answer.is_lookup else Occasion.SEARCH
     record(occasion, answer.matches, answer.text, query=query, repo=repo, started=started, actor=actor)

@@ -10,7 +10,7 @@ from memories.models import Memory, Status
 from memories.review.models import Concern, Reason
 from memories.search import sql
 from memories.search.candidates import Candidate, Filters
-from memories.search.relevance import Confidence, Fit, fits
+from memories.search.relevance import Confidence, Fit, Query, fits
 
 # Two are shown, because the one word in which they differ may be the one that matters.
 MOST_ALIKE = 2
@@ -77,14 +77,15 @@ class Location:
 
 def rank(query: str, memories: QuerySet[Memory], limit: int) -> list[Match]:
     """For people, whose filters say exactly which memories they want."""
-    found = fits(query, Filters.filtered(memories), limit)
+    found = fits(Query(query), Filters.filtered(memories), limit)
     return _in_order(_weigh(memory, found[memory.pk], Location()) for memory in load(found))[:limit]
 
 
 def rank_current(
-    query: str, limit: int, *, asker: Location, domains: Iterable[UUID] | None = None
+    query: str | Query, limit: int, *, asker: Location, domains: Iterable[UUID] | None = None
 ) -> list[Match]:
     """For agents: only what holds now. The words of a superseded memory lead to its successor."""
+    query = Query(query) if isinstance(query, str) else query
     among = Filters.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
     found = fits(query, among, limit)
     matches = _current(_within_reach(found, limit, asker), found, asker, limit)
@@ -99,7 +100,7 @@ def _within_reach(found: dict[UUID, Fit], limit: int, asker: Location) -> list[M
     """Loading memories takes time, so beyond the first few only those come that something may lift."""
     ids = list(found)
     first, others = ids[: limit + RESERVE], ids[limit + RESERVE :]
-    lift = TRUST_SPAN / 2 + SAME_REPO + SAME_PATH
+    lift = TRUST_SPAN / 2 + SAME_REPO * bool(asker.repo) + SAME_PATH * bool(asker.paths)
     close = [pk for pk in others if found[pk].score + lift >= found[ids[limit - 1]].score]
     values = sql.array(first + close), sql.array(first), asker.repo or None, bool(asker.paths)
     return _with_concerns(sql.fetch(Memory, WITHIN_REACH, *values))

@@ -67,15 +67,21 @@ class Fit:
     evidence: float
 
 
-def fits(query: str, among: Filters, limit: int) -> dict[UUID, Fit]:
+class Query:
+    """Its encoding starts at once, and runs without the interpreter's lock while other work goes on."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.encoder = text, get_encoder()
+        self.encoding = _encoders.submit(_encode, text, self.encoder)
+
+
+def fits(query: Query, among: Filters, limit: int) -> dict[UUID, Fit]:
     """The memories that have something to do with the query, best first. `limit` is how many are needed."""
-    encoder = get_encoder()
-    # The encoder runs without the interpreter's lock, so the words are looked up meanwhile.
-    encoding = _encoders.submit(_encode, query, encoder)
+    encoder = query.encoder
     model = encoder.name if encoder else ""
     background = CorpusStats(among.domains, encoder)
-    wording = Wording(query, among, background, max(limit, BEST_WORDED))
-    embeddings = encoding.result()
+    wording = Wording(query.text, among, background, max(limit, BEST_WORDED))
+    embeddings = query.encoding.result()
     ids = set(wording.candidates)
     for embedding in embeddings:
         ids.update(semantic.nearest(embedding, among, background.tallies, model, max(limit, NEAREST)))

@@ -17,7 +17,7 @@ from memories.search.lexical import Scores
 
 # Several windows of one memory may all be near. The second is for when a few long ones were.
 VECTORS_A_MEMORY = (1.25, 25)
-LEAST_BREADTH = 64
+LEAST_BREADTH = 48
 MOST_BREADTH = 1_000
 
 # With sorting discouraged the planner takes a domain's graph if it has one, whatever its statistics say.
