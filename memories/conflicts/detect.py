@@ -118,7 +118,9 @@ def _find(later: Memory, near: Older, bar: float, *, is_same_import: bool) -> Fi
     # Two repositories each have their own settings, and share only what is outside both.
     is_disputable = not are_apart or all(ADDRESS.search(one.body) for one in (later, older))
     is_asked = is_disputable and not (is_prose and is_same_import)
-    odds = case.odds(get_reasoner()) - FOR_PROSE * is_prose if case and is_asked else DOUBTFUL
+    # A doubt changes nothing for one that stands out anyway.
+    handicap, wanted = FOR_PROSE * is_prose, 0 if near.standing >= bar else DOUBTFUL
+    odds = case.odds(get_reasoner(), wanted=wanted + handicap) - handicap if case and is_asked else DOUBTFUL
     if odds > 0:
         finding.reasons.add(Reason.CONFLICT)
         return finding

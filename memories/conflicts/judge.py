@@ -28,6 +28,8 @@ NUMBERED = re.compile(
 PLAIN = 3.0
 # Brings the inference model's log-odds to about the range of the other signals.
 SCALE = 5
+# About the surest that it gets of a contradiction, each way.
+EMPHATIC = (1.2, 1.5)
 REPEAT_LIKENESS, REPEAT_TERMS = 0.93, 0.75
 
 
@@ -121,12 +123,14 @@ class Case:
             else 0
         )
 
-    def signals(self, reasoner: InferenceModel) -> dict[str, float]:
-        sides = older, later = self.older, self.later
-        less, more = sorted(
-            reasoner.infer(one.passage, one.claim.text).contradiction / SCALE for one in sides
-        )
-        covered = max(one.covered for one in sides)
+    def contradictions(self, reasoner: InferenceModel) -> list[float]:
+        """Of each one's claim by the other, the weaker first."""
+        answers = (reasoner.infer(one.passage, one.claim.text) for one in (self.older, self.later))
+        return sorted(answer.contradiction / SCALE for answer in answers)
+
+    def signals(self, less: float, more: float) -> dict[str, float]:
+        older, later = self.older, self.later
+        covered = max(older.covered, later.covered)
         return {
             "contradicted": more,
             "contradicted in turn": less,
@@ -138,14 +142,19 @@ class Case:
             "rival": older.has_rival or later.has_rival,
             "only adds": older.of.terms <= later.of.terms,
             "code": older.of.has_code and later.of.has_code,
-            "length": math.log(min(len(one.of.sentences) for one in sides)),
+            "length": math.log(min(len(older.of.sentences), len(later.of.sentences))),
         }
 
-    def odds(self, reasoner: InferenceModel | None) -> float:
-        """Log-odds, above 0 for a conflict. Without the model, only plain ones are found."""
-        if self.plain_odds or reasoner is None:
+    def odds(self, reasoner: InferenceModel | None, *, wanted: float = 0) -> float:
+        """Log-odds, above 0 for a conflict. The model is asked only if it could bring them above `wanted`."""
+        if self.plain_odds or reasoner is None or self._weighed(*EMPHATIC) <= wanted:
             return self.plain_odds or -PLAIN
-        return WEIGHTS["bias"] + sum(WEIGHTS[name] * value for name, value in self.signals(reasoner).items())
+        return self._weighed(*self.contradictions(reasoner))
+
+    def _weighed(self, less: float, more: float) -> float:
+        return WEIGHTS["bias"] + sum(
+            WEIGHTS[name] * value for name, value in self.signals(less, more).items()
+        )
 
 
 def compare(older: Text, later: Text, likeness: float) -> Case | None:

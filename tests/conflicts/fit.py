@@ -101,7 +101,7 @@ def regress(examples, signals):
 
 def fit(examples):
     asked = [one for one in examples if one.case and not one.case.plain_odds]
-    return regress(asked, lambda case: case.signals(nli.get_reasoner()))
+    return regress(asked, lambda case: case.signals(*case.contradictions(nli.get_reasoner())))
 
 
 def main(edits, *corpora):
