@@ -150,9 +150,9 @@ def _defined(repo: str, path: str) -> Iterator[Tie]:
     by_memory = defaultdict(set)
     for pk, source, files in named.values_list("memory", "memory__source", "files"):
         by_memory[pk, bool(source)].update(files)
-    for (pk, is_imported), files in by_memory.items():
-        if not is_imported or len(files) <= MOST_NAMED:
-            yield from (Tie(pk, file, is_meant=not is_imported) for file in files)
+    for (pk, is_imported), defining in by_memory.items():
+        if not is_imported or len(defining) <= MOST_NAMED:
+            yield from (Tie(pk, file, is_meant=not is_imported) for file in defining)
 
 
 def _resolved(anchors: QuerySet[Anchor]) -> Iterator[Tie]:

@@ -85,7 +85,8 @@ def matches(glob: str, path: str) -> bool:
 
 
 def _alternatives(glob: str) -> list[str]:
-    done, waiting = [], [glob]
+    done: list[str] = []
+    waiting = [glob]
     while waiting and len(done) < MOST_ALTERNATIVES:
         before, closing, after = waiting.pop().partition("}")
         head, opening, choices = before.rpartition("{")

@@ -46,12 +46,14 @@ def survey(client: str, folder: str, top: str | None, *, is_everywhere: bool, af
     files = {str(file): quick.changed_at(str(file)) for file in deciding}
     server = Server.configured(connected)
     server.session = ""
-    places = [_described(client, one, project, afresh=afresh) | {"is_own": one is checkout} for one in about]
+    places = [_described(client, one, project, afresh=afresh) for one in about]
+    for place, one in zip(places, about):
+        place["is_own"] = one is checkout
     known = places
     if is_everywhere:
-        named = [one for one in places if one["facts"]["addresses"]]
+        named = [place for place in places if place["facts"]["addresses"]]
         among = known_repositories(server, afresh=afresh) if named else {}
-        known = [one for one in named if identity.is_among(among, one["facts"])]
+        known = [place for place in named if identity.is_among(among, place["facts"])]
     if afresh:
         _forget_old_files()
     # The workspace may come to know a repository, and a folder may become one.

@@ -78,7 +78,7 @@ def _receive(connection: Any) -> tuple[int, bytes]:
 
 
 def _unchunked(body: bytes) -> bytes:
-    chunks = []
+    chunks: list[bytes] = []
     while True:
         line, _, body = body.partition(b"\r\n")
         if (size := int(line.partition(b";")[0], 16)) <= 0:

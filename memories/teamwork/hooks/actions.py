@@ -198,7 +198,7 @@ def handle_event(body: Any, *, actor: Actor) -> Reply:
             return Reply(run, request=ask_once(run, actor=agent))
         if event.kind not in ANSWERED:
             return Reply(run)
-        context, notice = answers.answer(event, run, agent)
+        told, notice = answers.answer(event, run, agent)
         if run.is_held_out and event.kind == EventKind.START:
             notice = agent_text.HELD_OUT_NOTICE
-        return Reply(run, context, notice=notice, anchors=anchored.version(run.repo) if run.repo else "")
+        return Reply(run, told, notice=notice, anchors=anchored.version(run.repo) if run.repo else "")
