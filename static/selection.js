@@ -27,7 +27,7 @@
     const here = boxes().filter((box) => box.checked).length;
     if (all) Object.assign(all, { checked: here === boxes().length, indeterminate: count > 0 && here < boxes().length });
     list().classList.toggle("has-choice", count > 0);
-    list().classList.toggle("has-everything", Boolean(everything));
+    list().classList.toggle("has-everything", count >= Number(list().dataset.count));
     for (const place of document.querySelectorAll("[data-chosen]")) place.textContent = count.toLocaleString("en");
   }
 

@@ -20,6 +20,10 @@ def strings(each: int | None = None, **options: object) -> serializers.ListField
     return serializers.ListField(child=serializers.CharField(max_length=each), **options)  # type: ignore[arg-type]
 
 
+def as_member() -> serializers.BooleanField:
+    return serializers.BooleanField(required=False, help_text="Acts with a member's rights at most.")
+
+
 def repository(**options: object) -> serializers.CharField:
     return optional(max_length=REPO_LIMIT, **options)
 
@@ -163,6 +167,7 @@ class CorrectionSerializer(ContentSerializer):
     version = serializers.IntegerField(
         min_value=1, required=False, help_text="Answers 409 if the memory has moved on."
     )
+    as_member = as_member()
 
 
 class LessonsSerializer(Described):
@@ -196,6 +201,8 @@ class DecisionSerializer(Described):
     decision = serializers.ChoiceField(Choice.values)
     other = optional(help_text="For `supersede` and `merge`: the memory that takes this one's place.")
     assignee = optional(help_text="For `assign`: a member's e-mail address.")
+    reason = optional(max_length=drafts.NOTE_LIMIT, help_text="For `decline`: what its author is told.")
+    as_member = as_member()
 
 
 class StatusSerializer(Described):

@@ -50,10 +50,12 @@ class CallForm(forms.Form):
 
 
 def _field(name: str, schema: dict[str, Any], is_required: bool) -> forms.Field:
-    usual = {"label": schema.get("title", name), "required": is_required}
+    usual = {"label": schema.get("title", name.capitalize()), "required": is_required}
     hint = schema.get("description", "Separated by commas" if schema["type"] == "array" else "")
     if "enum" in schema:
-        return forms.ChoiceField(choices=[("", "—"), *((one, one) for one in schema["enum"])], **usual)
+        return forms.ChoiceField(
+            choices=[("", "Not given"), *((one, one) for one in schema["enum"])], **usual
+        )
     if schema["type"] == "boolean":
         return forms.BooleanField(**usual)
     return forms.CharField(widget=area(3, hint) if name in LONG_TEXTS else line(hint), **usual)

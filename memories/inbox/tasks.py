@@ -44,8 +44,8 @@ MOST_IDS = 100
 
 @shared_task
 def tell(region: str = "") -> None:
-    in_use = workspaces_in(region).filter(erase_after=None, closed_as_of=None, is_sample=False)
-    in_each(in_use, _mail_people)
+    in_use = workspaces_in(region).filter(erase_after=None, closed_as_of=None)
+    in_each(in_use.filter(is_sample=False), _mail_people)
     in_each(in_use.filter(Exists(Channel.objects.filter(workspace=OuterRef("pk")))), _tell_channels)
 
 

@@ -52,7 +52,7 @@ PAGE = 25
 SNIPPET = 180
 MOST_OPTIONS = 50
 BUILT_IN_VIEWS = {
-    "All": {},
+    "Active": {},
     "Mine": {"author": filters.ME},
     "House rules": {"pinned": "true"},
     "With warnings": {"warning": filters.ANY},

@@ -70,9 +70,8 @@ def run(only, *, shows_queries):
     }
     plain = team.url("memory", f"m{crowd.MEMORIES // 2}")
     over_rest = Client(headers={"Authorization": f"Bearer {team.owner.secret}"})
-    print(
-        f"One memory over REST: {_time(over_rest, f'/api/v1/memories/m{crowd.MEMORIES // 2}')[1]:.0f} ms of CPU"
-    )
+    _, cpu, _ = _time(over_rest, f"/api/v1/memories/m{crowd.MEMORIES // 2}")
+    print(f"One memory over REST: {cpu:.0f} ms of CPU")
     baseline = _time(team.owner.browser, plain, 3 * REPEATS)[1]
     print(f"One memory's page: {baseline:.0f} ms of CPU\n    ms    CPU  times  queries  page")
     for name, address in addresses.items():
@@ -83,9 +82,7 @@ def run(only, *, shows_queries):
         for query in sorted(queries, key=lambda one: -float(one["time"]))[: 3 * shows_queries]:
             print(f"{'':16}{query['time']} s", " ".join(COLUMNS.sub("SELECT … FROM", query["sql"]).split()))
         slow += [name] * (ratios[-1] > MOST_TIMES)
-    print(
-        f"{len(ratios)} addresses: the median {statistics.median(ratios):.1f} times, the most {max(ratios):.1f}."
-    )
+    print(f"{len(ratios)} addresses: median {statistics.median(ratios):.1f} times, most {max(ratios):.1f}.")
     return slow
 
 
@@ -102,7 +99,7 @@ def _crowded_team():
 
 
 def _time(browser, address, repeats=REPEATS):
-    """After one request that warms up and counts the queries. The clock of CPU time ticks too coarsely for one."""
+    """Means, after one request that warms up and counts the queries."""
     with CaptureQueriesContext(connection) as captured:
         assert browser.get(address).status_code == 200, address
     queries, cpu, wall = captured.captured_queries, _cpu_seconds(), time.perf_counter()

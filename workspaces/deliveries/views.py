@@ -34,8 +34,8 @@ def events_field() -> forms.MultipleChoiceField:
 class NewChannelForm(forms.Form):
     kind = forms.ChoiceField(
         choices=[
-            (Channel.Kind.CHAT, "Slack, Teams, Discord or another chat"),
-            (Channel.Kind.WEBHOOK, "A signed webhook, for your own program"),
+            (Channel.Kind.CHAT, "Chat: Slack, Teams, Discord…"),
+            (Channel.Kind.WEBHOOK, "Signed webhook"),
         ]
     )
     name = forms.CharField(
