@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import repeat
 from typing import Any
 
 from django.utils import timezone
@@ -118,7 +119,8 @@ def choose(repo: str, known: events.Known | None) -> dict[str, list[Memory]]:
     for name, some in zip(MOST, ids, strict=True):
         taken = [memory for section in chosen.values() for memory in section]
         offered = dict.fromkeys(offers.in_place_of(found[pk], repo) for pk in some if pk in found)
-        left = [one for one in offered if one and one not in taken and not (known and known.has(one))]
+        shown = {memory.pk for memory in taken}
+        left = [one for one in offered if one and one.pk not in shown and not (known and known.has(one))]
         if name == "rules":
             chosen[name] = left[: MOST[name]]
         else:
@@ -142,15 +144,15 @@ def _is_manual(memory: Memory) -> bool:
 
 def _spread(best_first: list[Memory], taken: list[Memory], most: int) -> list[Memory]:
     """Each time, the first of those whose subject has come up least. What was imported comes last."""
-    subjects = {memory: _subjects(memory) for memory in (*best_first, *taken)}
-    seen = Counter(subject for memory in taken for subject in subjects[memory])
+    waiting = [(memory, _subjects(memory)) for memory in best_first]
+    seen = Counter(subject for memory in taken for subject in _subjects(memory)) if waiting else Counter()
     chosen: list[Memory] = []
-    while best_first and len(chosen) < most:
-        best = min(best_first, key=lambda one: (bool(one.source), max(map(seen.__getitem__, subjects[one]))))
-        best_first.remove(best)
+    while waiting and len(chosen) < most:
+        order = [(bool(one.source), max(map(seen.get, said, repeat(0)))) for one, said in waiting]
+        best, subjects = waiting.pop(order.index(min(order)))
         if not best.source or _has_room_for(best, [*taken, *chosen]):
             chosen.append(best)
-            seen.update(subjects[best])
+            seen.update(subjects)
     return chosen
 
 

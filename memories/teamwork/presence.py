@@ -67,6 +67,8 @@ def may_collide(one: Presence, other: Presence) -> bool:
 def with_tickets(present: QuerySet[Presence]) -> list[Presence]:
     """Gives each the `ticket` that it has claimed, if the reader may see that."""
     listed = list(present[:MOST_LISTED])
+    if not listed:
+        return []
     claimed = Ticket.objects.alias(source=Left("worker", SOURCE_LENGTH)).filter(
         state=State.IN_PROGRESS, source__in={one.worker[:SOURCE_LENGTH] for one in listed}
     )
