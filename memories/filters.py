@@ -6,7 +6,21 @@ from typing import Any
 from uuid import UUID
 
 import django_filters as filters
-from django.db.models import BooleanField, Count, Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models import (
+    BooleanField,
+    Case,
+    Count,
+    Exists,
+    F,
+    Func,
+    IntegerField,
+    OuterRef,
+    Q,
+    QuerySet,
+    TextField,
+    Value,
+    When,
+)
 from django.db.models.functions import Lower, NullIf
 
 from memories.actions import access
@@ -26,7 +40,7 @@ from workspaces.tenancy import scope
 Memories = QuerySet[Memory]
 
 ANY, NONE, ME = "any", "none", "me"
-FIRST_LOOK = 50
+SHOWN_HOWEVER_WEAK = 50
 # Ranking weighs every match, so it has to stop somewhere. The page then says that there are more.
 MOST_MATCHES = 500
 # A source is named from the general to the particular, as in docs/adr/7.md or commit:9fceb02.
@@ -239,12 +253,17 @@ def count_use(memories: Iterable[Memory]) -> None:
         )
 
 
+def _how_many(rows: QuerySet[Any]) -> Case:
+    """Most memories have none, and looking each up, or grouping them all, takes twice as long."""
+    counted = rows.filter(memory=OuterRef("pk")).order_by().values(count=Func("memory", function="COUNT"))
+    return Case(When(pk__in=rows.values("memory"), then=counted), default=0, output_field=IntegerField())
+
+
 def in_order(memories: Memories, order: str) -> Memories:
-    is_help = Q(reactions__verdict=Verdict.HELPED, reactions__is_withdrawn=False)
     keys: dict[str, Any] = {
         "oldest": F("created_at").asc(),
-        "served": (F("earlier_serves") + Count("hits", filter=Q(hits__was_weak=False))).desc(),
-        "helpful": Count("reactions", filter=is_help).desc(),
+        "served": (F("earlier_serves") + _how_many(_serves())).desc(),
+        "helpful": _how_many(_helps()).desc(),
         "trust": F("trust").desc(),
         "distrust": F("trust").asc(),
         "unchecked": F("confirmed_at").asc(),
@@ -270,13 +289,13 @@ def search(query: str, memories: Memories) -> tuple[list[Match], bool]:
     """The matches, the weak ones last, and whether they were cut off."""
     if named := access.by_id(query):
         return [Match(named)], False
-    matches = rank(query, memories, FIRST_LOOK)
-    has_more = len(matches) == FIRST_LOOK
-    # Weak matches never run out, so only good ones, or ones with the words, are a reason to look further.
-    if has_more and _is_telling(matches[-1], query):
-        wider = rank(query, memories, MOST_MATCHES)
-        has_more = len(wider) == MOST_MATCHES and _is_telling(wider[-1], query)
-        matches = [one for place, one in enumerate(wider) if place < FIRST_LOOK or _is_telling(one, query)]
+    ranked = rank(query, memories, MOST_MATCHES)
+    # Weak matches never run out, so further down only good ones count, or ones with the words.
+    matches, further = ranked[:SHOWN_HOWEVER_WEAK], ranked[SHOWN_HOWEVER_WEAK:]
+    has_more = bool(further)
+    if further and _is_telling(matches[-1], query):
+        matches += [one for one in further if _is_telling(one, query)]
+        has_more = len(ranked) == MOST_MATCHES and _is_telling(ranked[-1], query)
     return sorted(matches, key=lambda match: match.is_weak), has_more
 
 

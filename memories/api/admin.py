@@ -12,12 +12,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
+from memories.actions.trail import trail_of
 from memories.api import admin_serializers as shapes
 from memories.api.base import AsOrdered, NewestFirst, Route, described
 from memories.repositories import actions as repositories
+from memories.repositories.names import NO_REPO, looks_like_repo
 from memories.validation.reader import Reader, make_visible
-from memories.views.forms import NO_REPO, looks_like_repo
-from memories.views.settings import trail_of
 from workspaces.actions import domains, invitations, keys, members, seats
 from workspaces.errors import Conflict, Invalid, Missing
 from workspaces.models import Domain, Invitation, Role

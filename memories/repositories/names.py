@@ -3,6 +3,7 @@
 That name is `owner/name`. A second repository of the same name gets `@` and its host or first commit.
 """
 
+import re
 from dataclasses import dataclass
 
 from memories.client.repos import plain_name, repo_address, short_name
@@ -12,6 +13,8 @@ from memories.search import sql
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
+NO_REPO = "That is no repository. Give its address, or write it as owner/name."
+REPO = re.compile(r"(?=.*\w)[\w.~%+@/-]+")
 # It skips from one name to the next in the index, where DISTINCT would read every memory.
 IN_USE = """
     WITH RECURSIVE named(repo) AS (
@@ -117,3 +120,8 @@ def visible(actor: Actor) -> list[Repository]:
     watched = [name for name, one in saved.items() if one.is_watched and name not in used]
     names = [*used, *(name for name in watched if is_visible(name, actor))]
     return [saved.get(name) or Repository(name=name) for name in sorted(names)]
+
+
+def looks_like_repo(typed: str) -> bool:
+    """A checkout is called what it is called, but a name that a person types may be a slip."""
+    return bool(REPO.fullmatch(name := repo_address(typed))) or name in in_use()

@@ -1,6 +1,5 @@
 """Forms only collect. The actions check what was typed, by the same rules as for agents."""
 
-import re
 from typing import Any
 from urllib.parse import urlencode
 
@@ -12,7 +11,6 @@ from django.utils import timezone
 from memories.actions.access import by_id
 from memories.actions.decide import Choice, Ruling
 from memories.actions.withdraw import Writer
-from memories.client.repos import repo_address
 from memories.models import Kind, Memory, Revision, Verdict
 from memories.repositories import names
 from memories.validation import drafts
@@ -20,9 +18,6 @@ from workspaces import seen
 from workspaces.errors import Invalid
 from workspaces.models import Key
 from workspaces.tenancy.actors import Actor
-
-NO_REPO = "That is no repository. Give its address, or write it as owner/name."
-REPO = re.compile(r"(?=.*\w)[\w.~%+@/-]+")
 
 
 class DateInput(forms.DateInput):
@@ -37,19 +32,14 @@ def line(placeholder: str, **attributes: Any) -> forms.TextInput:
     return forms.TextInput({"placeholder": placeholder, "autocomplete": "off", "dir": "auto", **attributes})
 
 
-def looks_like_repo(typed: str) -> bool:
-    """A checkout is called what it is called, but a name that a person types may be a slip."""
-    return bool(REPO.fullmatch(name := repo_address(typed))) or name in names.in_use()
-
-
 class RepoField(forms.CharField):
     def __init__(self, **options: Any) -> None:
         super().__init__(label="Repository", **options)
 
     def validate(self, value: str) -> None:
         super().validate(value)
-        if value and not looks_like_repo(value):
-            raise forms.ValidationError(NO_REPO)
+        if value and not names.looks_like_repo(value):
+            raise forms.ValidationError(names.NO_REPO)
 
 
 def previewed(request: HttpRequest, form: forms.Form) -> HttpResponse:

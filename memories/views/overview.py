@@ -11,6 +11,7 @@ from memories.models import Memory, Status
 from memories.review import queue
 from memories.review.models import with_concerns
 from memories.search import language
+from memories.views.memories import page_of
 from workspaces.auth.access import MemberRequest, requires
 from workspaces.models import Role
 
@@ -36,11 +37,12 @@ def overview(request: MemberRequest) -> HttpResponse:
     if board.wants_csv:
         return board.as_csv("metrics", list(FIGURES.values()))
     active = Memory.objects.filter(status=Status.ACTIVE)
+    waiting = queue.items(queue.View.ALL, actor=actor).values_list("short_id", flat=True)
     context = {
         **board.figures([FIGURES[name] for name in HEADLINES]),
         "has_memories": active.exists(),
         "has_figures": board.report.tallies.is_visible.any(),
-        "to_review": with_concerns(queue.items(queue.View.ALL, actor=actor))[:SHOWN],
+        "to_review": page_of(waiting, SHOWN, None, Memory.objects.all(), SHOWN).object_list,
         "recent": with_concerns(active).order_by("-created_at")[:SHOWN],
         "house_rules": with_concerns(active.filter(pinned=True)).order_by("title")[:SHOWN],
         "is_connected": actor.workspace.keys.filter(last_used_at__isnull=False).exists(),

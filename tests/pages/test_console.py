@@ -36,7 +36,9 @@ def test_tools_and_hooks_answer_as_they_answer_an_agent_and_leave_no_trace(team,
     assert told(search) == team.member.tool("lore_search", query=ABOUT_POOL, repo=REPO)
     assert told(hooks[1]) == Agent(team.member).start()
     assert told(hooks[0]) == Agent(team.member).prompt()
-    assert all(f"[{pool}]" in told(page) for page in (search, *hooks, read))
+    assert told(read) == Agent(team.member).read("db/pool.py")
+    for page in (search, hooks[0], read):
+        assert f"[{pool}]" in told(page)
     assert f"About {-(-len(told(search).encode()) // 4)} tokens" in words_on(search)
     assert "Same repository +" in words_on(search)
     assert "stays silent" in words_on(run(team.member, "prompt", text="Thank you, that is all"))

@@ -20,4 +20,5 @@ def label_of(client: str) -> str:
 
 
 def all_names(client: str) -> list[str]:
-    return [client, usual := usual_name(client), *KNOWN.get(usual, ())]
+    usual = usual_name(client)
+    return [client, usual, *KNOWN.get(usual, ())]

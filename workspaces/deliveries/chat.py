@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partialmethod
-from typing import Any
+from typing import Any, cast
 
 import requests
 
@@ -76,7 +76,8 @@ def send(url: str, title: str, body: str) -> None:
 
     def exchange(request: requests.PreparedRequest) -> safe_http.Answer:
         headers = {name: str(value) for name, value in request.headers.items() if name != "Accept-Encoding"}
-        content = request.body.encode() if isinstance(request.body, str) else request.body
+        # Only an attachment would be a stream, and none is sent.
+        content = cast(bytes | None, request.body.encode() if isinstance(request.body, str) else request.body)
         answer = safe_http.exchange(str(request.method), str(request.url), headers, content)
         statuses.append(answer.status)
         return answer

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from celery import signature
 from django.conf import settings
@@ -59,7 +60,7 @@ def announce(
 def deliver_due() -> None:
     """A receiver that fails is passed over for the rest of the turn, so that it holds up no other."""
     Delivery.objects.filter(created_at__lt=timezone.now() - KEPT).delete()
-    deadline, failing = time.monotonic() + TURN, []
+    deadline, failing = time.monotonic() + TURN, set[UUID]()
     is_open = {"channel__workspace__erase_after": None, "channel__workspace__closed_as_of": None}
     waiting = Delivery.objects.filter(**is_open).select_related("channel").order_by("attempts", "created_at")
     while time.monotonic() < deadline:
@@ -67,7 +68,7 @@ def deliver_due() -> None:
         if delivery is None:
             return
         if not attempt(delivery):
-            failing.append(delivery.channel_id)
+            failing.add(delivery.channel_id)
 
 
 def attempt(delivery: Delivery) -> bool:

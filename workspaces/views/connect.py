@@ -203,9 +203,9 @@ def connect(request: MemberRequest) -> HttpResponse:
     ways = {"lore": _with_lore, "key": _with_a_key, "sign-in": _by_signing_in}
     way = "key" if request.POST else request.GET.get("by", "")
     way = way if way in ways else "lore"
-    context = ways[way](request) | {"way": way, "keys": _live_keys(request.actor)}
-    since = request.GET.get("since", "")
-    context["since"] = since = int(since) if since.isdecimal() and len(since) < 12 else int(time.time())
+    context: dict[str, Any] = ways[way](request) | {"way": way, "keys": _live_keys(request.actor)}
+    given = request.GET.get("since", "")
+    context["since"] = since = int(given) if given.isdecimal() and len(given) < 12 else int(time.time())
     # A key that was in use before the page was opened says nothing of the machine that is being set up.
     if (key := context["key"]) and key.last_used_at and key.created_at.timestamp() < since:
         context |= {"key": None, "earlier_key": key}
