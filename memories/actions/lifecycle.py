@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from memories.actions import access, revisions
 from memories.actions.react import carry, warn_of
-from memories.conflicts import detect
+from memories.conflicts import judge, subjects
 from memories.models import FLAGS, LIVE, Event, Memory, Status
 from memories.review import concerns, trust
 from memories.review.models import Reason
@@ -135,7 +135,7 @@ def merge(repeat: Memory, kept: Memory, *, actor: Actor) -> None:
     _check_pair(repeat, kept, actor)
     # Otherwise anyone could help themselves to the trust that another's memory has earned.
     access.require(access.is_steward(repeat, actor), repeat, actor)
-    _carry_reactions(repeat, kept, with_flags=not detect.disagree(repeat, kept))
+    _carry_reactions(repeat, kept, with_flags=not _disagree(repeat, kept))
     revisions.replace(repeat, kept, actor=actor, action=Event.Action.MERGED)
     labels = {
         "tags": list(dict.fromkeys(kept.tags + repeat.tags))[:MOST_TAGS],
@@ -144,6 +144,12 @@ def merge(repeat: Memory, kept: Memory, *, actor: Actor) -> None:
     if kept.content | labels != kept.content and access.may_correct(kept, actor):
         revisions.make_current(kept, revisions.draft_revision(kept, labels, actor=actor))
     trust.recompute(kept)
+
+
+def _disagree(memory: Memory, other: Memory) -> bool:
+    """By their wording alone, since a person is waiting and has said that they are about one thing."""
+    case = judge.compare(subjects.text_of(memory), subjects.text_of(other), likeness=1)
+    return case is not None and (case.kind != judge.CONTRADICTION or bool(case.older.swaps))
 
 
 def _check_pair(old: Memory, new: Memory, actor: Actor) -> None:

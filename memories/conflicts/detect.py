@@ -1,18 +1,16 @@
 """Sets a memory against the older ones nearest to it, and raises conflicts, repeats and `newer_note`."""
 
 import re
-from dataclasses import dataclass, field
 from uuid import UUID
 
 from memories.conflicts import judge, pairs, subjects
 from memories.conflicts.subjects import Older, text_of
+from memories.embeddings import nli
 from memories.embeddings.base import Encoder
-from memories.embeddings.nli import get_reasoner
 from memories.models import Kind, Memory, Status
-from memories.review.concerns import close, key_of, open_about, raise_concern
-from memories.review.models import PAIRS, Concern, Reason
-from memories.search import vector_index
-from memories.search.semantic import neighbours
+from memories.review.concerns import close, key_of, open_on, raise_concern
+from memories.review.models import PAIRS, Reason
+from memories.search.semantic import most_alike
 from memories.transfer.models import Item, Outcome
 from workspaces.tenancy import scope
 
@@ -27,14 +25,7 @@ PROSE, DOCUMENT = 400, 900
 TABLE = re.compile(r"\.(?:csv|tsv|jsonl?|ndjson)$", re.IGNORECASE)
 DATE = re.compile(r"20\d\d-?[01]\d-?[0-3]\d")
 ADDRESS = re.compile(r"\d+(?:\.\d+){3}")
-MOST_LATER, LATER_LIKENESS = 3, 0.84
-
-
-@dataclass
-class Finding:
-    older: Memory
-    reasons: set[Reason] = field(default_factory=set)
-    case: judge.Case | None = None
+LATER_LIKENESS = 0.84
 
 
 def examine(memory: Memory, encoder: Encoder) -> int:
@@ -48,50 +39,31 @@ def examine(memory: Memory, encoder: Encoder) -> int:
         return unchanged.filter(domain_id=memory.domain_id).update(is_judged=True)
 
 
-def disagree(memory: Memory, other: Memory) -> bool:
-    """For two that a person says are about the same thing, so it need not wait for their vectors."""
-    case = judge.compare(*map(text_of, pairs.by_age(memory, other)), likeness=1)
-    return case is not None and (case.kind == judge.ANOTHER_VALUE or case.odds(get_reasoner()) > 0)
-
-
 def _missed_by(memory: Memory, encoder: Encoder) -> list[Memory]:
     """Later memories that were judged while this one was out of use, elsewhere, or not yet encoded."""
-    judged = Memory.objects.filter(
-        domain_id=memory.domain_id, is_judged=True, written_at__gt=memory.written_at
-    )
-    if not judged.exists() or (own := vector_index.stored([memory], encoder.name).get(memory.pk)) is None:
+    if not Memory.objects.filter(is_judged=True, written_at__gt=memory.written_at).exists():
         return []
-    near = neighbours(memory, own[0], encoder, limit=MOST_LATER, written=">")
-    found = [other for other, likeness in near if likeness >= LATER_LIKENESS]
-    found += [one.memory for one in _on_record(memory) if one.other == memory and one.reason in PAIRS]
-    return [one for one in dict.fromkeys(found) if one.is_judged and one.written_at > memory.written_at]
-
-
-def _on_record(memory: Memory) -> list[Concern]:
-    between_two = open_about(memory).filter(reason__in=[*PAIRS, Reason.NEWER_NOTE], other__isnull=False)
-    return list(between_two.select_related("memory", "other"))
+    return [one for one in most_alike(memory, encoder, LATER_LIKENESS, written=">") if one.is_judged]
 
 
 def _compare(later: Memory, encoder: Encoder, only: Memory | None = None) -> None:
-    own = vector_index.stored([later], encoder.name).get(later.pk)
-    near = [] if own is None else subjects.weigh_older(later, list(own), encoder)
-    near = [one for one in near if _may_be_compared(later, one.memory)]
-    recorded = [one for one in _on_record(later) if one.reason in PAIRS]
+    near = [one for one in subjects.weigh_older(later, encoder) if _may_be_compared(later, one.memory)]
+    likely = [one for one in near if one.standing >= WORTH_JUDGING or one.likeness >= ALIKE][:MOST_JUDGED]
     # What is on record is judged again wherever it now ranks, so that it is either confirmed or closed.
-    rivals = {side for one in recorded for side in (one.memory, one.other) if side}
-    rivals = {side for side in rivals if side.written_at < later.written_at}
-    near += [Older(other, LATER_LIKENESS, 0) for other in rivals - {one.memory for one in near}]
-    likely = [one for one in near if one.standing >= WORTH_JUDGING or one.likeness >= ALIKE]
-    judged = rivals | {one.memory for one in likely[:MOST_JUDGED]}
-    wanted = [one for one in near if one.memory in judged and only in (None, one.memory)]
-    if not wanted:
-        return
-    together = _imported_with(later, [one.memory for one in wanted])
-    for one in wanted:
-        bar = SAME_SUBJECT if one is near[0] else ALSO_THE_SUBJECT
-        finding = _find(later, one, bar, is_same_import=one.memory.pk in together)
-        if finding.reasons or one.memory in rivals:
-            _record(later, finding)
+    sides = {side for one in open_on(later, PAIRS) for side in (one.memory, one.other) if side}
+    rivals = {side for side in sides if side.written_at < later.written_at}
+    weighed = {one.memory: one for one in near}
+    likely += [
+        weighed.get(one, Older(one, LATER_LIKENESS, 0)) for one in rivals - {one.memory for one in likely}
+    ]
+    together = _imported_with(later, [one.memory for one in likely])
+    for one in likely:
+        if only in (None, one.memory):
+            bar = SAME_SUBJECT if [one] == near[:1] else ALSO_THE_SUBJECT
+            case = judge.compare(text_of(one.memory), text_of(later), one.likeness)
+            reasons = _find(later, one, case, bar, is_same_import=one.memory.pk in together)
+            if reasons or one.memory in rivals:
+                _record(later, one.memory, reasons, case)
 
 
 def _may_be_compared(later: Memory, older: Memory) -> bool:
@@ -100,7 +72,7 @@ def _may_be_compared(later: Memory, older: Memory) -> bool:
 
 
 def _imported_with(memory: Memory, others: list[Memory]) -> set[UUID]:
-    if not memory.source:
+    if not (memory.source and others):
         return set()
     written = Item.objects.filter(memory__in=[memory, *others], outcome__in=[Outcome.ADDED, Outcome.CHANGED])
     # Each counts for the import that wrote its present text.
@@ -108,29 +80,33 @@ def _imported_with(memory: Memory, others: list[Memory]) -> set[UUID]:
     return {pk for pk, job in latest.items() if pk and job == latest.get(memory.pk)}
 
 
-def _find(later: Memory, near: Older, bar: float, *, is_same_import: bool) -> Finding:
-    older, finding = near.memory, Finding(near.memory)
+def _find(
+    later: Memory, near: Older, case: judge.Case | None, bar: float, *, is_same_import: bool
+) -> set[Reason]:
+    older, odds = near.memory, DOUBTFUL
     if not _may_be_compared(later, older):
-        return finding
-    texts, are_apart = (text_of(older), text_of(later)), subjects.are_apart(later, older)
-    is_prose = _is_prose(later, older)
-    case = finding.case = judge.compare(*texts, near.likeness)
+        return set()
+    texts, are_apart, is_prose = (
+        (text_of(older), text_of(later)),
+        subjects.are_apart(later, older),
+        _is_prose(later, older),
+    )
     # Two repositories each have their own settings, and share only what is outside both.
     is_disputable = not are_apart or all(ADDRESS.search(one.body) for one in (later, older))
-    is_asked = is_disputable and not (is_prose and is_same_import)
-    # A doubt changes nothing for one that stands out anyway.
-    handicap, wanted = FOR_PROSE * is_prose, 0 if near.standing >= bar else DOUBTFUL
-    odds = case.odds(get_reasoner(), wanted=wanted + handicap) - handicap if case and is_asked else DOUBTFUL
+    if case and is_disputable and not (is_prose and is_same_import):
+        # A doubt changes nothing for one that stands out anyway.
+        handicap, wanted = FOR_PROSE * is_prose, 0 if near.standing >= bar else DOUBTFUL
+        odds = case.odds(nli.get_reasoner(), wanted=wanted + handicap) - handicap
     if odds > 0:
-        finding.reasons.add(Reason.CONFLICT)
-        return finding
-    if not (are_apart or later.source or older.source) and judge.is_repeat(*texts, near.likeness):
-        finding.reasons.add(Reason.REPEAT)
+        return {Reason.CONFLICT}
     says_more = texts[0].terms != texts[1].terms or odds > DOUBTFUL
-    is_on_the_subject = near.standing >= (WORTH_JUDGING if odds > DOUBTFUL else bar)
-    if says_more and is_on_the_subject and _may_succeed(later, older, is_same_import=is_same_import):
-        finding.reasons.add(Reason.NEWER_NOTE)
-    return finding
+    is_on_the_subject = says_more and near.standing >= (WORTH_JUDGING if odds > DOUBTFUL else bar)
+    found = {
+        Reason.REPEAT: not (are_apart or later.source or older.source)
+        and judge.is_repeat(*texts, near.likeness),
+        Reason.NEWER_NOTE: is_on_the_subject and _may_succeed(later, older, is_same_import=is_same_import),
+    }
+    return {reason for reason, holds in found.items() if holds}
 
 
 def _is_prose(*pair: Memory) -> bool:
@@ -149,25 +125,20 @@ def _may_succeed(later: Memory, older: Memory, *, is_same_import: bool) -> bool:
 
 
 @scope.changing()
-def _record(later: Memory, finding: Finding) -> None:
-    older = finding.older
-    evidence = pairs.evidence(later, older)
+def _record(later: Memory, older: Memory, reasons: set[Reason], case: judge.Case | None) -> None:
+    evidence, recorded = pairs.evidence(later, older), pairs.between(later, older).filter(closed_at=None)
     # Judging took time, in which either may have been changed or retired.
-    active = Memory.objects.filter(
-        pk__in=[later.pk, older.pk], status=Status.ACTIVE, domain_id=later.domain_id
-    )
-    if pairs.evidence(*active) != evidence:
+    if pairs.evidence(*Memory.objects.filter(pk__in=[later.pk, older.pk], status=Status.ACTIVE)) != evidence:
         return
     if answered := pairs.answers(later).get(older):
-        finding.reasons -= {Reason.NEWER_NOTE, *[Reason.CONFLICT] * pairs.settles_conflict(answered)}
-    recorded = pairs.between(later, older).filter(closed_at=None)
+        reasons -= {Reason.NEWER_NOTE, *[Reason.CONFLICT] * pairs.settles_conflict(answered)}
     # Without the model, what it once found cannot be judged again.
-    standing = finding.reasons | (set() if get_reasoner() else {Reason.CONFLICT})
+    standing = reasons if nli.is_fetched() else reasons | {Reason.CONFLICT}
     close(recorded.filter(reason__in=PAIRS).exclude(reason__in=standing, evidence=key_of(evidence)))
-    if Reason.REPEAT in finding.reasons and not recorded.filter(reason=Reason.REPEAT).exists():
+    if Reason.REPEAT in reasons and not recorded.filter(reason=Reason.REPEAT).exists():
         raise_concern(later, Reason.REPEAT, evidence, other=older, detail="Says the same as")
-    if Reason.NEWER_NOTE in finding.reasons:
+    if Reason.NEWER_NOTE in reasons:
         pairs.note_later(older, later)
-    if Reason.CONFLICT in finding.reasons and finding.case:
+    if Reason.CONFLICT in reasons and case:
         close(recorded.filter(reason=Reason.NEWER_NOTE))
-        pairs.raise_conflict(older, later, finding.case)
+        pairs.raise_conflict(older, later, case)

@@ -15,7 +15,7 @@ from memories.conflicts.sentences import Sentence, Text
 from memories.conflicts.weights import WEIGHTS
 from memories.embeddings.nli import InferenceModel
 
-ANOTHER_VALUE = "another value"
+ANOTHER_VALUE, CONTRADICTION = "another value", "a contradiction"
 # Two sentences that share this much of their words, in order, follow one pattern.
 PATTERN = 0.5
 RESTATED = 0.75
@@ -69,23 +69,25 @@ class Challenge:
         return self.claim.denies != self.replies[0].denies
 
     @cached_property
+    def own(self) -> tuple[frozenset[str], frozenset[str]]:
+        return self.of.words - self.by.terms, self.by.words - self.of.terms
+
+    @cached_property
     def swaps(self) -> int | None:
         """In how many places one has a word that the other lacks for another, if they follow one pattern."""
         ours, theirs = self.claim.tokens, self.replies[0].tokens
         matcher = SequenceMatcher(None, ours, theirs, autojunk=False)
         places = [(ours[a:b], theirs[c:d]) for tag, a, b, c, d in matcher.get_opcodes() if tag == "replace"]
-        own = self.of.words - self.by.terms, self.by.words - self.of.terms
-        count = sum(bool(own[0] & set(gone) and own[1] & set(come)) for gone, come in places)
+        count = sum(bool(self.own[0] & set(gone) and self.own[1] & set(come)) for gone, come in places)
         return count if matcher.ratio() >= PATTERN else None
 
     @property
     def has_rival(self) -> bool:
         """One word with another before it in each, as in "access tokens" and "refresh tokens"."""
-        own = self.of.words - self.by.terms, self.by.words - self.of.terms
         sides = (self.of.title, self.claim), (self.by.title, self.replies[0])
         ours, theirs = (
             {head for one in some for word, head in pairwise(one.tokens) if word in rare}
-            for some, rare in zip(sides, own, strict=True)
+            for some, rare in zip(sides, self.own, strict=True)
         )
         return bool(ours & theirs & self.of.words)
 
@@ -100,7 +102,7 @@ class Case:
     def kind(self) -> str:
         if self.older.has_other_figure or self.later.has_other_figure:
             return ANOTHER_VALUE
-        return "a negation" if self.older.is_negated else "a contradiction"
+        return "a negation" if self.older.is_negated else CONTRADICTION
 
     @property
     def plain_odds(self) -> float:
@@ -112,16 +114,8 @@ class Case:
         is_of_a_rival = one.swaps and one.has_rival and (differences or one.swaps > 1)
         if is_of_a_rival or differences == 2 or one.is_numbered_otherwise:
             return -PLAIN
-        is_restated = not one.swaps and min(one.covered, self.later.covered) >= RESTATED
-        return (
-            PLAIN
-            if is_restated
-            and is_same_subject
-            and len(one.claim.words) > 1
-            and differences == 1
-            and not one.has_rival
-            else 0
-        )
+        is_restated = not (one.swaps or one.has_rival) and min(one.covered, self.later.covered) >= RESTATED
+        return PLAIN * (is_restated and is_same_subject and differences == 1)
 
     def contradictions(self, reasoner: InferenceModel) -> list[float]:
         """Of each one's claim by the other, the weaker first."""

@@ -11,14 +11,12 @@ from memories.search import vector_index
 from memories.search.candidates import Filters
 from memories.search.excerpts import excerpt
 from memories.search.relevance import Confidence, Query, fits
-from memories.search.semantic import neighbours
 from memories.search.terms import terms
 
 MOST = 3
 # Lower than for a warning: a question costs its writer a few words, once.
 WORTH_ASKING = 0.108
 ALIKE = 0.92
-RELATED = 0.80
 EXCERPT = 360
 
 
@@ -47,11 +45,3 @@ def _on_the_subject(memory: Memory) -> list[Memory]:
     found = fits(Query(f"{memory.title} {memory.body}"), among, MOST + 1)
     alike = [other for other, fit in found.items() if fit.confidence != Confidence.WEAK]
     return list(Memory.objects.filter(pk__in=alike[: MOST + 1], written_at__lt=memory.written_at))
-
-
-def most_alike(memory: Memory) -> list[Memory]:
-    """Candidates for a reviewer who wants to supersede or merge it."""
-    encoder = get_encoder()
-    if not encoder or (own := vector_index.stored([memory], encoder.name).get(memory.pk)) is None:
-        return []
-    return [other for other, alike in neighbours(memory, own[0], encoder, limit=MOST) if alike >= RELATED]

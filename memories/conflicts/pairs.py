@@ -9,6 +9,7 @@ from memories.review.models import Concern, Reason
 
 # What `data` of an answered `newer_note` says if the answer also settles a conflict between the two.
 SETTLES_CONFLICT = "settles_conflict"
+LATER = "A later memory is on the same subject:"
 
 
 def by_age(*pair: Memory) -> list[Memory]:
@@ -59,12 +60,12 @@ def raise_conflict(older: Memory, later: Memory, case: Case) -> None:
         )
 
 
-def note_later(older: Memory, later: Memory) -> Concern | None:
+def note_later(older: Memory, later: Memory) -> None:
     """Keyed by what they mean, so that mending a path in either does not ask the question again."""
     meanings = [f"{one.pk}:{one.evidence_from}" for one in (older, later)]
-    return concerns.raise_concern(
-        older, Reason.NEWER_NOTE, meanings, other=later, detail="A later memory is on the same subject:"
-    )
+    # Mending a typo in the older one must not make it the later.
+    if not between(older, later).filter(reason=Reason.NEWER_NOTE, closed_at=None).exists():
+        concerns.raise_concern(older, Reason.NEWER_NOTE, meanings, other=later, detail=LATER)
 
 
 def record_both_hold(one: Memory, other: Memory, *, settles_conflict: bool) -> None:

@@ -10,8 +10,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-import numpy as np
-
 from memories.conflicts import sentences
 from memories.embeddings.base import Embedding, Encoder, unit
 from memories.models import Kind, Memory
@@ -46,11 +44,13 @@ def nearest_older(memory: Memory, opening: Embedding, encoder: Encoder) -> list[
     return [Older(*pair, standing) for pair, standing in zip(found, standings, strict=True)]
 
 
-def weigh_older(memory: Memory, windows: list[Embedding], encoder: Encoder) -> list[Older]:
+def weigh_older(memory: Memory, encoder: Encoder) -> list[Older]:
     """By their whole texts, and by what the later one says has changed. The most outstanding is first."""
-    others = [other for other, _ in neighbours(memory, windows[0], encoder, limit=NEAREST, written="<")]
+    if (own := vector_index.stored([memory], encoder.name).get(memory.pk)) is None:
+        return []
+    others = [other for other, _ in neighbours(memory, own[0], encoder, limit=NEAREST, written="<")]
     vectors = vector_index.stored(others, encoder.name)
-    others, own = [other for other in others if other.pk in vectors], np.array(windows)
+    others = [other for other in others if other.pk in vectors]
     whole, scale = unit(own.mean(axis=0)), encoder.scale.likeness
     alike = [float(scale(unit(vectors[other.pk].mean(axis=0)) @ whole)) for other in others]
     rows = zip(others, _standings(alike), _changed(memory, others), strict=True)

@@ -18,13 +18,14 @@ from memories.actions import access, assess, move, redact
 from memories.actions import decide as decide_actions
 from memories.actions import undo as undo_actions
 from memories.actions.curate import next_requests, proposed_content
-from memories.conflicts.near_matches import most_alike
 from memories.drift import fix
+from memories.embeddings.local import get_encoder
 from memories.inbox.views import discussion
 from memories.models import Event, Memory, Status
 from memories.review import queue, trust
 from memories.review.models import PAIRS, Concern, Decision, Reason
 from memories.search.ranking import rank
+from memories.search.semantic import most_alike
 from memories.teamwork import withdraw
 from memories.validation.reader import make_visible
 from memories.views import formatting
@@ -199,7 +200,7 @@ def review_item(request: MemberRequest, short_id: str) -> HttpResponse:
         "pair": _pair_of(memory),
         "people": people,
         "assignee": next((person for person in people if person.pk == memory.assignee_id), None),
-        "alike": most_alike(memory) if concerns and memory.status == Status.ACTIVE else [],
+        "alike": most_alike(memory, get_encoder()) if concerns and memory.status == Status.ACTIVE else [],
         "assessment": assessment,
         "assessed_changes": assessment and formatting.changes(memory.content, assessment.changes),
         "seen_with_verdict": assessment and decide_actions.seen_token(memory, with_verdict=True),
@@ -216,7 +217,7 @@ def candidates(request: MemberRequest, short_id: str) -> HttpResponse:
     memory, query = access.find(short_id), make_visible(request.GET.get("find", "")).strip()
     others = Memory.objects.filter(status=Status.ACTIVE, domain_id=memory.domain_id).exclude(pk=memory.pk)
     if not query:
-        alike = most_alike(memory)
+        alike = most_alike(memory, get_encoder())
     elif named := access.by_id(query):
         alike = list(others.filter(pk=named.pk))
     else:

@@ -28,7 +28,7 @@ BM25, LONG_QUERY = 0.09, 40
 SHARE, USUAL_LENGTH, SHORTEST_LENGTH = 0.93, 50, 20
 LEAD, LEAD_OVER = 4, 20
 # Short memories, and long queries, are near everything by chance.
-CROWDING, CROWDING_BY_LENGTH, LEAST_CROWDING, MOST_CROWDING = -0.09, 0.38, 0.15, 0.75
+CROWDING, CROWDING_BY_LENGTH, LEAST_CROWDING, MOST_CROWDING = -0.09, 0.38, 0.15, 0.55
 IDENTIFIERS = 0.11
 IRRELEVANT = 0.3
 # Sharing less of its words than this, a query is not like one that a memory was called irrelevant for.

@@ -19,6 +19,7 @@ from memories.search.lexical import Scores
 VECTORS_A_MEMORY = (1.25, 25)
 LEAST_BREADTH = 48
 MOST_BREADTH = 1_000
+MOST_ALIKE, RELATED = 3, 0.80
 
 # With sorting discouraged the planner takes a domain's graph if it has one, whatever its statistics say.
 BY_GRAPH = """
@@ -94,6 +95,16 @@ def neighbours(
     return [
         (memories[pk], likeness) for pk, likeness in zip(found, likenesses, strict=True) if pk in memories
     ]
+
+
+def most_alike(
+    memory: Memory, encoder: Encoder | None, floor: float = RELATED, written: Literal["<", ">", ""] = ""
+) -> list[Memory]:
+    """The few nearest to its stored opening."""
+    if not encoder or (own := vector_index.stored([memory], encoder.name).get(memory.pk)) is None:
+        return []
+    near = neighbours(memory, own[0], encoder, limit=MOST_ALIKE, written=written)
+    return [other for other, likeness in near if likeness >= floor]
 
 
 @dataclass(frozen=True)

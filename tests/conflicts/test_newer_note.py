@@ -8,6 +8,7 @@ from memories.models import Memory
 from memories.review.concerns import raise_concern
 from memories.review.models import Reason
 from tests.support.cast import said
+from tests.transfer.files import REPO, decision, listed, send
 from workspaces.tenancy import scope
 
 OLDER = {
@@ -182,3 +183,58 @@ def test_an_open_conflict_that_the_judge_does_not_confirm_closes(team):
 
     assert team.curator.queue() == []
     assert "conflict" not in team.viewer.warnings(ids[0])
+
+
+def test_mending_a_typo_in_the_older_does_not_make_it_the_later(team, pair):
+    team.member.ok("PATCH", f"memories/{pair[0]}", {"body": OLDER["body"].replace("Send", "send")})
+    team.work()
+
+    assert list(map(team.viewer.warnings, pair)) == [["newer_note"], []]
+
+
+def section(memory, heading=""):
+    return f"## {heading or memory['title']}\n\n{memory['body']}\n\n"
+
+
+def warned(team):
+    team.work()
+    return {
+        title: [one["reason"] for one in memory["warnings"]]
+        for title, memory in listed(team.member).items()
+        if memory["warnings"]
+    }
+
+
+def test_sections_of_one_document_are_not_judged_against_each_other(team):
+    old, new = (
+        section({"title": name, "body": GATEWAY.format(n)}) for name, n in (("Before", 0), ("Today", 9))
+    )
+    send(team.member, {"AGENTS.md": old + new})
+
+    assert (len(listed(team.member)), warned(team)) == (2, {})
+
+
+def test_sections_of_one_import_do_not_succeed_each_other_but_those_of_a_later_one_do(team):
+    send(team.member, {"AGENTS.md": section(OLDER), "web/AGENTS.md": section(LATER)})
+    assert warned(team) == {}
+
+    send(
+        team.member,
+        {"api/AGENTS.md": section(OLDER | {"body": f"{OLDER['body']} It retries twice."}, "Printing labels")},
+    )
+    assert warned(team)[OLDER["title"]] == ["newer_note"]
+
+
+def test_dated_records_of_one_import_succeed_each_other(team):
+    titles = "Keep orders in a queue on RabbitMQ", "Keep orders in a queue with mirrored nodes"
+    send(team.member, {f"adr/000{n}.md": decision(n, title, "Accepted") for n, title in enumerate(titles, 1)})
+
+    assert any(titles[0] in title for title in warned(team))
+
+
+def test_an_import_does_not_make_old_docs_later_than_a_lesson(team):
+    lesson = team.member.learn(**OLDER, repo=REPO)
+    send(team.member, {"AGENTS.md": section(LATER)})
+    team.work()
+
+    assert team.viewer.warnings(lesson) == []
