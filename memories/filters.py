@@ -8,20 +8,20 @@ from uuid import UUID
 import django_filters as filters
 from django.db.models import (
     BooleanField,
-    Case,
     Count,
     Exists,
     F,
     Func,
     IntegerField,
+    JSONField,
     OuterRef,
     Q,
     QuerySet,
+    Subquery,
     TextField,
     Value,
-    When,
 )
-from django.db.models.functions import Lower, NullIf
+from django.db.models.functions import Cast, Coalesce, Lower, NullIf
 
 from memories.actions import access
 from memories.drift.models import Anchor
@@ -253,10 +253,16 @@ def count_use(memories: Iterable[Memory]) -> None:
         )
 
 
-def _how_many(rows: QuerySet[Any]) -> Case:
-    """Most memories have none, and looking each up, or grouping them all, takes twice as long."""
-    counted = rows.filter(memory=OuterRef("pk")).order_by().values(count=Func("memory", function="COUNT"))
-    return Case(When(pk__in=rows.values("memory"), then=counted), default=0, output_field=IntegerField())
+class Counts(Subquery):
+    template = "(SELECT jsonb_object_agg(id, n) FROM (%(subquery)s) AS counts(id, n))"
+    output_field = JSONField()
+
+
+def _how_many(rows: QuerySet[Any]) -> Coalesce:
+    """Counted once and then looked up. A join, or a subquery for each memory, takes twice as long."""
+    counts = Counts(rows.order_by().values_list("memory").annotate(Count("pk")))
+    own = Func(counts, Cast("pk", TextField()), function="", arg_joiner=" ->> ", output_field=TextField())
+    return Coalesce(Cast(own, IntegerField()), 0)
 
 
 def in_order(memories: Memories, order: str) -> Memories:

@@ -111,4 +111,4 @@ def test_ticks_outlast_the_page_a_mention_is_completed_and_back_after_signing_ou
     curator.get_by_role("button", name="passkey").click()
     expect(curator.locator("#toasts")).to_contain_text("no passkeys at an IP address")
     curator.go_back()
-    curator.wait_for_url("**/login/?next=*")
+    curator.wait_for_url(lambda url: "/login/?next=" in url)

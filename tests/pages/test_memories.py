@@ -156,7 +156,8 @@ def test_the_sample_workspace_is_marked_and_has_something_for_each_page(db, enco
     with sample.scope():
         queued = Concern.objects.filter(closed_at=None, is_mirror=False)
         reasons = sorted(queued.values_list("reason", flat=True))
-    assert reasons == sorted(set(Reason.values) - {"path_changed", "replacement", "secret"})
+    left_out = {"path_changed", "name_gone", "unmerged", "replacement", "secret"}
+    assert reasons == sorted(set(Reason.values) - left_out)
     assert "This is a sample workspace" in sample.owner.visit("overview").text
     assert sample.owner.visit("unused").context["unused"]
     for short_id in sample.owner.visit("review").context["cursor"].order:

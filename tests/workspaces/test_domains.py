@@ -196,5 +196,5 @@ def test_undo_never_links_a_memory_to_a_successor_in_another_domain(team, secret
 def test_two_domains_never_answer_to_one_name(team):
     team.admin.submit("edit_domain", team.workspace.domains.get().pk, name="Platform", recheck_days=90)
 
-    for name in ("platform", "Engineering"):
+    for name in ("platform", "Platform!"):
         assert "of that name already" in team.admin.submit("new_domain", name=name, recheck_days=90).text

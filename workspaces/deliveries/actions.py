@@ -75,7 +75,7 @@ def remove_channel(channel: Channel, *, actor: Actor) -> None:
 
 def send_test(channel: Channel, *, actor: Actor) -> Delivery:
     _allow_attempt(actor)
-    summary = "This is a test. The channel works."
+    summary = "This is a test, sent from the channel's page."
     (delivery,) = sending.announce([channel], Event.TEST, summary, channel.get_absolute_url())
     sending.attempt(delivery)
     return delivery
