@@ -118,9 +118,14 @@ def _with_history(batch: list[Memory]) -> Iterator[export_lines.Record]:
     reactions = _by_memory(Reaction.objects.all(), batch)
     concerns = _by_memory(Concern.objects.select_related("other"), batch)
     comments = _by_memory(Comment.objects.all(), batch)
+    answers = Concern.objects.filter(is_dismissed=True, other__isnull=False).values_list("memory", "other")
+    paired = set(chain(*answers.filter(Q(memory__in=batch) | Q(other__in=batch))))
     for one in batch:
         record = export_lines.memory_record(one, revisions[one.pk], reactions[one.pk], concerns[one.pk])
-        yield record | filled({"comments": list(map(export_lines.comment_record, comments[one.pk]))})
+        yield record | filled(
+            {"both_hold": export_lines.answer_records(one) if one.pk in paired else []},
+            {"comments": list(map(export_lines.comment_record, comments[one.pk]))},
+        )
 
 
 def _by_memory(rows: QuerySet[Any], batch: list[Memory]) -> dict[UUID, list[Any]]:

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 
+from memories.conflicts import pairs
 from memories.inbox.models import Comment
 from memories.models import CONTENT_FIELDS, Memory, Reaction, Revision, Signed, Status, Verdict, signature
 from memories.repositories.names import known_repo
@@ -70,6 +71,16 @@ def memory_record(
         {"revisions": [_revision_of(one, memory, fields.get(one.pk)) for one in revisions]},
         {"reactions": [_reaction_of(one, places[one.revision_id], flags.get(one.pk)) for one in reactions]},
     )
+
+
+def answer_records(memory: Memory) -> list[Record]:
+    """The older memories of which someone has said that they still hold beside this one."""
+    answers = pairs.answers(memory)
+    return [
+        filled({"id": other.short_id, "settles_conflict": pairs.settles_conflict(answers[other])})
+        for other in pairs.by_age(*answers)
+        if pairs.by_age(memory, other)[0] == other
+    ]
 
 
 def comment_record(comment: Comment) -> Record:
@@ -177,6 +188,10 @@ def checked_memory(record: Record) -> tuple[Record, list[str]]:
         "comments": list(map(_checked_comment, reader.entries("comments"))),
         "superseded_by": reader.short_id("superseded_by"),
         "would_replace": reader.lines("would_replace", MOST_LINKS, 12),
+        "both_hold": [
+            {"id": one.short_id("id"), "settles_conflict": one.flag("settles_conflict")}
+            for one in reader.entries("both_hold")
+        ],
     }, draft.notices
 
 

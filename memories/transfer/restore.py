@@ -8,6 +8,7 @@ from django.db.models import Q
 from memories import tasks
 from memories.actions import lifecycle
 from memories.actions.react import warn_of
+from memories.conflicts import pairs
 from memories.inbox.models import Comment
 from memories.models import LIVE, Event, Memory, Reaction, Revision, Status, new_short_id
 from memories.review import concerns, trust
@@ -82,7 +83,7 @@ def restore_memory(item: Item, actor: Actor) -> None:
     Event.record(Event.Action.LEARNED, memory, actor=actor)
     item.memory, item.outcome = memory, Outcome.ADDED
     item.undo = {"left_as": _state(memory, len(record["reactions"]) + len(record.get("comments", [])))}
-    links = {name: record[name] for name in ("superseded_by", "would_replace")}
+    links = {name: record.get(name, []) for name in ("superseded_by", "would_replace", "both_hold")}
     if any(links.values()):
         Item.objects.create(job=item.job, file=item.file, task=Task.LINK, memory=memory, payload=links)
 
@@ -102,6 +103,9 @@ def link(item: Item, actor: Actor) -> None:
             concerns.raise_concern(
                 memory, Reason.REPLACEMENT, [other.pk], other=other, detail="It would replace"
             )
+    for answer in links.get("both_hold", []):
+        if (other := _named(item, memory, answer["id"])) and other != memory:
+            pairs.record_both_hold(other, memory, settles_conflict=answer["settles_conflict"])
 
 
 def check_quota(items: list[Item]) -> None:
