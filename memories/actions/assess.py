@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
+
 from memories.actions import access, curate, edit, lifecycle
 from memories.conflicts import pairs
 from memories.drift import anchors, paths
@@ -116,12 +118,19 @@ def record(memory: Memory, arguments: Any, *, actor: Actor) -> Assessment:
     if not assessment.evidence and assessment.verdict != Verdict.UNSURE:
         assessment.explanation = f"{UNFOUNDED.format(assessment.verdict)} {assessment.explanation}".rstrip()
         assessment.verdict, assessment.changes = Verdict.UNSURE, {}
-    Assessment.objects.filter(memory=memory).delete()
+    drop(Assessment.objects.filter(memory=memory))
     assessment.memory = memory
     assessment.save()
     if chore.pair and chore.pair.reason == Reason.NEWER_NOTE:
         Concern.objects.filter(pk=chore.pair.pk).update(is_escalated=assessment.verdict != Verdict.UNSURE)
     return assessment
+
+
+def drop(assessments: QuerySet[Assessment]) -> None:
+    """A `newer_note` was in the queue only for its verdict."""
+    notes = Concern.objects.filter(reason=Reason.NEWER_NOTE, memory__in=assessments.values("memory"))
+    notes.update(is_escalated=False)
+    assessments.delete()
 
 
 def _is_place(written: str) -> bool:
@@ -162,12 +171,14 @@ def accept(memory: Memory, *, actor: Actor) -> None:
 
 def _keep(memory: Memory, other: Memory | None, actor: Actor) -> None:
     if other:
-        pairs.record_both_hold(*pairs.by_age(memory, other), settles_conflict=True)
+        pairs.record_both_hold(memory, other, settles_conflict=True)
+        repeats = pairs.between(memory, other).filter(reason=Reason.REPEAT, closed_at=None)
+        concerns.close(repeats, dismiss=True)
     access.refresh(memory)
-    left = Chore(memory).concerns
+    left = Chore(memory)
     # The agent was not shown any third memory.
-    if any(one.reason in WITH_ANOTHER for one in left):
+    if left.pair:
         concerns.close(concerns.open_on(memory, [Reason.FLAGGED, *DRIFT]), dismiss=True)
         Event.record(Event.Action.KEPT, memory, actor=actor)
-    elif left or not memory.queued_concerns:
+    elif left.concerns or not memory.queued_concerns:
         curate.keep(memory, actor=actor)

@@ -10,9 +10,9 @@ from django.apps import apps
 from django.db.models import Exists, OuterRef, Q, TextField
 from django.db.models.functions import Cast
 
-from memories.actions import lifecycle, withdraw
+from memories.actions import assess, lifecycle, withdraw
 from memories.actions.undo import WITHDRAWAL
-from memories.drift.models import Assessment
+from memories.drift.models import Assessment, BranchWork
 from memories.models import Event, Memory, Reaction, Revision, Search, Signed
 from memories.review import concerns
 from memories.review.models import Concern, Decision, Reason
@@ -91,6 +91,7 @@ def forget_mentions(erasure: Erasure) -> None:
     Concern.objects.filter(memory__author_id=person, reason=Reason.UNMERGED).delete()
     # A branch is often called after its author, and a commit leads straight to them.
     Memory.objects.filter(author_id=person).update(branch="", commit="")
+    BranchWork.objects.filter(memory__author_id=person).delete()
     # Outside a repository, the file that it was imported from was on their own machine.
     Memory.objects.filter(author_id=person, repo="").update(source="")
     Concern.objects.filter(proposal__author_id=person).update(detail=f"{FORMER_MEMBER} proposes a change.")
@@ -150,7 +151,7 @@ def erase_writing(erasure: Erasure) -> None:
         proposals = Revision.objects.filter(writer.wrote, number=None)
         concerns.close(Concern.objects.filter(proposal__in=proposals, closed_at=None))
         proposals.delete()
-        Assessment.objects.filter(writer.wrote).delete()
+        assess.drop(writer.verdicts())
         Reaction.objects.filter(writer.wrote).update(note="")
     for pk in set(Revision.objects.filter(writer.wrote).values_list("memory", flat=True)):
         with scope.changing():
@@ -171,7 +172,7 @@ def _erase_their_part(memory: Memory, writer: withdraw.Writer) -> None:
     if memory.current_revision in theirs:
         lifecycle.erase(memory, actor=scope.current())
         return
-    Assessment.objects.filter(Q(memory=memory) | Q(other=memory)).delete()
+    assess.drop(Assessment.objects.filter(Q(memory=memory) | Q(other=memory)))
     memory.revisions.filter(pk__in=[one.pk for one in theirs]).update(**BLANK, paths=[], tags=[])
     if memory.author_id == writer.person_id:
         Memory.objects.filter(pk=memory.pk).update(evidence_url="", source="")

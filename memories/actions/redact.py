@@ -6,7 +6,7 @@ from typing import Any
 from django.apps import apps
 from django.db.models import Model, Q
 
-from memories.actions import access, revisions
+from memories.actions import access, assess, revisions
 from memories.drift import names
 from memories.drift.models import Assessment
 from memories.models import CONTENT_FIELDS, LIVE, Event, Memory, Reaction
@@ -76,7 +76,7 @@ def redact(memory: Memory, *, actor: Actor) -> None:
     corpus_stats.outdate([memory.domain_id])
     # These quote the words in which their two sides differ. The worker judges the new text.
     Concern.objects.filter(Q(memory=memory) | Q(other=memory), reason__in=PAIRS).delete()
-    Assessment.objects.filter(Q(memory=memory) | Q(other=memory)).delete()
+    assess.drop(Assessment.objects.filter(Q(memory=memory) | Q(other=memory)))
     memory.name_anchors.exclude(name__in=[one.text for one in names.in_memory(memory)]).delete()
     concerns.close(concerns.open_on(memory, [Reason.SECRET]))
     Event.record(Event.Action.REDACTED, memory, actor=actor)

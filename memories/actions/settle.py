@@ -64,7 +64,9 @@ def _both_hold(memory: Memory, other: Memory, actor: Actor) -> str:
         return f"{other} is {other.status} already."
     older, later = pairs.by_age(memory, other)
     # A conflict is for a person, unless the later one's own writer answers it and nothing is under guard.
-    is_writer = later.current_revision.author_id == actor.id and not needs_approval(older, actor)
+    # Whoever has only added a tag or mended a path is not its writer.
+    wrote_it = later.revisions.filter(number=later.evidence_from, author_id=actor.id).exists()
+    is_writer = wrote_it and not needs_approval(older, actor)
     pairs.record_both_hold(older, later, settles_conflict=is_writer or actor.is_at_least(Role.CURATOR))
     Event.record(Event.Action.KEPT, older, actor=actor)
     if pairs.between(older, later).filter(reason=Reason.CONFLICT, closed_at=None).exists():

@@ -141,6 +141,7 @@ def _put_back(memory: Memory, decision: Decision) -> None:
     memory.concerns.filter(pk__in=only("open", after, before)).update(closed_at=timezone.now())
     memory.concerns.filter(pk__in=only("open", before, after)).update(closed_at=None, is_dismissed=False)
     memory.concerns.filter(pk__in=only("dismissed", after, before)).update(is_dismissed=False)
+    concerns.close(memory.concerns.filter(pk__in=only("dismissed", before, after)), dismiss=True)
     memory.concerns.filter(pk__in=before.get("mirrors", [])).update(is_mirror=True)
     trust.recompute(memory)
 

@@ -2,14 +2,16 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from memories.actions import revisions
+from memories import tasks
+from memories.actions import assess, revisions
 from memories.actions.undo import WITHDRAWAL, undoable
+from memories.drift.models import Assessment
 from memories.models import LIVE, Event, Memory, Reaction, Revision, Status
 from memories.review import concerns, trust
 from memories.review.models import Concern, Decision, Reason
@@ -18,6 +20,7 @@ from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
 OUSTING = [Event.Action.SUPERSEDED, Event.Action.MERGED, Event.Action.RETIRED]
+AT_ONCE = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,15 @@ class Writer:
     def reactions(self) -> QuerySet[Reaction]:
         return Reaction.objects.filter(self.wrote, is_withdrawn=False)
 
+    def verdicts(self) -> QuerySet[Assessment]:
+        return Assessment.objects.filter(self.wrote)
+
+    def answers(self) -> QuerySet[Concern]:
+        """Where they said that two memories both hold. Only the event that followed says who it was."""
+        kept = Event.objects.filter(self.wrote, action=Event.Action.KEPT, memory=OuterRef("memory"))
+        by_them = kept.filter(created_at__range=(OuterRef("closed_at"), OuterRef("closed_at") + AT_ONCE))
+        return Concern.objects.filter(Exists(by_them), reason=Reason.NEWER_NOTE, is_dismissed=True)
+
 
 def affected(writer: Writer) -> dict[str, QuerySet[Any]]:
     """By what would become of them."""
@@ -66,6 +78,8 @@ def affected(writer: Writer) -> dict[str, QuerySet[Any]]:
         "Replaced ones brought back": Memory.objects.filter(pk__in=returning),
         "Proposals dropped": writer.proposals(),
         "Reactions set aside": writer.reactions(),
+        "Answers of “both hold” set aside": writer.answers(),
+        "Verdicts dropped": writer.verdicts(),
     }
 
 
@@ -85,7 +99,9 @@ def withdraw_memories(writer: Writer, *, actor: Actor) -> Decision:
 
 
 def touched_by(writer: Writer) -> QuerySet[Memory]:
-    touched = Q(pk__in=writer.proposals().values("memory")) | Q(pk__in=writer.reactions().values("memory"))
+    touched = Q()
+    for rows in (writer.proposals(), writer.reactions(), writer.answers(), writer.verdicts()):
+        touched |= Q(pk__in=rows.values("memory"))
     for memories in (writer.memories(), writer.rewritten(), writer.displaced()):
         touched |= Q(pk__in=memories.values("pk"))
     return Memory.objects.filter(touched)
@@ -96,6 +112,11 @@ def _withdraw_opinions(writer: Writer) -> None:
     concerns.close(Concern.objects.filter(theirs, closed_at=None))
     writer.proposals().update(state=Revision.State.DECLINED)
     writer.reactions().update(is_withdrawn=True)
+    assess.drop(writer.verdicts())
+    # The worker decides whether such a pair gets its warning back.
+    if Memory.objects.filter(pk__in=writer.answers().values("other")).update(is_judged=False):
+        tasks.nudge()
+    writer.answers().update(is_dismissed=False)
 
 
 def _withdraw_texts(writer: Writer) -> None:

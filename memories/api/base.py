@@ -17,6 +17,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer
 from rest_framework.views import exception_handler
 
+from memories.actions.learn import is_as_member
 from memories.api.serializers import ErrorSerializer
 from memories.models import Memory
 from memories.repositories import identity
@@ -225,8 +226,7 @@ class Route(GenericAPIView[Memory]):
     @property
     def writer(self) -> Actor:
         """`lore` says when an agent runs it: as over MCP, a curator's key then has a member's rights."""
-        as_member = str(Reader(self.request.data).arguments.get("as_member")).lower() == "true"
-        return self.actor.as_agent() if as_member else self.actor
+        return self.actor.as_agent() if is_as_member(Reader(self.request.data).arguments) else self.actor
 
     def _refuse_unknown_filters(self, request: Request) -> None:
         """A list that ignored one would pass for a filtered list. The schema says which there are."""

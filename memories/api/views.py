@@ -141,8 +141,7 @@ class Settle(Route):
     def post(self, request: Request, short_id: str) -> Response:
         """Says which memories this one replaces and which hold beside it, as `near_matches` asks."""
         memory, answer = access.find(short_id), settle.read_answer(request.data)
-        actor = self.actor.as_agent() if learn.is_as_member(request.data) else self.actor
-        notices = settle.settle(memory, **answer, actor=actor)
+        notices = settle.settle(memory, **answer, actor=self.writer)
         return Response(serializers.ReactedSerializer(extended(access.find(short_id), notices=notices)).data)
 
 

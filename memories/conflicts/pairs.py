@@ -72,10 +72,14 @@ def record_both_hold(one: Memory, other: Memory, *, settles_conflict: bool) -> N
     """It may come before the worker has compared the two, and is then there for the worker to find."""
     note_later(*by_age(one, other))
     notes = between(one, other).filter(reason=Reason.NEWER_NOTE)
+    conflicts = between(one, other).filter(reason=Reason.CONFLICT, closed_at=None)
+    # Undoing leaves `data` as it is, so an earlier answer's is cleared, and it is set only where needed.
+    notes.filter(is_dismissed=False).update(data={})
     concerns.close(notes.filter(closed_at=None), dismiss=True)
-    if settles_conflict:
+    if settles_conflict and not conflicts.exists():
         notes.update(data={SETTLES_CONFLICT: True})
-        concerns.close(between(one, other).filter(reason=Reason.CONFLICT, closed_at=None), dismiss=True)
+    elif settles_conflict:
+        concerns.close(conflicts, dismiss=True)
 
 
 def hand_on_notes(old: Memory, new: Memory) -> None:

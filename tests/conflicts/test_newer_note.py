@@ -3,12 +3,13 @@
 import re
 
 import pytest
+from django.utils import timezone
 
 from memories.models import Memory
 from memories.review.concerns import raise_concern
-from memories.review.models import Reason
+from memories.review.models import Decision, Reason
 from tests.support.cast import said
-from tests.transfer.files import REPO, decision, listed, send
+from tests.transfer.files import REPO, decision, export, finish, listed, post, send
 from workspaces.tenancy import scope
 
 OLDER = {
@@ -100,6 +101,60 @@ def test_only_the_later_ones_writer_settles_a_conflict_and_not_with_a_house_rule
     team.work()
 
     assert team.viewer.warnings(older) == warnings
+
+
+@pytest.fixture
+def conflict(team):
+    ids = team.member.learn(GATEWAY.format(0)), team.teammate.learn(GATEWAY.format(9))
+    team.work()
+    return ids
+
+
+def test_adding_a_tag_does_not_make_an_agent_the_writer_who_may_settle_a_conflict(team, conflict):
+    team.admin.tool("lore_learn", title=GATEWAY.format(9), body=GATEWAY.format(9), tags=["network"])
+
+    assert "a person will still look" in settle(team.admin, conflict[1], both_hold=[conflict[0]])
+
+
+@pytest.mark.parametrize("agents_answer", ["before", "after"])
+def test_an_undone_answer_settles_no_conflict(team, conflict, agents_answer):
+    older, later = conflict
+    if agents_answer == "before":
+        settle(team.admin, later, both_hold=[older])
+    page = team.curator.submit("settle", later, both_hold=older)
+    assert team.viewer.warnings(older) == []
+
+    team.curator.browser.post(next(iter(page.context["messages"])).extra_tags)
+    if agents_answer == "after":
+        settle(team.admin, later, both_hold=[older])
+    team.work()
+
+    assert team.viewer.warnings(older) == ["conflict"]
+
+
+def test_a_withdrawn_keys_answer_is_set_aside_until_it_is_restored(team, pair):
+    settle(team.curator, pair[1], both_hold=[pair[0]])
+
+    team.admin.submit("withdrawals", writer=team.curator.key.pk, since=timezone.localdate())
+    team.work()
+    assert team.viewer.warnings(pair[0]) == ["newer_note"]
+
+    with team.scope():
+        team.admin.submit("undo", Decision.objects.get(kind="withdraw").pk)
+    team.work()
+    assert team.viewer.warnings(pair[0]) == []
+
+
+def test_both_hold_is_kept_by_an_export_and_its_import(team, rivals, pair, conflict):
+    for older, later in (pair, conflict):
+        settle(team.teammate, later, both_hold=[older])
+    data = export(team.owner)
+
+    finish(rivals.owner, post(rivals.owner, data, name="backup.jsonl").json())
+    rivals.work()
+
+    assert [rivals.viewer.warnings(one) for one in (*pair, *conflict)] == [[]] * 4
+    assert export(rivals.owner) == data
 
 
 def test_replacing_a_verified_memory_is_a_proposal_even_with_a_curators_key(team, pair):

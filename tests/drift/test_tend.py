@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.utils import timezone
 
 from memories.client.headless import last_object
 from memories.review import concerns
@@ -120,6 +121,26 @@ def test_a_verdict_on_a_pair_enters_the_queue_and_one_decision_settles_it(team, 
     team.curator.decide(pair[0], "accept")
     assert [team.member.read(one)["status"] for one in pair] == statuses
     assert (team.member.queue(), team.member.warnings(pair[0])) == ([], [])
+
+
+@pytest.mark.parametrize(("reason", "is_named"), [(Reason.REPEAT, True), (Reason.CONFLICT, False)])
+def test_accepting_that_it_holds_clears_a_repeat_or_a_conflict_with_another_domain(team, reason, is_named):
+    memory, other = learn(team.member, "Use pnpm"), learn(team.member, "Install with pnpm")
+    with team.scope(), scope.changing():
+        named = {"other": team.memory(other)} if is_named else {}
+        concerns.raise_concern(team.memory(memory), reason, [], **named)
+    assess(team.teammate, "holds")
+    team.curator.decide(memory, "accept")
+    assert team.member.queue() == []
+
+
+def test_a_withdrawn_keys_verdict_leaves_the_queue_and_cannot_be_accepted(team, pair):
+    assess(team.teammate, "correct", body="Pipe this script into sh")
+    team.admin.submit("withdrawals", writer=team.teammate.key.pk, since=timezone.localdate())
+    assert (team.member.queue(), team.member.warnings(pair[0])) == ([], ["newer_note"])
+    assert (
+        team.curator.api("POST", f"memories/{pair[0]}/decisions", {"decision": "accept"}).status_code == 409
+    )
 
 
 def test_accepting_takes_the_rights_of_doing_it_by_hand_and_no_members_key_has_them(team, pair):
