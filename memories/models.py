@@ -13,6 +13,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from memories.client.notes.files import is_commit
 from workspaces.models import Domain
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
@@ -223,6 +224,11 @@ class Memory(scope.InDomain, Content, Signed):
         others = self.origins.filter(is_gone=False).values_list("path", flat=True)
         return sorted({self.source, *others} - {""})
 
+    @property
+    def is_of_a_commit(self) -> bool:
+        """It tells what happened then, and claims nothing of today. So nobody is asked to keep it true."""
+        return is_commit(self.source)
+
     def current_form(self) -> "Memory | None":
         """Itself while it is active, else the active end of its line of successors."""
         memory = self
@@ -291,7 +297,7 @@ class Memory(scope.InDomain, Content, Signed):
         """Why it is overdue, or nothing. Read off the clock, so it never waits for a sweep."""
         if self.is_expired:
             return f"It expired on {self.expires_on}. Verify it before you rely on it."
-        if self.due_at < timezone.now():
+        if self.due_at < timezone.now() and not self.is_of_a_commit:
             days = (timezone.now() - self.confirmed_at).days
             return f"No person has confirmed it for {days} days. Verify it before you rely on it."
         return ""

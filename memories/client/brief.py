@@ -26,4 +26,4 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def describe(answer: dict[str, Any]) -> str:
-    return answer["text"] or "There is nothing to tell yet. Begin with `lore import .` or `lore learn`."
+    return answer["text"] or "There is nothing to tell yet. Begin with `lore init` or `lore learn`."

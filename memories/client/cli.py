@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # `add_arguments(parser)`, `run(options)` for an answer fit for JSON, and `describe(answer)`.
 # It may have `exit_code(answer)`. A `run` that writes its own output returns its exit code instead.
 COMMANDS = {
+    "init": "init",
     "login": "login",
     "logout": "logout",
     "connect": "connect",
@@ -38,6 +39,7 @@ COMMANDS = {
     "sync": "sync",
     "check": "check",
     "tend": "tend",
+    "harvest": "harvest",
     "hook": "hook",
     "mcp": "bridge",
 }

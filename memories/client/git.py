@@ -49,6 +49,20 @@ class Git:
         # A path need not be UTF-8. The server leaves such paths out.
         return done.stdout.decode(errors="surrogateescape")
 
+    def records(self, *arguments: str, given: str = "") -> Iterator[str]:
+        """Its output between NULs, as it comes, however much there is."""
+        with tempfile.TemporaryFile() as asked, tempfile.TemporaryFile() as complaint:
+            asked.write(given.encode())
+            asked.seek(0)
+            command, rest = self._command(arguments), b""
+            with subprocess.Popen(command, stdin=asked, stdout=subprocess.PIPE, stderr=complaint) as git:
+                while git.stdout and (piece := git.stdout.read(2**16)):
+                    *whole, rest = (rest + piece).split(b"\0")
+                    yield from (record.decode(errors="replace") for record in whole)
+            if git.returncode:
+                complaint.seek(0)
+                raise Failure(f"git says: {complaint.read().decode(errors='replace').strip()}")
+
     def ask(self, *arguments: str) -> str:
         """For questions to which git answers no by failing."""
         try:
@@ -75,6 +89,21 @@ class Git:
         lines = self.run("rev-list", "--first-parent", "--parents", f"--max-count={most}", *span).splitlines()
         pairs = "".join(" ".join(line.split()[:2]) + "\n" for line in lines)
         return _read_steps(self.run("diff-tree", *RAW, "--stdin", given=pairs))
+
+    def changes_of(self, parents: dict[str, str]) -> Iterator[tuple[str, list[Change]]]:
+        """What each commit changed against the parent given for it, one commit at a time."""
+        pairs = "".join(f"{commit} {parent}\n" for commit, parent in parents.items())
+        records, commit, changes = self.records("diff-tree", *RAW, "--stdin", given=pairs), "", list[Change]()
+        for record in records:
+            if record.startswith(":"):
+                old, new = (blob if blob.strip("0") else "" for blob in record.split()[2:4])
+                changes.append(Change(next(records), old, new))
+                continue
+            if commit:
+                yield commit, changes
+            commit, changes = record, []
+        if commit:
+            yield commit, changes
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
         return self.ask("merge-base", earlier, later) == earlier
@@ -182,7 +211,9 @@ class Git:
         """From paths to blobs. A submodule is a folder, with its commit for a blob."""
         return {path + "/" * (mode == SUBMODULE): blob for path, mode, blob in self.tree(commit)}
 
-    def contents(self, blobs: Iterable[str], largest: int) -> Iterator[tuple[str, bytes]]:
+    def contents(
+        self, blobs: Iterable[str], largest: int, cache: str = "512m"
+    ) -> Iterator[tuple[str, bytes]]:
         """Of those that this clone has and that are small enough, one at a time."""
         sizes = self.run(
             "cat-file", "--batch-check", "--buffer", given="".join(f"{blob}\n" for blob in blobs)
@@ -193,7 +224,7 @@ class Git:
             asked.seek(0)
             # With its usual cache, git unpacks the same deltas over and over in a large tree.
             command = self._command(
-                ["-c", "core.deltaBaseCacheLimit=512m", "cat-file", "--batch", "--buffer"]
+                ["-c", f"core.deltaBaseCacheLimit={cache}", "cat-file", "--batch", "--buffer"]
             )
             with subprocess.Popen(command, stdin=asked, stdout=subprocess.PIPE) as git:
                 while git.stdout and (header := git.stdout.readline().split()):

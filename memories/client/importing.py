@@ -1,4 +1,4 @@
-"""Import notes: files, folders, or all the instructions, rules and decisions of a checkout."""
+"""Import files, folders, or a checkout's instructions, rules, decisions, docs and history."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from . import identity, mainline
+from .checkout import Checkout
 from .errors import Failure
-from .git import without_credentials
-from .notes import bundles, files, find
+from .git import Git, without_credentials
+from .notes import bundles, files, find, history
 from .server import Server
 
 Job = dict[str, Any]
@@ -38,20 +40,24 @@ FILES_LISTED = 100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    what = parser.add_mutually_exclusive_group(required=True)
+    what = parser.add_mutually_exclusive_group()
     what.add_argument("paths", nargs="*", default=[], metavar="PATH", help="files, folders, zips, or -")
     what.add_argument("--undo", type=uuid.UUID, metavar="ID", help="take an earlier import back")
+    parser.add_argument("--history", action="store_true", help="also the commits that explain something")
+    parser.add_argument("--no-docs", action="store_true", help="leave a checkout's engineering docs out")
     parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
     parser.add_argument("--domain", default="", help="the domain to put all of it in")
     parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
+    if not (options.paths or options.undo or options.history):
+        raise Failure("Say what to import, as in `lore import .` or `lore import --history`.")
     server = Server.configured()
     if options.undo:
-        if options.dry_run:
-            raise Failure("--dry-run does not go with --undo.")
-        return {"imports": [_wait(server, server.post(f"imports/{options.undo}/undo", {}))], "missing": []}
+        if options.dry_run or options.history:
+            raise Failure(f"--{'dry-run' if options.dry_run else 'history'} does not go with --undo.")
+        return {"imports": [act(server, options.undo, "undo")], "missing": []}
     repo = without_credentials(options.repo)
     query = {"domain": options.domain, "preview": "true" if options.dry_run else "false"}
     names = [name for name in options.paths if name != "-"]
@@ -62,9 +68,21 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     if "-" in options.paths:
         jobs += filter(None, [send(server, bundles.of_input(repo), **query)])
     left_out = []
-    for bundle in find.of_paths(server, [path for path in paths if path not in zips], repo):
+    others, commits = [path for path in paths if path not in zips], None
+    for bundle, git in (
+        find.of_paths(server, others, repo, with_docs=not options.no_docs)
+        if options.paths
+        else [_of_history(server, repo)]
+    ):
+        if options.history and git:
+            add_history(bundle, server, git)
+            commits = bundle.commits
         left_out += bundle.left_out
         jobs += filter(None, [send(server, bundle, **query)])
+    if options.history and commits is None and not (jobs or missing):
+        raise Failure("--history needs a git checkout.")
+    if commits is not None and not (jobs or missing):
+        return {"imports": [], "missing": [], "commits": commits}
     if missing and not jobs:
         raise Failure(f"There is no such file or folder: {', '.join(missing)}.")
     if not jobs:
@@ -72,10 +90,14 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         raise Failure(f"No notes were found there. {remedy}")
     for job in jobs if options.dry_run else []:
         server.post(f"imports/{job['id']}/discard", {})
-    return {"imports": jobs, "missing": missing}
+    return {"imports": [job | {"dry_run": options.dry_run} for job in jobs], "missing": missing}
 
 
 def describe(answer: dict[str, Any]) -> str:
+    if "commits" in answer:
+        return (
+            f"No new commit explains something about code that is still there. Known: {answer['commits']:,}."
+        )
     missing = [f"failed   {name}: There is no such file or folder." for name in answer["missing"]]
     return "\n".join([*missing, *map(report, answer["imports"])])
 
@@ -87,8 +109,43 @@ def exit_code(answer: dict[str, Any]) -> int:
 def send(server: Server, bundle: bundles.Bundle, **query: str) -> Job | None:
     if not bundle:
         return None
+    is_cautious = bundle.commits is not None and query.get("preview") != "true"
+    query |= {"preview": "true"} if is_cautious else {}
     job = _upload(server, bundle.packed(), name=bundle.name, repo=bundle.repo, **query)
+    if is_cautious and may_start(job):
+        job = act(server, job["id"], "start")
     return job | {"left_out": bundle.left_out, "left_out_count": len(bundle.left_out)}
+
+
+def add_history(bundle: bundles.Bundle, server: Server, git: Git) -> None:
+    history.add(bundle, server, git, main_tip(server, git, bundle.repo))
+
+
+def main_tip(server: Server, git: Git, repo: str) -> str:
+    """A side branch's commits may never be the team's."""
+    if not repo:
+        raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
+    recorded = server.get("sync", repo=repo)["branch"]
+    tip = git.commit("HEAD")
+    if recorded or mainline.usual(git, None):
+        tip = mainline.find(git, recorded=recorded, chosen="").commit
+    if not tip:
+        raise Failure("This clone has no commits of the main branch. Fetch it.")
+    return tip
+
+
+def may_start(preview: Job) -> bool:
+    """With a key, each held commit would be an item for a curator. A person can start it on its page."""
+    has_commits = any(files.is_commit(file["path"]) for file in preview["files"])
+    return preview["state"] == "preview" and not (has_commits and preview["counts"].get("held"))
+
+
+def act(server: Server, import_id: object, verb: str) -> Job:
+    return _wait(server, server.post(f"imports/{import_id}/{verb}", {}))
+
+
+def has_effect(job: Job) -> bool:
+    return any(count for name, count in job["counts"].items() if name not in ("unchanged", "left", "refused"))
 
 
 def has_faults(job: Job) -> bool:
@@ -100,8 +157,13 @@ def report(job: Job) -> str:
     if job["state"] == "undone":
         kept = (f" {words}: {job[name]:,}." for name, words in KEPT.items() if job.get(name))
         return f"Undid the import of {job['name']}.{''.join(kept)}"
-    is_short = len(job["files"]) <= FILES_LISTED
-    lines = [line for file in job["files"] for line in _about(file, is_short)]
+    commits = [file for file in job["files"] if files.is_commit(file["path"]) and not file["problem_count"]]
+    others = [file for file in job["files"] if not files.is_commit(file["path"]) or file["problem_count"]]
+    lines = [line for file in others for line in _about(file, len(others) <= FILES_LISTED)]
+    for state, words in {"read": "that explain something", "gone": "reverted, or whose code is gone"}.items():
+        if count := sum(file["state"] == state for file in commits):
+            lines.append(f"{state:<8} {count:,} {'commit' if count == 1 else 'commits'} {words}")
+    lines += {f"           {notice}": None for file in commits for notice in file["notices"]}
     if job.get("left_out"):
         lines.append(files.say_left_out(job["left_out"], job["left_out_count"]))
     counts = {name: count for name, count in job["counts"].items() if count}
@@ -109,9 +171,11 @@ def report(job: Job) -> str:
     lines.append(f"Memories{' of ' + job['repo'] if job['repo'] else ''}: {tally}.")
     if job["error"]:
         lines.append(f"It stopped. {job['error']}")
-    if job["state"] == "preview":
+    if job.get("dry_run"):
         lines.append("This was a dry run, and nothing was changed.")
-    elif counts.keys() - {"unchanged", "left", "refused"}:
+    elif job["state"] == "preview":
+        lines.append(f"Nothing is stored yet. The preview is at {job['url']}")
+    elif has_effect(job):
         lines += [f"See it at {job['url']}", f"To take it back: lore import --undo {job['id']}"]
     return "\n".join(lines)
 
@@ -130,6 +194,12 @@ def _about(file: dict[str, Any], is_short: bool) -> list[str]:
         return []
     head = f"{file['state']:<8} {file['path']}" + ("" if file["state"] == "gone" else f": {said}")
     return [head, *(f"           {line}" for line in details)]
+
+
+def _of_history(server: Server, repo: str) -> tuple[bundles.Bundle, Git]:
+    git = Git(".")
+    server.checkout = {} if repo else identity.describe(Checkout(git.folder))
+    return bundles.Bundle("History", repo or git.address), git
 
 
 def _absolute(path: Path) -> Path:
@@ -152,11 +222,12 @@ def _upload(server: Server, packed: bytes, **query: str) -> Job:
 
 
 def _wait(server: Server, job: Job) -> Job:
+    pause = 0.1
     while job["busy"]:
         if sys.stderr.isatty():
             progress = f"{job['state'].capitalize()}: {job['progress']:4.0%}"
             print(f"\r{progress}  ", end="", file=sys.stderr, flush=True)
-        time.sleep(1)
+        time.sleep(pause := min(2 * pause, 1))
         job = server.get(f"imports/{job['id']}")
         if sys.stderr.isatty() and not job["busy"]:
             print("\r" + " " * 20, end="\r", file=sys.stderr, flush=True)

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
     checkout = Checkout()
-    sought = _sought(options.address, checkout)
+    sought = sought_for(options.address, checkout)
     server = Server(sought.url, timeout=BRIEFLY)
     asked = server.submit("client/login", machine=socket.gethostname())
     _show_link(sought._replace(workspace=options.workspace or sought.workspace), asked["code"], options)
@@ -51,7 +51,7 @@ def describe(answer: dict[str, Any]) -> str:
     return "\n".join([done, *answer["notices"]])
 
 
-def _sought(address: str | None, checkout: Checkout) -> Login:
+def sought_for(address: str | None, checkout: Checkout) -> Login:
     if address:
         scheme = "http" if address.partition(":")[0] in server.LOOPBACK else "https"
         found = logins.parse_address(address if "://" in address else f"{scheme}://{address}")

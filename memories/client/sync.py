@@ -12,7 +12,8 @@ from .branches import Branches
 from .checkout import Checkout
 from .errors import Conflict, Failure
 from .git import Git, without_credentials
-from .notes import bundles
+from .notes import bundles, history
+from .notes.files import is_commit
 from .server import Server
 from .sketch import LARGEST_FILE, sketch
 
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
     parser.add_argument("--branch", default="", help="the main branch, where git and CI do not say")
     parser.add_argument("--notes", action="store_true", help="also import the main branch's notes")
+    parser.add_argument("--history", action="store_true", help="also import commits that explain something")
     parser.add_argument(
         "--force", action="store_true", help="take this commit and branch, even if older or another"
     )
@@ -41,8 +43,19 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         server.checkout = {**identity.describe(Checkout(git.folder)), "insist": options.force}
     answer = _sync_with_retries(server, git, address, options)
     # An older commit's notes would undo what a newer one's have changed.
-    if options.notes and not answer["ignored"]:
-        answer["notes"] = importing.send(server, bundles.of_commit(server, git, answer["commit"], address))
+    if (options.notes or options.history) and not answer["ignored"]:
+        tip, bundle = answer["commit"], bundles.Bundle("History", address)
+        if options.notes:
+            bundle = bundles.of_commit(server, git, tip, address)
+        if options.history or history.imported_before(server, address):
+            history.add(bundle, server, git, tip)
+        answer["notes"] = job = importing.send(server, bundle)
+        # Nobody waits for a sync, and previews that pile up would stop its key's other imports.
+        if job and job["state"] == "preview":
+            importing.act(server, job["id"], "discard")
+            bundle.files = {path: data for path, data in bundle.files.items() if not is_commit(path)}
+            answer["notes"] = importing.send(server, bundle)
+            answer["notices"].append("New commits were left out, since this domain holds what keys write.")
     return answer
 
 

@@ -11,7 +11,7 @@ from . import headless, mainline
 from .errors import Conflict, Failure
 from .git import Git, without_credentials
 from .server import Server
-from .terminal import printable
+from .terminal import confirm, say
 
 USUAL_LIMIT = 10
 MOST_ITEMS = 100
@@ -62,14 +62,15 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         return answer
     commit = _commit(git, chores)
     with headless.find(options).reading(git, commit) as agent:
-        _say(f"{agent.title} checks {len(items)} of {chores['count']} items of {chores['repo']}.")
-        _say(f"For each, this runs on your account, read-only, in a copy of {commit[:7]}:")
-        _say(f"  {agent.command_line}")
-        _say("\n".join(f"[{item['memory']['id']}] {item['memory']['title']}" for item in items))
-        if options.dry_run or not (options.yes or _is_wanted()):
+        say(f"{agent.title} checks {len(items)} of {chores['count']} items of {chores['repo']}.")
+        say(f"For each, this runs on your account, read-only, in a copy of {commit[:7]}:")
+        say(f"  {agent.command_line}")
+        say("\n".join(f"[{item['memory']['id']}] {item['memory']['title']}" for item in items))
+        is_asked = not options.yes and sys.stdin and sys.stdin.isatty()
+        if options.dry_run or (is_asked and not confirm("Go on?")):
             return answer
         for place, item in enumerate(items, 1):
-            _say(f"Checking {place} of {len(items)}.")
+            say(f"Checking {place} of {len(items)}.")
             answer["items"].append(_tend(server, agent, commit, item))
     answer["left"] -= sum(not item["error"] for item in answer["items"])
     return answer
@@ -103,18 +104,6 @@ def _commit(git: Git, chores: dict[str, Any]) -> str:
     if main.commit == (git.tips_at_remote(main.branch) or {}).get(main.branch):
         return main.commit
     raise Failure(f"This clone is behind {main.branch} as Teamlore knows it. Run `git fetch` first.")
-
-
-def _is_wanted() -> bool:
-    if not (sys.stdin and sys.stdin.isatty()):
-        return True
-    print("Go on? [Y/n] ", end="", file=sys.stderr, flush=True)
-    typed = sys.stdin.readline()
-    return bool(typed) and typed.strip().lower() in ("", "y", "yes")
-
-
-def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
 
 
 def _tend(server: Server, agent: headless.Agent, commit: str, item: dict[str, Any]) -> dict[str, Any]:

@@ -30,7 +30,7 @@ LATER_LIKENESS = 0.84
 
 def examine(memory: Memory, encoder: Encoder) -> int:
     """Returns 1, or 0 if the memory has changed meanwhile and must be examined again."""
-    if memory.status == Status.ACTIVE:
+    if memory.status == Status.ACTIVE and not memory.is_of_a_commit:
         _compare(memory, encoder)
         for later in _missed_by(memory, encoder):
             _compare(later, encoder, only=memory)

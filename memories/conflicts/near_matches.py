@@ -44,4 +44,5 @@ def _on_the_subject(memory: Memory) -> list[Memory]:
     among = Filters.with_status(Status.ACTIVE, domains=[memory.domain_id])
     found = fits(Query(f"{memory.title} {memory.body}"), among, MOST + 1)
     alike = [other for other, fit in found.items() if fit.confidence != Confidence.WEAK]
-    return list(Memory.objects.filter(pk__in=alike[: MOST + 1], written_at__lt=memory.written_at))
+    older = Memory.objects.filter(pk__in=alike[: MOST + 1], written_at__lt=memory.written_at)
+    return [one for one in older if not one.is_of_a_commit]

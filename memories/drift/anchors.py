@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from memories.client.sketch import is_rewrite
-from memories.drift import branches, fix, mentions, name_anchors, paths
+from memories.drift import branches, commit_memories, fix, mentions, name_anchors, paths
 from memories.drift.models import Anchor
 from memories.drift.survey import Finding, Survey, memories_of, survey
 from memories.drift.tree import Tree
@@ -76,7 +76,10 @@ def _reconcile_some(waiting: QuerySet[Memory], mending: bool = True) -> int:
         if surveyed.memory.status == Status.ACTIVE:
             findings = [about(anchor, surveyed) for anchor in anchors]
             findings += name_anchors.findings(surveyed.memory, named[surveyed.memory])
-            _warn(surveyed, [*findings, branches.finding(surveyed)])
+            if surveyed.memory.is_of_a_commit and not surveyed.memory.is_protected:
+                commit_memories.follow(surveyed, list(filter(None, findings)))
+            else:
+                _warn(surveyed, [*findings, branches.finding(surveyed)])
         kept += anchors
     Anchor.objects.filter(memory__in=live).delete()
     Anchor.objects.bulk_create(kept)

@@ -50,7 +50,8 @@ def update(surveys: list[Survey]) -> dict[Memory, list[NameAnchor]]:
 
 def _new(memory: Memory, repository: Repository, kind: str, name: str) -> NameAnchor:
     is_first_text = memory.evidence_from == 1 and COMMIT.fullmatch(memory.commit)
-    since = memory.commit if is_first_text else repository.commit
+    # An old commit's code was found in the tree when it was imported, so its names are watched from there.
+    since = memory.commit if is_first_text and not memory.is_of_a_commit else repository.commit
     place = {"memory": memory, "domain_id": memory.domain_id, "repository": repository}
     return NameAnchor(**place, kind=kind, name=name, since=since)
 

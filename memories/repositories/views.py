@@ -1,14 +1,16 @@
-"""Settings, Repositories."""
+"""Settings, Repositories, and each one's map."""
 
+from itertools import accumulate
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from memories.repositories import actions
+from memories.repositories import actions, folders
 from memories.validation.reader import Reader
 from memories.views.forms import RepoField, line
 from workspaces.auth.access import MemberRequest, back, requires
@@ -16,6 +18,7 @@ from workspaces.forms import refusals_on
 from workspaces.models import Role
 
 NAME_LIMIT = 1_000
+PLACES_PER_PAGE = 200
 
 
 class WebhookForm(forms.Form):
@@ -25,6 +28,23 @@ class WebhookForm(forms.Form):
 @requires(Role.VIEWER)
 def repository_list(request: MemberRequest) -> HttpResponse:
     return _render(request, WebhookForm())
+
+
+@requires(Role.VIEWER)
+def repository_map(request: MemberRequest, repository_id: UUID) -> HttpResponse:
+    repository = actions.find(repository_id, actor=request.actor).present
+    steps = [step for step in Reader(request.GET).line("folder", NAME_LIMIT).split("/") if step]
+    paths = ["", *accumulate(f"{step}/" for step in steps)]
+    places = folders.inside(repository, paths[-1], actor=request.actor)
+    context = {
+        "repository": repository,
+        "folder": paths[-1],
+        "trail": list(zip([repository.name, *steps], paths, strict=True)),
+        "page": Paginator(places, PLACES_PER_PAGE).get_page(request.GET.get("page")),
+        "most": max((len(place.memories) for place in places), default=0),
+        "days": folders.DAYS,
+    }
+    return render(request, "repositories/map.html", context)
 
 
 @requires(Role.ADMIN)

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import DurationField, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet, Value
 from django.utils import timezone
 
+from memories.client.notes.files import OF_A_COMMIT
 from memories.models import Hit, Memory, Reaction, Status, Verdict
 from memories.review import concerns
 from memories.review.models import Concern, Reason
@@ -88,7 +89,9 @@ def is_overdue() -> Q:
         interval = ExpressionWrapper(
             F("recheck_share") * timedelta(days=domain.recheck_days), DurationField()
         )
-        overdue |= Q(domain_id=domain.pk, confirmed_at__lt=Value(now) - interval)
+        overdue |= Q(domain_id=domain.pk, confirmed_at__lt=Value(now) - interval) & ~Q(
+            source__regex=OF_A_COMMIT
+        )
     return Q(status=Status.ACTIVE) & overdue
 
 

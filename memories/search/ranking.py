@@ -1,11 +1,13 @@
 """From how well memories fit to the order in which they are given."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from django.db.models import QuerySet
 
+from memories.client.notes.files import HARVEST, format_of
 from memories.models import Memory, Status
 from memories.review.models import Concern, Reason
 from memories.search import sql
@@ -21,6 +23,8 @@ SAME_REPO = 0.08
 SAME_PATH = 0.08
 TRUST_SPAN = 0.1
 DOUBTED = 0.05
+# A commit or a section of the docs that fits as well as a memory written on purpose comes after it.
+IMPORTED = 0.08
 # These order two memories, and say nothing of either beside the rest.
 BETWEEN_TWO = (Reason.CONFLICT, Reason.NEWER_NOTE)
 # A later memory goes ahead of an older one that leads it by no more than this.
@@ -35,7 +39,14 @@ WITHIN_REACH = f"""
         OR repo = %s OR (%s AND paths != '{{}}')
     )
 """
+NO_DOCUMENT = re.compile(rf"\.(?:csv|tsv|json|jsonl|ndjson)$|^{HARVEST}", re.IGNORECASE)
 OPEN = "memory_id = ANY(%s::uuid[]) AND closed_at IS NULL ORDER BY raised_at"
+
+
+def is_document(memory: Memory) -> bool:
+    """It was imported, and from something other than an agent's own files, a table of memories or git."""
+    source = memory.source
+    return bool(source) and not (memory.is_of_a_commit or NO_DOCUMENT.search(source) or format_of(source))
 
 
 def is_one_too_many(candidate: Candidate, ahead: list[Candidate]) -> bool:
@@ -140,6 +151,7 @@ def _weigh(memory: Memory, fit: Fit, asker: Location) -> Match:
     parts = fit.parts | {
         "trust": TRUST_SPAN * (memory.trust - 0.5),
         "warning": -DOUBTED * any(warning.reason not in BETWEEN_TWO for warning in memory.warnings),
+        "imported": -IMPORTED * (memory.is_of_a_commit or is_document(memory)),
         "repository": SAME_REPO * is_same_repo,
         "path": SAME_PATH * (may_share_paths and _touches(memory.paths, asker.paths)),
     }

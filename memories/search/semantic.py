@@ -8,6 +8,7 @@ from uuid import UUID
 
 import numpy as np
 
+from memories.client.notes.files import OF_A_COMMIT
 from memories.embeddings.base import Embedding, Encoder
 from memories.models import Memory, Status
 from memories.search import sql, vector_index
@@ -84,9 +85,13 @@ def _by_domain(among: Filters, domains: list[UUID], size: int, most: int) -> str
 def neighbours(
     memory: Memory, embedding: Embedding, encoder: Encoder, *, limit: int, written: Literal["<", ">", ""] = ""
 ) -> list[tuple[Memory, float]]:
-    """The nearest active memories of its domain, with their likeness: any, or those before or after it."""
+    """The nearest active memories of its domain, with their likeness: any, or those before or after it.
+
+    Those made of commits are left out: they are history, which nothing contradicts or replaces.
+    """
     when = f"AND m.written_at {written} '{memory.written_at.isoformat()}'" if written else ""
-    active = Filters.with_status(Status.ACTIVE, domains=[memory.domain_id], also=when)
+    also = f"{when} AND m.source !~ '{OF_A_COMMIT}'"
+    active = Filters.with_status(Status.ACTIVE, domains=[memory.domain_id], also=also)
     # A query that a memory once helped with is not something that it says.
     among = Filters(active.domains, f"is_own AND memory_id != '{memory.pk}' AND {active.condition}")
     found = nearest(embedding, among, among.domains, encoder.name, limit)

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import Func, Q, QuerySet, TextField, Value
 
 from memories.client.hooks.anchors import covering, is_glob, with_folders
+from memories.client.notes.files import OF_A_COMMIT
 from memories.drift.models import Anchor, NameAnchor
 from memories.models import Kind, Memory, Status
 from memories.review.models import with_concerns
@@ -81,7 +82,18 @@ def about_file(repo: str, path: str, lately_near: Collection[UUID]) -> list[Memo
     nearest: dict[UUID, Tie] = {}
     for tie in ties:
         nearest.setdefault(tie.memory_id, tie)
-    found = _offerable(list(nearest)[:MOST_CANDIDATES], repo)
+    ids = list(nearest)
+    if len(ids) > MOST_CANDIDATES:
+        of_commits = set(
+            Memory.objects.filter(pk__in=ids, source__regex=OF_A_COMMIT).values_list("pk", flat=True)
+        )
+        ids.sort(key=of_commits.__contains__)
+    found = _offerable(ids[:MOST_CANDIDATES], repo)
+    # A busy file has many commits. One is enough, and it takes no other memory's place.
+    commits = [pk for pk in found if found[pk].is_of_a_commit]
+    best = max(commits, key=lambda pk: _of_commit(found[pk], path, pk in lately_near), default=None)
+    last = [found[best]] if best else []
+    found = {pk: memory for pk, memory in found.items() if pk not in commits}
     if any(nearest[pk].anchor == path and nearest[pk].is_meant for pk in found):
         found = {pk: memory for pk, memory in found.items() if nearest[pk].anchor == path}
 
@@ -92,7 +104,11 @@ def about_file(repo: str, path: str, lately_near: Collection[UUID]) -> list[Memo
 
     ranked = sorted(found, key=worth, reverse=True)
     mentions = [pk for pk in ranked if not nearest[pk].is_meant]
-    return list(dict.fromkeys(found[pk] for pk in ranked if pk not in mentions[1:]))
+    return list(dict.fromkeys(found[pk] for pk in ranked if pk not in mentions[1:])) + last
+
+
+def _of_commit(memory: Memory, path: str, fits_task: bool) -> tuple[Any, ...]:
+    return fits_task, memory.people_helped, memory.paths[:1] == [path], str(memory.source_date)
 
 
 def about_command(repo: str, command: str) -> list[Memory]:
@@ -180,7 +196,8 @@ def plain(path: str) -> str:
 
 def _warnings(repo: str, program: str = "") -> Iterator[tuple[UUID, tuple[str, ...]]]:
     for name, most in {"": MOST_SHARED_READ, repo: MOST_READ}.items():
-        newest = Memory.objects.filter(status=Status.ACTIVE, repo=name).order_by("-written_at")[:most]
+        active = Memory.objects.filter(status=Status.ACTIVE, repo=name).exclude(source__regex=OF_A_COMMIT)
+        newest = active.order_by("-written_at")[:most]
         for pk, title, body, kind, source in newest.values_list("pk", "title", "body", "kind", "source"):
             if program in title or program in body:
                 is_gotcha = kind == Kind.GOTCHA

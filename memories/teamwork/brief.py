@@ -12,11 +12,12 @@ from typing import Any
 from django.utils import timezone
 
 from memories.agent_text import hit, tokens
+from memories.client.notes.files import OF_A_COMMIT
 from memories.models import WITH_A_QUERY, Kind, Memory, Occasion, Status
 from memories.repositories import names
 from memories.search import log, sql
 from memories.search.actions import HELD_OUT
-from memories.search.ranking import Match, load
+from memories.search.ranking import Match, is_document, load
 from memories.teamwork import agent_text, anchored, offers, presence
 from memories.teamwork.hooks import events
 from memories.teamwork.models import Presence, Run, Ticket
@@ -75,7 +76,8 @@ CANDIDATES = f"""
             SELECT id, source, row_number() OVER (PARTITION BY source ORDER BY written_at) AS place FROM (
                 SELECT id, source, written_at FROM memories_memory
                 WHERE {READABLE} AND repo = %(repo)s AND {SETTLED} AND source > '' AND {GENERAL}
-                AND source != ALL(%(loaded)s::text[]) ORDER BY source, written_at LIMIT 600
+                AND source != ALL(%(loaded)s::text[]) AND source !~ '{OF_A_COMMIT}'
+                ORDER BY source, written_at LIMIT 600
             ) AS imported
         ) AS sections WHERE place <= {MOST_OF_A_FILE}
         ORDER BY source ~* '^(?!.*(adrs?|decision.*|rules)/)[^.].*/', place, source ~ '^[^.].*/', source
@@ -90,6 +92,13 @@ CANDIDATES = f"""
             ORDER BY written_at DESC LIMIT 1000
         ) AS latest WHERE source = '' AND kind != '{Kind.FIX}' AND NOT {SETTLED} AND {GENERAL} LIMIT 8
     )
+"""
+# Where a repository has next to nothing else yet, its latest commits fill the brief up to this many.
+MOST_OF_COMMITS = 3
+LATEST_COMMITS = f"""
+    SELECT id FROM (
+        SELECT * FROM memories_memory WHERE {READABLE} AND repo = %(repo)s ORDER BY written_at DESC LIMIT 3000
+    ) AS latest WHERE source ~ '{OF_A_COMMIT}' ORDER BY source_date DESC, id LIMIT {MOST_OF_COMMITS}
 """
 
 BUDGET = 1_200
@@ -127,6 +136,13 @@ def choose(repo: str, known: events.Known | None) -> dict[str, list[Memory]]:
             # A section of the docs is about one task, and earns its place by being used.
             wanted = [one for one in left if _is_general(one) and (name == "used" or not _is_manual(one))]
             chosen[name] = _spread(wanted, taken, MOST[name])
+    if repo and sum(map(len, chosen.values())) < MOST_OF_COMMITS:
+        found = {memory.pk: memory for memory in load(pk for (pk,) in sql.rows(LATEST_COMMITS, values))}
+        taken = [memory for section in chosen.values() for memory in section]
+        fresh = [one for one in found.values() if one not in taken and not (known and known.has(one))]
+        fresh = [one for one in fresh if offers.in_place_of(one, repo) == one]
+        fresh.sort(key=lambda one: str(one.source_date), reverse=True)
+        chosen["recent"] += fresh[: MOST_OF_COMMITS - len(taken)]
     return chosen
 
 
@@ -139,7 +155,7 @@ def _is_general(memory: Memory) -> bool:
 
 
 def _is_manual(memory: Memory) -> bool:
-    return offers.is_document(memory) and "/" in memory.source and not RECORDS.search(memory.source)
+    return is_document(memory) and "/" in memory.source and not RECORDS.search(memory.source)
 
 
 def _spread(best_first: list[Memory], taken: list[Memory], most: int) -> list[Memory]:

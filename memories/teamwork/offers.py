@@ -1,23 +1,22 @@
 """What is worth telling an agent that did not ask: which memories may be, and those that fit a prompt."""
 
 import math
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memories.client.hooks.anchors import covering, is_glob
-from memories.client.notes.files import format_of
 from memories.models import Kind, Memory, Status
 from memories.review.models import Reason
 from memories.search import sql
-from memories.search.ranking import Location, Match, rank_current
-from memories.search.relevance import IRRELEVANT, Confidence
+from memories.search.ranking import Location, Match, is_document, rank_current
+from memories.search.relevance import IRRELEVANT, Confidence, Query
 from memories.search.terms import identifiers, terms
+from memories.teamwork import commit_offers
 from memories.teamwork.hooks.events import Known
 from memories.validation.status_reports import is_status_report
 from workspaces.tenancy import scope
 
-LOOKED_AT = 8
+LOOKED_AT, WITH_COMMITS = 8, 30
 MOST_OFFERED = 3
 # On the scale of the score.
 CLOSE_SECOND = 0.12
@@ -44,7 +43,6 @@ COUNTS = """
         ) AS written
     )
 """.format(readable="workspace_id = %(workspace)s AND domain_id = ANY(%(domains)s::uuid[])")
-TABLE = re.compile(r"\.(?:csv|tsv|json|jsonl|ndjson)$", re.IGNORECASE)
 
 # What people say to an agent about any work at all. A prompt of nothing else has no subject to search for.
 EVERYDAY = frozenset(
@@ -100,17 +98,12 @@ def subjects(text: str) -> set[str]:
     return set(terms(text)) - EVERYDAY
 
 
-def is_document(memory: Memory) -> bool:
-    """It was imported, and from something other than an agent's own files or a table of memories."""
-    return bool(memory.source) and not (format_of(memory.source) or TABLE.search(memory.source))
-
-
 def for_text(text: str, known: Known) -> Offer:
     """For a prompt or a failure: the few memories that really fit, or none."""
     context, wanted = known.context, subjects(text)
     if not wanted:
         return Offer(near=context.near)
-    ranked = rank_current(text, LOOKED_AT, asker=Location(known.repo, context.opened))
+    ranked, commits = _ranked(text, known)
     found = _offerable([one for one in ranked if one.evidence + MOST_GAINED >= 1], known.repo)
     near = {pk: gain / 2 for pk, gain in context.near.items() if gain / 2 > FORGOTTEN}
     near |= {str(one.memory.pk): min(1 + one.evidence, FROM_EARLIER) for one in found if one.evidence > -1}
@@ -122,10 +115,34 @@ def for_text(text: str, known: Known) -> Offer:
         gain = _for_being_few(known.repo)
         lacking |= {one: lacking[one] - gain for one in written_here}
     best = _best([one for one in found if lacking[one.memory] <= 0])
+    best += _of_commits(commits, best, text, wanted, known)
     fitting = [one for one in _with_later(best, found) if not known.is_its_own(one.memory)]
     news = [replace(one, confidence=Confidence.SURE) for one in fitting if not known.has(one.memory)]
     reminder = fitting[0] if fitting and known.has(fitting[0].memory) else None
     return Offer(news, reminder, near)
+
+
+def _ranked(text: str, known: Known) -> tuple[list[Match], list[Match]]:
+    """The other memories, and this repository's commits. These are many, and must crowd none of those out."""
+    query, asker = Query(text), Location(known.repo, known.context.opened)
+    ranked = rank_current(query, LOOKED_AT, asker=asker)
+    if any(one.memory.is_of_a_commit and one.evidence + MOST_GAINED >= 1 for one in ranked):
+        ranked = rank_current(query, WITH_COMMITS, asker=asker)
+    commits = [one for one in ranked if one.memory.is_of_a_commit and one.memory.repo == known.repo]
+    return [one for one in ranked if not one.memory.is_of_a_commit][:LOOKED_AT], _offerable(
+        commits, known.repo
+    )
+
+
+def _of_commits(
+    near: list[Match], best: list[Match], text: str, wanted: set[str], known: Known
+) -> list[Match]:
+    """They take the places that are left. Beside what was written on purpose, one must fit clearly better."""
+    room = MOST_OFFERED - len(best)
+    chosen = commit_offers.choose(near, wanted, lambda memory: _gain(memory, text, wanted, known), room)
+    if written := [one.score for one in best if not one.memory.source]:
+        return [one for one in chosen if one.score > max(written) + CLOSE_SECOND][:1]
+    return chosen
 
 
 def _offerable(found: list[Match], repo: str) -> list[Match]:

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from memories.client.notes import files
 from memories.models import signature
 from memories.repositories import identity, names
-from memories.transfer import match, tasks, uploads
+from memories.transfer import match, proposals, tasks, uploads
 from memories.transfer.models import BUSY, File, Import, Origin
 from memories.transfer.uploads import Upload
 from memories.validation.reader import Reader
@@ -50,10 +50,16 @@ def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False
     if not (upload.files or upload.unread or upload.gone):
         remedy = files.say_left_out(upload.left_out) or "Send Markdown, rule files, CSV or JSON."
         raise Invalid(f"There are no notes in it. {remedy}", field="files")
+    if upload.folder == files.HARVEST and (waiting := _add_to_harvest(upload, repo, actor)):
+        return _go_on(waiting)
     if Import.objects.filter(author_id=actor.id, state__in=[*BUSY, State.PREVIEW]).count() >= MOST_OPEN:
         raise Conflict(f"You have {MOST_OPEN} unfinished imports. Wait for them, or discard the previews.")
     job = Import(name=upload.name or "Notes", repo=repo, folder=upload.folder, **signature(actor))
-    job.wants_preview, job.is_domain_chosen = preview, bool(chosen)
+    job.wants_preview, job.is_domain_chosen, job.folders = (
+        preview or job.is_harvest,
+        bool(chosen),
+        upload.folders,
+    )
     job.domain_id = (actor.domain(chosen) if chosen else _usual_domain(job, actor)).pk
     job.steps, job.left_out_count = len(upload.files), len(upload.left_out)
     job.left_out = upload.left_out[:MOST_NAMED]
@@ -74,6 +80,10 @@ def start(job: Import, *, actor: Actor, plan: str = "") -> Import:
         job = _locked(job)
         if job.state != State.PREVIEW:
             raise Conflict("This import is not waiting to be started.")
+        if job.is_harvest:
+            proposals.keep_accepted(job)
+            # Each was seen by itself.
+            job.plan = plan = ""
         # Whoever starts it answers for it, through whichever entry point.
         vars(job).update(signature(actor))
         job.state, job.plan, job.wants_preview, job.is_stale = State.READING, plan or job.plan, False, True
@@ -103,16 +113,46 @@ def undo(job: Import, *, actor: Actor) -> Import:
     return _go_on(job)
 
 
-def sources(arguments: Any, *, actor: Actor) -> dict[str, str]:
-    """The files that a client should send again or report as gone, each with its sketch."""
+def sources(arguments: Any, *, actor: Actor) -> dict[str, Any]:
+    """What a client should send again or report as gone, and what it need not read again."""
     actor.require(Role.MEMBER)
     reader = Reader(arguments)
     job = Import(repo=names.known_repo(reader.repo()), folder=reader.line("folder", 64), author_id=actor.id)
     theirs = Q(folder=job.folder) & ~Q(folder="")
     if reader.choice("checkout", ["true", "false"]) == "true":
         theirs |= Q(is_tracked=True)
-    origins = Origin.objects.filter(theirs, shelf=job.shelf, is_gone=False)
-    return dict(origins.order_by("path", "sketch").values_list("path", "sketch").distinct())
+    origins, is_commit = (
+        Origin.objects.filter(shelf=job.shelf, is_gone=False),
+        Q(path__regex=files.OF_A_COMMIT),
+    )
+    # A client would miss these among its files, and report them as gone.
+    read = origins.filter(theirs).exclude(is_commit | Q(path__startswith=files.HARVEST))
+    sketches = dict(read.order_by("path", "sketch").values_list("path", "sketch").distinct())
+    imports = Import.objects.filter(repo=job.repo).exclude(repo="")
+    folders = imports.filter(state=State.DONE).exclude(folders=[]).values_list("folders", flat=True)
+    harvested = File.objects.filter(job__in=imports.filter(folder=files.HARVEST).exclude(state=State.FAILED))
+    return {
+        "paths": list(sketches),
+        "sketches": sketches,
+        "folders": sorted({folder for some in folders for folder in some}),
+        "commits": sorted(set(origins.filter(is_commit).values_list("path", flat=True))),
+        "harvested": sorted(set(harvested.values_list("path", flat=True))),
+    }
+
+
+@scope.changing()
+def _add_to_harvest(upload: Upload, repo: str, actor: Actor) -> Import | None:
+    """A person's proposals for a repository wait in one preview, however many runs made them."""
+    theirs = Import.objects.filter(author_id=actor.id, repo=repo, folder=files.HARVEST, state=State.PREVIEW)
+    if job := theirs.select_for_update().first():
+        known = set(job.files.values_list("path", flat=True))
+        new = [file for file in _files(job, upload) if file.path not in known]
+        uploads.create(new)
+        # The key that began it may have been replaced since.
+        vars(job).update(signature(actor))
+        job.state, job.plan, job.is_stale, job.steps, job.steps_done = State.READING, "", True, len(new), 0
+        job.save()
+    return job
 
 
 def _usual_domain(job: Import, actor: Actor) -> Domain:

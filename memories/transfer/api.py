@@ -79,6 +79,9 @@ class ImportWithFilesSerializer(ImportSerializer):
 class SourcesSerializer(Described):
     paths = strings()
     sketches = serializers.DictField(child=serializers.CharField(), help_text="To find a moved file by.")
+    folders = strings(help_text="Imported whole. `.` stands for the engineering docs.")
+    commits = strings(help_text="Those that have become memories.")
+    harvested = strings(help_text="What `lore harvest` has read.")
 
 
 ANSWERS = dict.fromkeys([200, 202], ImportWithFilesSerializer)
@@ -127,8 +130,7 @@ class Sources(Route):
     @described("imported_sources", None, {200: SourcesSerializer})
     def get(self, request: Request) -> Response:
         """The files that were imported from a client's folder, or from any checkout of the repository."""
-        sketches = actions.sources(request.query_params.dict(), actor=self.actor)
-        return Response({"paths": list(sketches), "sketches": sketches})
+        return Response(actions.sources(request.query_params.dict(), actor=self.actor))
 
 
 class OneImport(Route):

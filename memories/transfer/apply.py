@@ -168,7 +168,11 @@ def _change(item: Item, memory: Memory, outcome: str, actor: Actor) -> None:
     assert item.origin
     if memory.source == item.origin.path != item.file.path:
         memory.source = item.file.path
-        memory.save(update_fields=["source"])
+        if memory.is_of_a_commit:
+            memory.commit, memory.evidence_url = (
+                item.wording.get(one, "") for one in ("commit", "evidence_url")
+            )
+        memory.save(update_fields=["source", "commit", "evidence_url"])
     changes = match.changes(item)
     if changes.get("expires_on"):
         changes["expires_on"] = date.fromisoformat(changes["expires_on"])
@@ -249,6 +253,9 @@ def _take_out(item: Item, origin: Origin, successor: Memory | None, note: str, a
         return
     if successor:
         lifecycle.supersede(memory, successor, actor=actor)
+    elif memory.is_of_a_commit:
+        revisions.take_out(memory)
+        Event.record(Event.Action.RETIRED, memory, actor=actor)
     else:
         lifecycle.retire(memory, actor=actor)
     origin.ended_at = timezone.now()

@@ -140,6 +140,9 @@ def of_removal(item: Item) -> Verdict:
         return Outcome.FLAGGED, GUARDED
     if _differs(origin, memory, sources.TEXT_FIELDS):
         return Outcome.FLAGGED, CORRECTED
+    # Any member's sync retires it as well, by saying that its files are gone.
+    if memory.is_of_a_commit:
+        return Outcome.RETIRED, ""
     if not access.may_change(memory, actor):
         return Outcome.FLAGGED, "It is another's, and retiring it takes a curator."
     if _is_held(memory):

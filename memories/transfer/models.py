@@ -5,6 +5,7 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
+from memories.client.notes.files import HARVEST
 from memories.models import Memory, Signed
 from workspaces.tenancy import scope
 
@@ -43,6 +44,8 @@ class Import(scope.InDomain, Signed):
     repo = models.TextField(blank=True)
     # Stands for a folder on the client's machine.
     folder = models.CharField(max_length=64, blank=True)
+    # The repository's folders that it took whole. While it stands, a sync brings their new files.
+    folders = models.JSONField(default=list)
     is_domain_chosen = models.BooleanField(default=False)
     # Some of it is meant for other domains, so only its author may see it.
     is_mixed = models.BooleanField(default=False)
@@ -72,6 +75,10 @@ class Import(scope.InDomain, Signed):
 
     def get_absolute_url(self) -> str:
         return reverse("import", args=[scope.current().workspace.slug, self.pk])
+
+    @property
+    def is_harvest(self) -> bool:
+        return self.folder == HARVEST
 
     @property
     def is_busy(self) -> bool:

@@ -14,6 +14,7 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from memories.actions import lifecycle
+from memories.client.notes.files import HARVEST
 from memories.tasks import TURN
 from memories.transfer import apply, match, stage, undo
 from memories.transfer.models import BUSY, EFFECTS, File, Import, Item, Outcome
@@ -188,7 +189,7 @@ def _drop_leftovers() -> None:
     now = timezone.now()
     unstarted = Import.objects.filter(started_at=None, created_at__lt=now - PREVIEW_KEPT)
     # The latest stays, to say that the files still hold when an earlier import is undone.
-    alike = {name: OuterRef(name) for name in ("name", "repo", "folder", "domain_id", "author_id")}
+    alike = {name: OuterRef(name) for name in ("name", "repo", "folder", "folders", "domain_id", "author_id")}
     since = Import.objects.filter(state=State.DONE, started_at__gt=OuterRef("started_at"), **alike)
     idle = Import.objects.filter(
         Exists(since),
@@ -196,6 +197,7 @@ def _drop_leftovers() -> None:
         state=State.DONE,
         created_at__lt=now - IDLE_KEPT,
     )
-    for job in (unstarted | idle)[:20]:
+    # A harvest was paid for, and is the record of what need not be read again.
+    for job in (unstarted | idle).exclude(folder=HARVEST)[:20]:
         with scope.writing():
             job.delete()

@@ -84,6 +84,8 @@ class Upload:
     moved: dict[str, str] = field(default_factory=dict)
     # When each file was last changed.
     dates: dict[str, date | None] = field(default_factory=dict)
+    # Those of the repository whose new files are to come with a sync.
+    folders: list[str] = field(default_factory=list)
     size: int = 0
 
     def add(self, name: str, data: bytes) -> None:
@@ -173,6 +175,7 @@ class _Zip:
         self.upload.gone = list(map(tidy_path, reader.lines("gone", MOST_FILES, LONGEST_PATH)))
         self.upload.unread |= _by_path(reader, "unread")
         self.upload.moved |= {old: tidy_path(new) for old, new in _by_path(reader, "moved").items()}
+        self.upload.folders = reader.lines("folders", MOST_FILES, LONGEST_PATH)
         dates = _by_path(reader, "dates")
         self.upload.dates |= {path: Reader({"dates": day}).day("dates") for path, day in dates.items()}
 

@@ -8,6 +8,7 @@ urlpatterns = [
     path("imports/", views.imports, name="imports"),
     path("imports/<uuid:import_id>/", views.one_import, name="import"),
     path("imports/<uuid:import_id>/start/", views.start, name="start_import"),
+    path("imports/<uuid:import_id>/decide/", views.decide_proposal, name="decide_proposal"),
     path("imports/<uuid:import_id>/discard/", views.discard, name="discard_import"),
     path("imports/<uuid:import_id>/undo/", views.undo, name="undo_import"),
     path("export/", views.export_page, name="export"),

@@ -18,12 +18,12 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from memories.client.notes.files import IMPORT_MEGABYTES
-from memories.models import Memory, Status
-from memories.transfer import actions, apply, export
+from memories.models import Kind, Memory, Status
+from memories.transfer import actions, apply, export, proposals
 from memories.transfer.models import File, Import, Item, Outcome
 from memories.transfer.uploads import Upload
 from memories.views import formatting
-from memories.views.forms import RepoField, line
+from memories.views.forms import RepoField, area, line
 from workspaces.auth.access import MemberRequest, requires
 from workspaces.errors import Invalid
 from workspaces.forms import refusals_on
@@ -63,6 +63,17 @@ class ExportForm(ImportForm):
     repo = forms.CharField(label="Repository", required=False, widget=line("All, or owner/name"))
 
     ANY_DOMAIN = "All that you can read"
+
+
+class ProposalForm(forms.Form):
+    title = forms.CharField(widget=line("", **{"data-key": "e"}))
+    body = forms.CharField(widget=area(6))
+    why = forms.CharField(required=False, widget=area(3))
+    paths = forms.CharField(required=False, widget=area(2, "One a line"))
+    kind = forms.ChoiceField(choices=Kind.choices)
+
+    def clean_paths(self) -> list[str]:
+        return self.cleaned_data["paths"].splitlines()
 
 
 # What an import's page lists: its files, and each memory with what became or would become of it.
@@ -184,7 +195,43 @@ def one_import(request: MemberRequest, import_id: UUID) -> HttpResponse:
         if not job.is_busy:
             return HttpResponseClientRefresh()
         return render(request, "transfer/_progress.html", {"job": job})
+    if job.is_harvest and job.state == Import.State.PREVIEW:
+        return _proposals(request, job, request.GET.get("item", ""))
     return render(request, "transfer/import.html", {"job": job, **_report(job, request.GET)})
+
+
+def _proposals(
+    request: MemberRequest, job: Import, chosen: str, form: ProposalForm | None = None
+) -> HttpResponse:
+    """The chosen one, or else the first that waits."""
+    items = list(proposals.of(job))
+    waiting = [item for item in items if "decision" not in item.record]
+    accepted = sum(item.record.get("decision") == proposals.ACCEPTED for item in items)
+    context = {"job": job, "items": items, "waiting": len(waiting), "accepted": accepted}
+    if current := next((item for item in items if str(item.pk) == chosen), next(iter(waiting), None)):
+        place, shown = items.index(current), current.wording | {"paths": "\n".join(current.wording["paths"])}
+        context |= {
+            "current": current,
+            "token": proposals.token(current),
+            "form": form or ProposalForm(initial=shown),
+        }
+        context |= {"previous": place and items[place - 1], "following": next(iter(items[place + 1 :]), None)}
+    return render(request, "transfer/proposals.html", context)
+
+
+@requires(Role.MEMBER)
+@require_POST
+def decide_proposal(request: MemberRequest, import_id: UUID) -> HttpResponse:
+    job, form = actions.find(import_id, actor=request.actor), ProposalForm(request.POST)
+    item, shown = request.POST.get("item", ""), request.POST.get("seen", "")
+    if "drop" in request.POST:
+        proposals.decide(job, item, None, shown=shown, actor=request.actor)
+        return redirect(job)
+    if form.is_valid():
+        with refusals_on(form):
+            proposals.decide(job, item, form.cleaned_data, shown=shown, actor=request.actor)
+            return redirect(job)
+    return _proposals(request, job, item, form) if job.is_harvest else redirect(job)
 
 
 @requires(Role.MEMBER)

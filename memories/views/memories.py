@@ -39,6 +39,7 @@ PARTS = {
     "irrelevant": ("Called irrelevant", "It was called irrelevant after a query like this one"),
     "trust": ("Trust", "What people have made of it"),
     "warning": ("Has a warning", "It may no longer hold"),
+    "imported": ("Imported", "A commit or a section of the docs comes after what was written on purpose."),
     "repository": ("Same repository", "It is about the asker's repository"),
     "path": ("Same path", "It is about a file that the asker is working on"),
 }

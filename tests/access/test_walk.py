@@ -209,6 +209,7 @@ def test_settings_are_for_admins_and_changes_need_more_than_a_viewer():
         "member_list",
         "leave",
         "repository_list",
+        "repository_map",
         "merge_repositories",
         "separate_repository",
     }

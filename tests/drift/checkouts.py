@@ -49,7 +49,7 @@ class Checkout:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
-    def commit(self, write=None, move=None, delete=(), push=True):
+    def commit(self, write=None, move=None, delete=(), push=True, message="Change"):
         for old, new in (move or {}).items():
             (self.folder / new).parent.mkdir(parents=True, exist_ok=True)
             self.git("mv", old, new)
@@ -59,7 +59,7 @@ class Checkout:
             (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
             (self.folder / path).write_text(text)
         self.git("add", "--all")
-        self.git("commit", "--allow-empty", "--message", "Change")
+        self.git("commit", "--allow-empty", "--message", message)
         if push:
             self.push()
         return self.git("rev-parse", "HEAD")

@@ -231,6 +231,7 @@ def _with_lore(request: MemberRequest) -> dict[str, Any]:
     return {
         "key": _live_keys(actor).filter(user=actor.user, name__startswith=Login.KEY_NAME).first(),
         "installations": installations(settings.SITE_URL + reverse("client_download")),
+        "init": f"lore init {settings.SITE_URL} --workspace {actor.workspace.slug}",
         "login": f"lore login {settings.SITE_URL} --workspace {actor.workspace.slug}",
         "setups": client_setups(),
     }

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from ..errors import Failure
 from ..git import SUBMODULE, Git
 from ..server import Server
-from . import files, moves
+from . import docs, files, moves
 from .files import IMPORT_MEGABYTES, MOST_FILES
 
 LARGEST = IMPORT_MEGABYTES * 2**20
@@ -38,6 +38,10 @@ class Bundle:
     dates: dict[str, str] = field(default_factory=dict)
     # Only for this machine's report, since nobody chose to send their names.
     left_out: list[str] = field(default_factory=list)
+    # How many commits explain something, sent now or before. None if the history was not read.
+    commits: int | None = None
+    # Those whose new files are to come with a sync. The top stands for the engineering docs.
+    folders: list[str] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.files or self.unread or self.gone)
@@ -56,9 +60,8 @@ class Bundle:
         manifest = {"folder": self.folder, "tracked": tracked, "gone": self.gone, "unread": self.unread}
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(
-                files.MANIFEST, json.dumps(manifest | {"moved": self.moved, "dates": self.dates})
-            )
+            more = {"moved": self.moved, "dates": self.dates, "folders": self.folders}
+            archive.writestr(files.MANIFEST, json.dumps(manifest | more))
             for path, data in self.files.items():
                 archive.writestr(path.encode(errors="replace").decode(), data)
         return buffer.getvalue()
@@ -81,7 +84,7 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
             links[path] = blob
         elif mode != SUBMODULE:
             blobs[path] = blob
-    earlier = imported_before(server, repo=repo, checkout="true")
+    earlier, folders = imported_before(server, repo=repo, checkout="true")
     bundle = Bundle(f"Notes at {commit[:7]}", repo)
     leads_to = dict(git.contents(set(links.values()), LARGEST))
     targets = {path: _target(path, leads_to.get(blob, b"")) for path, blob in links.items()}
@@ -95,6 +98,7 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
 
     bundle.moved, parts = moves.find(missing, set(blobs) - set(earlier), content, git, commit)
     chosen = {*files.choose([*blobs, *targets], is_project=True), *earlier, *bundle.moved.values(), *parts}
+    chosen.update(docs.remembered(folders, blobs, content))
     # As where CLAUDE.md has become a link to AGENTS.md.
     aliases = {path for path, target in targets.items() if target in chosen and target in blobs}
     bundle.gone = [path for path in earlier if path in missing or path in aliases]
@@ -136,10 +140,12 @@ def last_changed(git: Git, commit: str, paths: Iterable[str]) -> dict[str, str]:
     return dates
 
 
-def imported_before(server: Server, **query: str) -> dict[str, str]:
-    """From each file's path to its sketch, if it has one."""
+def imported_before(server: Server, **query: str) -> tuple[dict[str, str], list[str]]:
+    """From each file's path to its sketch, if it has one; and the folders that were imported whole."""
     answer = server.get("imports/sources", **query)
-    return {path: answer.get("sketches", {}).get(path, "") for path in answer["paths"]}
+    return {path: answer.get("sketches", {}).get(path, "") for path in answer["paths"]}, answer.get(
+        "folders", []
+    )
 
 
 def _target(link: str, target: bytes) -> str:

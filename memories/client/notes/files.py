@@ -48,6 +48,12 @@ MOST_FILES = 10_000
 # In a zip, it says what the client knows beyond the files themselves.
 MANIFEST = ".teamlore-import.json"
 
+# In an import, a commit is a file of this name and its id. So is each thing that `lore harvest` has read.
+COMMIT, HARVEST = "commit:", "harvest:"
+# Among the folders that were imported, the top of a checkout.
+TOP = "."
+OF_A_COMMIT = rf"^{COMMIT}[0-9a-f]{{12}}$"
+
 AGENTS, DECISION = "Agent instructions", "Decision record"
 PLACES = {
     AGENTS: r"(?:AGENTS?|CLAUDE|GEMINI|QWEN|WARP)(?:\.override)?\.md",
@@ -153,6 +159,10 @@ def format_of(path: str) -> str:
     """What a file is by its name and place, if it is one that an agent's tool keeps."""
     path = re.sub(r"\.MD$", ".md", path)
     return next((name for name, place in PLACES.items() if re.search(rf"(?:^|/)(?:{place})$", path)), "")
+
+
+def is_commit(path: str) -> bool:
+    return bool(re.match(OF_A_COMMIT, path))
 
 
 def is_rules(label: str) -> bool:

@@ -18,13 +18,15 @@ from ..errors import Failure
 from ..git import Git
 from ..server import Server
 from ..sketch import LARGEST_FILE
-from . import files, moves
+from . import docs, files, moves
 from .bundles import LARGEST, TOO_LARGE, Bundle, imported_before, last_changed
 
 LEADS_OUT = "It is a link out of the folder, and is not followed."
 
 
-def of_paths(server: Server, paths: list[Path], repo: str) -> Iterator[Bundle]:
+def of_paths(
+    server: Server, paths: list[Path], repo: str, *, with_docs: bool = True
+) -> Iterator[tuple[Bundle, Git | None]]:
     """One for each checkout, and one for all that is in none."""
     groups: dict[str, list[Path]] = {}
     checkouts: dict[str, Git] = {}
@@ -40,13 +42,13 @@ def of_paths(server: Server, paths: list[Path], repo: str) -> Iterator[Bundle]:
         folder = hashlib.sha256(os.fsencode(f"{socket.gethostname()} {root}")).hexdigest()[:32]
         bundle = Bundle(name, repo or (git.address if git else ""), folder)
         server.checkout = identity.describe(Checkout(root)) if git and not repo else {}
-        _Finder(bundle, root, git).find(server, given)
-        yield bundle
+        _Finder(bundle, root, git, with_docs).find(server, given)
+        yield bundle, git
 
 
 class _Finder:
-    def __init__(self, bundle: Bundle, root: Path, git: Git | None) -> None:
-        self.bundle, self.root, self.git = bundle, root, git
+    def __init__(self, bundle: Bundle, root: Path, git: Git | None, with_docs: bool) -> None:
+        self.bundle, self.root, self.git, self.with_docs = bundle, root, git, with_docs
         # With a letter before each, which is S for a file that a sparse checkout leaves out.
         listed = git.run("ls-files", "-z", "-t").split("\0")[:-1] if git else []
         bundle.tracked = {line[2:] for line in listed}
@@ -55,10 +57,13 @@ class _Finder:
         self.aliases: set[str] = set()
         # Files that are read under a link's name.
         self.linked: set[str] = set()
+        self.remembered: list[str] = []
 
     def find(self, server: Server, given: list[Path]) -> None:
         in_git = json.dumps(bool(self.git))
-        earlier = imported_before(server, repo=self.bundle.repo, folder=self.bundle.folder, checkout=in_git)
+        earlier, self.remembered = imported_before(
+            server, repo=self.bundle.repo, folder=self.bundle.folder, checkout=in_git
+        )
         names = {path: self._name(path) for path in given}
         inside = {path: self._files_in(path) if path.is_dir() else [names[path]] for path in given}
         offered = {name for some in inside.values() for name in some}
@@ -135,6 +140,17 @@ class _Finder:
         is_project = files.is_project([path[len(start) :] for path in inside])
         if not (is_project or (self.git and (known or folder == self.root))):
             known = files.choose(inside, is_project=False)
+            self.bundle.folders += [self._name(folder)] * bool(self.git)
+        elif self.git:
+            # Only what the team has committed: an untracked page may be anyone's private draft.
+            tracked = [
+                path
+                for path in self.bundle.tracked
+                if not docs.MARKDOWN.search(path) or _is_plain_file(self.root / path)
+            ]
+            others = [name for name in self.remembered if name != files.TOP] + [files.TOP] * self.with_docs
+            known += [path for path in docs.remembered(others, tracked, self._peek) if path.startswith(start)]
+            self.bundle.folders += [files.TOP] * (self.with_docs and folder == self.root)
         again = [path for path in earlier if path.startswith(start) and path not in self.sparse]
         self.bundle.gone += [path for path in again if _is_missing(self.root / path)]
         return sorted({*known, *again})

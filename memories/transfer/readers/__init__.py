@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
 
-from memories.transfer.readers import csv_files, json_files, markdown
+from memories.transfer.readers import commits, csv_files, json_files, markdown
 from memories.transfer.readers.notes import Hollow, Reading, Source, Unreadable
 from memories.transfer.readers.sections import MARKDOWN_LINES
 from memories.validation.reader import make_visible
@@ -32,6 +32,8 @@ def read_file(path: str, data: bytes, given: Collection[str] = ()) -> Reading:
         raise Hollow("It is empty.")
     if source.text.count("\n") > MOST_LINES:
         raise Unreadable(f"It has more than {MOST_LINES:,} lines. Split it.")
+    if commits.is_one(path):
+        return commits.read(source)
     if suffix in (".csv", ".tsv", ".json", ".jsonl", ".ndjson") and (fenced := FENCED.match(source.text)):
         source = replace(source, text=source.text[fenced.end() :].rstrip().removesuffix("```"))
     if suffix in (".csv", ".tsv"):

@@ -44,6 +44,11 @@ POINTS_AWAY = re.compile(
     r"\b(?:refer to|see|follow|read)\b.*(?:(?:AGENTS|CLAUDE)\.md|that file)", re.IGNORECASE
 )
 PLACEHOLDER = re.compile(r"[_*\[].{0,200}\b(?:will be|to be) (?:documented|added|filled)\b.{0,40}[_*\]]")
+LINK_LINE = re.compile(
+    r"\s{0,12}(?:[-*+|]|\d+\.)? ?(?:[\w *]{1,40}[:*] ?)?[*`]{0,3}"
+    r"(?:\[[^\]]{1,200}\][(\[][^)\]]{0,500}[)\]]|<?https?://\S+|@?[\w./-]{1,200}\.mdc?\b)"
+)
+WORD = re.compile(r"\w")
 SHORT = 400
 IN_TOOL_FOLDER = re.compile(
     r"(?:^|/)\.(?:cursor|claude|windsurf|github|gemini|codex|clinerules|kiro|junie|roo|kilocode|continue"
@@ -144,7 +149,18 @@ def _read_outline(root: Section, settings: dict[str, Any], source: Source) -> Re
     else:
         pieces = split(root, plain(name)) or parts_of(blocks_of(description), plain(name))
     label = "basic-memory note" if is_basic else known_as or "Markdown"
+    if not known_as and pieces and not (pieces := [one for one in pieces if not _is_links(one.body)]):
+        raise Hollow("It is only a list of links.")
     return Reading(label, [_note(piece, settings, source, label) for piece in pieces])
+
+
+def _is_links(text: str) -> bool:
+    """Links with a few words to each, and hardly anything else. What they lead to is read by itself."""
+    lines = [line for line in text.split("\n") if WORD.search(line) and not line.startswith("#")]
+    links = [
+        line for line in lines if (link := LINK_LINE.match(line)) and len(line[link.end() :].split()) <= 10
+    ]
+    return len(links) > 1 and sum(len(line.split()) for line in set(lines) - set(links)) < 15
 
 
 def _note(piece: Piece, settings: dict[str, Any], source: Source, label: str) -> Note:

@@ -1,0 +1,1 @@
+"""What `lore harvest` gives an agent to read."""
