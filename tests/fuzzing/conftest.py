@@ -47,6 +47,7 @@ def world(team, no_encoder):
         ticket=person.ok("POST", "tickets", {"title": "Round once", "memories": [memory]})["id"],
         imported=files.send(person, {"AGENTS.md": files.guide()})["id"],
         preview=files.send(person, {"notes.md": "# Queues\n\nOne a region."}, preview="true")["id"],
+        chore=person.ok("GET", f"chores?repo={files.REPO}")["items"][0],
     )
 
 

@@ -24,7 +24,11 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-QUERIES = {"begin_sync": {"repo": files.REPO}, "report": {"name": "usage"}, "import": {"name": "a.md"}}
+QUERIES = {
+    **{name: {"repo": files.REPO} for name in ("begin_sync", "begin_check", "sync_questions", "chores")},
+    "report": {"name": "usage"},
+    "import": {"name": "a.md"},
+}
 IN_A_URL = st.sampled_from([text for text in AWKWARD_TEXT if text != "\ud800" and len(text) < 8_000])
 
 
@@ -39,7 +43,7 @@ def operations(world, monkeypatch):
 def real_ids(world, name, operation):
     job = world.imported if name == "undo_import" else world.preview
     ids = {
-        "short_id": world.memory,
+        "short_id": world.other if name == "assess" else world.memory,
         "ticket_id": world.ticket,
         "run_id": world.agent.run_id,
         "import_id": job,

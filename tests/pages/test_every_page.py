@@ -19,7 +19,7 @@ NEED_NO_SEEN = {
     "the button names the one thing, and what it is to become": "account_logout second_factor archive_domain "
     "transfer reinvite uninvite revoke_key unlink_memory share_run disable_webhook forget_repository "
     "merge_repositories separate_repository remove_email_domain prove_email_domain test_signon "
-    "remove_view remove_comment mark_read remove_channel replace_channel_secret send_again",
+    "remove_view remove_comment mark_read remove_channel replace_channel_secret send_again language",
     "their actions refuse if anything has moved on": "undo undo_many claim_ticket start_import undo_import "
     "discard_import",
     "each box or button carries its own": "decide_many board change_many export_many",
