@@ -14,8 +14,8 @@ from memories.search.semantic import most_alike
 from memories.transfer.models import Item, Outcome
 from workspaces.tenancy import scope
 
-# The standing of the foremost older memory, and of any other, for `newer_note`.
-SAME_SUBJECT, ALSO_THE_SUBJECT = 0.155, 0.187
+# The standing of the foremost older memory, and of any other, for `newer_note`. Prose needs a little more.
+SAME_SUBJECT, ALSO_THE_SUBJECT, FOR_PROSE_STANDING = 0.155, 0.187, 0.005
 # The inference model takes a fifth of a second for a pair, so it gets the few that have a chance.
 MOST_JUDGED, WORTH_JUDGING, ALIKE = 3, 0.135, 0.92
 # In the judge's log-odds: a doubt is enough for `newer_note`, and prose needs more for a conflict.
@@ -60,6 +60,7 @@ def _compare(later: Memory, encoder: Encoder, only: Memory | None = None) -> Non
     for one in likely:
         if only in (None, one.memory):
             bar = SAME_SUBJECT if [one] == near[:1] else ALSO_THE_SUBJECT
+            bar += FOR_PROSE_STANDING * _is_prose(later, one.memory)
             case = judge.compare(text_of(one.memory), text_of(later), one.likeness)
             reasons = _find(later, one, case, bar, is_same_import=one.memory.pk in together)
             if reasons or one.memory in rivals:
@@ -112,7 +113,7 @@ def _find(
 def _is_prose(*pair: Memory) -> bool:
     """A document says much in passing, which the judge would take for its claims."""
     is_imported = any(one.source and len(one.body) > PROSE for one in pair)
-    return is_imported or all(len(one.body) > DOCUMENT for one in pair)
+    return is_imported or all(len(one.body) > DOCUMENT or one.body.count("\n## ") > 1 for one in pair)
 
 
 def _may_succeed(later: Memory, older: Memory, *, is_same_import: bool) -> bool:
