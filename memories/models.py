@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -27,6 +28,15 @@ CONTENT_FIELDS = ("title", "body", "why", "kind", "repo", "paths", "tags", "topi
 TRUSTED = 0.7
 # The client that Teamlore signs with when it follows a moved file.
 GIT = "git"
+# One of its paths is a glob, names lines or begins with a slash, and so is not found by comparing it whole.
+# It goes by way of JSON, since PostgreSQL allows no other text of an array in an index.
+HAS_PATTERN = models.Q(
+    models.Func(
+        "paths",
+        template="""jsonb_object(%(expressions)s, %(expressions)s) @? '$.* ? (@ like_regex "[*?{:#]|^/")'""",
+        output_field=models.BooleanField(),
+    )
+)
 
 
 class Signed(models.Model):
@@ -196,6 +206,11 @@ class Memory(scope.InDomain, Content, Signed):
                 name="valued_memories",
                 fields=["workspace_id", "repo", "people_helped"],
                 condition=models.Q(people_helped__gt=0) | models.Q(verified_at__isnull=False),
+            ),
+            # These two are for a file that an agent opens.
+            GinIndex(name="memory_by_path", fields=["paths"], condition=~models.Q(paths=[])),
+            models.Index(
+                name="memories_with_patterns", fields=["workspace_id", "repo"], condition=HAS_PATTERN
             ),
             models.Index(name="memory_by_model", fields=["workspace_id", "encoded_with", "written_at"]),
             *(

@@ -41,7 +41,8 @@ def examine(memory: Memory, encoder: Encoder) -> int:
 
 def _missed_by(memory: Memory, encoder: Encoder) -> list[Memory]:
     """Later memories that were judged while this one was out of use, elsewhere, or not yet encoded."""
-    if not Memory.objects.filter(is_judged=True, written_at__gt=memory.written_at).exists():
+    later = Memory.objects.filter(encoded_with=encoder.name, is_judged=True, written_at__gt=memory.written_at)
+    if not later.order_by("-written_at").values("pk")[:1]:
         return []
     return [one for one in most_alike(memory, encoder, LATER_LIKENESS, written=">") if one.is_judged]
 

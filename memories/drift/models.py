@@ -1,6 +1,7 @@
 """A repository's main branch, and what memories have to do with it."""
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 
 from memories.models import Memory, Signed
@@ -52,6 +53,7 @@ class Anchor(scope.InDomain):
     class Meta:
         ordering = ["path"]
         constraints = [models.UniqueConstraint(name="one_anchor_a_path", fields=["memory", "path"])]
+        indexes = [models.Index(name="anchor_by_path", fields=["repository", "path"])]
 
     def __str__(self) -> str:
         return self.path
@@ -83,6 +85,7 @@ class NameAnchor(scope.InDomain):
     class Meta:
         ordering = ["name"]
         constraints = [models.UniqueConstraint(name="one_anchor_a_name", fields=["memory", "kind", "name"])]
+        indexes = [GinIndex(name="name_by_file", fields=["files"], condition=~models.Q(files=[]))]
 
     def __str__(self) -> str:
         return self.name

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Func, Q, QuerySet, TextField, Value
+from django.db.models import Func, Q, QuerySet, TextField
 
 from memories.client.hooks.anchors import covering, is_glob, with_folders
 from memories.client.notes.files import OF_A_COMMIT
 from memories.drift.models import Anchor, NameAnchor
-from memories.models import Kind, Memory, Status
+from memories.models import HAS_PATTERN, Kind, Memory, Status
 from memories.review.models import with_concerns
 from memories.search import sql
 from memories.teamwork import commands, offers
@@ -21,8 +21,6 @@ from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
 LINES = re.compile(r"(?::\d[\d:,-]{0,20}|#L\d[\dL-]{0,20}|::\w.*)$")
-# A path that has one of these is not found by comparing it whole.
-NOT_PLAIN = r"[*?{:#]|(^| )/"
 EVERYTHING = ("", "*", "**", "**/*", ".")
 # A document that names more files is a map of the code, and about none of them.
 MOST_NAMED = 4
@@ -143,9 +141,7 @@ def _counts(anchor: str, repo: str) -> bool:
 def _ties(repo: str, path: str) -> Iterator[Tie]:
     """Those that have this path, among others."""
     spellings = [one + end for one in with_folders(path) for end in ("", "/")]
-    written = Func("paths", Value(" "), function="array_to_string", output_field=TextField())
-    is_about = Q(paths__overlap=spellings) | Q(written__regex=NOT_PLAIN)
-    declaring = _declaring(repo).alias(written=written).filter(is_about).order_by("-written_at")
+    declaring = _declaring(repo).filter(Q(paths__overlap=spellings) | HAS_PATTERN).order_by("-written_at")
     for pk, paths, named_repo in declaring.values_list("pk", "paths", "repo"):
         given = (anchor for anchor in map(plain, paths) if _counts(anchor, named_repo))
         yield from (Tie(pk, anchor, is_meant=True, is_declared=True) for anchor in given)
