@@ -165,7 +165,7 @@ def question(memory: Memory, older: list[tuple[Memory, str]]) -> str:
 
 
 def _how_to_settle(matches: list[Match]) -> list[str]:
-    given = {match.memory for match in matches}
+    given = {match.memory for match in matches} if scope.current().may["member"] else set()
     return [HOW_TO_SETTLE] * any(given.intersection(memory.later_memories) for memory in given)
 
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import select
 import sys
 from typing import Any
 
 from . import listing
+from .errors import Failure
 from .server import BRIEFLY, Server
 from .terminal import printable
 
 ANSWERS = {"r": "replaces", "b": "both_hold"}
+# Some agents run commands in a real terminal, where nobody will ever type.
+PATIENCE_SECONDS = 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,16 +47,29 @@ def question(written: dict[str, Any]) -> list[str]:
 def ask(server: Server, written: dict[str, Any]) -> dict[str, Any]:
     """Prompts a person at a terminal. Returns `written`, with only what is still unanswered."""
     answer: dict[str, list[str]] = {field: [] for field in ANSWERS.values()}
-    left = []
     for older in written["near_matches"]:
         print(printable(f"On the same subject, and older:\n{_shown(older)}"))
         print("Does yours [r]eplace it, or do [b]oth hold? Enter leaves it open: ", end="", flush=True)
-        if field := ANSWERS.get(sys.stdin.readline().strip().lower()[:1]):
+        if not (typed := _typed()):
+            print()
+            break
+        if field := ANSWERS.get(typed.strip().lower()[:1]):
             answer[field].append(older["id"])
-        else:
-            left.append(older)
-    notices = _send(server, written["id"], answer)["notices"] if any(answer.values()) else []
+    if not (answered := [one for some in answer.values() for one in some]):
+        return written
+    try:
+        notices = _send(server, written["id"], answer)["notices"]
+    except Failure as failure:
+        # The memory is stored all the same, which an error would hide.
+        answered, notices = [], [f"Your answer was not taken. {failure}"]
+    left = [older for older in written["near_matches"] if older["id"] not in answered]
     return {**written, "near_matches": left, "notices": [*written["notices"], *notices]}
+
+
+def _typed() -> str:
+    """A line, or nothing if none comes. Windows can wait only for sockets."""
+    is_ready = sys.platform == "win32" or select.select([sys.stdin], [], [], PATIENCE_SECONDS)[0]
+    return sys.stdin.readline() if is_ready else ""
 
 
 def _shown(older: dict[str, Any]) -> str:

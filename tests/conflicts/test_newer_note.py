@@ -1,13 +1,18 @@
 """A later memory on the same subject: its writer is asked, and until someone answers, agents are told."""
 
+import os
+import pty
 import re
+import subprocess
 
 import pytest
 from django.utils import timezone
 
+from memories.client import settle as lore_settle
 from memories.models import Memory
 from memories.review.concerns import raise_concern
 from memories.review.models import Decision, Reason
+from tests.client.machine import Machine
 from tests.support.cast import said
 from tests.transfer.files import REPO, decision, export, finish, listed, post, send
 from workspaces.tenancy import scope
@@ -42,6 +47,8 @@ def test_the_older_is_warned_softly_and_nobody_has_to_review_it(team, pair):
     assert (older["standing"], later["warnings"], team.curator.queue()) == ("new", [], [])
     assert "WARNING" not in (text := team.viewer.tool("lore_search", query=OLDER["title"]))
     assert f"newer_note: see [{pair[1]}]" in text
+    assert "lore_react" not in text
+    assert "lore_react" in team.member.tool("lore_search", query=OLDER["title"])
 
 
 def test_a_search_serves_the_later_beside_the_older_and_ahead_of_it_if_they_match_alike(team, pair):
@@ -68,6 +75,34 @@ def test_the_writer_is_shown_the_older_and_one_call_replaces_it(team):
 
     settle(team.teammate, later, replaces=[older])
     assert team.viewer.read(older)["superseded_by"] == later
+
+
+@pytest.fixture
+def terminal():
+    """The end that a person types into, and the program's."""
+    ends = pty.openpty()
+    yield ends
+    for end in ends:
+        os.close(end)
+
+
+@pytest.mark.committed
+def test_lore_learn_asks_a_person_at_a_terminal(team, live_server, tmp_path, terminal):
+    older, machine = team.member.learn(**OLDER), Machine(tmp_path).log_in(live_server.url, team.member.secret)
+    os.write(terminal[0], b"r\n")
+
+    place = {"cwd": machine.checkout, "env": machine.environment, "stdin": terminal[1], "stdout": terminal[1]}
+    subprocess.run(["lore", "learn", *LATER.values()], check=True, timeout=60, **place)
+
+    assert team.member.read(older)["status"] == "superseded"
+
+
+def test_lore_learn_does_not_wait_for_ever_where_nobody_types(terminal, monkeypatch):
+    written = {"id": "b", "notices": [], "near_matches": [{"id": "a", "title": "Older", "excerpt": "Text"}]}
+    monkeypatch.setattr(lore_settle, "PATIENCE_SECONDS", 0)
+    with open(terminal[1], closefd=False) as silent:
+        monkeypatch.setattr("sys.stdin", silent)
+        assert lore_settle.ask(None, written) == written
 
 
 @pytest.mark.parametrize("is_before_the_worker", [True, False])

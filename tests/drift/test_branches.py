@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.core.management import call_command
 
 from memories.drift.models import BranchWork
 from tests.drift.checkouts import REPO, code
@@ -124,3 +125,11 @@ def test_a_new_text_from_elsewhere_is_not_about_the_branch(team, shop):
     assert told(team.member, memory) == []
     with team.scope():
         assert not BranchWork.objects.get().expected
+
+
+def test_erasing_its_author_leaves_nothing_of_their_branch(team, shop):
+    memory = learn(team.member, "src/coupons.py rounds down", branch="mia/coupons")
+    team.work()
+    call_command("erase_person", "--email", team.member.user.email, "--no-input")
+    with team.scope():
+        assert (team.viewer.warnings(memory), BranchWork.objects.exists()) == ([], False)
