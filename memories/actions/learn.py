@@ -1,5 +1,6 @@
 """Recording a memory."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
@@ -81,7 +82,7 @@ def _withhold(learned: Learned) -> None:
         learned.withheld += ("title", "body", "why")
 
 
-def is_as_member(arguments: dict[str, Any]) -> bool:
+def is_as_member(arguments: Mapping[str, Any]) -> bool:
     """`lore` says so, since agents run it: as over MCP, a curator's key then overrides nothing."""
     return str(arguments.get("as_member")).lower() == "true"
 

@@ -1,6 +1,7 @@
 """Whether a workspace would be better served by multilingual search."""
 
 import re
+from typing import Any
 
 from django.db.models.functions import Left
 
@@ -27,7 +28,7 @@ def is_mostly_foreign() -> bool:
     if not chosen().is_default:
         return False
     memories = Memory.objects.filter(status=Status.ACTIVE).order_by("-created_at")
-    samples = [memories.values_list(Left("body", OPENING), flat=True)]
+    samples: list[Any] = [memories.values_list(Left("body", OPENING), flat=True)]
     # Searches belong to no domain, so only an admin's view may rest on them.
     if scope.current().may["admin"]:
         searches = Search.objects.filter(occasion__in=ASKED).exclude(query="").order_by("-created_at")

@@ -81,6 +81,13 @@ class BriefSerializer(Described):
     working = PresenceSerializer(many=True)
     tickets = TicketSerializer(many=True)
 
+    def get_fields(self) -> dict[str, Any]:
+        """The sections share one serializer, since building its fields takes longer than using them."""
+        fields: dict[str, Any] = super().get_fields()
+        for name in ("used", "decisions", "recent"):
+            fields[name].child = fields["rules"].child
+        return fields
+
 
 class RecallSerializer(Described):
     ids = strings(max_length=MOST_AT_ONCE, help_text="Ids, topics, or `project/*`.")
