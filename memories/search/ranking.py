@@ -93,11 +93,16 @@ def rank(query: str, memories: QuerySet[Memory], limit: int) -> list[Match]:
 
 
 def rank_current(
-    query: str | Query, limit: int, *, asker: Location, domains: Iterable[UUID] | None = None
+    query: str | Query,
+    limit: int,
+    *,
+    asker: Location,
+    domains: Iterable[UUID] | None = None,
+    among: Filters | None = None,
 ) -> list[Match]:
     """For agents: only what holds now. The words of a superseded memory lead to its successor."""
     query = Query(query) if isinstance(query, str) else query
-    among = Filters.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
+    among = among or Filters.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
     found = fits(query, among, limit)
     matches = _current(_within_reach(found, limit, asker), found, asker, limit)
     if len(found) > limit and sum(not match.is_spare_copy for match in matches) < limit:

@@ -96,9 +96,8 @@ CANDIDATES = f"""
 # Where a repository has next to nothing else yet, its latest commits fill the brief up to this many.
 MOST_OF_COMMITS = 3
 LATEST_COMMITS = f"""
-    SELECT id FROM (
-        SELECT * FROM memories_memory WHERE {READABLE} AND repo = %(repo)s ORDER BY written_at DESC LIMIT 3000
-    ) AS latest WHERE source ~ '{OF_A_COMMIT}' ORDER BY source_date DESC, id LIMIT {MOST_OF_COMMITS}
+    SELECT id FROM memories_memory WHERE {READABLE} AND repo = %(repo)s AND source ~ '{OF_A_COMMIT}'
+    ORDER BY source_date DESC, id LIMIT {MOST_OF_COMMITS}
 """
 
 BUDGET = 1_200

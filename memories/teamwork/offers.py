@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memories.client.hooks.anchors import covering, is_glob
+from memories.client.notes.files import OF_A_COMMIT
 from memories.models import Kind, Memory, Status
 from memories.review.models import Reason
 from memories.search import sql
+from memories.search.candidates import Filters
 from memories.search.ranking import Location, Match, is_document, rank_current
 from memories.search.relevance import IRRELEVANT, Confidence, Query
 from memories.search.terms import identifiers, terms
@@ -16,7 +18,7 @@ from memories.teamwork.hooks.events import Known
 from memories.validation.status_reports import is_status_report
 from workspaces.tenancy import scope
 
-LOOKED_AT, WITH_COMMITS = 8, 30
+LOOKED_AT, COMMITS_LOOKED_AT = 8, 20
 MOST_OFFERED = 3
 # On the scale of the score.
 CLOSE_SECOND = 0.12
@@ -123,15 +125,14 @@ def for_text(text: str, known: Known) -> Offer:
 
 
 def _ranked(text: str, known: Known) -> tuple[list[Match], list[Match]]:
-    """The other memories, and this repository's commits. These are many, and must crowd none of those out."""
+    """The other memories, and this repository's commits. Ranked together, they crowd each other out."""
     query, asker = Query(text), Location(known.repo, known.context.opened)
-    ranked = rank_current(query, LOOKED_AT, asker=asker)
-    if any(one.memory.is_of_a_commit and one.evidence + MOST_GAINED >= 1 for one in ranked):
-        ranked = rank_current(query, WITH_COMMITS, asker=asker)
-    commits = [one for one in ranked if one.memory.is_of_a_commit and one.memory.repo == known.repo]
-    return [one for one in ranked if not one.memory.is_of_a_commit][:LOOKED_AT], _offerable(
-        commits, known.repo
-    )
+    of_commits = Memory.objects.filter(repo=known.repo, status=Status.ACTIVE, source__regex=OF_A_COMMIT)
+    commits = Filters.filtered(of_commits)
+    others = Filters.with_status(Status.ACTIVE, Status.SUPERSEDED, also=f"AND m.source !~ '{OF_A_COMMIT}'")
+    ranked = rank_current(query, LOOKED_AT, asker=asker, among=others)
+    near = rank_current(query, COMMITS_LOOKED_AT, asker=asker, among=commits) if commits.domains else []
+    return ranked, _offerable(near, known.repo)
 
 
 def _of_commits(
