@@ -84,6 +84,12 @@ def learn_many(items: Any, *, actor: Actor) -> list[Learned]:
     for place, item in enumerate(items):
         with _naming(place):
             drafts.append(read_draft(item))
+    return learn_drafts(drafts, actor=actor)
+
+
+def learn_drafts(drafts: list[Draft], *, actor: Actor) -> list[Learned]:
+    """For what has been checked and redacted already."""
+    actor.require(Role.MEMBER)
     drafts = learn.with_known_repos(drafts)
     with scope.changing():
         results = _load(drafts, actor) or _learn_each(drafts, actor)

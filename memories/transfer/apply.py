@@ -7,14 +7,15 @@ from datetime import date, datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from memories.actions import bulk, learn, lifecycle, react, revisions
-from memories.models import LIVE, Event, Kind, Memory, Revision, Status, Verdict
-from memories.transfer import export_lines, match, restore, sources
-from memories.transfer.models import SILENT, File, Import, Item, Origin, Outcome
-from memories.validation.drafts import MOST_PATHS
+from memories.models import CONTENT_FIELDS, LIVE, Event, Kind, Memory, Revision, Status, Verdict
+from memories.search import sql
+from memories.transfer import export_lines, match, restore, rows, sources
+from memories.transfer.models import BUSY, SILENT, File, Import, Item, Origin, Outcome
+from memories.validation.drafts import MOST_PATHS, Draft
 from workspaces.errors import Conflict, Invalid, Missing
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
@@ -29,9 +30,14 @@ OUTCOMES = {
 ORIGIN_STATE = ("path", "memory_id", "key", "digest", "gist", "marks", "is_gone", "ended_at")
 
 # Others' changes to the workspace wait for a step, so it is kept short.
-NEW_AT_ONCE = 200
+NEW_AT_ONCE = bulk.MOST_AT_ONCE
 OTHERS_AT_ONCE = 25
+OPEN = (*BUSY, Import.State.PREVIEW)
 Task = Item.Task
+WITH_SEVERAL_SOURCES = f"""
+    SELECT memory_id FROM {Origin._meta.db_table} WHERE memory_id = ANY(%s::uuid[]) AND NOT is_gone
+    GROUP BY memory_id HAVING count(*) > 1
+"""
 
 
 @contextmanager
@@ -61,8 +67,8 @@ def _earlier_memories(items: list[Item]) -> list[str]:
 
 
 def _shared(ids: set[UUID | str]) -> QuerySet[Memory]:
-    imported = Memory.objects.filter(pk__in=ids, status__in=LIVE).exclude(source="")
-    return imported.alias(files=Count("origins", filter=Q(origins__is_gone=False))).filter(files__gt=1)
+    several = [pk for (pk,) in sql.rows(WITH_SEVERAL_SOURCES, [sql.array(ids)])] if ids else []
+    return Memory.objects.filter(pk__in=several, status__in=LIVE).exclude(source="")
 
 
 def _source_paths(memory: Memory, given: set[str]) -> list[str]:
@@ -105,7 +111,9 @@ def add(items: list[Item], actor: Actor) -> None:
 
 def _add(items: list[Item], actor: Actor) -> None:
     began, copies = timezone.now(), sources.find_copies(items[0].job, items)
-    results = iter(bulk.learn_many([item.wording for item in items if item.pk not in copies], actor=actor))
+    results = iter(
+        bulk.learn_drafts([_draft(item.wording) for item in items if item.pk not in copies], actor=actor)
+    )
     for item in items:
         copy = copies.get(item.pk)
         learned = learn.Learned(copy, learn.Outcome.KNOWN) if copy else next(results)
@@ -118,6 +126,15 @@ def _add(items: list[Item], actor: Actor) -> None:
         elif item.outcome == Outcome.UNCHANGED and foreseen[1] == match.MORE_PATHS:
             (item.outcome, item.reason), item.undo["only_paths"] = foreseen, True
     _record(items)
+
+
+def _draft(fields: dict[str, Any]) -> Draft:
+    """It was checked and redacted when its file was read, which is the slowest part of storing it."""
+    content = {name: fields[name] for name in CONTENT_FIELDS if fields[name] or name == "why"}
+    if "expires_on" in content:
+        content["expires_on"] = date.fromisoformat(content["expires_on"])
+    source = {name: fields.get(name, "") for name in ("branch", "commit", "evidence_url", "source")}
+    return Draft(content, source, fields["domain"], "", [])
 
 
 def apply_note(item: Item, actor: Actor) -> None:
@@ -218,8 +235,7 @@ def _record(items: list[Item]) -> None:
         if successor is not None and item.outcome != Outcome.LEFT:
             ending = {"task": Task.END, "payload": {"successor": successor}, "origin": origin}
             endings.append(Item(job=job, file=item.file, place=item.place, memory=item.memory, **ending))
-    fields = [name.removesuffix("_id") for name in ORIGIN_STATE]
-    Origin.objects.bulk_create(origins, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+    rows.store(origins, ORIGIN_STATE)
     Item.objects.bulk_create(endings)
 
 
@@ -329,8 +345,7 @@ def counted(job: Import) -> QuerySet[Item]:
 
 def _next(job: Import) -> list[Item]:
     """Items of one task, and among notes either all new or all known."""
-    waiting = job.items.filter(is_done=False).select_related("file", "origin").defer("file__data")
-    items = list(waiting.order_by("task", "place", "file__path")[:NEW_AT_ONCE])
+    items = rows.load(job.items.filter(is_done=False).order_by("task", "place", "file__path")[:NEW_AT_ONCE])
     return [item for item in items if (item.task, _is_new(item)) == (items[0].task, _is_new(items[0]))]
 
 
@@ -367,6 +382,12 @@ def _apply(item: Item, actor: Actor) -> None:
 
 def _tie_waiting_copies(job: Import, items: list[Item]) -> None:
     """Another preview may hold the same text, which must go when the memory is erased."""
+    if (
+        not Import._base_manager.filter(workspace_id=job.workspace_id, state__in=OPEN)
+        .exclude(pk=job.pk)
+        .exists()
+    ):
+        return
     fingerprints = [item.fingerprint for item in items if item.fingerprint and item.memory_id]
     done = job.items.filter(is_done=True, fingerprint=OuterRef("fingerprint"), memory__isnull=False)
     copies = Item.objects.filter(fingerprint__in=fingerprints, is_done=False, memory=None).exclude(job=job)

@@ -12,7 +12,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from memories.actions import access, lifecycle
 from memories.client.notes import files
 from memories.models import LIVE, Event, Kind, Memory, Status
-from memories.transfer import restore, sources
+from memories.transfer import restore, rows, sources
 from memories.transfer.models import File, Import, Item, Origin, Outcome
 from memories.transfer.uploads import Upload
 from workspaces.tenancy import scope
@@ -237,9 +237,11 @@ def match_some(job: Import) -> bool:
         job.is_stale = False
     rounds = {UNSEEN: _match_same, DIFFERS: _match_changed, LOOSE: _match_alike, PAIRED: _judge}
     for stage, match in rounds.items():
-        waiting = job.items.filter(outcome=stage).select_related("file", "origin").defer("file__data")
-        if items := list(waiting.order_by("place", "file__path")[:BATCH]):
+        if items := rows.load(job.items.filter(outcome=stage).order_by("place", "file__path")[:BATCH]):
             match(job, items)
+            # Where there is nothing to be paired with, as in a first import, they need not be loaded again.
+            if stage == UNSEEN and all(item.outcome == PAIRED and not item.origin for item in items):
+                _judge(job, items)
             _save_matches(items)
             return True
     return False
@@ -260,9 +262,7 @@ def find_removed(job: Import) -> bool:
 
 
 def save(items: list[Item]) -> None:
-    """One upsert, since `bulk_update` builds a CASE for each field of each row."""
-    fields = ["origin", "memory", "outcome", "reason", "is_done", "payload", "undo", "place"]
-    Item.objects.bulk_create(items, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+    rows.update(items, "origin_id", "memory_id", "outcome", "reason", "is_done", "payload", "undo", "place")
 
 
 def _save_matches(items: list[Item]) -> None:
@@ -290,8 +290,9 @@ def _unclaimed(job: Import) -> QuerySet[Origin]:
 def _match_same(job: Import, items: list[Item]) -> None:
     restore.foresee([item for item in items if item.task != Item.Task.NOTE])
     notes = [item for item in items if item.task == Item.Task.NOTE]
-    _pair(notes, list(_unclaimed(job).filter(digest__in=[item.digest for item in notes])), SAME, {})
-    unmatched = DIFFERS if _unclaimed(job).exists() else PAIRED
+    if has_earlier := _unclaimed(job).exists():
+        _pair(notes, list(_unclaimed(job).filter(digest__in=[item.digest for item in notes])), SAME, {})
+    unmatched = DIFFERS if has_earlier else PAIRED
     for item in notes:
         if not item.origin or item.origin.is_gone:
             item.outcome = PAIRED if item.origin else unmatched

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from memories.models import Memory
 from memories.transfer import sources
 from memories.transfer.models import Import, Item, Outcome
 from memories.validation.drafts import read_changes
@@ -41,7 +40,7 @@ def decide(job: Import, item_id: str, changes: dict[str, Any] | None, *, shown: 
             item.wording.update(read_changes({name: changes[name] for name in EDITABLE}).content)
             fields = sources.content_of(item.wording)
             item.digest, item.gist = sources.mark([fields, True]), sources.gist_of(fields)
-            item.fingerprint = Memory(**fields).make_fingerprint()
+            item.fingerprint = sources.fingerprint_of(fields)
         item.record["decision"] = DROPPED if changes is None else ACCEPTED
         item.save()
 

@@ -7,6 +7,8 @@ import hashlib
 import json
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, lru_cache
+from types import SimpleNamespace
 from typing import Any
 from uuid import UUID
 
@@ -27,10 +29,11 @@ EMPTY: dict[str, Any] = dict.fromkeys(CONTENT_FIELDS, "") | {
     "tags": [],
     "expires_on": None,
 }
+_encode = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 def mark(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]
+    return hashlib.sha256(_encode(value).encode()).hexdigest()[:32]
 
 
 def content_of(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -38,7 +41,20 @@ def content_of(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def marks_of(fields: Mapping[str, Any]) -> dict[str, str]:
-    return {name: mark(value)[:12] for name, value in content_of(fields).items()}
+    return {
+        name: mark(fields[name])[:12] if fields.get(name) else empty for name, empty in _empty_marks().items()
+    }
+
+
+@cache
+def _empty_marks() -> dict[str, str]:
+    return {name: mark(value)[:12] for name, value in EMPTY.items()}
+
+
+def fingerprint_of(fields: Mapping[str, Any]) -> str:
+    """Without building a memory, most of whose cost is in drawing its ids."""
+    text: Any = SimpleNamespace(wording=[fields[name] for name in TEXT_FIELDS], repo=fields["repo"])
+    return Memory.make_fingerprint(text)
 
 
 def gist_of(fields: Mapping[str, Any]) -> str:
@@ -98,6 +114,7 @@ def _section(item: Item) -> tuple[str, str, str]:
     return item.key, item.gist, marks_of(item.wording)["paths"]
 
 
+@lru_cache(1_000)
 def _tool(path: str) -> str:
     label = files.format_of(path)
     if label == files.AGENTS:

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from memories.client.sketch import LARGEST_FILE, sketch
 from memories.models import LIVE, Memory, Status
 from memories.repositories import names
-from memories.transfer import export_lines, restore, sources, uploads
+from memories.transfer import export_lines, restore, rows, sources, uploads
 from memories.transfer.models import SILENT, File, Import, Item
 from memories.transfer.readers import json_files, read_file, records
 from memories.transfer.readers.notes import Foreign, Hollow, Note, OutOfUse, Overlong, Problem, Unreadable
@@ -123,7 +123,7 @@ class _Stager:
 
     def take(self, batch: Batch) -> None:
         entries = records.fitted(self._without_ended(batch) if self.is_export else batch)
-        Item.objects.bulk_create([item for entry in entries if (item := self._item(entry))])
+        rows.store([item for entry in entries if (item := self._item(entry))])
 
     def _without_ended(self, batch: Batch) -> Iterator[Note | Problem]:
         """Teamlore's exports have ids, by which a memory is known that has been taken out of use since."""
@@ -176,7 +176,7 @@ class _Stager:
         fields: dict[str, Any] = sources.content_of(draft.content | {"repo": self.repos[repo]})
         fields["expires_on"] = fields["expires_on"] and fields["expires_on"].isoformat()
         item.task, item.digest = Item.Task.NOTE, sources.mark([fields, note.successor is None])
-        item.fingerprint, item.gist = Memory(**fields).make_fingerprint(), sources.gist_of(fields)
+        item.fingerprint, item.gist = sources.fingerprint_of(fields), sources.gist_of(fields)
         fields |= {name: value for name, value in draft.source.items() if value}
         domain = self._domain(draft.domain, repo and fields["repo"])
         is_restricted_here = any(

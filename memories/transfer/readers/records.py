@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from dateutil import parser
@@ -57,6 +58,7 @@ NAMES = {
     "restricted": ("restricted",),
 }
 KNOWN = {name for names in NAMES.values() for name in names}
+TEXTS = {*NAMES["title"], *NAMES["body"]}
 # Another system's bookkeeping, which would only clutter a memory.
 BOOKKEEPING = re.compile(
     r"\w+_(?:id|at)|hash|score|timestamp|embedding|vector|version|author|revised_by|source|client|branch|commit"
@@ -72,6 +74,8 @@ def word(value: Any) -> str:
 def out_of_use(fields: dict[str, Any]) -> str:
     """How a record says that it does not hold, if it does. Its names are in snake case."""
     for name, value in fields.items():
+        if name in TEXTS:
+            continue
         said = word(value)
         if name in STATES and (said in OUT_OF_USE or said.startswith(("superseded_by", "replaced_by"))):
             return {"delete": "deleted"}.get(said, said.partition("_by")[0])
@@ -120,12 +124,13 @@ def _is_to_come(value: Any) -> bool:
         return False
 
 
+@lru_cache(1_000)
 def tidy(name: str) -> str:
     return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z][a-z])", "_", name.strip(" \t\xa0\n*:")).lower()
 
 
 def has_text(names: list[str]) -> bool:
-    return not {*NAMES["title"], *NAMES["body"]}.isdisjoint(map(tidy, names))
+    return not TEXTS.isdisjoint(map(tidy, names))
 
 
 def about_others(names: Iterable[str]) -> list[str]:
@@ -140,7 +145,7 @@ def read(record: dict[str, Any], where: str) -> Iterator[Note | Problem]:
     rest = {tidy(name): value for name, value in record.items() if value not in (None, "", [], {})}
     nested = rest["metadata"] if isinstance(rest.get("metadata"), dict) else {}
     ended = out_of_use({tidy(name): value for name, value in nested.items() if value is not None} | rest)
-    rest = {name: value for name, value in rest.items() if not is_flag(name, value)}
+    rest = {name: value for name, value in rest.items() if name in TEXTS or not is_flag(name, value)}
     fields = {
         field: rest.pop(name)
         for field, names in NAMES.items()
