@@ -14,7 +14,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from memories.client.notes.files import is_commit
+from memories.client.notes.files import OF_A_COMMIT, is_commit
 from workspaces.models import Domain
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
@@ -211,6 +211,11 @@ class Memory(scope.InDomain, Content, Signed):
             GinIndex(name="memory_by_path", fields=["paths"], condition=~models.Q(paths=[])),
             models.Index(
                 name="memories_with_patterns", fields=["workspace_id", "repo"], condition=HAS_PATTERN
+            ),
+            models.Index(
+                name="memories_of_commits",
+                fields=["workspace_id", "repo", "source_date"],
+                condition=models.Q(source__regex=OF_A_COMMIT),
             ),
             models.Index(name="memory_by_model", fields=["workspace_id", "encoded_with", "written_at"]),
             *(

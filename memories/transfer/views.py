@@ -207,7 +207,7 @@ def _proposals(
     items = list(proposals.of(job))
     waiting = [item for item in items if "decision" not in item.record]
     accepted = sum(item.record.get("decision") == proposals.ACCEPTED for item in items)
-    context = {"job": job, "items": items, "waiting": len(waiting), "accepted": accepted}
+    context = {"job": job, "items": items, "undecided": len(waiting), "accepted": accepted}
     if current := next((item for item in items if str(item.pk) == chosen), next(iter(waiting), None)):
         place, shown = items.index(current), current.wording | {"paths": "\n".join(current.wording["paths"])}
         context |= {

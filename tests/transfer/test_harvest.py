@@ -161,7 +161,8 @@ def test_only_what_a_person_accepts_is_stored_as_they_left_it(team, no_encoder):
     edited = {"item": kept.pk, "title": "Edited", "body": "Better.", "kind": "gotcha", "paths": "a.py"}
     refused = team.member.submit("decide_proposal", job, **edited | {"title": "x" * 300})
     assert all(words in refused.text for words in ("the limit is 200", "Better."))
-    assert team.member.submit("decide_proposal", job, **edited).context["current"] == dropped
+    page = team.member.submit("decide_proposal", job, **edited)
+    assert (page.context["current"], "1 of 2 to decide" in page.text) == (dropped, True)
     stale = team.member.submit("decide_proposal", job, item=kept.pk, drop=1, seen=proposals.token(kept))
     assert "another window" in stale.text
     assert "Store 1 memory" in team.member.submit("decide_proposal", job, item=dropped.pk, drop=1).text
