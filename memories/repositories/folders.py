@@ -89,7 +89,7 @@ def _runs(repository: Repository, actor: Actor) -> tuple[dict[UUID, list[str]], 
         run__domain_id__in=actor.domains,
         run__started_at__gt=timezone.now() - timedelta(days=DAYS),
     )
-    opened, failed = defaultdict(list), set()
+    opened, failed = defaultdict[UUID, list[str]](list), set()
     fields = ("run", "opened", "run__failures", "run__outcomes", "run__fixes")
     for run, paths, failures, outcomes, fixes in contexts.exclude(opened=[]).values_list(*fields):
         opened[run] += paths

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 
 from memories.client.notes.files import HARVEST, format_of
 from memories.models import Memory, Status
@@ -137,6 +137,7 @@ def _with_concerns(memories: list[Memory]) -> list[Memory]:
     known, waiting = {memory.pk: memory for memory in memories}, memories
     for _ in range(2):
         concerns = sql.fetch(Concern, OPEN, sql.array(memory.pk for memory in waiting))
+        prefetch_related_objects([one for one in concerns if one.reaction_id], "reaction")
         for memory in waiting:
             vars(memory)["fetched_concerns"] = [one for one in concerns if one.memory_id == memory.pk]
         named = {one.other_id for one in concerns if one.other_id} - known.keys()

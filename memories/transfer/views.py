@@ -45,7 +45,7 @@ PAGE = 20
 
 
 class ImportForm(forms.Form):
-    repo = RepoField(
+    repo: forms.CharField = RepoField(
         required=False,
         widget=line("owner/name, or its address"),
         help_text="The one that these notes are about, if any.",

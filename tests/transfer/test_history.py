@@ -15,7 +15,7 @@ from tests.teamwork.agents import ABOUT_POOL, POOL, POOL_BODY, Agent
 from tests.transfer.files import REPO, counts, imported, listed, send, undo
 
 WHY = "Totals were wrong by a cent because each line was rounded by itself."
-FIX = f"Round the total once\n\n{WHY}\nNow only the sum is rounded, as the tax office requires."
+FIX = f"Round the total once\n\n{WHY}\nNow only the sum is rounded, since the tax office requires it."
 
 
 def fix(title):
@@ -25,11 +25,11 @@ def fix(title):
 def test_an_explanation_is_kept_without_its_paperwork():
     said = messages.explain(
         f"fix(cart): round once (#12)\n\n## Summary\n\n{WHY}\n<!-- Describe it -->"
-        "\nThe tax office\nrequires it.\n\n- Change total()\n- Change line()\n\n"
+        "\nThe tax office\nrequires it, so we do.\n\n- Change total()\n- Change line()\n\n"
         "## Test plan\n\nRan it, and nothing failed.\n\n"
         "## Notes\n\n- [x] I have read the guide\n\nFixes #11\nCo-authored-by: Ada Byron\n <ada@example.com>"
     )
-    assert said == ("fix(cart): round once", f"{WHY}\n\nThe tax office requires it.", WHY, "fix")
+    assert said == ("fix(cart): round once", f"{WHY}\n\nThe tax office requires it, so we do.", WHY, "fix")
 
 
 @pytest.mark.parametrize(
@@ -38,15 +38,19 @@ def test_an_explanation_is_kept_without_its_paperwork():
         (FIX, "fix"),
         (f"Merge pull request #3 from ada/cents\n\n{FIX}", "fix"),
         (
-            'Revert "Cache prices"\n\nThis reverts commit 0123abc.\n\nCustomers were shown the old prices.',
+            'Revert "Cache prices"\n\nThis reverts commit 0123abc.\n\nIt showed old prices for a day.',
             "gotcha",
         ),
         (
-            "Poll\n\nWe poll the bank because its webhooks cannot reach us, and it has no plan for that.",
+            "Poll\n\nWe poll the bank because its webhooks cannot reach us, so we must keep a cursor.",
             "decision",
         ),
         ('Revert "Cache prices"\n\nThis reverts commit 0123abc.', None),
         ("Fix the total", None),
+        (
+            "Fix the IDs\n\nThey were wrong because they came from another account, and are now all right.",
+            None,
+        ),
         (fix("Release 2.1.0"), None),
         (fix("chore(deps): bump left-pad"), None),
         (fix("docs: explain rounding"), None),
@@ -64,7 +68,7 @@ def test_whatever_a_message_holds_what_is_kept_fits_a_memory():
     found = [messages.explain("".join(chance.choices(pieces, k=30))) for _ in range(300)]
     assert len(kept := list(filter(None, found))) > 20
     assert all(
-        0 < len(one.title) <= 200 and 0 < len(one.body) < 2_600 and len(one.why) <= 400 for one in kept
+        0 < len(one.title) <= 200 and 0 < len(one.body) < 3_200 and len(one.why) <= 400 for one in kept
     )
 
 

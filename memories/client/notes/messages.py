@@ -6,11 +6,11 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-LONGEST_TITLE, LONGEST_BODY, LONGEST_WHY = 200, 1_200, 400
+LONGEST_TITLE, LONGEST_BODY, LONGEST_WHY = 200, 3_000, 400
 LONGEST_MESSAGE = 12_000
 LEAST_WORDS, MANY_WORDS = 14, 40
-# Of the weights below, each word counting once, and one more for many words.
-ENOUGH = 3
+# Of the weights below, each word counting once. A short message seldom says enough, and needs more.
+ENOUGH, ENOUGH_IF_SHORT = 2, 5
 
 BOT = re.compile(
     r"\[bot\]|[-_ ]bot\b|^bot\b|dependabot|renovate|greenkeeper|github-actions|weblate|crowdin", re.I
@@ -20,7 +20,8 @@ CHORE = re.compile(
     r"|\w+\((?:docs?|readme|release|deps(?:-dev)?)\)"
     r"|(?:[^:]{1,40}: )?(?:bump|release[sd]? v?\d|prepare (?:for )?(?:release|v?\d)|v?\d+\.\d+|reformat"
     r"|(?:update|upgrade) (?:all |the )?(?:dep|changelog|readme|translation|copyright|snapshot|\S+ to v?\d))"
-    r"|.*\b(?:typos?|spelling|lint(?:er|ing)? (?:error|warning|issue)s?|review (?:comments|feedback))\b",
+    r"|.*\b(?:typos?|spelling|lint(?:er|ing)? (?:error|warning|issue)s?|review (?:comments|feedback))\b"
+    r"|(?:[^:]{1,40}: )?(?:rename|move) |\w+ #\d+$|.*\b(?:error|log|help) (?:messages?|text)\b",
     re.I,
 )
 MERGE = re.compile(
@@ -32,7 +33,7 @@ FIX = re.compile(
     r"(?:[^:]{1,40}: )?(?:(?:bug|hot)?fix|correct|prevent|avoid|handle|resolve|don't|do not)", re.I
 )
 FEATURE = re.compile(
-    r"(?:feat|ref|refactor|test|chore|meta)\b|(?:[^:]{1,40}: )?(?:add|implement|introduce|move|update)\b",
+    r"(?:feat|ref|refactor|test|chore|meta|ci)\b|(?:[^:]{1,40}: )?(?:add|implement|introduce|update)\b",
     re.I,
 )
 
@@ -112,14 +113,17 @@ def explain(message: str) -> Explanation | None:
     body = "\n\n".join(kept)
     prose = CODE.sub("code", body)
     words = len(re.findall(r"[\u2e80-\u9fff]{1,2}|[^\W\d]+", prose))
-    is_feature = bool(FEATURE.match(subject))
-    needed = 0 if is_revert else ENOUGH - bool(FIX.match(subject)) + is_feature
-    # What a feature does is in its code. Only its reason is worth a memory.
-    if not (
-        is_revert or FIX.match(subject) or CAUSE.search(prose) or (TROUBLE.search(prose) and not is_feature)
-    ):
-        return None
-    if _weight(prose) + (words >= MANY_WORDS) < needed or words < LEAST_WORDS / (1 + is_revert):
+    if is_revert:
+        is_telling = words >= LEAST_WORDS / 2
+    elif words < MANY_WORDS:
+        is_telling = words >= LEAST_WORDS and _weight(prose) >= ENOUGH_IF_SHORT
+    elif FEATURE.match(subject):
+        # What a feature does is in its code. Only its reason is worth a memory.
+        is_telling = CAUSE.search(prose) is not None and _weight(prose) >= ENOUGH_IF_SHORT
+    else:
+        has_cause = FIX.match(subject) or CAUSE.search(prose) or TROUBLE.search(prose)
+        is_telling = bool(has_cause) and _weight(prose) >= ENOUGH
+    if not is_telling:
         return None
     title = re.sub(r"(?: \([#!]\d+\))+$", "", subject.strip())
     if len(title) > LONGEST_TITLE:
@@ -171,12 +175,13 @@ def _paragraphs(text: str) -> Iterator[str]:
 
 
 def _most_telling(paragraphs: list[str]) -> list[str]:
-    """A list of what was changed says only what the diff does. The rest is kept as far as it fits."""
-    weights = {one: _weight(CODE.sub("code", one)) for one in paragraphs}
-    wanted = [one for one in weights if not ITEM.match(one) or CAUSE.search(one)]
-    kept, room = set(), LONGEST_BODY
-    for paragraph in sorted(wanted, key=lambda one: -weights[one]):
-        if len(paragraph) <= room or (not kept and len(paragraph) <= 2 * LONGEST_BODY):
-            kept.add(paragraph)
-            room -= len(paragraph)
-    return [one for one in wanted if one in kept]
+    """A list of what was changed says only what the diff does. Any other gap would garble the story."""
+    kept: list[str] = []
+    for paragraph in paragraphs:
+        is_announced = kept and kept[-1].endswith(":")
+        if not ITEM.match(paragraph) or is_announced or CAUSE.search(paragraph) or paragraph[0].isdigit():
+            kept.append(paragraph)
+    # Of a very long one, the logs and examples go first.
+    if sum(map(len, kept)) > LONGEST_BODY:
+        kept = list(dict.fromkeys("[...]" if one.startswith(("    ", "\t", "```")) else one for one in kept))
+    return kept if sum(map(len, kept)) <= LONGEST_BODY else []
