@@ -8,6 +8,7 @@ from django.conf import settings
 from django.urls import resolve
 
 from memories.models import Memory
+from memories.repositories.models import Repository
 from memories.review.models import Concern
 from memories.teamwork.models import Run, Ticket
 from memories.transfer.models import Import
@@ -65,6 +66,7 @@ def samples_in(team):
             .order_by("-calls_tied", "started_at")
             .values_list("pk"),
             "import_id": Import.objects.order_by("created_at").values_list("pk"),
+            "repository_id": Repository.objects.order_by("-file_count", "name").values_list("pk"),
             "channel_id": workspace.channels.values_list("pk"),
             "group_id": workspace.groups.order_by("created_at").values_list("pk"),
             "domain_id": workspace.domains.order_by("-created_at").values_list("pk"),
