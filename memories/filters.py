@@ -181,7 +181,7 @@ class MemoryFilter(filters.FilterSet):
         served = Exists(_serves().filter(memory=OuterRef("pk")))
         helped = Exists(_helps().filter(memory=OuterRef("pk")))
         was_served = Q(served) | Q(earlier_serves__gt=0)
-        conditions = {
+        conditions: dict[str, list[Any]] = {
             "never": [~served, Q(earlier_serves=0)],
             "served": [was_served],
             "unhelpful": [was_served, ~helped],

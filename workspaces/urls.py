@@ -39,7 +39,7 @@ accounts: list[URLPattern | URLResolver] = [
     ),
 ]
 
-settings_pages = [
+settings_pages: list[URLPattern | URLResolver] = [
     path("", settings.general, name="general"),
     path("language/", settings.language, name="language"),
     path("second-factor/", settings.second_factor, name="second_factor"),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.apps import apps
@@ -118,7 +119,8 @@ def _carry_out(plan: Plan, actor: Actor) -> None:
         [target.pk, *Memory.objects.filter(pk__in=ids).values_list("domain_id", flat=True).distinct()]
     )
     word_index.move(ids, target.pk)
-    for model in (*apps.get_app_config("memories").get_models(), Comment, Notification):
+    models: list[Any] = [*apps.get_app_config("memories").get_models(), Comment, Notification]
+    for model in models:
         if issubclass(model, scope.InDomain) and model not in (Memory, Census):
             model._default_manager.filter(memory__in=ids).update(domain_id=target.pk)
     Memory.objects.filter(pk__in=ids).update(domain_id=target.pk, is_judged=False, assignee_id=None)

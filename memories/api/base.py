@@ -181,10 +181,11 @@ class NewestOrSorted(NewestFirst):
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> Any:
         self.by_offset = AsOrdered() if request.query_params.get("sort") else None
-        return (self.by_offset or super()).paginate_queryset(queryset, request, view)
+        paginate = self.by_offset.paginate_queryset if self.by_offset else super().paginate_queryset
+        return paginate(queryset, request, view)
 
     def get_next_link(self) -> str | None:
-        return (self.by_offset or super()).get_next_link()
+        return self.by_offset.get_next_link() if self.by_offset else super().get_next_link()
 
 
 class Route(GenericAPIView[Memory]):

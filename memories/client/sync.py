@@ -72,7 +72,7 @@ def describe(answer: dict[str, Any]) -> str:
     lines = [
         f"Synced {answer['repo']} at {answer['branch']} {answer['commit'][:7]}.",
         f"Files: {answer['files']:,}. Memories that name some: {answer['anchored']:,}.",
-        f"Open warnings about paths: {counts if any(answer['warnings'].values()) else 'none'}.",
+        f"Open warnings about paths: {counts if any(map(answer['warnings'].get, WARNINGS)) else 'none'}.",
     ]
     if gone := answer["warnings"].get("name_gone"):
         lines.append(f"Open warnings about names that are gone: {gone:,}.")

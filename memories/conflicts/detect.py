@@ -14,7 +14,7 @@ from memories.search.semantic import most_alike
 from memories.transfer.models import Item, Outcome
 from workspaces.tenancy import scope
 
-# The standing of the foremost older memory, and of any other, for `newer_note`. Prose needs a little more.
+# The standing of the foremost older memory, and of any other, for `newer_note`. Prose and code need more.
 SAME_SUBJECT, ALSO_THE_SUBJECT, FOR_PROSE_STANDING = 0.155, 0.187, 0.005
 # The inference model takes a fifth of a second for a pair, so it gets the few that have a chance.
 MOST_JUDGED, WORTH_JUDGING, ALIKE = 3, 0.135, 0.92
@@ -61,7 +61,8 @@ def _compare(later: Memory, encoder: Encoder, only: Memory | None = None) -> Non
     for one in likely:
         if only in (None, one.memory):
             bar = SAME_SUBJECT if [one] == near[:1] else ALSO_THE_SUBJECT
-            bar += FOR_PROSE_STANDING * _is_prose(later, one.memory)
+            are_how_tos = text_of(later).has_code and text_of(one.memory).has_code
+            bar += FOR_PROSE_STANDING * (are_how_tos or _is_prose(later, one.memory))
             case = judge.compare(text_of(one.memory), text_of(later), one.likeness)
             reasons = _find(later, one, case, bar, is_same_import=one.memory.pk in together)
             if reasons or one.memory in rivals:

@@ -41,7 +41,7 @@ def step_of(done: BulkChange | Decision) -> Step:
 
 
 def recent(actor: Actor) -> list[Step]:
-    done = [*_decisions(actor)[:SHOWN], *bulk.own(actor)[:SHOWN]]
+    done: list[BulkChange | Decision] = [*_decisions(actor)[:SHOWN], *bulk.own(actor)[:SHOWN]]
     return sorted(map(step_of, done), key=lambda step: step.at, reverse=True)[:SHOWN]
 
 
@@ -51,7 +51,7 @@ def last(actor: Actor) -> Step | None:
     changes = bulk.own(actor).filter(key_id=None).exclude(state=BulkChange.State.UNDONE)
     changes = changes.exclude(state=BulkChange.State.DONE, created_at__lt=since)
     decisions = _decisions(actor).filter(created_at__gte=since, undone_at=None)
-    steps = [step_of(done) for done in (*changes[:SHOWN], *decisions[:1])]
+    steps = [*map(step_of, changes[:SHOWN]), *map(step_of, decisions[:1])]
     busy = [step for step in steps if step.change and step.change.is_busy]
     effective = [step for step in steps if not step.change or step.change.changed]
     return max(busy or effective, key=lambda step: step.at, default=None)

@@ -47,7 +47,7 @@ def _take_turn() -> None:
 def _author(change: BulkChange) -> Actor | None:
     """With the rights that they have now."""
     workspace = scope.current().workspace
-    key = Key.objects.filter(pk=change.key_id, workspace=workspace).first()
+    key = Key.objects.filter(pk=change.key_id, workspace=workspace).first() if change.key_id else None
     seat = workspace.memberships.filter(user=change.author_id, user__is_active=True).first()
     if not (key and bearer.is_in_force(key) if change.key_id else seat):
         return None

@@ -46,6 +46,7 @@ def take_back(memories: Iterable[Any], since: datetime, author_id: UUID | None) 
 
 
 def inbox(actor: Actor) -> QuerySet[Notification]:
+    assert actor.id
     return Notification.objects.filter(recipient_id=actor.id).exclude(reaction__is_withdrawn=True)
 
 
