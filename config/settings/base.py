@@ -257,6 +257,13 @@ SPECTACULAR_SETTINGS = {
     "APPEND_COMPONENTS": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
     "SECURITY": [{"key": []}],
     "SCHEMA_PATH_PREFIX": "/api/v1",
+    "ENUM_NAME_OVERRIDES": {
+        "StateEnum": "memories.teamwork.models.State",
+        "VerdictEnum": "memories.models.Verdict",
+        "NameStateEnum": "memories.drift.models.NameAnchor.State",
+        "BranchStateEnum": "memories.drift.models.BranchWork.State",
+        "AssessmentEnum": "memories.drift.models.Assessment.Verdict",
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "/static/icon.svg",

@@ -23,7 +23,7 @@ class ListedSerializer(MemorySerializer):
         fields = [*MemorySerializer.Meta.fields, "times_served", "times_helped"]
 
 
-class RevisionSerializer(serializers.ModelSerializer[Revision]):
+class ListedRevisionSerializer(serializers.ModelSerializer[Revision]):
     author = serializers.CharField(source="author_name")
     state = serializers.CharField(help_text="`current`, `earlier`, `proposed` or `declined`.")
 

@@ -91,10 +91,10 @@ class Revisions(Route):
     rules = {"GET": Role.VIEWER, "POST": Role.MEMBER}
     pagination_class = NewestFirst
 
-    @described("list_revisions", None, {200: list_serializers.RevisionSerializer(many=True)})
+    @described("list_revisions", None, {200: list_serializers.ListedRevisionSerializer(many=True)})
     def get(self, request: Request, short_id: str) -> Response:
         """Its texts and the proposals for it, newest first."""
-        return self.listing(access.find(short_id).revisions.all(), list_serializers.RevisionSerializer)
+        return self.listing(access.find(short_id).revisions.all(), list_serializers.ListedRevisionSerializer)
 
     @described(
         "revise", serializers.CorrectionSerializer, dict.fromkeys([200, 202], serializers.WrittenSerializer)

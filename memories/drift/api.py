@@ -121,7 +121,7 @@ class NameStateSerializer(Described):
     kind = serializers.CharField()
     name = serializers.CharField()
     since = optional(help_text="The commit of which the asked state holds.")
-    state = serializers.ChoiceField(NameAnchor.State.values)
+    state = serializers.ChoiceField(NameAnchor.State.choices)
     witness = optional(help_text="A file that has it.")
     files = strings(required=False, help_text="The few files that define it.")
 
@@ -134,7 +134,7 @@ class NameAnswerSerializer(NameStateSerializer):
 
 class BranchAnswerSerializer(Described):
     id = serializers.CharField(help_text="The memory's.")
-    state = serializers.ChoiceField(BranchWork.State.values)
+    state = serializers.ChoiceField(BranchWork.State.choices)
     active_at = serializers.DateTimeField(required=False, help_text="Of the branch's last commit.")
     edited = strings(required=False, help_text="Named files with changes that are not committed.")
     is_unrelated = serializers.BooleanField(required=False)

@@ -75,7 +75,7 @@ class ChoresSerializer(serializers.Described):
 
 
 class VerdictSerializer(serializers.Described):
-    verdict = fields.ChoiceField(Assessment.Verdict.values)
+    verdict = fields.ChoiceField(Assessment.Verdict.choices)
     explanation = serializers.optional(max_length=assess.EXPLANATION_LIMIT)
     evidence = serializers.strings(required=False, help_text="Each as path:line. Without any it is `unsure`.")
     commit = fields.CharField(help_text="The one that the agent read.")

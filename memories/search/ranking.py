@@ -224,6 +224,8 @@ def _with_later(matches: list[Match], found: dict[UUID, Fit], limit: int) -> lis
                 found.get(later.pk), found.get(older.pk)
             )
             brought = known.get(later) or replace(match, memory=later, parts={})
+            # With room for one of them after other hits, the later is the likelier to hold.
+            goes_ahead |= 0 < len(ordered) == limit - 1
             beside.insert(0 if goes_ahead else 1, replace(brought, confidence=match.confidence))
         for one in beside:
             ordered.setdefault(one.memory, one)

@@ -75,7 +75,7 @@ ABOUT_NOBODY = {
     "teamwork_pricing": "by_model",
     "teamwork_run": "recent_events",
     "transfer_file": "problems notices",
-    "transfer_import": "counts left_out",
+    "transfer_import": "counts left_out folders",
     "transfer_item": "undo",
     "transfer_origin": "marks",
 }

@@ -117,8 +117,8 @@ def tool_arguments(world):
     usual = bodies(world)
     return {
         "lore_search": usual["search"],
-        "lore_learn": usual["learn"],
-        "lore_react": usual["react"] | {"id": world.memory},
+        "lore_learn": usual["learn"] | {"symptoms": ["Totals are a cent off"]},
+        "lore_react": usual["react"] | {"id": world.memory, "replaces": [], "both_hold": []},
         "lore_recall": usual["recall"],
         "lore_brief": {"repo": REPO, "budget": 500},
         "lore_presence": PRESENCE | {"done": False},

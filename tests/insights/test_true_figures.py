@@ -102,11 +102,11 @@ def test_the_audit_trail_finds_a_person_by_name_with_each_role_that_they_had(tea
 
 
 def test_every_list_takes_its_documented_parameters_and_refuses_any_other(team):
-    checked = []
+    checked, script = [], team.owner.with_new_key(is_admin=True)
     for path, operations in Client().get("/api/v1/schema").json()["paths"].items():
         parameters = operations.get("get", {}).get("parameters", [])
         if names := [one["name"] for one in parameters if one["in"] == "query"]:
-            refusal = team.owner.send("GET", f"{path}?colour=x")
+            refusal = script.send("GET", f"{path}?colour=x")
             assert (refusal.status_code, refusal.json()["field"]) == (400, "colour"), path
             assert set(refusal.json()["detail"].split("It takes: ")[1][:-1].split(", ")) == set(names)
             checked.append(path.removeprefix("/api/v1/"))

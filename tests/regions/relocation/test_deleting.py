@@ -49,6 +49,8 @@ def furnish(team):
         connection=Connection.objects.create(workspace=team.workspace, protocol="oidc", config={})
     )
     Hold.objects.create(membership=seat)
+    channel = team.workspace.channels.create(name="Chat", kind="chat", service="Slack", sealed_url="sealed")
+    channel.deliveries.create(event="channel.test", summary="A test", data={}, next_attempt_at=None)
     team.workspace.erasures.create(person_id=uuid.uuid4())
     team.workspace.blocked_addresses.create(sealed_address="sealed")
     change = reverse("admin:workspaces_workspace_change", args=[team.workspace.pk])
