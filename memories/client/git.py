@@ -18,6 +18,15 @@ REMOTE_TIMEOUT = 10
 CREDENTIALS = re.compile(r"(?<=://)[^/]*@|^[^/]*@(?=[^/]*:)|[?#].*")
 ABBREVIATED = re.compile(r"[0-9a-f]{7,64}")
 RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
+# For reading a whole history. Left to itself, git maps all of its packs into memory.
+FRUGAL = (
+    "-c",
+    "core.deltaBaseCacheLimit=32m",
+    "-c",
+    "core.packedGitWindowSize=8m",
+    "-c",
+    "core.packedGitLimit=32m",
+)
 STEP = re.compile(r"(\w{40,64})\0|:\d+ \d+ (\w+) (\w+) \w+\0([^\0]+)\0")
 
 
@@ -54,7 +63,7 @@ class Git:
         with tempfile.TemporaryFile() as asked, tempfile.TemporaryFile() as complaint:
             asked.write(given.encode())
             asked.seek(0)
-            command, rest = self._command(arguments), b""
+            command, rest = self._command([*FRUGAL, *arguments]), b""
             with subprocess.Popen(command, stdin=asked, stdout=subprocess.PIPE, stderr=complaint) as git:
                 while git.stdout and (piece := git.stdout.read(2**16)):
                     *whole, rest = (rest + piece).split(b"\0")
@@ -212,7 +221,7 @@ class Git:
         return {path + "/" * (mode == SUBMODULE): blob for path, mode, blob in self.tree(commit)}
 
     def contents(
-        self, blobs: Iterable[str], largest: int, cache: str = "512m"
+        self, blobs: Iterable[str], largest: int, *, frugal: bool = False
     ) -> Iterator[tuple[str, bytes]]:
         """Of those that this clone has and that are small enough, one at a time."""
         sizes = self.run(
@@ -224,7 +233,12 @@ class Git:
             asked.seek(0)
             # With its usual cache, git unpacks the same deltas over and over in a large tree.
             command = self._command(
-                ["-c", f"core.deltaBaseCacheLimit={cache}", "cat-file", "--batch", "--buffer"]
+                [
+                    *(FRUGAL if frugal else ("-c", "core.deltaBaseCacheLimit=512m")),
+                    "cat-file",
+                    "--batch",
+                    "--buffer",
+                ]
             )
             with subprocess.Popen(command, stdin=asked, stdout=subprocess.PIPE) as git:
                 while git.stdout and (header := git.stdout.readline().split()):

@@ -330,7 +330,8 @@ def note_places(job: Import) -> None:
     origins.filter(path__in=tracked, is_tracked=False).update(is_tracked=True)
     sketch = Subquery(read.filter(path=OuterRef("path")).values("sketch")[:1])
     origins.exclude(sketch=sketch).update(sketch=sketch)
-    dated = read.exclude(changed_on=None)
+    if not (dated := read.exclude(changed_on=None)).exists():
+        return
     changed_on = Subquery(dated.filter(path=OuterRef("source")).values("changed_on")[:1])
     theirs = Memory.objects.filter(pk__in=origins.filter(is_gone=False).values("memory"))
     outdated = Q(source_date=None) | ~Q(source_date=changed_on)

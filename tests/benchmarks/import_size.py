@@ -33,9 +33,9 @@ def copies(model, **own):
 
 def test_import(team, rivals, no_encoder, monkeypatch):
     began = time.monotonic()
-    for start in range(0, 2_000, 500):
+    for start in range(0, IMPORTED, 500):
         rivals.owner.ok("POST", "memories/bulk", {"memories": [lesson(start + n) for n in range(500)]})
-    print(f"\nThe bulk route: {2_000 / (time.monotonic() - began):.0f} memories a second")
+    print(f"\nThe bulk route: {IMPORTED / (time.monotonic() - began):.0f} memories a second")
     advance, steps = tasks._advance, []
 
     def timed(job, deadline):

@@ -27,7 +27,6 @@ MOST_PATHS = 10
 LINES_SOUGHT, SHORTEST_LINE, LEAST_LEFT = 60, 16, 0.25
 # In a larger tree, moved code is looked for only in files of the same name.
 MOST_SEARCHED = 5_000
-GIT_CACHE = "48m"
 COMMIT_PAGES = {"bitbucket.org": "commits", "gitlab.com": "-/commit"}
 TESTS = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|fixtures?|testdata)(?:[/_.-]|$)", re.I)
 
@@ -176,7 +175,7 @@ def _added_lines(git: Git, changed: dict[str, list[Change]]) -> dict[str, dict[s
     """Some of each commit's, spread evenly. Only two files are in memory at a time."""
     steps = [(commit, one) for commit, code in changed.items() for one in code if one.new]
     contents = git.contents(
-        [blob for _, one in steps for blob in (one.old, one.new) if blob], LARGEST_FILE, GIT_CACHE
+        [blob for _, one in steps for blob in (one.old, one.new) if blob], LARGEST_FILE, frugal=True
     )
     added: dict[str, dict[str, list[bytes]]] = defaultdict(dict)
     waiting = next(contents, None)
@@ -198,7 +197,7 @@ def _places(git: Git, tree: dict[str, str], sought: set[bytes]) -> dict[bytes, l
     """The files that have each line."""
     paths = {blob: path for path, blob in tree.items()}
     places = defaultdict(list)
-    for blob, content in git.contents(paths if sought else [], LARGEST_FILE, GIT_CACHE):
+    for blob, content in git.contents(paths if sought else [], LARGEST_FILE, frugal=True):
         for line in sought & _lines(content):
             places[line].append(paths[blob])
     return places
