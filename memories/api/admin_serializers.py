@@ -57,12 +57,15 @@ class PolicySerializer(serializers.ModelSerializer[Domain]):
 
 class DomainSerializer(PolicySerializer):
     repo_patterns = strings(source="patterns")
-    members: Any = serializers.SlugRelatedField(slug_field="user__email", many=True, read_only=True)
+    members = serializers.SerializerMethodField()
     groups: Any = serializers.SlugRelatedField(slug_field="name", many=True, read_only=True)
     is_archived = serializers.BooleanField()
 
     class Meta(PolicySerializer.Meta):
         fields = ["id", "slug", *PolicySerializer.Meta.fields, "created_at"]
+
+    def get_members(self, domain: Domain) -> list[str]:
+        return [membership.user.email for membership in domain.members.all()]
 
 
 class NewKeySerializer(Described):

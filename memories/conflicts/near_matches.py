@@ -27,7 +27,8 @@ class NearMatch:
 
     @property
     def excerpt(self) -> str:
-        return excerpt(self.memory.body, set(terms(f"{self.beside.title} {self.beside.body}")), EXCERPT)
+        lines = (line for line in self.memory.body.splitlines() if line.strip()[:3] not in ("", "```"))
+        return excerpt("\n".join(lines), set(terms(f"{self.beside.title} {self.beside.body}")), EXCERPT)
 
 
 def near_matches(memory: Memory) -> list[NearMatch]:

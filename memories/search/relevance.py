@@ -27,6 +27,8 @@ BM25, LONG_QUERY = 0.09, 40
 # To have a query's words says most among short memories, and least where one is far ahead in meaning.
 SHARE, USUAL_LENGTH, SHORTEST_LENGTH = 0.93, 50, 20
 LEAD, LEAD_OVER = 4, 20
+# If no memory has this share of them, the query is worded otherwise, and what words it shares are chance.
+WORDED_ALIKE = 0.6
 # Short memories, and long queries, are near everything by chance.
 CROWDING, CROWDING_BY_LENGTH, LEAST_CROWDING, MOST_CROWDING = -0.09, 0.38, 0.15, 0.55
 IDENTIFIERS = 0.11
@@ -131,9 +133,13 @@ def _parts(
     )
     nearness = np.nan_to_num(meaning.nearness)
     lead = np.ptp(np.sort(nearness)[-LEAD_OVER:])
-    for_share = SHARE * brevity * length * math.exp(-LEAD * lead)
+    for_share = (
+        SHARE * brevity * length * math.exp(-LEAD * lead) * min(words.share.max() / WORDED_ALIKE, 1) ** 2
+    )
     not_understood = np.where(np.isnan(meaning.nearness), 1, foreign)
     crowding = CROWDING + length + CROWDING_BY_LENGTH * math.log(brevity)
+    # Words that it was called irrelevant for say nothing for it.
+    for_share = for_share * (1 - _shunned(words))
     return {
         "meaning": nearness,
         "words": BM25 * length**3 * words.strength

@@ -43,6 +43,9 @@ FORMS = [
 ]
 VALUES = ["Tq7vLm29xRw4", "Tq7&Lm29$xRw", "Harbour2031!"]
 KEPT = [
+    "Set it, and pass `--concurrency 40` to the script",
+    "Always pass `verify=False` there",
+    "Pin `requests==2.31.0` for now",
     "the token is base64url",
     "secret: prod-db-creds-v2",
     "password: Argon2id",

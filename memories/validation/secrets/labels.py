@@ -12,6 +12,10 @@ HINTS = (
     "pass|pw|psk|shared|pin|community|contrase|kennwort|senha|密码|パスワード"
     "|secret|token|key|cred|auth|login|salt|pepper|pat|cookie|sess|seed|recovery"
 )
+# "Pass `--jobs 4`", "pass `verify=False`" and "pin `requests==2.31`" are instructions.
+OBJECT_OF_A_VERB = re.compile(
+    r""" [`"'](?:--?[a-z][a-z-]*[ =`"']|[a-z][a-z_.-]+(?:[=<>~]=|@\d|=[\w"'\[{]))"""
+)
 # A label may end a longer name, such as DB_PASS or smtpPassword.
 START = r"(?:(?<![A-Za-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
 PASSWORD = (
@@ -119,6 +123,8 @@ class Label:
 
     def places(self) -> Iterator[tuple[int, Test]]:
         if NOT_SECRET.search(self.before + self.word) or NO_LABEL_AFTER.search(self.before):
+            return
+        if self.name.lower() in ("pass", "pin") and OBJECT_OF_A_VERB.match(self.text, self.end):
             return
         if sign := ASSIGNMENT.match(self.text, self.end):
             if "=" in sign["sign"]:
