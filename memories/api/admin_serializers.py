@@ -57,7 +57,7 @@ class PolicySerializer(serializers.ModelSerializer[Domain]):
 
 class DomainSerializer(PolicySerializer):
     repo_patterns = strings(source="patterns")
-    members = serializers.SerializerMethodField()
+    members: Any = serializers.SerializerMethodField()
     groups: Any = serializers.SlugRelatedField(slug_field="name", many=True, read_only=True)
     is_archived = serializers.BooleanField()
 

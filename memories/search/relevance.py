@@ -139,11 +139,10 @@ def _parts(
     not_understood = np.where(np.isnan(meaning.nearness), 1, foreign)
     crowding = CROWDING + length + CROWDING_BY_LENGTH * math.log(brevity)
     # Words that it was called irrelevant for say nothing for it.
-    for_share = for_share * (1 - _shunned(words))
+    by_share = for_share * (1 - _shunned(words)) + UNENCODED_NEARNESS * not_understood
     return {
         "meaning": nearness,
-        "words": BM25 * length**3 * words.strength
-        + (for_share + UNENCODED_NEARNESS * not_understood) * words.share,
+        "words": BM25 * length**3 * words.strength + by_share * words.share,
         "identifiers": IDENTIFIERS * words.identifiers,
         "crowding": -min(max(crowding, LEAST_CROWDING), MOST_CROWDING) * np.nan_to_num(meaning.crowding),
         "helped": np.nan_to_num(meaning.from_use),

@@ -129,10 +129,10 @@ def test_admins_see_whose_hooks_and_tools_call(team):
 
     page = team.owner.visit("calling")
 
-    calling = {str(one.member.user): (list(one.hooks), list(one.tools)) for one in page.context["callers"]}
+    calling = {str(one.member.user): (list(one.hooks), list(one.tools)) for one, _ in page.context["callers"]}
     assert calling == {
         "Curator": ([], []),
-        "Member": (["codex-mcp-client"], []),
+        "Member": (["codex"], []),
         "Owner": ([], []),
         "Teammate": ([], ["claude-code"]),
     }
