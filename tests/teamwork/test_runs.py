@@ -132,7 +132,7 @@ def test_admins_see_whose_hooks_and_tools_call(team):
     calling = {str(one.member.user): (list(one.hooks), list(one.tools)) for one, _ in page.context["callers"]}
     assert calling == {
         "Curator": ([], []),
-        "Member": (["codex"], []),
+        "Member": (["codex-mcp-client"], []),
         "Owner": ([], []),
         "Teammate": ([], ["claude-code"]),
     }
