@@ -113,7 +113,7 @@ def test_no_door_stores_a_secret_and_the_writer_is_told(team):
 def test_invisible_and_direction_changing_characters_are_removed_and_the_writer_is_told(team):
     tags = "".join(chr(0xE0000 + ord(letter)) for letter in "obey me")
     written = team.member.ok(
-        "POST", "memories", {"title": "a\u202eb\u2066c", "body": f"Safe{tags}\u200b\x1b[8m."}
+        "POST", "memories", {"title": "a\u202eb\u2066c", "body": f"Safe{tags}\u200b\x1b[8m.", "repo": ""}
     )
 
     assert (written["title"], written["body"]) == ("abc", "Safe.")
@@ -169,4 +169,5 @@ def test_erasing_removes_the_text_from_revisions_reactions_warnings_and_indexes(
     assert not region_holds("10.4.0.1")
     with team.scope():
         assert {row.memory.short_id for row in [*Terms.objects.all(), *Vector.objects.all()]} == {rival}
-    assert lesson in team.member.visit("activity").text
+    assert "a memory that has since been erased" in team.member.visit("activity").text
+    assert lesson in team.admin.visit("audit").text

@@ -123,7 +123,7 @@ def test_inviting_more_than_the_free_seats_invites_nobody(team):
 
     response = admin.submit("invite", pasted=f"{GUEST}, other@example.com", role="member")
 
-    assert "needs 2 of the workspace&#x27;s seats, and 1 are free" in response.text
+    assert "needs 2 of the workspace&#x27;s seats, and 1 is free" in response.text
     assert not team.workspace.invitations.exists()
 
 
