@@ -170,4 +170,4 @@ def test_erasing_removes_the_text_from_revisions_reactions_warnings_and_indexes(
     with team.scope():
         assert {row.memory.short_id for row in [*Terms.objects.all(), *Vector.objects.all()]} == {rival}
     assert "a memory that has since been erased" in team.member.visit("activity").text
-    assert lesson in team.admin.visit("audit").text
+    assert lesson in team.admin.visit("audit", trail="memories").text
