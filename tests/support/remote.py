@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -15,8 +16,11 @@ PASSWORD = "a long sample password"
 
 
 @cache
-def _http():
-    """Making a client reads all the root certificates, which takes longer than most requests."""
+def _http(authorities):
+    """Making a client reads all the root certificates, which takes longer than most requests.
+
+    `authorities` is the file that it reads them from, which a test may change.
+    """
     return httpx2.Client(limits=httpx2.Limits(max_keepalive_connections=0))
 
 
@@ -42,7 +46,9 @@ class Remote:
 
     def api(self, method, path, body=None):
         url = f"{self.server.url}/api/v1/{path}"
-        response = _http().request(method, url, json=body, headers=self.headers, timeout=120)
+        response = _http(os.environ.get("SSL_CERT_FILE")).request(
+            method, url, json=body, headers=self.headers, timeout=120
+        )
         assert response.is_success, response.text
         return response.json() if response.content else None
 
