@@ -122,8 +122,9 @@ def _judge_some(encoder: Encoder, seconds: float) -> int:
     deadline, done = time.monotonic() + seconds, 0
     waiting = Memory.objects.filter(is_judged=False, encoded_with=encoder.name)
     # A memory just learned waits for no backlog. The rest go in the order in which they build on each other.
-    in_turn = [*waiting.order_by("-written_at")[:FRESH], *waiting.order_by("written_at")[:BATCH]]
-    for memory in dict.fromkeys(in_turn if len(in_turn) > 2 * FRESH else in_turn[len(in_turn) // 2 :]):
+    oldest = list(waiting.order_by("written_at")[:BATCH])
+    fresh = list(waiting.order_by("-written_at")[:FRESH]) if len(oldest) > FRESH else []
+    for memory in dict.fromkeys(fresh + oldest):
         done += _attempt("judged", partial(detect.examine, memory, encoder))
         if time.monotonic() > deadline:
             break

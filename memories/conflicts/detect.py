@@ -4,7 +4,7 @@ import re
 from uuid import UUID
 
 from memories.conflicts import judge, pairs, subjects
-from memories.conflicts.subjects import Older, text_of
+from memories.conflicts.subjects import ALIKE, Older, text_of
 from memories.embeddings import nli
 from memories.embeddings.base import Encoder
 from memories.models import Kind, Memory, Status
@@ -17,7 +17,7 @@ from workspaces.tenancy import scope
 # The standing of the foremost older memory, and of any other, for `newer_note`. Prose and code need more.
 SAME_SUBJECT, ALSO_THE_SUBJECT, FOR_PROSE_STANDING = 0.155, 0.187, 0.005
 # The inference model takes a fifth of a second for a pair, so it gets the few that have a chance.
-MOST_JUDGED, WORTH_JUDGING, ALIKE = 3, 0.135, 0.92
+MOST_JUDGED, WORTH_JUDGING = 3, 0.135
 # In the judge's log-odds: a doubt is enough for `newer_note`, and prose needs more for a conflict.
 DOUBTFUL, FOR_PROSE = -1.0, 1.5
 PROSE, DOCUMENT = 400, 900
@@ -89,11 +89,8 @@ def _find(
     older, odds = near.memory, DOUBTFUL
     if not _may_be_compared(later, older):
         return set()
-    texts, are_apart, is_prose = (
-        (text_of(older), text_of(later)),
-        subjects.are_apart(later, older),
-        _is_prose(later, older),
-    )
+    texts = text_of(older), text_of(later)
+    are_apart, is_prose = subjects.are_apart(later, older), _is_prose(later, older)
     # Two repositories each have their own settings, and share only what is outside both.
     is_disputable = not are_apart or all(ADDRESS.search(one.body) for one in (later, older))
     if case and is_disputable and not (is_prose and is_same_import):

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from memories.conflicts import pairs, subjects
+from memories.conflicts.subjects import ALIKE
 from memories.embeddings.base import EncoderAway
 from memories.embeddings.local import get_encoder
 from memories.models import Memory, Status
@@ -16,7 +17,6 @@ from memories.search.terms import terms
 MOST = 3
 # Lower than for a warning: a question costs its writer a few words, once.
 WORTH_ASKING = 0.108
-ALIKE = 0.92
 EXCERPT = 360
 
 

@@ -17,6 +17,8 @@ from memories.search import vector_index
 from memories.search.semantic import neighbours
 
 NEAREST = 12
+# One this alike is worth a look even in a crowd, where none stands out.
+ALIKE = 0.92
 # The first two may both be on the subject, so the usual likeness is that of the eight after them.
 USUAL = slice(2, 10)
 USUAL_WEIGHT = 0.9
