@@ -1,13 +1,15 @@
 """The `teamlore` command."""
 
 import argparse
+import json
 import os
 import sys
 from pathlib import Path
 
+from config import environment, settings_file
 from config.home import NO_SECRET_KEY, Home
 from config.ops.services import data_folder, last_run_settings, supervisor
-from config.ops.services.console import CannotRun, cause
+from config.ops.services.console import CannotRun, cause, warn
 from config.version import version
 
 # These work on a database of any version: they write nothing to it, or see to that themselves.
@@ -29,6 +31,9 @@ def main() -> None:
         else:
             _manage(arguments)
     except CannotRun as refusal:
+        if arguments[:1] == ["doctor"] and "--json" in arguments:
+            finding = {"check": "settings", "status": "problem", "text": str(refusal), "remedy": ""}
+            print(json.dumps({"ok": False, "version": version(), "findings": [finding], "settings": []}))
         sys.exit(str(refusal))
 
 
@@ -37,16 +42,25 @@ def _serve(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="teamlore serve", description=supervisor.DESCRIPTION)
     supervisor.add_arguments(parser)
     options = parser.parse_args(arguments)
+    _load_settings()
+    for text in settings_file.warnings():
+        warn(text)
     supervisor.serve(options.host, options.port, options.only)
+
+
+def _load_settings() -> None:
+    settings_file.load()
+    environment.check()
 
 
 def _manage(arguments: list[str]) -> None:
     from django.db import OperationalError
 
+    _load_settings()
     home = Home.from_environment()
     # A restore is on its way to other databases than those that were served.
     if arguments[:1] not in ([], ["help"], ["restore"]) and not HELP & set(arguments):
-        os.environ.update(last_run_settings.recall(home))
+        last_run_settings.recall(home)
     is_embedded = not os.environ.get("DATABASE_URL")
     data_folder.check_socket_folder(home)
     if is_embedded and arguments[:1] == ["dbshell"]:

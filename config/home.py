@@ -38,7 +38,7 @@ class Home:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A folder that already holds other things may be shared on purpose, so its mode is left
         # alone. Everything that Teamlore puts in it is private by itself.
-        if self.path.stat().st_uid == os.geteuid() and not any(self.path.iterdir()):
+        if self.path.stat().st_uid == os.geteuid() and set(self.path.iterdir()) <= {self.settings_file}:
             self.path.chmod(0o700)
 
     def subfolder(self, name: str) -> Path:
@@ -62,7 +62,7 @@ class Home:
         file = self.path / "secret-key"
         if file.exists() and self.secret_key() != key:
             file.rename(self.path / f"secret-key.replaced-{int(time.time())}")
-        self._write(file, key)
+        self.write(file, key)
 
     def url(self) -> str:
         """The address that the last `serve` on this folder served."""
@@ -72,7 +72,7 @@ class Home:
             return DEFAULT_URL
 
     def remember_url(self, url: str) -> None:
-        self._write(self.path / "url", url)
+        self.write(self.path / "url", url)
 
     def layout(self) -> dict[str, str | None]:
         """The regions and servers of the last `serve` on this folder, by their variables."""
@@ -82,7 +82,11 @@ class Home:
             return {}
 
     def remember_layout(self, layout: dict[str, str | None]) -> None:
-        self._write(self.path / "layout.json", json.dumps(layout))
+        self.write(self.path / "layout.json", json.dumps(layout))
+
+    @property
+    def settings_file(self) -> Path:
+        return self.path / "settings.env"
 
     @property
     def sockets(self) -> Path:
@@ -111,15 +115,15 @@ class Home:
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
             if not file.exists():
-                self._write(file, secrets.token_urlsafe(48))
+                self.write(file, secrets.token_urlsafe(48))
         finally:
             os.close(folder)
 
-    def _write(self, file: Path, line: str) -> None:
+    def write(self, file: Path, text: str) -> None:
         """Readers see all of the file or none, and only its owner can read it."""
         self.create()
         with tempfile.NamedTemporaryFile("w", dir=self.path, delete=False) as draft:
-            draft.write(f"{line}\n")
+            draft.write(f"{text}\n")
             draft.flush()
             os.fsync(draft.fileno())
         Path(draft.name).replace(file)

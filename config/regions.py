@@ -1,17 +1,18 @@
-"""The regions that the environment declares.
+"""The regions that the settings declare.
 
 The settings and the supervisor both read this, so it knows nothing of Django.
 """
 
 import os
-import re
 from dataclasses import dataclass
 
+from config.environment import read
 from config.ops.services.console import CannotRun
+from config.setting_types import REGION_NAME
 
 # The one region that needs no database of its own: its content lies beside the control data.
 DEFAULT = "default"
-NAME = re.compile(r"[a-z][a-z0-9-]{0,19}")
+NAME = REGION_NAME
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,7 @@ class Declared:
 
 def declared() -> list[Declared]:
     """The first is where a workspace goes unless its owner picks another."""
-    names = os.environ.get("TEAMLORE_REGIONS", "").lower().replace(",", " ").split() or [DEFAULT]
-    regions = [_read(name) for name in dict.fromkeys(names)]
+    regions = [_read(name) for name in read("TEAMLORE_REGIONS") or [DEFAULT]]
     taken = {os.environ.get("DATABASE_URL"): "DATABASE_URL"}
     for region in regions:
         own = variable(region.name, "DATABASE_URL")
@@ -53,18 +53,11 @@ def database_variable(name: str) -> str:
 
 
 def _read(name: str) -> Declared:
-    if not NAME.fullmatch(name):
-        raise CannotRun(
-            f"TEAMLORE_REGIONS names {name!r}; give up to 20 letters, digits and hyphens, as in eu-west."
-        )
     label, database_url, url, outside = (
-        os.environ.get(variable(name, setting), "").strip()
-        for setting in ("LABEL", "DATABASE_URL", "URL", "OUTSIDE_ENCODER")
+        read(variable(name, setting)) for setting in ("LABEL", "DATABASE_URL", "URL", "OUTSIDE_ENCODER")
     )
-    if outside.lower() not in ("", "allow", "forbid"):
-        raise CannotRun(f"{variable(name, 'OUTSIDE_ENCODER')} is {outside!r}; give allow or forbid.")
     usual_label = "Default" if name == DEFAULT else name.upper()
-    region = Declared(name, label or usual_label, database_url, url.rstrip("/"), outside.lower() != "forbid")
+    region = Declared(name, label or usual_label, database_url, url, outside != "forbid")
     _check(region)
     return region
 
@@ -75,7 +68,5 @@ def _check(region: Declared) -> None:
         raise CannotRun(
             f"The region {DEFAULT} lies in the control database; unset {database} or use another name."
         )
-    if region.url and not re.fullmatch(r"https?://[^/\s@?#]+", region.url):
-        raise CannotRun(f"{url} must be a scheme and a host alone, such as https://eu.example.com.")
     if not (region.is_in_control or region.is_embedded or region.database_url or region.url):
         raise CannotRun(f"The region {region.name} needs {database}, or {url} if other nodes serve it.")

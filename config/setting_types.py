@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 MOST_HOURS = 100_000
 REGION_NAME = re.compile(r"[a-z][a-z0-9-]{0,19}")
 YES, NO = ("true", "yes", "y", "on", "ok", "1"), ("false", "no", "n", "off", "0")
-ESCAPING = "; in a password, write # as %23, / as %2F and ? as %3F"
+ESCAPING = " (in a password, write # as %23, / as %2F and ? as %3F)"
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ def url(scheme: str, wanted: str) -> Type:
     """`scheme` is a regular expression."""
 
     def parse(text: str) -> str:
-        parts = urlsplit(text.strip())
+        # Python takes a bracket in a password for the start of an IPv6 address.
+        parts = urlsplit(re.sub(r"(?<=://)[^/?#]*@", "user@", text.strip(), count=1))
         _require(re.match(f"(?:{scheme})://", text.strip(), re.IGNORECASE))
         # An unescaped `#`, `/` or `?` in a password ends the host early, and leaves the `@` behind it.
         is_cut_short = ":" in parts.netloc and "@" not in parts.netloc and "@" in text
@@ -84,8 +85,14 @@ def _list(text: str) -> list[str]:
 
 def _networks(text: str) -> list[str]:
     for network in _list(text):
-        ipaddress.ip_network(network, strict=False)
+        ipaddress.ip_network(network)
     return _list(text)
+
+
+def _dns_server(text: str) -> str:
+    server = urlsplit(f"//{text.strip()}")
+    _require(ipaddress.ip_address(server.hostname or "") and server.port != 0)
+    return text.strip()
 
 
 def _region_names(text: str) -> list[str]:
@@ -112,6 +119,7 @@ SWITCH = Type(_switch, "true or false")
 HOURS = Type(_hours, f"a number of hours from 0 to {MOST_HOURS:,}", unset=None)
 FOLDER = Type(_folder, "an absolute path", unset=None)
 NETWORKS = Type(_networks, "addresses or networks, such as 10.4.0.0/16,10.9.0.7", unset=[])
+DNS_SERVER = Type(_dns_server, "an IP address and perhaps a port, such as 10.0.0.2:5353 or [fd00::2]")
 REGION_NAMES = Type(_region_names, "names of up to 20 letters, digits and hyphens, such as default,eu-west")
 ORIGIN = Type(_origin, "a scheme and a host with no path, such as https://lore.example.com")
 URL = url(r"[a-z][a-z0-9+.-]*", f"an address such as SCHEME://HOST:PORT{ESCAPING}")

@@ -154,6 +154,7 @@ TOPICS: dict[str, list[Setting]] = {
             "TEAMLORE_DNS_SERVER",
             "The DNS server that is asked to prove an e-mail domain, such as 10.0.0.2 or 10.0.0.2:5353.",
             if_unset="This machine's",
+            type=types.DNS_SERVER,
         ),
         Setting(
             "TEAMLORE_PRIVATE_NETWORKS",
@@ -207,7 +208,7 @@ TOPICS: dict[str, list[Setting]] = {
     "Regions": [
         Setting(
             "TEAMLORE_REGIONS",
-            "The regions' names, such as default,eu,us; new workspaces go to the first unless told otherwise.",
+            "The regions' names, such as default,eu,us; the first is the default for new workspaces.",
             default="default",
             type=types.REGION_NAMES,
         ),

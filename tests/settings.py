@@ -5,6 +5,7 @@ os.environ.update(
     DATABASE_URL="postgresql:///replaced-in-conftest",
     CELERY_BROKER_URL="memory://",
     TEAMLORE_SECRET_KEY="only for tests",
+    TEAMLORE_SETTINGS_FILE=os.devnull,
     TEAMLORE_URL="http://testserver",
     TEAMLORE_REGIONS="",
     TEAMLORE_EMAIL_URL="",

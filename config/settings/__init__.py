@@ -1,4 +1,4 @@
-"""Settings come from the environment; docs/settings.md lists them."""
+"""Django's settings, made from those that config/settings_table.py lists."""
 
 from config.settings.accounts import *  # noqa: F403
 from config.settings.base import *  # noqa: F403

@@ -1,8 +1,9 @@
 """Signing in: passwords, second factors, single sign-on, and OAuth for agents."""
 
-from config.settings.base import IS_ON_LOOPBACK, SENDS_MAIL, env
+from config.environment import read
+from config.settings.base import IS_ON_LOOPBACK, SENDS_MAIL
 
-OPEN_SIGNUP = env.bool("TEAMLORE_OPEN_SIGNUP", False)
+OPEN_SIGNUP = read("TEAMLORE_OPEN_SIGNUP")
 
 AUTH_USER_MODEL = "workspaces.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -41,21 +42,19 @@ MFA_WEBAUTHN_ALLOW_INSECURE_ORIGIN = IS_ON_LOOPBACK
 
 # Single sign-on
 
-DNS_SERVER = env.str("TEAMLORE_DNS_SERVER", "")
-PRIVATE_NETWORKS = [network.strip() for network in env.list("TEAMLORE_PRIVATE_NETWORKS", default=[])]
+DNS_SERVER = read("TEAMLORE_DNS_SERVER")
+PRIVATE_NETWORKS = read("TEAMLORE_PRIVATE_NETWORKS")
 SOCIALACCOUNT_ADAPTER = "workspaces.sso.views.login.SocialAccountAdapter"
 SOCIALACCOUNT_QUERY_EMAIL = True
 PUBLIC_PROVIDERS = {
-    name: {"client_id": client_id, "secret": env.str(f"TEAMLORE_{name.upper()}_CLIENT_SECRET", "")}
+    name: {"client_id": client_id, "secret": read(f"TEAMLORE_{name.upper()}_CLIENT_SECRET")}
     for name in ("github", "google", "microsoft")
-    if (client_id := env.str(f"TEAMLORE_{name.upper()}_CLIENT_ID", ""))
+    if (client_id := read(f"TEAMLORE_{name.upper()}_CLIENT_ID"))
 }
 
 # OAuth for agents
 
 # The only hosts from which a client's metadata document is fetched.
-OAUTH_CLIENT_HOSTS = env.list(
-    "TEAMLORE_OAUTH_CLIENT_HOSTS", default=["claude.ai", "chatgpt.com", "vscode.dev"]
-)
+OAUTH_CLIENT_HOSTS = read("TEAMLORE_OAUTH_CLIENT_HOSTS")
 # Listed, because some schemes make a browser run a script or start a system program.
-OAUTH_APP_SCHEMES = env.list("TEAMLORE_OAUTH_APP_SCHEMES", default=["cursor", "vscode", "vscode-insiders"])
+OAUTH_APP_SCHEMES = read("TEAMLORE_OAUTH_APP_SCHEMES")

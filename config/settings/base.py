@@ -8,12 +8,12 @@ from csp.constants import NONE, SELF
 
 from config import regions
 from config.databases import database
+from config.environment import read
 from config.home import Home, cache_folder
 from config.ops.monitoring import log_settings, logs
 
 django_stubs_ext.monkeypatch()
 
-env = environ.Env()
 home = Home.from_environment()
 
 # The wheel carries templates and static files inside this package; a checkout has them beside it.
@@ -22,26 +22,26 @@ ASSETS = PACKAGE if (PACKAGE / "templates").exists() else PACKAGE.parent
 
 # Teamlore
 
-SITE_URL = (env.str("TEAMLORE_URL", "") or home.url()).rstrip("/")
-RATE_LIMIT = env.int("TEAMLORE_RATE_LIMIT", 1200)
+SITE_URL = (read("TEAMLORE_URL") or home.url()).rstrip("/")
+RATE_LIMIT = read("TEAMLORE_RATE_LIMIT")
 MODELS_FOLDER = cache_folder() / "models"
-ENCODER = env.str("TEAMLORE_ENCODER", "").strip()
-ENCODER_URL = env.str("TEAMLORE_ENCODER_URL", "")
-ENCODER_KEY = env.str("TEAMLORE_ENCODER_KEY", "")
-ENCODER_POOLING = env.str("TEAMLORE_ENCODER_POOLING", "")
-ENCODER_QUERY_PREFIX = env.str("TEAMLORE_ENCODER_QUERY_PREFIX", "")
-ENCODER_TEXT_PREFIX = env.str("TEAMLORE_ENCODER_TEXT_PREFIX", "")
-STRIPE_SECRET_KEY = env.str("TEAMLORE_STRIPE_SECRET_KEY", "").strip()
-STRIPE_WEBHOOK_SECRET = env.str("TEAMLORE_STRIPE_WEBHOOK_SECRET", "").strip()
-STRIPE_API_URL = (env.str("TEAMLORE_STRIPE_API_URL", "") or "https://api.stripe.com").rstrip("/")
-BILLING_GRACE_DAYS = env.int("TEAMLORE_BILLING_GRACE_DAYS", 14)
+ENCODER = read("TEAMLORE_ENCODER")
+ENCODER_URL = read("TEAMLORE_ENCODER_URL")
+ENCODER_KEY = read("TEAMLORE_ENCODER_KEY")
+ENCODER_POOLING = read("TEAMLORE_ENCODER_POOLING")
+ENCODER_QUERY_PREFIX = read("TEAMLORE_ENCODER_QUERY_PREFIX")
+ENCODER_TEXT_PREFIX = read("TEAMLORE_ENCODER_TEXT_PREFIX")
+STRIPE_SECRET_KEY = read("TEAMLORE_STRIPE_SECRET_KEY")
+STRIPE_WEBHOOK_SECRET = read("TEAMLORE_STRIPE_WEBHOOK_SECRET")
+STRIPE_API_URL = read("TEAMLORE_STRIPE_API_URL").rstrip("/")
+BILLING_GRACE_DAYS = read("TEAMLORE_BILLING_GRACE_DAYS")
 
 WORKSPACE_ADAPTER = "config.adapter.WorkspaceAdapter"
 
 # Django
 
 DEBUG = False
-SECRET_KEY = env.str("TEAMLORE_SECRET_KEY", "") or home.secret_key()
+SECRET_KEY = read("TEAMLORE_SECRET_KEY") or home.secret_key()
 ROOT_URLCONF = "config.urls"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -134,9 +134,9 @@ STATICFILES_DIRS = [ASSETS / "static"]
 # Serving straight from the packages means that nothing is collected or written at start.
 WHITENOISE_USE_FINDERS = True
 
-# Databases and regions; docs/residency.md explains them.
+# Databases and regions; docs/scaling.md explains them.
 
-DATABASES = {"default": database(env.str("DATABASE_URL", "") or home.database_url())}
+DATABASES = {"default": database(read("DATABASE_URL") or home.database_url())}
 DATABASE_ROUTERS = ["workspaces.tenancy.scope.PlaneRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # The labels of the apps whose tables are in a region's database.
@@ -164,24 +164,17 @@ for each in DATABASES.values():
 
 # Backups
 
-BACKUP_HOURS = env.float("TEAMLORE_BACKUP_HOURS", 24)
-BACKUP_KEEP = env.int("TEAMLORE_BACKUP_KEEP", 7)
-BACKUP_WARN_HOURS = env.float("TEAMLORE_BACKUP_WARN_HOURS", 2 * (BACKUP_HOURS or 24))
+BACKUP_HOURS = read("TEAMLORE_BACKUP_HOURS")
+BACKUP_KEEP = read("TEAMLORE_BACKUP_KEEP")
+if (BACKUP_WARN_HOURS := read("TEAMLORE_BACKUP_WARN_HOURS")) is None:
+    BACKUP_WARN_HOURS = 2 * (BACKUP_HOURS or 24)
 REVOCATIONS_FILE: Path | None = home.path / "revocations.jsonl"
 
 
-def _backup_folder(variable: str, usual: Path | None) -> Path | None:
-    return Path(chosen).expanduser() if (chosen := env.str(variable, "").strip()) else usual
-
-
 # Only what lies on this machine anyway is copied to its disk unasked.
-_main = _backup_folder(
-    "TEAMLORE_BACKUP_FOLDER", None if env.str("DATABASE_URL", "") else home.path / "backups"
-)
+_main = read("TEAMLORE_BACKUP_FOLDER") or (None if read("DATABASE_URL") else home.path / "backups")
 BACKUP_FOLDERS = {regions.DEFAULT: _main} | {
-    each.name: _backup_folder(
-        regions.variable(each.name, "BACKUP_FOLDER"), _main if each.is_embedded else None
-    )
+    each.name: read(regions.variable(each.name, "BACKUP_FOLDER")) or (_main if each.is_embedded else None)
     for each in regions.declared()
     if not each.is_in_control
 }
@@ -195,7 +188,7 @@ ALLOWED_HOSTS = [
     "127.0.0.1",
     "[::1]",
     site.netloc.removesuffix(f":{site.port}"),
-    *env.list("TEAMLORE_ALLOWED_HOSTS", default=[]),
+    *read("TEAMLORE_ALLOWED_HOSTS"),
     *(url.netloc.removesuffix(f":{url.port}") for url in map(urlsplit, _region_urls)),
 ]
 CSRF_TRUSTED_ORIGINS = [f"{site.scheme}://{site.netloc}", *_region_urls]
@@ -215,10 +208,10 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-PROXY_COUNT = env.int("TEAMLORE_PROXY_COUNT", 0)
+PROXY_COUNT = read("TEAMLORE_PROXY_COUNT")
 SECURE_SSL_REDIRECT = site.scheme == "https"
 SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz)$"]
-SECURE_HSTS_SECONDS = env.int("TEAMLORE_HSTS_SECONDS", 365 * 24 * 3600) if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_SECONDS = read("TEAMLORE_HSTS_SECONDS") if SECURE_SSL_REDIRECT else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = True
 # Entering the browsers' preload list binds a whole domain for years, which only its owner can decide.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
@@ -231,13 +224,13 @@ if IS_ON_LOOPBACK:
 
 # Mail
 
-SENDS_MAIL = bool(env.str("TEAMLORE_EMAIL_URL", ""))
-mail = env.email_url_config(env.str("TEAMLORE_EMAIL_URL", "") or "dummymail://")
+SENDS_MAIL = bool(read("TEAMLORE_EMAIL_URL"))
+mail = environ.Env.email_url_config(read("TEAMLORE_EMAIL_URL") or "dummymail://")
 DELIVERY_BACKEND = mail.pop("EMAIL_BACKEND")
 vars().update(mail)
 EMAIL_BACKEND = "workspaces.mail.Outbox" if SENDS_MAIL else DELIVERY_BACKEND
 EMAIL_TIMEOUT = 15
-DEFAULT_FROM_EMAIL = env.str("TEAMLORE_EMAIL_FROM", f"Teamlore <teamlore@{site.hostname}>")
+DEFAULT_FROM_EMAIL = read("TEAMLORE_EMAIL_FROM") or f"Teamlore <teamlore@{site.hostname}>"
 
 # REST
 
@@ -269,9 +262,9 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "/static/icon.svg",
 }
 
-# Logs and metrics; docs/monitoring.md explains them.
+# Logs and metrics; docs/running.md explains them.
 
-METRICS_TOKEN = env.str("TEAMLORE_METRICS_TOKEN", "").strip()
+METRICS_TOKEN = read("TEAMLORE_METRICS_TOKEN")
 LOGGING_CONFIG = "config.ops.monitoring.logs.configure"
 LOGGING = {
     "version": 1,

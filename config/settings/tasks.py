@@ -4,10 +4,11 @@ from typing import Any
 
 from celery.schedules import crontab
 
-from config.settings.base import REGIONS, env, home
+from config.environment import read
+from config.settings.base import REGIONS, home
 from workspaces.tenancy.queues import queue_for
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or home.broker_url()
+CELERY_BROKER_URL = read("CELERY_BROKER_URL") or home.broker_url()
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # A request must not wait for an absent broker: a sweep redoes whatever was not published.
 CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}

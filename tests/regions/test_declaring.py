@@ -35,9 +35,13 @@ def test_names_may_be_written_as_people_write_lists(declare, monkeypatch):
     [
         ("../eu", {}, "letters, digits and hyphens"),
         ("eu", {}, "needs TEAMLORE_REGION_EU_DATABASE_URL"),
-        ("eu", {"EU_URL": "eu.example.com"}, "TEAMLORE_REGION_EU_URL must be a scheme and a host"),
-        ("eu", {"EU_URL": "https://example.com/eu"}, "TEAMLORE_REGION_EU_URL must be a scheme and a host"),
-        ("eu", {"EU_OUTSIDE_ENCODER": "no"}, "give allow or forbid"),
+        ("eu", {"EU_URL": "eu.example.com"}, "TEAMLORE_REGION_EU_URL is .*; give a scheme and a host"),
+        (
+            "eu",
+            {"EU_URL": "https://example.com/eu"},
+            "TEAMLORE_REGION_EU_URL is .*; give a scheme and a host",
+        ),
+        ("eu", {"EU_OUTSIDE_ENCODER": "no"}, "one of: allow, forbid"),
         ("a,b", dict.fromkeys(["A_DATABASE_URL", "B_DATABASE_URL"], "postgresql:///one"), "of its own"),
         ("default", {"DEFAULT_DATABASE_URL": "postgresql:///other"}, "lies in the control database"),
     ],

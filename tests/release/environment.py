@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGES = ("config", "workspaces", "billing", "memories")
-OURS = re.compile(r"(?:TEAM)?LORE_[A-Z_]*[A-Z]|DATABASE_URL|CELERY_BROKER_URL|WEB_CONCURRENCY")
+OURS = re.compile(r"(?:TEAM)?LORE_[A-Z_]*[A-Z]|DATABASE_URL|CELERY_BROKER_URL|WEB_CONCURRENCY|PROMETHEUS_\w+")
 REGION = "TEAMLORE_REGION_NAME"
 # Some names are put together, and some are read only once another is set. Nothing is connected to.
 GIVEN = {
@@ -42,7 +42,8 @@ def _read_by_the_settings():
 
 def _written_in_the_source():
     """The supervisor, the commands and the client read theirs only as they run."""
-    sources = (path.read_text() for package in PACKAGES for path in (ROOT / package).rglob("*.py"))
+    files = {path for package in PACKAGES for path in (ROOT / package).rglob("*.py")}
+    sources = (path.read_text() for path in files - {ROOT / "config/settings_table.py"})
     for source in filter(re.compile(r"LORE_|environ|variable\(").search, sources):
         for node in ast.walk(ast.parse(source)):
             match node:

@@ -149,9 +149,8 @@ def test_only_web_addresses_are_taken():
             safe_http.web_address(url)
 
 
-def test_bad_settings_are_found_at_start(settings):
+def test_a_provider_without_its_secret_is_found_at_start(settings):
     assert check_settings() == []
-    settings.PRIVATE_NETWORKS, settings.DNS_SERVER = ["true"], "dns.example"
     settings.PUBLIC_PROVIDERS = {"github": {"client_id": "id", "secret": ""}}
 
-    assert [error.id for error in check_settings()] == ["signon.E001", "signon.E002", "signon.E003"]
+    assert [error.id for error in check_settings()] == ["signon.E003"]

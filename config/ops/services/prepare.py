@@ -9,7 +9,7 @@ from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
 from kombu import Connection
 
-from config import regions
+from config.environment import read
 from config.ops.services import processes
 from config.ops.services.console import CannotRun, cause
 
@@ -38,7 +38,7 @@ def prepare() -> dict[str, Any]:
         "has_models": all(map(has_encoder, needed())) and nli.is_fetched(),
         "encoder": next((str(choice.folder / GRAPH) for choice in needed()), None),
     }
-    if os.environ.get(ACCEPT_KEY) == "true":
+    if read(ACCEPT_KEY):
         accept()
     if not is_the_known_one():
         raise CannotRun(
@@ -50,15 +50,9 @@ def prepare() -> dict[str, Any]:
 
 def load_settings() -> None:
     try:
-        engines = {alias: database.get("ENGINE", "") for alias, database in settings.DATABASES.items()}
+        settings.DATABASES  # noqa: B018
     except (ImproperlyConfigured, ValueError) as error:
-        raise CannotRun(f"A setting in the environment cannot be read ({cause(error)}).") from error
-    for alias, engine in engines.items():
-        if "postgresql" not in engine:
-            variable = regions.database_variable(alias.removeprefix("region-"))
-            raise CannotRun(
-                f"{variable} must name a PostgreSQL database: postgresql://USER:PASSWORD@HOST/NAME."
-            )
+        raise CannotRun(f"A setting cannot be read ({cause(error)}).") from error
     django.setup()
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 
-from config import regions
+from config import regions, settings_file
 from config.home import Home, cache_folder
 from config.ops.services import children, data_folder, last_run_settings, node, postgres
 from config.ops.services.console import say
@@ -59,12 +59,16 @@ def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> lis
 
     manner = f"as {node.describe_roles(only)}" if only else f"with its data in {home.path}"
     say(f"Starting Teamlore {manner}")
+    if not only:
+        settings_file.create(home)
+        say(f"Its settings are in {settings_file.path()}")
+    stack.enter_context(last_run_settings.published(home))
     last_run_settings.warn_of_dropped_databases(home)
     servers = _start_embedded_servers(home, stack)
     prepared = run(home, "prepare", environment=environment)
     if not only:
         home.remember_url(url)
-        last_run_settings.remember(home, environment)
+        last_run_settings.remember(home)
 
     model = ModelFetch(home, environment, prepared["encoder"] and Path(prepared["encoder"]))
     stack.callback(model.stop)

@@ -4,7 +4,7 @@ from pathlib import Path
 from django.db import connections
 
 from config.home import Home
-from config.ops import doctor
+from config.ops.doctor import storage
 from tests.support.cast import Team
 from workspaces.models import Workspace
 
@@ -17,15 +17,15 @@ def test_an_embedded_region_that_is_down_is_told_from_a_stopped_server(tmp_path,
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Home, "sockets", Path())
 
-    assert f"not running on {tmp_path}" in doctor._how_to_reach("eu")
+    assert f"not running on {tmp_path}" in storage._how_to_reach("eu")
     with socket.socket(socket.AF_UNIX) as control:
         control.bind(str(Home(tmp_path).database_socket))
         control.listen()
-        assert f"See {tmp_path}/regions/eu/logs/postgres.log" in doctor._how_to_reach("eu")
+        assert f"See {tmp_path}/regions/eu/logs/postgres.log" in storage._how_to_reach("eu")
 
 
 def remedies():
-    return " ".join(finding.remedy for finding in doctor.regions())
+    return " ".join(finding.remedy for finding in storage.regions())
 
 
 def test_a_regions_stray_content_and_its_loss_each_get_their_remedy(team, far, monkeypatch):

@@ -9,7 +9,6 @@ from django.core.management import call_command
 from django.db import connections
 from django.utils import timezone
 
-from config.checks import check_backup_settings
 from config.models import is_the_known_one
 from config.ops.backups import archive, pg_dump, records, schedule, tasks
 from config.ops.backups.models import Origin
@@ -155,10 +154,3 @@ def test_operators_are_mailed_once_a_day_unless_they_back_up_by_other_means(fold
 
     assert [message.to for message in mail.outbox] == [[team.admin.user.email]] * 2
     assert "Set TEAMLORE_BACKUP_FOLDER" in mail.outbox[0].body
-
-
-@pytest.mark.parametrize(("name", "value"), [("KEEP", 0), ("HOURS", -1), ("WARN_HOURS", float("nan"))])
-def test_a_setting_that_makes_no_sense_is_named(settings, name, value):
-    setattr(settings, f"BACKUP_{name}", value)
-
-    assert f"TEAMLORE_BACKUP_{name} " in check_backup_settings()[0].msg

@@ -89,4 +89,4 @@ def test_an_unreachable_server_is_named_without_its_password(theirs, tmp_path, v
 
 
 def test_another_kind_of_database_is_refused(theirs, tmp_path):
-    assert "must name a PostgreSQL" in refusal_with(tmp_path, theirs, DATABASE_URL="sqlite://:memory:")
+    assert "give a PostgreSQL" in refusal_with(tmp_path, theirs, DATABASE_URL="sqlite://:memory:")
