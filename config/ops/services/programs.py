@@ -1,4 +1,4 @@
-"""Which builds of PostgreSQL, pgvector and Valkey are used, and the step that installs one."""
+"""Which builds of PostgreSQL, Valkey and the other programs are used, and the step that installs one."""
 
 import asyncio
 import fcntl
@@ -22,8 +22,18 @@ POSTGRES_MAJOR = "18"
 PACKAGES = {
     "postgres": (f"postgresql {POSTGRES_MAJOR}.*", "pgvector >=0.8,<1"),
     "valkey": ("valkey-server 9.*",),
+    "nginx": ("nginx >=1.26,<2",),
+    "restic": ("restic >=0.18,<1",),
+    # For SFTP on a machine that has no ssh, as in a container.
+    "ssh": ("openssh",),
 }
-TITLES = {"postgres": "PostgreSQL and pgvector", "valkey": "Valkey"}
+TITLES = {
+    "postgres": "PostgreSQL and pgvector",
+    "valkey": "Valkey",
+    "nginx": "nginx",
+    "restic": "restic",
+    "ssh": "OpenSSH",
+}
 
 SYSTEM_CACHE = Path("/var/cache/teamlore")
 # The builds have room for 255 bytes of their own location.
@@ -32,7 +42,7 @@ FINISHED = ".finished"
 
 
 def ensure(home: Home, name: str) -> Path:
-    """The folder with the executables of "postgres" or "valkey", fetched if need be."""
+    """The folder with the executables of one of `PACKAGES`, fetched if need be."""
     prefix = _prefix(name)
     if not (prefix / FINISHED).exists():
         say(f"Fetching {TITLES[name]} (first start only) ...")
