@@ -11,16 +11,17 @@ FOOT = """\
 Django's commands work too, such as `migrate` and `check`; `teamlore help --commands` lists all."""
 
 
+def own_commands() -> dict[str, str]:
+    """Each one's name, and what it does."""
+    ours = sorted((name, app) for name, app in get_commands().items() if app.partition(".")[0] in PACKAGES)
+    return {name: load_command_class(app, name).help for name, app in ours}
+
+
 def overview() -> str:
-    ours = {name: app for name, app in get_commands().items() if app.partition(".")[0] in PACKAGES}
+    ours = own_commands()
     column = max(map(len, ours)) + 4
     lines = [
-        textwrap.fill(
-            load_command_class(app, name).help,
-            WIDTH,
-            initial_indent=f"  {name}".ljust(column),
-            subsequent_indent=" " * column,
-        )
-        for name, app in sorted(ours.items())
+        textwrap.fill(does, WIDTH, initial_indent=f"  {name}".ljust(column), subsequent_indent=" " * column)
+        for name, does in ours.items()
     ]
     return "\n".join(["usage: teamlore COMMAND [OPTIONS]", "", *lines, "", FOOT])

@@ -1,4 +1,4 @@
-"""Whether two memories on one subject conflict, or say the same. docs/conflicts.md has the figures.
+"""Whether two memories on one subject conflict, or say the same. docs/figures.md has the figures.
 
 The inference model finds contradictions, and also takes two statements about different things for one. The
 wording tells those apart.

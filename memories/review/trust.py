@@ -22,7 +22,8 @@ STILL_SERVED = timedelta(days=30)
 UNUSED = timedelta(days=90)
 
 
-# Trust: the mean of a Beta posterior over people's votes. docs/trust.md works an example.
+# Trust is the mean of a Beta posterior over people's votes: (1 + for) / (2 + for + against). For example, a
+# `helped` from 180 days ago, and a verification and an `outdated` from today, give 4.5 / 6.5 = 0.69.
 
 
 @dataclass(frozen=True)

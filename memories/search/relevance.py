@@ -1,4 +1,14 @@
-"""How well memories fit a query, and whether they fit at all. docs/search.md explains each number."""
+"""How well memories fit a query, and whether they fit at all.
+
+Candidates come by meaning and by their rarest words. Each gets both scores, which are added: fusing ranks
+would throw away how far ahead a match is. Part of its nearness to other memories is taken off, or a vague
+memory would come up for everything. Whether it fits at all is judged apart from its rank, by its plain
+cosine.
+
+Counting a title for more than the body measured worse, and vectors for the title and the why no better.
+Counting a matching title against a memory gains five points on CODE-NN, whose queries were chosen not to
+resemble their titles, and would harm a team's memories.
+"""
 
 import math
 from concurrent.futures import ThreadPoolExecutor

@@ -69,6 +69,8 @@ class Place:
     icon: str
     hint: str = ""
     words: str = ""
+    # Pages outside the workspace's frame are loaded whole.
+    is_boosted: bool = True
 
     def answers_to(self, query: str) -> bool:
         own = re.findall(r"\w+", f"{self.label} {self.hint} {self.words}".casefold())
@@ -103,7 +105,12 @@ def _places(request: MemberRequest) -> Iterator[Place]:
             yield Place(name, f"{memories}?{urlencode(chosen)}", "list-filter", "View")
     for view in visible_views(actor):
         yield Place(view.name, view.get_absolute_url(), "bookmark", "View")
-    yield Place("Profile", reverse("profile"), "user", words="account password mail notifications")
+    yield Place(
+        "Profile", reverse("profile"), "user", words="account password mail notifications", is_boosted=False
+    )
+    yield Place(
+        "Manual", reverse("manual"), "book-open", words="help docs documentation guide", is_boosted=False
+    )
     for membership in (
         memberships_in_sight(request).exclude(workspace=actor.workspace).filter(workspace__erase_after=None)
     ):

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-NOT_COPIED = shutil.ignore_patterns(".*", "__pycache__", "docs")
+NOT_COPIED = shutil.ignore_patterns(".*", "__pycache__")
 
 
 @dataclass(frozen=True)

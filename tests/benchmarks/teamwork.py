@@ -1,4 +1,4 @@
-"""The figures in docs/teamwork.md: pytest tests/benchmarks/teamwork.py -s"""
+"""The tokens that lists take, and the time of briefs and reads: pytest tests/benchmarks/teamwork.py -s"""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""Imports a folder of real notes into a throwaway server, and checks what docs/import-export.md claims.
+"""Imports a folder of real notes into a throwaway server, and checks that nothing of them is lost.
 
     python -m tests.benchmarks.transfer FOLDER
 

@@ -14,6 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from billing.models import Plan
+from config.manual import pages as manual
 from config.ops.backups import schedule
 from tests.billing.fake import Stripe
 from tests.billing.fake_api import KEY, application
@@ -84,6 +85,11 @@ def _signed_out(team):
     yield recorded("join", Client().get(invitations.link_to(invitation)))
     yield Stop("join-run-out", reverse("join", args=["x"]), status=404)
     yield Stop("api_docs", reverse("api_docs"))
+    yield from (
+        Stop(f"manual-{name.replace('/', '-')}", manual.url_of(file))
+        for name, file in manual.sources().items()
+    )
+    yield Stop("manual-search", reverse("manual_search") + "?q=restore+a+backup")
 
 
 def _account(team):

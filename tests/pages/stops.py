@@ -21,7 +21,7 @@ LEFT_OUT = {
     r"client/(?!confirm)|oauth/(?!authorize)": "for programs",
     r"sso/.+/(acs|metadata)|accounts/with/": "steps of a trip to a provider, whose pages are visited",
     r"accounts/(email|password/set)/|accounts/2fa/webauthn/login|w/.+/billing/return": "they redirect",
-    r"accounts/2fa/.+/download|admin/jsi18n": "files",
+    r"accounts/2fa/.+/download|admin/jsi18n|docs/images/": "files",
     r"w/.+/(status|calling)/": "parts of the Connect page",
     r"w/.+/(palette|memories/filters|candidates|console/memories|comments/people)/": "what a dialog offers",
     r"w/.+/residency/move/\\Z": "a part of the Residency page",

@@ -20,6 +20,20 @@ def test_awkward_content_breaks_no_page(server, page, tmp_path):
     assert visitor.faults == []
 
 
+def test_the_manual_is_readable_and_its_code_can_be_copied(server, page):
+    visitor = looking.Visitor(page, server.url)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+
+    for name, look in (("running", PHONE), ("tutorial", DESK)):
+        stop = {"name": name, "address": f"/docs/{name}/", "cookies": {}, "status": 200, "recorded": None}
+        visitor.visit(stop, [look])
+    page.get_by_role("button", name="Copy").first.click()
+
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == "bin/start"
+    assert visitor.faults + visitor.remarks == []
+
+
 def test_a_destructive_button_asks_first_in_a_dialog(server, page):
     Remote.provision(server, "asking", "asked@example.com").sign_in(page).goto(
         f"{server.url}/w/asking/connect/"

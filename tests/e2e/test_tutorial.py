@@ -1,14 +1,14 @@
-"""The main job against a new `teamlore serve`: that of the environment TEAMLORE_INSTALLED, if it is set."""
+"""The tutorial against a new `teamlore serve`: that of the environment TEAMLORE_INSTALLED, if it is set."""
 
 import os
-import subprocess
 from pathlib import Path
 
-import httpx2
 import pytest
 
-from tests.e2e.main_job import do_the_main_job
+from config.manual import pages
+from tests.manual.tutorial import follow_the_tutorial
 from tests.support.mailbox import Mailbox
+from tests.support.remote import Remote
 from tests.support.server import Server
 
 INSTALLED = os.environ.get("TEAMLORE_INSTALLED")
@@ -52,11 +52,11 @@ def new_server(tmp_path, encoder, mailbox):
         yield running
 
 
-def test_one_agent_learns_a_teammates_finds_it_and_a_curator_corrects_it(
-    new_server, mailbox, new_page, tmp_path
-):
-    do_the_main_job(new_server, mailbox, new_page)
+def test_the_tutorial_works_as_it_is_written(new_server, mailbox, new_page, tmp_path):
+    sam = Remote(new_server, follow_the_tutorial(new_server, new_page, tmp_path))
 
-    lore = tmp_path / "lore"
-    lore.write_bytes(httpx2.get(f"{new_server.url}/client/lore").content)
-    assert "connect" in subprocess.check_output(["sh", lore, "--help"], cwd=tmp_path, text=True)
+    # What the tutorial does without, and an installed Teamlore must have too: MCP, mail and the manual.
+    assert "Ask the provider" in sam.tool("lore_search", query="a refunded purchase shows as paid")
+    assert "/join/" in mailbox.text_for("sam@example.com")
+    for address in map(pages.url_of, [*pages.sources().values(), "docs/images/review.png"]):
+        assert new_server.status(address) == 200, address

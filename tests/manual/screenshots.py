@@ -1,0 +1,106 @@
+"""Takes the pictures in docs/images, or those named: python -m tests.manual.screenshots [NAME...]
+
+It starts a server of its own. One picture is of the tutorial, and the rest are of the sample workspace.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.manual.tutorial import follow_the_tutorial
+from tests.support.browser import chromium
+from tests.support.remote import Remote
+from tests.support.server import ROOT, Server
+
+FOLDER = ROOT / "docs/images"
+# Beside the sidebar this leaves about the width of the manual's text, so that little is scaled down.
+WIDTH = 1120
+MARGIN = 20
+CONTENT = ".page > :not(.help)"
+SETTING = ".settings > .stack > *"
+
+
+def click(page, name, role="link"):
+    page.get_by_role(role, name=name).first.click()
+    page.wait_for_function("() => !document.querySelector('.htmx-request')")
+    page.wait_for_load_state("networkidle")
+
+
+def open_a_memory(page):
+    click(page, "The payment provider can deliver a refund")
+
+
+def open_a_conflict(page):
+    click(page, "One at a time")
+
+
+def select_two(page):
+    for box in page.locator("main .item input[type=checkbox]").all()[:2]:
+        box.check()
+
+
+def ask_the_console(page):
+    page.get_by_label("Query").fill("prepared statement error after deploy")
+    click(page, "Run", "button")
+
+
+# Each one's address in the workspace, what to do there, what to show, and the most height that it may have.
+PICTURES = {
+    "review": ("review/?view=all&reason=conflict", open_a_conflict, None, 600),
+    "memory": ("memories/?q=refund+event+before+its+charge", open_a_memory, CONTENT, 520),
+    "board": ("board/", None, CONTENT, 440),
+    "console": ("console/", ask_the_console, CONTENT, 560),
+    "queue": ("review/?view=all", None, CONTENT, 480),
+    "conflict": ("review/?view=all&reason=conflict", open_a_conflict, CONTENT, 480),
+    "memories": ("memories/", select_two, CONTENT, 480),
+    "members": ("settings/members/", None, SETTING, 400),
+    "domain": ("settings/domains/new/", None, SETTING, 640),
+    "sign-on": ("settings/sign-on/oidc/", None, SETTING, 600),
+    "overview": ("", None, CONTENT, 620),
+    "worth": ("metrics/worth/", None, CONTENT, 620),
+}
+
+
+def take(page, name, shown, height):
+    """Without `shown` it takes the whole window."""
+    page.mouse.move(0, 0)
+    boxes = [box for one in page.locator(shown).all() if (box := one.bounding_box())] if shown else []
+    clip = None
+    if boxes:
+        left, top = (min(box[edge] for box in boxes) - MARGIN for edge in "xy")
+        right = max(box["x"] + box["width"] for box in boxes) + MARGIN
+        bottom = max(box["y"] + box["height"] for box in boxes) + MARGIN
+        clip = {"x": left, "y": top, "width": right - left, "height": min(bottom - top, height)}
+    page.screenshot(
+        path=FOLDER / f"{name}.png",
+        clip=clip,
+        animations="disabled",
+        style=".help, .toasts { visibility: hidden }",
+    )
+
+
+def main(names):
+    with tempfile.TemporaryDirectory() as scratch, Server(scratch) as server, chromium() as browser:
+
+        def new_page():
+            # The policy would refuse the style that `take` adds.
+            return browser.new_context(viewport={"width": WIDTH, "height": 720}, bypass_csp=True).new_page()
+
+        if "tutorial-review" in names:
+            follow_the_tutorial(
+                server, new_page, Path(scratch), lambda page: take(page, "tutorial-review", CONTENT, 480)
+            )
+        made = server.run("demo")
+        assert made.returncode == 0, made.stderr
+        page = Remote(server, "", "owner@sample.invalid").sign_in(new_page())
+        for name, (address, act, shown, height) in PICTURES.items():
+            if name in names:
+                page.set_viewport_size({"width": WIDTH, "height": height + (60 if shown else 0)})
+                page.goto(f"{server.url}/w/sample-bookshop/{address}")
+                if act:
+                    act(page)
+                take(page, name, shown, height)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or [*PICTURES, "tutorial-review"])
