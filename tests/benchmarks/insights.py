@@ -1,4 +1,8 @@
-"""Times the metrics pages over a million events: pytest tests/benchmarks/insights.py -s"""
+"""Times the metrics pages over a million events: pytest tests/benchmarks/insights.py -s
+
+They are 900,000 searches, 90,000 reactions and 10,000 memories over 90 days, from 100 people in 40
+repositories. It rolls them up, and prints the median of five loads of each page.
+"""
 
 import time
 from statistics import median

@@ -1,6 +1,10 @@
 """Times every page of a workspace with 100,000 memories, on a PostgreSQL of its own.
 
 python -m tests.benchmarks.pages [--keep FOLDER] [--only review] [--queries]
+
+It multiplies the sample workspace, and asks for each page with its filters, orders and last page, through all
+of Django but no socket. The figure is the CPU time of Python and PostgreSQL together. The copies share the
+sample's words and vectors and have no HNSW graph, so `teamlore bench` is the measure of search itself.
 """
 
 import argparse

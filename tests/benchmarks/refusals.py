@@ -1,4 +1,8 @@
-"""What a refusal costs a real server: `python -m tests.benchmarks.refusals`."""
+"""What a refusal costs a real server: `python -m tests.benchmarks.refusals`.
+
+It sends oversized, deeply nested and compressed bodies, with and without a key. Memory is the most by which
+a web process grew.
+"""
 
 import gzip
 import io

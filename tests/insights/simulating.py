@@ -1,4 +1,8 @@
-"""Holdouts in made-up worlds whose truth is known. For the full table: python -m tests.insights.simulating"""
+"""Holdouts in made-up worlds whose truth is known. For the full table: python -m tests.insights.simulating
+
+It runs 2,000 seeded holdouts in each of three worlds: no effect, memory helps, and memory only costs. Tasks
+have log-normal sizes and one or more runs. Failures cost more, 30% have no outcome, and 5% no tokens.
+"""
 
 import math
 from collections import Counter

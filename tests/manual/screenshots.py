@@ -1,6 +1,7 @@
 """Takes the pictures in docs/images, or those named: python -m tests.manual.screenshots [NAME...]
 
 It starts a server of its own. One picture is of the tutorial, and the rest are of the sample workspace.
+The pages look best with the Inter font installed.
 """
 
 import sys
@@ -14,7 +15,7 @@ from tests.support.server import ROOT, Server
 
 FOLDER = ROOT / "docs/images"
 # Beside the sidebar this leaves about the width of the manual's text, so that little is scaled down.
-WIDTH = 1120
+WIDTH = 1180
 MARGIN = 20
 CONTENT = ".page > :not(.help)"
 SETTING = ".settings > .stack > *"
@@ -39,6 +40,13 @@ def select_two(page):
         box.check()
 
 
+def describe_a_domain(page):
+    page.get_by_label("Name", exact=True).fill("Billing")
+    page.get_by_label("Description").fill("Invoices, tax and payouts")
+    page.get_by_label("Repositories").fill("acme/billing-*")
+    page.get_by_label("Hold what agents write").check()
+
+
 def ask_the_console(page):
     page.get_by_label("Query").fill("prepared statement error after deploy")
     click(page, "Run", "button")
@@ -46,17 +54,17 @@ def ask_the_console(page):
 
 # Each one's address in the workspace, what to do there, what to show, and the most height that it may have.
 PICTURES = {
-    "review": ("review/?view=all&reason=conflict", open_a_conflict, None, 600),
+    "review": ("review/?view=all&reason=conflict", open_a_conflict, None, 590),
     "memory": ("memories/?q=refund+event+before+its+charge", open_a_memory, CONTENT, 520),
     "board": ("board/", None, CONTENT, 440),
     "console": ("console/", ask_the_console, CONTENT, 560),
-    "queue": ("review/?view=all", None, CONTENT, 480),
-    "conflict": ("review/?view=all&reason=conflict", open_a_conflict, CONTENT, 480),
+    "queue": ("review/?view=all", None, CONTENT, 510),
+    "conflict": ("review/?view=all&reason=conflict", open_a_conflict, CONTENT, 530),
     "memories": ("memories/", select_two, CONTENT, 480),
     "members": ("settings/members/", None, SETTING, 400),
-    "domain": ("settings/domains/new/", None, SETTING, 640),
+    "domain": ("settings/domains/new/", describe_a_domain, SETTING, 640),
     "sign-on": ("settings/sign-on/oidc/", None, SETTING, 600),
-    "overview": ("", None, CONTENT, 620),
+    "overview": ("", None, CONTENT, 730),
     "worth": ("metrics/worth/", None, CONTENT, 620),
 }
 
@@ -64,6 +72,7 @@ PICTURES = {
 def take(page, name, shown, height):
     """Without `shown` it takes the whole window."""
     page.mouse.move(0, 0)
+    page.evaluate("document.activeElement.blur()")
     boxes = [box for one in page.locator(shown).all() if (box := one.bounding_box())] if shown else []
     clip = None
     if boxes:
@@ -88,7 +97,7 @@ def main(names):
 
         if "tutorial-review" in names:
             follow_the_tutorial(
-                server, new_page, Path(scratch), lambda page: take(page, "tutorial-review", CONTENT, 480)
+                server, new_page, Path(scratch), lambda page: take(page, "tutorial-review", CONTENT, 540)
             )
         made = server.run("demo")
         assert made.returncode == 0, made.stderr

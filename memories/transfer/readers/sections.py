@@ -1,4 +1,9 @@
-"""Splits Markdown into sections that each make sense as a memory."""
+"""Splits Markdown into sections that each make sense as a memory.
+
+Each main section is one, titled by its headings. It keeps its subsections while it is short, and a long
+stretch without a heading is cut between paragraphs or list items. A short introduction or a table of
+contents joins its neighbour. A code block stays whole unless it is longer than a memory may be.
+"""
 
 import re
 from collections.abc import Iterator

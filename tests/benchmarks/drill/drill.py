@@ -1,5 +1,10 @@
-"""Breaks a real server while agents write to it, and prints what came of it: python -m
-tests.benchmarks.drill.drill
+"""Breaks a real server while agents write to it, and prints what came of it.
+
+python -m tests.benchmarks.drill.drill [FAULT...]
+
+Four writers, two over REST and two over MCP, repeat each request until it is acknowledged, while a fifth
+client searches. Afterwards each acknowledged memory must be stored once, have its vector, and be found. Times
+count from the end of the fault. The full disk needs root, to mount a tmpfs.
 """
 
 import argparse
