@@ -47,9 +47,9 @@ MOST_MATCHES = 500
 SOURCE_JOINTS = "/: "
 SOURCES = {"agent": "Learned by an agent", "person": "Written by hand", "imported": "Imported"}
 USES = {
-    "never": "Never served",
-    "served": "Served",
-    "unhelpful": "Served, and never helped",
+    "never": "Never retrieved",
+    "served": "Retrieved",
+    "unhelpful": "Retrieved, and never helped",
     "helpful": "Has helped",
 }
 WARNED = {
@@ -60,7 +60,7 @@ WARNED = {
 ORDERS = {
     "newest": "Newest",
     "oldest": "Oldest",
-    "served": "Most served",
+    "served": "Most retrieved",
     "helpful": "Most helpful",
     "trust": "Most trusted",
     "distrust": "Least trusted",

@@ -80,10 +80,10 @@ def require(allowed: bool, memory: Memory, actor: Actor) -> None:
     if allowed:
         return
     if is_steward(memory, actor) and memory.is_protected:
-        raise Denied(f"{memory} is pinned or verified, so that takes a curator. You can propose a change.")
-    raise Denied(
-        f"That takes a curator, or for most things the author of {memory}. You can propose a change."
-    )
+        raise Denied(
+            f"{memory} is pinned or verified, so only a curator can do that. You can propose a change."
+        )
+    raise Denied(f"That needs a curator, or in most cases the author of {memory}. You can propose a change.")
 
 
 def summary(memory: Memory, actor: Actor) -> dict[str, bool]:

@@ -101,7 +101,7 @@ def record_draft(draft: Draft, actor: Actor, recheck_share: float = 1) -> Learne
     target = _target(draft.supersedes)
     domain = domain_of(draft, target, actor)
     if target and target.domain != domain:
-        raise Invalid(f"{target} is in the domain {target.domain.slug}, and its successor must be too.")
+        raise Invalid(f"{target} is in the domain {target.domain.slug}, and its replacement must be too.")
     topic = draft.content.get("topic", "")
     if holder := topic_holder(topic, domain):
         learned = _under_topic(holder, draft, actor)
@@ -176,7 +176,9 @@ def _store(memory: Memory, target: Memory | None, actor: Actor) -> Learned:
     Event.record(Event.Action.LEARNED, memory, actor=actor)
     if memory.status == Status.ACTIVE:
         return Learned(memory, Outcome.STORED)
-    concerns.raise_concern(memory, Reason.PENDING, [], detail="It is not served until a curator approves it.")
+    concerns.raise_concern(
+        memory, Reason.PENDING, [], detail="Agents do not get it until a curator approves it."
+    )
     return Learned(memory, Outcome.PENDING)
 
 
@@ -268,4 +270,4 @@ def supersede(target: Memory, learned: Learned, actor: Actor) -> None:
     else:
         revisions.replace(target, memory, actor=actor)
         learned.has_replaced = True
-        learned.notices.append(f"It supersedes {target}, which is kept as history.")
+        learned.notices.append(f"It replaces {target}, which is kept as history.")

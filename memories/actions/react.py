@@ -81,7 +81,7 @@ def teach(memory: Memory, question: str, *, actor: Actor) -> None:
     if not actor.workspace.keeps_queries:
         raise Conflict("This workspace does not keep the text of searches, so it cannot learn from one.")
     if memory.status != Status.ACTIVE:
-        raise Conflict(f"{memory} is {memory.status}, so it is not served.")
+        raise Conflict(f"{memory} is {memory.status}, so agents do not get it.")
     query = Reader({"query": question}).text("query", required=True).strip()[:QUERY_TAUGHT]
     react(memory, {"verdict": Verdict.HELPED.value}, actor=actor, query=query)
 

@@ -36,7 +36,7 @@ def settle(memory: Memory, *, replaces: list[Memory], both_hold: list[Memory], a
     for other in replaces:
         supersede(other, learned, actor)
     said = [_both_hold(memory, other, actor) for other in both_hold]
-    return learned.notices + said or ["That is so already."]
+    return learned.notices + said or ["That has been recorded already."]
 
 
 def _named(reference: str, field: str) -> Memory:

@@ -95,7 +95,7 @@ class KeySerializer(serializers.ModelSerializer[Key]):
 
 
 class MadeKeySerializer(KeySerializer):
-    key = serializers.CharField(source="secret", help_text="It is given this once.")
+    key = serializers.CharField(source="secret", help_text="It is shown only this once.")
 
     class Meta(KeySerializer.Meta):
         fields = [*KeySerializer.Meta.fields, "key"]
@@ -137,7 +137,7 @@ class NewWebhookSerializer(Described):
 
 class WebhookSerializer(Described):
     url = serializers.URLField()
-    secret = serializers.CharField(help_text="It is given this once.")
+    secret = serializers.CharField(help_text="It is shown only this once.")
 
 
 class MergingSerializer(Described):

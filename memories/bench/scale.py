@@ -146,7 +146,7 @@ class SpeedTest:
         alone = len(windows) / _seconds(self.encoder.encode, windows)
         stored = self.loaded / _seconds(self.scratch.load, texts)
         if not self.scratch.asking.search(texts[-1]["body"].rpartition(" ")[2], 1):
-            raise Refusal("The last lesson of a bulk load was not found by its words.")
+            raise Refusal("The last memory of a bulk load was not found by its words.")
         search, served = self._searcher(), []
         started, before = time.perf_counter(), Vector.objects.count()
         for query in self.queries[: int(3 * self.seconds)]:

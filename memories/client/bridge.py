@@ -1,4 +1,4 @@
-"""Serve Teamlore's MCP tools over standard input and output, with the saved key."""
+"""Serve Teamlore's MCP tools over standard input and output. Agents start this themselves."""
 
 from __future__ import annotations
 
@@ -23,8 +23,12 @@ CALLS_AT_ONCE = 4
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--tools", choices=["full"], help="offer the full toolset")
-    parser.add_argument("--folder", default=".", help="the checkout, if the agent starts this elsewhere")
+    parser.add_argument(
+        "--tools", choices=["full"], help="give the agent every tool, not only search, learn and react"
+    )
+    parser.add_argument(
+        "--folder", default=".", help="the checkout's folder, if the agent starts this command somewhere else"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -78,14 +82,14 @@ class Bridge:
             outbox.check_order(fields, server)
             reply = self._exchange(server, message)
             if "teamlore/retryAfter" in _part(_part(reply, "result"), "_meta"):
-                raise Unreachable("The workspace takes no writes just now.")
+                raise Unreachable("The workspace cannot be changed just now.")
             return reply
         except (Unreachable, LoggedOut) as failure:
             here = self.checkout.position_for(str(fields.get("repo") or self.checkout.repo))
             # The server may have stored it already, and with a repository added it would be another.
             here.pop("repo", None)
             outbox.keep({**here, **fields}, server)
-            said = f"{failure} The lesson is kept on this machine, and is sent later."
+            said = f"{failure} The memory is saved on this machine, and will be sent later."
             return _text(said, is_error=isinstance(failure, LoggedOut))
 
     def _exchange(self, server: Server, message: dict[str, Any]) -> dict[str, Any]:

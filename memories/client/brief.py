@@ -11,8 +11,8 @@ from .server import BRIEFLY, Server
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--repo", help="by default this checkout's")
-    parser.add_argument("--budget", type=int, metavar="TOKENS", help="the most that it may take")
+    parser.add_argument("--repo", help="the repository, as owner/name (default: this checkout's)")
+    parser.add_argument("--budget", type=int, metavar="TOKENS", help="the most tokens that the brief may use")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
@@ -26,4 +26,4 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def describe(answer: dict[str, Any]) -> str:
-    return answer["text"] or "There is nothing to tell yet. Begin with `lore init` or `lore learn`."
+    return answer["text"] or "There is no brief yet. Start with `lore init` or `lore learn`."

@@ -1,4 +1,4 @@
-"""List the memories that this branch's change touches or outdates. It changes nothing."""
+"""List the memories that this branch touches or makes outdated. Nothing is changed."""
 
 from __future__ import annotations
 
@@ -28,19 +28,30 @@ MOST_ROWS = 500
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", help="a checkout; by default the current one")
     parser.add_argument(
-        "--base", default="", metavar="REF", help="what it goes into; by default the main branch"
+        "folder", nargs="?", default=".", help="the checkout's folder (default: the current folder)"
     )
-    parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
-    parser.add_argument("--fail", action="store_true", help="exit with 1 if it outdates a memory")
+    parser.add_argument(
+        "--base",
+        default="",
+        metavar="REF",
+        help="the branch or commit to compare with (default: the main branch)",
+    )
+    parser.add_argument(
+        "--repo", default="", help="the repository, as owner/name (default: taken from the git remote origin)"
+    )
+    parser.add_argument(
+        "--fail", action="store_true", help="exit with 1 if the branch makes a memory outdated"
+    )
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
     server, git = Server.configured(), Git(options.folder)
     address = without_credentials(options.repo) or git.address
     if not address:
-        raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
+        raise Failure(
+            "This checkout has no remote called origin. Name its repository with --repo owner/name."
+        )
     known = server.get("check", repo=address)
     base, head = _span(git, options.base, known["branch"])
     changes, files = git.changes(base, head), git.files(head)
@@ -136,11 +147,11 @@ def _span(git: Git, chosen: str, recorded: str) -> tuple[str, str]:
         base = mainline.tip(git, chosen)
     if not base:
         raise Failure(
-            f"This clone does not have {chosen}. {HISTORY if git.is_shallow else 'Fetch it, or give --base.'}"
+            f"This checkout lacks {chosen}. {HISTORY if git.is_shallow else 'Fetch it, or give --base.'}"
         )
     if fork := git.ask("merge-base", base, head):
         return fork, head
-    raise Failure(f"This clone has no commit that HEAD and {chosen or base[:7]} share. {HISTORY}")
+    raise Failure(f"This checkout has no commit that HEAD and {chosen or base[:7]} share. {HISTORY}")
 
 
 def _files(

@@ -18,10 +18,20 @@ from .settings.files import SettingsFile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("clients", nargs="+", choices=list(AGENTS), metavar="CLIENT", help=", ".join(AGENTS))
-    parser.add_argument("--user", action="store_true", help="for all your work, not for this checkout")
-    parser.add_argument("--undo", action="store_true", help="take out what this command put in")
-    parser.add_argument("--tools", choices=["full"], help="offer the full toolset")
+    parser.add_argument(
+        "clients",
+        nargs="+",
+        choices=list(AGENTS),
+        metavar="CLIENT",
+        help=f"the agents to connect: {', '.join(AGENTS)}",
+    )
+    parser.add_argument(
+        "--user", action="store_true", help="connect them for all your repositories, not only this checkout"
+    )
+    parser.add_argument("--undo", action="store_true", help="remove what this command added")
+    parser.add_argument(
+        "--tools", choices=["full"], help="give the agent every tool, not only search, learn and react"
+    )
     parser.add_argument("--force", action="store_true", help="replace another MCP server named teamlore")
 
 
@@ -120,5 +130,5 @@ def _next_steps(options: argparse.Namespace) -> list[str]:
     return [
         *steps,
         "Commit these files. They hold no key; teammates then need only `lore login`.",
-        "`lore import .` brings in this checkout's notes, and `lore sync` watches the files that they name.",
+        "`lore import .` imports this checkout's docs, and `lore sync` watches the files that memories name.",
     ]

@@ -1,4 +1,4 @@
-"""Say what is wrong between this machine and the server."""
+"""Check the server, your key and your agents' set-up, and say how to fix each problem."""
 
 from __future__ import annotations
 
@@ -93,7 +93,9 @@ def _repository(server: Server, checkout: Checkout, known: dict[str, Any]) -> It
         known = server.get("hooks")
     repo = known.get("repo") or checkout.repo
     if not checkout.repo:
-        yield Finding("repository", WARNING, "This folder has no git origin, so lessons name no repository.")
+        yield Finding(
+            "repository", WARNING, "This folder has no git origin, so your memories name no repository."
+        )
     elif repo in known["repositories"]:
         yield Finding("repository", OK, f"The workspace knows {repo}.")
     else:
@@ -138,8 +140,8 @@ def _agent(client: str, reach: Reach, last_events: dict[str, str] | None) -> Fin
 
 
 def _kept() -> Iterator[Finding]:
-    folders = {outbox.WAITING: "Waiting to be sent", outbox.REFUSED: "Refused (mend or delete them)"}
+    folders = {outbox.WAITING: "Waiting to be sent", outbox.REFUSED: "Refused (fix or delete them)"}
     for folder, state in folders.items():
         if count := len(outbox.files_in(folder)):
             where = f"{state}: {count} in {home.folder() / folder}."
-            yield Finding("lessons", WARNING, f"{where} `lore learn --retry` sends them.")
+            yield Finding("outbox", WARNING, f"{where} `lore learn --retry` sends them.")

@@ -1,4 +1,4 @@
-"""Correct a memory, with options or in your editor. Without the right to, it proposes the change."""
+"""Correct a memory, with options or in your editor. If you may not change it, this makes a proposal."""
 
 from __future__ import annotations
 
@@ -21,18 +21,21 @@ WHY = "<!-- Why: the reason goes below this line. -->"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", help="a memory's id, or a topic")
-    parser.add_argument("--title")
-    parser.add_argument("--body", help="- reads standard input")
-    parser.add_argument("--why")
-    parser.add_argument("--kind", help="fix, decision, convention, gotcha or fact")
-    parser.add_argument("--repo")
-    parser.add_argument("--topic")
+    parser.add_argument("id", help="the memory's id or topic")
+    parser.add_argument("--title", help="the new title")
+    parser.add_argument("--body", help="the new text; - reads it from standard input")
+    parser.add_argument("--why", help="the new reason")
+    parser.add_argument("--kind", help="what kind of memory it is: fix, decision, convention, gotcha or fact")
+    parser.add_argument("--repo", help="the repository that it is about, as owner/name")
+    parser.add_argument("--topic", help="the new topic, such as shop/architecture")
     parser.add_argument(
-        "--expires", dest="expires_on", metavar="DATE", help="such as 2030-01-31; '' for never"
+        "--expires",
+        dest="expires_on",
+        metavar="DATE",
+        help="the date when it expires, such as 2030-01-31; '' for never",
     )
     for name in ("path", "tag"):
-        advice = f"may be repeated; they replace its {name}s, and '' leaves none"
+        advice = f"a {name}, in place of the present ones; can be repeated; '' removes all"
         parser.add_argument(f"--{name}", dest=f"{name}s", action="append", metavar=name.upper(), help=advice)
 
 

@@ -25,10 +25,21 @@ BY_SUFFIX = {".csv": "csv", ".md": "agents", ".zip": "markdown"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=FORMATS, help="by default as --output's name suggests, or jsonl")
-    parser.add_argument("--output", "-o", type=Path, help="a file, or for markdown a folder")
-    parser.add_argument("--repo", default="", help="only this repository's; for agents, by default origin's")
-    parser.add_argument("--domain", default="", help="only this domain's")
+    parser.add_argument(
+        "--format", choices=FORMATS, help="the format (default: guessed from --output, or else jsonl)"
+    )
+    parser.add_argument(
+        "--output",
+        "-o",
+        type=Path,
+        help="the file to write, or the folder for markdown (default: standard output)",
+    )
+    parser.add_argument(
+        "--repo",
+        default="",
+        help="export only this repository (default for --format agents: this checkout's)",
+    )
+    parser.add_argument("--domain", default="", help="export only this domain")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any] | int:

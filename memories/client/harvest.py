@@ -36,19 +36,31 @@ Most sources teach nothing that lasts. Then propose nothing.
 Answer with {{"memories": [{{"title": ..., "body": ..., "why": ..., "kind": ..., "paths": [...]}}]}},
 with at most {MOST_PROPOSALS} memories.
 
-title is the lesson in one line, not a report of what was done. body is two to five sentences that stand
+title is what to know, in one line, not a report of what was done. body is two to five sentences that stand
 alone. why is the evidence: what went wrong, or what the reviewer said. kind is one of {", ".join(KINDS)}.
 paths are the files that it is about. Copy no secret and no person's name, and no more code than a name."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", help="a checkout; by default the current one")
+    parser.add_argument(
+        "folder", nargs="?", default=".", help="the checkout's folder (default: the current folder)"
+    )
     headless.add_arguments(parser)
-    parser.add_argument("--limit", type=int, default=USUAL_LIMIT, metavar="N", help="read so many sources")
-    parser.add_argument("--transcripts", action="store_true", help="also your own past sessions here")
-    parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
-    parser.add_argument("--dry-run", action="store_true", help="only say what it would read")
-    parser.add_argument("--yes", action="store_true", help="at a terminal, do not ask before starting")
+    parser.add_argument(
+        "--limit",
+        type=int,
+        default=USUAL_LIMIT,
+        metavar="N",
+        help="the most fixes, reviews and sessions to read (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--transcripts", action="store_true", help="also read your own past agent sessions in this repository"
+    )
+    parser.add_argument(
+        "--repo", default="", help="the repository, as owner/name (default: taken from the git remote origin)"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="list what would be read, and stop")
+    parser.add_argument("--yes", action="store_true", help="do not ask before starting")
 
 
 class Progress:

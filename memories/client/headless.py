@@ -109,7 +109,7 @@ class Agent:
         if process.returncode:
             reason = _ending((complaint + said).decode(errors="replace"))
             raise Failure(
-                f"{self.title} failed. Check that it is logged in and up to date. It says: {reason}"
+                f"{self.title} failed. Check that it is signed in and up to date. It says: {reason}"
             )
         return said.decode(errors="replace")
 
@@ -187,8 +187,12 @@ AGENTS = {kind.name: kind for kind in (Claude, Codex, Gemini)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--agent", choices=list(AGENTS), help="by default the first that is installed")
-    parser.add_argument("--model", default="", help="by default the agent's own choice")
+    parser.add_argument(
+        "--agent", choices=list(AGENTS), help="the agent to run (default: the first that is installed)"
+    )
+    parser.add_argument(
+        "--model", default="", help="the model for it to use (default: the agent's own choice)"
+    )
 
 
 def find(options: argparse.Namespace) -> Agent:
@@ -196,7 +200,7 @@ def find(options: argparse.Namespace) -> Agent:
         if program := shutil.which(name):
             return AGENTS[name](str(Path(program).absolute()), options.model)
     missing = f"`{options.agent}` is not" if options.agent else "None of `claude`, `codex` and `gemini` is"
-    raise Failure(f"{missing} on the PATH. Install it, and log in to it.")
+    raise Failure(f"{missing} on the PATH. Install it, and sign in to it.")
 
 
 def last_object(text: str) -> dict[str, Any] | None:

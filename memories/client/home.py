@@ -31,9 +31,9 @@ def load(file: Path) -> dict[str, Any]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, RecursionError) as error:
-        raise Failure(f"{file} cannot be read ({error}). Mend or delete it.") from None
+        raise Failure(f"{file} cannot be read ({error}). Fix or delete it.") from None
     if not isinstance(found, dict):
-        raise Failure(f"{file} is not a JSON object. Mend or delete it.")
+        raise Failure(f"{file} is not a JSON object. Fix or delete it.")
     return found
 
 

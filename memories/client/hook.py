@@ -1,4 +1,4 @@
-"""Answer one of an agent's hook events, given on standard input. It always exits 0."""
+"""Answer an agent's hook event, given on standard input. Agents call this themselves; it always exits 0."""
 
 from __future__ import annotations
 
@@ -23,8 +23,10 @@ LONGEST_START = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("client", help="claude, cursor, codex, gemini or vscode")
-    parser.add_argument("--user", action="store_true", help="stay silent in repositories the workspace lacks")
+    parser.add_argument("client", help="the agent that is calling: claude, cursor, codex, gemini or vscode")
+    parser.add_argument(
+        "--user", action="store_true", help="do nothing in repositories that the workspace does not know"
+    )
 
 
 def answer(arguments: list[str]) -> NoReturn:

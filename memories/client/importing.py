@@ -27,7 +27,7 @@ OUTCOMES = {
     "superseded": "superseded",
     "retired": "retired",
     "flagged": "flagged as outdated",
-    "left": "left as people left them",
+    "left": "kept as people edited them",
     "unchanged": "unchanged",
     "refused": "refused",
     "tickets": "tickets",
@@ -41,13 +41,25 @@ FILES_LISTED = 100
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     what = parser.add_mutually_exclusive_group()
-    what.add_argument("paths", nargs="*", default=[], metavar="PATH", help="files, folders, zips, or -")
-    what.add_argument("--undo", type=uuid.UUID, metavar="ID", help="take an earlier import back")
-    parser.add_argument("--history", action="store_true", help="also the commits that explain something")
-    parser.add_argument("--no-docs", action="store_true", help="leave a checkout's engineering docs out")
-    parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
-    parser.add_argument("--domain", default="", help="the domain to put all of it in")
-    parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
+    what.add_argument(
+        "paths",
+        nargs="*",
+        default=[],
+        metavar="PATH",
+        help="files, folders or zip files to import; - reads standard input",
+    )
+    what.add_argument("--undo", type=uuid.UUID, metavar="ID", help="undo the import with this id")
+    parser.add_argument(
+        "--history", action="store_true", help="also import commits whose messages explain something"
+    )
+    parser.add_argument(
+        "--no-docs", action="store_true", help="do not import the checkout's engineering docs"
+    )
+    parser.add_argument(
+        "--repo", default="", help="the repository, as owner/name (default: taken from the git remote origin)"
+    )
+    parser.add_argument("--domain", default="", help="the domain to import into")
+    parser.add_argument("--dry-run", action="store_true", help="show what would change, and change nothing")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
@@ -87,7 +99,7 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         raise Failure(f"There is no such file or folder: {', '.join(missing)}.")
     if not jobs:
         remedy = files.say_left_out(left_out) or "To import a file of any name, name the file itself."
-        raise Failure(f"No notes were found there. {remedy}")
+        raise Failure(f"Nothing to import was found there. {remedy}")
     for job in jobs if options.dry_run else []:
         server.post(f"imports/{job['id']}/discard", {})
     return {"imports": [job | {"dry_run": options.dry_run} for job in jobs], "missing": missing}
@@ -124,13 +136,15 @@ def add_history(bundle: bundles.Bundle, server: Server, git: Git) -> None:
 def main_tip(server: Server, git: Git, repo: str) -> str:
     """A side branch's commits may never be the team's."""
     if not repo:
-        raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
+        raise Failure(
+            "This checkout has no remote called origin. Name its repository with --repo owner/name."
+        )
     recorded = server.get("sync", repo=repo)["branch"]
     tip = git.commit("HEAD")
     if recorded or mainline.usual(git, None):
         tip = mainline.find(git, recorded=recorded, chosen="").commit
     if not tip:
-        raise Failure("This clone has no commits of the main branch. Fetch it.")
+        raise Failure("This checkout has no commits of the main branch. Fetch it.")
     return tip
 
 
@@ -176,7 +190,7 @@ def report(job: Job) -> str:
     elif job["state"] == "preview":
         lines.append(f"Nothing is stored yet. The preview is at {job['url']}")
     elif has_effect(job):
-        lines += [f"See it at {job['url']}", f"To take it back: lore import --undo {job['id']}"]
+        lines += [f"See it at {job['url']}", f"To undo it: lore import --undo {job['id']}"]
     return "\n".join(lines)
 
 

@@ -35,8 +35,10 @@ QUERY_WORDS = 7
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     login.add_arguments(parser)
-    parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
-    parser.add_argument("--yes", "-y", action="store_true", help="ask nothing")
+    parser.add_argument(
+        "--repo", default="", help="the repository, as owner/name (default: taken from the git remote origin)"
+    )
+    parser.add_argument("--yes", "-y", action="store_true", help="answer yes to every question")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
@@ -46,7 +48,9 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         raise Failure(f"Run this in a checkout of your repository. {failure}") from None
     repo = without_credentials(options.repo)
     if not (repo or git.address):
-        raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
+        raise Failure(
+            "This checkout has no remote called origin. Name its repository with --repo owner/name."
+        )
     named = [f"--repo={repo}"] if repo else []
     _sign_in(options)
     answer: dict[str, Any] = {"connect": None, "sync": None, "import": None, "search": None, "problems": []}
@@ -71,7 +75,7 @@ def describe(answer: dict[str, Any]) -> str:
         *(f"Not done: {problem}" for problem in answer["problems"]),
         *(answer["connect"]["notices"][:-1] if answer["connect"] else []),
         "Run `lore sync --notes` in CI to keep all of this current.",
-        "`lore harvest` has your own agent draw more from fixes and reviews.",
+        "`lore harvest` has your own agent propose more memories from fixes and reviews.",
     ]
     return "\n\n".join([*parts, "== Next", "\n".join(steps)])
 
@@ -125,7 +129,7 @@ def _sign_in(options: argparse.Namespace) -> None:
         place = " ".join(filter(None, [wanted.url, wanted.workspace]))
         raise Failure(f"{logins.POINTER} or LORE_URL names another Teamlore here: {place}. Remove it first.")
     if options.yes and not (options.address or sys.stderr.isatty()):
-        raise LoggedOut("Nobody is here to sign in. Set LORE_URL and LORE_KEY, or run `lore login` first.")
+        raise LoggedOut("Signing in needs a terminal. Set LORE_URL and LORE_KEY, or run `lore login` first.")
     granted = login.run(options)
     say(f"Signed in to {granted['workspace']} at {granted['url']} as {granted['email']}.")
 

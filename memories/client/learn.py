@@ -1,4 +1,4 @@
-"""Record a memory. While the server is away it is kept on disk, and sent later."""
+"""Record a memory. If the server cannot be reached, it is saved on this machine and sent later."""
 
 from __future__ import annotations
 
@@ -36,29 +36,45 @@ OUTCOMES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("words", nargs="*", metavar="TITLE [BODY]", help="a body of - reads standard input")
-    parser.add_argument("--title", help="the lesson in one line")
-    parser.add_argument("--body", help="the lesson in full; by default the title")
-    parser.add_argument("--why", help="the reason behind it")
-    parser.add_argument("--kind", help="fix, decision, convention, gotcha or fact")
-    parser.add_argument("--repo", help="by default this checkout's; '' for none")
     parser.add_argument(
-        "--path", dest="paths", action="append", metavar="PATH", help="a file that it is about"
+        "words",
+        nargs="*",
+        metavar="TITLE [BODY]",
+        help="the title, and then the text; a text of - is read from standard input",
+    )
+    parser.add_argument("--title", help="what you learned, in one line")
+    parser.add_argument("--body", help="what you learned, in full (default: the title)")
+    parser.add_argument("--why", help="the reason or the evidence")
+    parser.add_argument("--kind", help="what kind of memory it is: fix, decision, convention, gotcha or fact")
+    parser.add_argument(
+        "--repo", help="the repository that it is about (default: this checkout's; '' for none)"
     )
     parser.add_argument(
-        "--tag", dest="tags", action="append", metavar="TAG", help="may be repeated, like --path"
+        "--path",
+        dest="paths",
+        action="append",
+        metavar="PATH",
+        help="a file that it is about; can be repeated",
     )
+    parser.add_argument("--tag", dest="tags", action="append", metavar="TAG", help="a tag; can be repeated")
     parser.add_argument(
         "--symptom",
         dest="symptoms",
         action="append",
         metavar="TEXT",
-        help="an error or question that it answers",
+        help="an error or a question that it answers; can be repeated",
     )
-    parser.add_argument("--topic", help="a stable name, project/topic; using it again revises the memory")
-    parser.add_argument("--supersedes", metavar="ID", help="the memory that this one replaces")
     parser.add_argument(
-        "--expires", "--expires-on", dest="expires_on", type=_day, metavar="DAY", help="2030-01-31, or in 30d"
+        "--topic", help="a lasting name, such as shop/architecture; using it again revises that memory"
+    )
+    parser.add_argument("--supersedes", metavar="ID", help="the id of the memory that this one replaces")
+    parser.add_argument(
+        "--expires",
+        "--expires-on",
+        dest="expires_on",
+        type=_day,
+        metavar="DAY",
+        help="when it expires: a date such as 2030-01-31, or a number of days such as 30d",
     )
     parser.add_argument(
         "--evidence",
@@ -67,15 +83,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="a link to a pull request, an issue or a log",
     )
-    parser.add_argument("--domain", help="where the workspace has several")
-    parser.add_argument("--retry", action="store_true", help="send the kept lessons now, refused ones too")
+    parser.add_argument("--domain", help="the domain to record it in, if the workspace has several")
+    parser.add_argument(
+        "--retry",
+        action="store_true",
+        help="send the memories that are saved on this machine now, including refused ones",
+    )
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
     checkout = Checkout()
     if options.retry:
         if options.words or options.title:
-            raise Failure("Give either a lesson or --retry.")
+            raise Failure("Give either a memory or --retry.")
         return outbox.retry(Server.configured(checkout, BRIEFLY))
     fields, server = _fields(options, checkout), None
     try:
@@ -88,9 +108,9 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     except Failure as failure:
         server = server or _meant_for(checkout)
         if server and (server.key or server.workspace) and isinstance(failure, LoggedOut):
-            raise Failure(f"{failure}\nThe lesson waits in {outbox.keep(fields, server)}.") from None
+            raise Failure(f"{failure}\nThe memory is saved in {outbox.keep(fields, server)}.") from None
         file = outbox.keep(fields, server, refusal=str(failure))
-        raise Failure(f"{failure}\nThe lesson is kept in {file}; `lore learn --retry` sends that.") from None
+        raise Failure(f"{failure}\nThe memory is saved in {file}; `lore learn --retry` sends that.") from None
     branches.report_own(server, str(checkout.root), answer)
     answer = {**answer, "notices": [*answer["notices"], *notices]}
     # An agent may have a terminal too, and nobody to type into it.
@@ -100,9 +120,11 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
 
 def describe(answer: dict[str, Any]) -> str:
     if "sent" in answer:
-        return "\n".join(outbox.report(answer)) or "No lesson is kept for this workspace."
+        return "\n".join(outbox.report(answer)) or "No memory is waiting to be sent to this workspace."
     if answer["outcome"] == "kept":
-        return "\n".join([*answer["notices"], f"The lesson is kept in {answer['file']}, and is sent later."])
+        return "\n".join(
+            [*answer["notices"], f"The memory is saved in {answer['file']} and will be sent later."]
+        )
     done = f"{OUTCOMES.get(answer['outcome'], 'Saved')} {listing.heading(answer)}"
     return "\n".join([done, *answer["notices"], *settle.question(answer)])
 

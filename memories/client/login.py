@@ -22,9 +22,11 @@ from .terminal import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("address", nargs="?", help="Teamlore's address; a connected checkout knows it")
-    parser.add_argument("--workspace", default="", help="the workspace to offer first")
-    parser.add_argument("--no-browser", action="store_true", help="only print the link")
+    parser.add_argument(
+        "address", nargs="?", help="Teamlore's address (default: the one that this checkout is connected to)"
+    )
+    parser.add_argument("--workspace", default="", help="the workspace to preselect in the browser")
+    parser.add_argument("--no-browser", action="store_true", help="print the link, and do not open a browser")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
@@ -40,14 +42,14 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     if sought.workspace not in ("", login.workspace):
         notices.append(f"You chose {login.workspace}, but {sought.workspace} was asked for.")
     if os.environ.get("LORE_URL") and os.environ.get("LORE_KEY"):
-        notices.append("LORE_URL and LORE_KEY are set, and count for more than this login.")
+        notices.append("LORE_URL and LORE_KEY are set, and are used in place of this sign-in.")
     if not (checkout.root / logins.POINTER).exists():
         notices.append("Next, in a checkout: lore connect claude (or cursor, codex, gemini, vscode)")
     return {"url": login.url, "workspace": login.workspace, "email": granted["email"], "notices": notices}
 
 
 def describe(answer: dict[str, Any]) -> str:
-    done = f"Logged in to {answer['workspace']} at {answer['url']} as {answer['email']}."
+    done = f"Signed in to {answer['workspace']} at {answer['url']} as {answer['email']}."
     return "\n".join([done, *answer["notices"]])
 
 

@@ -109,7 +109,7 @@ def current(checkout: Checkout) -> Login:
         raise LoggedOut("Set LORE_KEY to a read-write key from Teamlore's Connect page, or run `lore login`.")
     if sought:
         raise LoggedOut(f"This checkout uses the Teamlore at {sought.url}. Run `lore login` in it.")
-    raise LoggedOut("You are not logged in. Run `lore login ADDRESS`. Set LORE_URL and LORE_KEY in CI.")
+    raise LoggedOut("You are not signed in. Run `lore login ADDRESS`. Set LORE_URL and LORE_KEY in CI.")
 
 
 def _file_setting_url(key: str, checkout: Checkout) -> Path | None:

@@ -13,7 +13,7 @@ from .server import BRIEFLY, Server
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all", action="store_true", help="of every server and workspace")
+    parser.add_argument("--all", action="store_true", help="sign out of every server and workspace")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
@@ -28,10 +28,10 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
 def describe(answer: dict[str, Any]) -> str:
     unrevoked = " The server could not revoke the key: do that on its Connect page."
     lines = [
-        f"Logged out of {one['workspace']} at {one['url']}.{'' if one['revoked'] else unrevoked}"
+        f"Signed out of {one['workspace']} at {one['url']}.{'' if one['revoked'] else unrevoked}"
         for one in answer["ended"]
     ]
-    return "\n".join(lines) or "You were not logged in."
+    return "\n".join(lines) or "You were not signed in."
 
 
 def exit_code(answer: dict[str, Any]) -> int:

@@ -53,7 +53,7 @@ def check_order(fields: dict[str, Any], server: Server) -> None:
     """A memory that overtook an earlier one of its topic would later be revised by it."""
     topic = _topic(fields)
     if topic and any(_topic(_waiting(file, server)) == topic for file in files_in(WAITING)):
-        raise Unreachable("An earlier lesson of this topic has yet to be sent.")
+        raise Unreachable("An earlier memory with this topic has yet to be sent.")
 
 
 def retry(server: Server) -> dict[str, list[str]]:
@@ -67,7 +67,7 @@ def retry(server: Server) -> dict[str, list[str]]:
 
 def report(delivery: dict[str, list[str]]) -> list[str]:
     return [
-        *(f"Sent a lesson that was kept on disk: [{short_id}]." for short_id in delivery["sent"]),
+        *(f"Sent a memory that was saved on this machine: [{short_id}]." for short_id in delivery["sent"]),
         *delivery["problems"],
     ]
 
@@ -92,7 +92,7 @@ def _send_all(server: Server, files: list[Path], is_patient: bool = True) -> dic
     with home.lock(home.folder() / "outbox.lock") as is_ours:
         if is_ours:
             return _send_each(server, files, is_patient)
-    return {"sent": [], "problems": ["Another `lore` is sending the kept lessons just now."]}
+    return {"sent": [], "problems": ["Another `lore` is sending the saved memories just now."]}
 
 
 def _send_each(server: Server, files: list[Path], is_patient: bool) -> dict[str, list[str]]:
@@ -112,7 +112,7 @@ def _send_each(server: Server, files: list[Path], is_patient: bool) -> dict[str,
             held_up.add(topic)
             problems.append(_put_off(file, entry, failure))
         except (Unreachable, LoggedOut) as failure:
-            problems.append(f"{failure} Lessons still wait in {file.parent}.")
+            problems.append(f"{failure} Unsent memories are in {file.parent}.")
             break
         except Failure as failure:
             problems.append(str(failure))
@@ -149,7 +149,7 @@ def _put_off(file: Path, entry: dict[str, Any], failure: Failure) -> str:
         return _set_aside(file, entry, failure)
     not_before = time.time() + FIRST_PAUSE * 2 ** (stumbles - 1)
     home.save(file, {**entry, "stumbles": stumbles, "not_before": not_before})
-    return f"{failure} That lesson waits in {file}, and is tried again later."
+    return f"{failure} That memory is saved in {file}, and will be tried again later."
 
 
 def _set_aside(file: Path, entry: dict[str, Any], failure: Failure) -> str:
@@ -157,7 +157,7 @@ def _set_aside(file: Path, entry: dict[str, Any], failure: Failure) -> str:
     home.save(aside, {**entry, "refusal": str(failure)})
     if aside != file:
         file.unlink(missing_ok=True)
-    return f"A kept lesson was refused: {failure} It is in {aside}."
+    return f"A saved memory was refused: {failure} It is in {aside}."
 
 
 def _owner(server: Server) -> str:

@@ -1,4 +1,4 @@
-"""Say whether a run's work held up, for the comparison with and without memory."""
+"""Report whether a run's work passed or failed, for the comparison with and without memory."""
 
 from __future__ import annotations
 
@@ -18,10 +18,14 @@ CI_BRANCHES = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("outcome", type=str.lower, choices=["pass", "fail"])
-    parser.add_argument("--run", help="a run's id; by default the run whose shell this is, if any")
-    parser.add_argument("--repo", help="by default this checkout's")
-    parser.add_argument("--branch", help="its runs share the outcome; by default this checkout's or CI's")
+    parser.add_argument(
+        "outcome", type=str.lower, choices=["pass", "fail"], help="whether the work passed or failed"
+    )
+    parser.add_argument("--run", help="the run's id (default: the run of the agent that calls this, if any)")
+    parser.add_argument("--repo", help="the repository, as owner/name (default: this checkout's)")
+    parser.add_argument(
+        "--branch", help="the branch whose runs get the outcome (default: this checkout's, or CI's)"
+    )
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
@@ -45,5 +49,5 @@ def _branch(options: argparse.Namespace, checkout: Checkout) -> dict[str, str]:
     in_ci = next(filter(None, map(os.environ.get, CI_BRANCHES)), "")
     repo, branch = options.repo or here.get("repo"), options.branch or here.get("branch") or in_ci
     if not (repo and branch):
-        raise Failure("This is no checkout of a branch. Give --run, or --repo and --branch.")
+        raise Failure("This folder is not a checkout of a branch. Give --run, or --repo and --branch.")
     return {"repo": repo, "branch": branch}

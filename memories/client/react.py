@@ -1,4 +1,4 @@
-"""Say whether a memory helped."""
+"""Say whether a memory helped, or flag it as outdated or wrong."""
 
 from __future__ import annotations
 
@@ -11,8 +11,13 @@ from .show import by_topic
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", help="a memory's id, or a topic")
-    parser.add_argument("verdict", type=str.lower, choices=["helped", "irrelevant", "outdated", "wrong"])
+    parser.add_argument("id", help="the memory's id or topic")
+    parser.add_argument(
+        "verdict",
+        type=str.lower,
+        choices=["helped", "irrelevant", "outdated", "wrong"],
+        help="your verdict; outdated and wrong give the memory a warning and send it to review",
+    )
     parser.add_argument("--note", default="", help="what has changed, or what is wrong")
 
 

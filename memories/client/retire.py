@@ -1,4 +1,4 @@
-"""Take memories out of use. Their text stays, and they can be brought back."""
+"""Retire memories, so that agents no longer get them. They can be brought back."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ AS_MEMBER = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("ids", nargs="+", metavar="ID", help="a memory's id, or a topic")
-    parser.add_argument("--undo", action="store_true", help="bring them back instead")
+    parser.add_argument("--undo", action="store_true", help="bring retired memories back")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:

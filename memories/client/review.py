@@ -1,4 +1,4 @@
-"""List what awaits review, show one item, or decide on it."""
+"""List the review queue, show one memory in it, or decide on one."""
 
 from __future__ import annotations
 
@@ -20,21 +20,27 @@ PAGE = 500
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", nargs="?", help="the memory to show, or to decide on")
+    parser.add_argument(
+        "id", nargs="?", help="the memory to show or to decide on; without it, the queue is listed"
+    )
     parser.add_argument(
         "decision",
         nargs="?",
         type=str.lower,
         choices=DECISIONS,
         metavar="DECISION",
-        help=", ".join(DECISIONS),
+        help=f"what to do with it: {', '.join(DECISIONS)}",
     )
-    parser.add_argument("--limit", type=int, default=20, help="the most items to list (20)")
     parser.add_argument(
-        "--other", default="", metavar="ID", help="for supersede and merge: the one that stays"
+        "--limit", type=int, default=20, help="the most memories to list (default: %(default)s)"
     )
-    parser.add_argument("--assignee", default="", metavar="EMAIL", help="for assign")
-    parser.add_argument("--reason", default="", help="for decline: what the proposal's author is told")
+    parser.add_argument(
+        "--other", default="", metavar="ID", help="with supersede or merge: the id of the memory that stays"
+    )
+    parser.add_argument(
+        "--assignee", default="", metavar="EMAIL", help="with assign: the member who should review it"
+    )
+    parser.add_argument("--reason", default="", help="with decline: what to tell the proposal's author")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
@@ -80,7 +86,7 @@ def describe(answer: dict[str, Any]) -> str:
     items = ["\n".join([listing.heading(one), *_concerns(one)]) for one in answer["results"]]
     more = "There are more. " if answer["next"] else ""
     advice = f"{more}`lore review ID` shows one, and `lore review ID keep` decides on it."
-    return "\n\n".join([*items, advice] if items else answer.get("notices") or ["Nothing awaits review."])
+    return "\n\n".join([*items, advice] if items else answer.get("notices") or ["The review queue is empty."])
 
 
 def _concerns(memory: dict[str, Any]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Search the team's memory."""
+"""Search your team's memories."""
 
 from __future__ import annotations
 
@@ -12,9 +12,11 @@ from .terminal import given_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("query", nargs="+", help="words or an error; - reads standard input")
-    parser.add_argument("--repo", help="the repository to prefer; by default this checkout's")
-    parser.add_argument("--limit", type=int, default=5, help="the most memories to show (5)")
+    parser.add_argument("query", nargs="+", help="a question, keywords or an error; - reads standard input")
+    parser.add_argument("--repo", help="rank this repository's memories higher (default: this checkout's)")
+    parser.add_argument(
+        "--limit", type=int, default=5, help="the most memories to show (default: %(default)s)"
+    )
     parser.add_argument("--domain", default="", help="search only this domain")
 
 
@@ -38,5 +40,5 @@ def describe(answer: dict[str, Any]) -> str:
     hits = [listing.entry(memory, whole=False) for memory in answer["results"]]
     nothing = "Nothing was found. Once you know the answer, record it with `lore learn`."
     if hits and all(memory.get("weak") for memory in answer["results"]):
-        hits.insert(0, "Nothing matches well. `lore show ID` gives one of these weak matches whole.")
+        hits.insert(0, "Nothing matches well. `lore show ID` shows one of these weak matches in full.")
     return "\n\n".join([*(hits or [nothing]), *answer["notices"]])

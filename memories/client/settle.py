@@ -1,4 +1,4 @@
-"""Say which older memories a memory replaces, and which still hold beside it."""
+"""Say which older memories a new one replaces, and which are still true."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ PATIENCE_SECONDS = 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", help="the memory that holds")
+    parser.add_argument("id", help="the id of the newer memory")
     several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "ID"}
-    parser.add_argument("--replaces", help="memories that no longer hold", **several)
-    parser.add_argument("--both-hold", help="memories that are still true beside it", **several)
+    parser.add_argument("--replaces", help="older memories that are no longer true", **several)
+    parser.add_argument("--both-hold", help="older memories that are still true", **several)
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Show one memory whole."""
+"""Show the whole of one memory."""
 
 from __future__ import annotations
 

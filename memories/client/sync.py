@@ -1,4 +1,4 @@
-"""Tell Teamlore which files the main branch has, so that it can warn of stale memories."""
+"""Tell Teamlore which files the main branch has, so that it can warn of outdated memories."""
 
 from __future__ import annotations
 
@@ -24,13 +24,23 @@ WARNINGS = {"path_moved": "moved", "path_deleted": "deleted", "path_changed": "r
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", help="a checkout; by default the current one")
-    parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
-    parser.add_argument("--branch", default="", help="the main branch, where git and CI do not say")
-    parser.add_argument("--notes", action="store_true", help="also import the main branch's notes")
-    parser.add_argument("--history", action="store_true", help="also import commits that explain something")
     parser.add_argument(
-        "--force", action="store_true", help="take this commit and branch, even if older or another"
+        "folder", nargs="?", default=".", help="the checkout's folder (default: the current folder)"
+    )
+    parser.add_argument(
+        "--repo", default="", help="the repository, as owner/name (default: taken from the git remote origin)"
+    )
+    parser.add_argument("--branch", default="", help="the main branch's name (default: taken from git or CI)")
+    parser.add_argument(
+        "--notes", action="store_true", help="also import the main branch's agent instructions and docs"
+    )
+    parser.add_argument(
+        "--history", action="store_true", help="also import commits whose messages explain something"
+    )
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="sync even if the server has a later commit or another main branch",
     )
 
 
@@ -38,7 +48,9 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     server, git = Server.configured(), Git(options.folder)
     address = without_credentials(options.repo) or git.address
     if not address:
-        raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
+        raise Failure(
+            "This checkout has no remote called origin. Name its repository with --repo owner/name."
+        )
     if not options.repo:
         server.checkout = {**identity.describe(Checkout(git.folder)), "insist": options.force}
     answer = _sync_with_retries(server, git, address, options)
@@ -55,7 +67,9 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
             importing.act(server, job["id"], "discard")
             bundle.files = {path: data for path, data in bundle.files.items() if not is_commit(path)}
             answer["notes"] = importing.send(server, bundle)
-            answer["notices"].append("New commits were left out, since this domain holds what keys write.")
+            answer["notices"].append(
+                "New commits were left out, since what a key writes to this domain needs approval."
+            )
     return answer
 
 
@@ -71,7 +85,7 @@ def describe(answer: dict[str, Any]) -> str:
     counts = ", ".join(f"{answer['warnings'][reason]:,} {word}" for reason, word in WARNINGS.items())
     lines = [
         f"Synced {answer['repo']} at {answer['branch']} {answer['commit'][:7]}.",
-        f"Files: {answer['files']:,}. Memories that name some: {answer['anchored']:,}.",
+        f"Files: {answer['files']:,}. Memories that name a file: {answer['anchored']:,}.",
         f"Open warnings about paths: {counts if any(map(answer['warnings'].get, WARNINGS)) else 'none'}.",
     ]
     if gone := answer["warnings"].get("name_gone"):
@@ -95,7 +109,7 @@ def _sync(server: Server, git: Git, address: str, options: argparse.Namespace) -
         raise Failure(f"{server.url} answers, but not as Teamlore does. Check LORE_URL.")
     main = mainline.find(git, recorded=known["branch"], chosen=options.branch)
     if not main.commit and options.branch:
-        raise Failure(f"This clone has no branch {main.branch}. Fetch it, or check its name.")
+        raise Failure(f"This checkout has no branch {main.branch}. Fetch it, or check its name.")
     if not main.commit:
         ignored = f"Only {main.branch} is synced, and this clone does not have it."
         on_record = {name: known[name] for name in ("repo", "branch", "commit")}
@@ -129,7 +143,7 @@ def _look(
     asked, files = server.get("sync/questions", repo=listing["repo"]), listing["files"]
     if asked["names"] and not names.is_readable(git, main.commit):
         answer["notices"].append(
-            "Names were not checked, since this partial clone lacks most files' contents."
+            "Names were not checked, since this checkout is a partial clone, and lacks most files' contents."
         )
         asked["names"] = []
     if not (asked["names"] or asked["branches"]):

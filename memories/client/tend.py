@@ -1,4 +1,4 @@
-"""Have your own agent check this repository's review queue against the code, for a person to accept."""
+"""Have your own agent check the review queue against the code. A person then accepts its verdicts."""
 
 from __future__ import annotations
 
@@ -38,15 +38,25 @@ place where it would be, or what does its job now."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", default=".", help="a checkout; by default the current one")
+    parser.add_argument(
+        "folder", nargs="?", default=".", help="the checkout's folder (default: the current folder)"
+    )
     headless.add_arguments(parser)
     parser.add_argument(
-        "--limit", type=int, default=USUAL_LIMIT, metavar="N", help="stop after so many items"
+        "--limit",
+        type=int,
+        default=USUAL_LIMIT,
+        metavar="N",
+        help="the most memories to check (default: %(default)s)",
     )
-    parser.add_argument("--repo", default="", help="the repository's name, where origin does not give it")
-    parser.add_argument("--again", action="store_true", help="also take items that have a verdict")
-    parser.add_argument("--dry-run", action="store_true", help="only say what it would run")
-    parser.add_argument("--yes", action="store_true", help="at a terminal, do not ask before starting")
+    parser.add_argument(
+        "--repo", default="", help="the repository, as owner/name (default: taken from the git remote origin)"
+    )
+    parser.add_argument(
+        "--again", action="store_true", help="also check memories that already have a verdict"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="list what would be checked, and stop")
+    parser.add_argument("--yes", action="store_true", help="do not ask before starting")
 
 
 def run(options: argparse.Namespace) -> dict[str, Any]:
@@ -55,7 +65,9 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     server, git = Server.configured(), Git(options.folder)
     address = without_credentials(options.repo) or git.address
     if not address:
-        raise Failure("This checkout has no origin to name it by. Give its name with --repo owner/name.")
+        raise Failure(
+            "This checkout has no remote called origin. Name its repository with --repo owner/name."
+        )
     chores = server.get("chores", repo=address, limit=str(options.limit), again=str(options.again).lower())
     items, answer = chores["items"], {"repo": chores["repo"], "items": [], "left": chores["count"]}
     if not items:
@@ -103,7 +115,7 @@ def _commit(git: Git, chores: dict[str, Any]) -> str:
     # A shallow clone lacks the synced commit even when it is ahead of it.
     if main.commit == (git.tips_at_remote(main.branch) or {}).get(main.branch):
         return main.commit
-    raise Failure(f"This clone is behind {main.branch} as Teamlore knows it. Run `git fetch` first.")
+    raise Failure(f"This checkout is behind {main.branch} as Teamlore knows it. Run `git fetch` first.")
 
 
 def _tend(server: Server, agent: headless.Agent, commit: str, item: dict[str, Any]) -> dict[str, Any]:

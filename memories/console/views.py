@@ -82,9 +82,7 @@ def _run(request: MemberRequest, form: CallForm) -> dict[str, Any]:
     if (taught := request.POST.get("teach")) and question:
         question = arguments[form.call.question] = request.POST.get("asked") or question
         teach(memory := access.find(taught), question, actor=actor)
-        messages.success(
-            request, f"{memory} now answers to these words, and in a moment to their meaning too."
-        )
+        messages.success(request, f"{memory} is now found by these words, and shortly by their meaning too.")
     result = calls.run(form.call, arguments, form.cleaned_data["key"], actor=actor)
     return {
         "result": result,

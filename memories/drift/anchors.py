@@ -155,7 +155,7 @@ def locked(repository: Repository) -> Iterator[None]:
         try:
             repository.refresh_from_db(from_queryset=Repository.objects.select_for_update(no_key=True))
         except Repository.DoesNotExist:
-            raise Missing("The repository has just been forgotten.") from None
+            raise Missing("The repository has just been removed from the workspace.") from None
         yield
 
 

@@ -44,11 +44,12 @@ class Comments(Route):
 
     @described("list_comments", None, {200: CommentSerializer(many=True)})
     def get(self, request: Request, short_id: str) -> Response:
-        """Newest first. No search, hook or tool gives them."""
+        """Lists a memory's comments, newest first. Searches, hooks and tools never return comments."""
         return self.listing(access.find(short_id).comments.all(), CommentSerializer)
 
     @described("comment", NewCommentSerializer, {201: CommentedSerializer})
     def post(self, request: Request, short_id: str) -> Response:
+        """Adds a comment to a memory."""
         commented = actions.comment(access.find(short_id), request.data, actor=self.actor)
         return Response(
             {**CommentSerializer(commented.comment).data, "notices": commented.notices}, status=201
@@ -60,7 +61,7 @@ class OneComment(Route):
 
     @described("delete_comment", None, {204: None})
     def delete(self, request: Request, short_id: str, comment_id: UUID) -> Response:
-        """One's own, or as a curator anyone's."""
+        """Deletes a comment of your own. A curator can delete anyone's."""
         actions.remove_comment(
             get_object_or_404(access.find(short_id).comments, pk=comment_id), actor=self.actor
         )

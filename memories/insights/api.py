@@ -102,7 +102,7 @@ class Metrics(Route):
     @extend_schema(parameters=[MetricsQuerySerializer])
     @described("metrics", None, {200: MetricsSerializer})
     def get(self, request: Request) -> Response:
-        """Usage, sharing, trust and gaps, up to this moment, in the domains that the key can read."""
+        """Returns the figures on usage, sharing, trust and gaps, for the domains that the key can read."""
         report = Report(selection_of(request, self.actor))
         with timezone.override(report.period.zone):
             return Response(MetricsSerializer(_metrics(report)).data)  # type: ignore[arg-type]

@@ -101,9 +101,9 @@ USAGE = [
     ),
     Figure(
         "learned",
-        "Lessons learned",
-        "New memories, also those that await approval or were erased since. A repeat, a revision or an "
-        "imported one is none.",
+        "Memories recorded",
+        "New memories, also those that await approval or were erased since. Duplicates, revisions and "
+        "imports do not count.",
         _total(Measure.LEARNED),
     ),
     Figure(
@@ -120,7 +120,7 @@ USAGE = [
     ),
     Figure(
         "tokens",
-        "Tokens served",
+        "Tokens given to agents",
         "The size of all that agents were given, asked for or not. It is estimated from the length of the "
         "text, since each model counts in its own way.",
         _total(Measure.TOKENS),
@@ -196,14 +196,14 @@ TRUST = [
     ),
     Figure(
         "hits",
-        "Hits served",
+        "Results given to agents",
         "Memories in answers, asked for or not, and weak matches too. Each counts each time.",
         _total(Measure.HITS),
     ),
     Figure(
         "warned_share",
-        "Served with a warning",
-        "The share of served hits that carried a warning at the time.",
+        "Given with a warning",
+        "The share of those results that carried a warning at the time.",
         share(_total(Measure.HITS, YES), _total(Measure.HITS)),
         Unit.SHARE,
         better=-1,

@@ -89,7 +89,7 @@ def _reply(request: HttpRequest, message: Any, actor: Actor) -> tuple[dict[str, 
         logger.exception("An MCP call failed.")
         advice = (
             f"Teamlore could not answer (request id {log_context.current().request_id}). "
-            "Try again shortly; the same lesson is never stored twice."
+            "Try again shortly; the same memory is never stored twice."
         )
         return head | {"error": {"code": mcp.INTERNAL_ERROR, "message": advice}}, 500
 

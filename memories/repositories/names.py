@@ -13,7 +13,7 @@ from memories.search import sql
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
-NO_REPO = "That is no repository. Give its address, or write it as owner/name."
+NO_REPO = "That is not a repository. Give its address, or write it as owner/name."
 REPO = re.compile(r"(?=.*\w)[\w.~%+@/-]+")
 # It skips from one name to the next in the index, where DISTINCT would read every memory.
 IN_USE = """

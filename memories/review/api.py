@@ -28,7 +28,7 @@ class Decisions(Route):
 
     @described("decide", serializers.DecisionSerializer, {200: serializers.MemorySerializer})
     def post(self, request: Request, short_id: str) -> Response:
-        """A review decision. Members may retire their own memories; the rest takes a curator."""
+        """Makes a review decision on a memory. Members can retire their own; the rest needs a curator."""
         decide.decide_by_key(access.find(short_id), request.data, actor=self.writer)
         return Response(serializers.MemorySerializer(access.find(short_id)).data)
 
@@ -43,7 +43,7 @@ class Review(ListModelMixin, Route):
 
     @described("review_queue", None, {200: serializers.QueuedSerializer(many=True)})
     def get(self, request: Request) -> Response:
-        """The memories that await a person, the most served first."""
+        """Lists the review queue, with the most retrieved memories first."""
         return self.list(request)
 
 
@@ -109,7 +109,7 @@ class Chores(Route):
     )
     @described("chores", None, {200: ChoresSerializer})
     def get(self, request: Request) -> Response:
-        """A repository's queue items and open `newer_note` pairs, for an agent to check against the code."""
+        """Lists what `lore tend` should check: a repository's review queue and its `newer_note` pairs."""
         query = Reader(request.query_params)
         limit, again = query.count("limit") or 10, query.choice("again", ["true", "false"]) == "true"
         repository = repository_at(request.query_params.get("repo"), actor=self.actor)
@@ -123,6 +123,6 @@ class Assessments(Route):
 
     @described("assess", NewVerdictSerializer, {200: StoredVerdictSerializer})
     def post(self, request: Request, short_id: str) -> Response:
-        """An agent's verdict. It changes nothing until a person accepts it."""
+        """Stores an agent's verdict on a memory. Nothing changes until a person accepts it."""
         stored: Any = assess.record(access.find(short_id), request.data, actor=self.actor)
         return Response(StoredVerdictSerializer(stored).data)

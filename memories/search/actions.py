@@ -70,8 +70,8 @@ def _look_up(query: str, domains: list[UUID]) -> Answer | None:
     if named := access.by_id(query):
         current = named.current_form()
         if current is None:
-            return Answer(query, [], True, [f"That memory is {named.status}, so it is not served."])
-        notices = [] if current == named else [f"{named.short_id} was superseded; this is its successor."]
+            return Answer(query, [], True, [f"That memory is {named.status}, so agents do not get it."])
+        notices = [] if current == named else [f"{named.short_id} was replaced by this memory."]
         return Answer(query, [Match(current)], True, notices)
     holders = [one for one in sql.fetch(Memory, TOPIC, query.lower()) if one.domain_id in domains]
     return Answer(query, [Match(holder) for holder in holders], True, []) if holders else None

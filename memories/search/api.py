@@ -17,7 +17,7 @@ class Search(Route):
 
     @described("search", serializers.QuerySerializer, {200: serializers.AnswerSerializer})
     def post(self, request: Request) -> Response:
-        """The memories that hold now, best first. An empty answer is a success."""
+        """Searches the active memories, best match first. Finding nothing is not an error."""
         answer = ask(request.data, actor=self.actor)
         hits = [extended(one.memory, score=round(one.score, 3), weak=one.is_weak) for one in answer.matches]
         prefetch_related_objects(hits, "predecessors")

@@ -116,7 +116,7 @@ class Brief(Route):
     @extend_schema(parameters=[BriefQuerySerializer])
     @described("brief", None, {200: BriefSerializer})
     def get(self, request: Request) -> Response:
-        """What an agent should know before it starts in a repository, within a budget of tokens."""
+        """Returns the brief: what an agent should know when it starts in a repository."""
         brief: Any = ask_for_brief(request.query_params, actor=self.actor)
         prefetch_related_objects(brief.memories, "predecessors")
         return Response(BriefSerializer(brief).data)
@@ -127,7 +127,7 @@ class Recall(Route):
 
     @described("recall", RecallSerializer, {200: RecalledSerializer})
     def post(self, request: Request) -> Response:
-        """Several memories by id or topic, or with `revision` the earlier text of one."""
+        """Returns several memories by id or topic, or with `revision` an earlier text of one."""
         recalled = recall(request.data, actor=self.actor)
         prefetch_related_objects(recalled.memories, "predecessors")
         listing: Any = vars(recalled) | {"results": recalled.memories, "next": None}
@@ -140,19 +140,20 @@ class Working(Route):
     @extend_schema(parameters=[RepoSerializer])
     @described("list_presence", None, {200: PresenceListSerializer})
     def get(self, request: Request) -> Response:
-        """Who is working right now, the latest first."""
+        """Lists the agents that are working now, the latest first."""
         repo = names.known_repo(Reader(request.query_params).repo())
         listing: Any = {"results": presence.with_tickets(presence.live(repo)), "next": None}
         return Response(PresenceListSerializer(listing).data)
 
     @described("check_in", CheckInSerializer, {200: CheckedInSerializer})
     def post(self, request: Request) -> Response:
-        """Says what one is working on, and tells who else is at the same files."""
+        """Says what you are working on, and returns who else is working on the same files."""
         checked_in: Any = presence.check_in(request.data, actor=self.actor)
         return Response(CheckedInSerializer(checked_in).data)
 
     @extend_schema(parameters=[AgentSerializer])
     @described("leave", None, {204: None})
     def delete(self, request: Request) -> Response:
+        """Says that you have stopped working."""
         presence.leave(agent=read_agent(Reader(request.query_params)), actor=self.actor)
         return Response(status=204)

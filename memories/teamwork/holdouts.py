@@ -115,7 +115,7 @@ def start_holdout(arguments: Any, *, actor: Actor) -> Holdout:
 
 
 def stop_holdout(*, actor: Actor) -> Holdout:
-    """Its runs have memory again at once, and stay in their arms."""
+    """Its runs have memory again at once, and stay in their groups."""
     actor.require(Role.ADMIN)
     with scope.changing():
         if (holdout := running()) is None:

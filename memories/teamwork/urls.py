@@ -16,7 +16,7 @@ one_ticket = [
     path("comment/", tickets_views.change, name="comment_on_ticket"),
     path("edit/", tickets_views.edit_ticket, name="edit_ticket"),
     path("erase/", tickets_views.erase, name="erase_ticket"),
-    path("lesson/", tickets_views.record_memory, name="ticket_lesson"),
+    path("record/", tickets_views.record_memory, name="record_from_ticket"),
     path("move/", tickets_views.move, name="move_ticket"),
     path("unlink/<slug:short_id>/", tickets_views.unlink, name="unlink_memory"),
 ]

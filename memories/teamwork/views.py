@@ -66,7 +66,7 @@ class Shown:
 
 @requires(Role.VIEWER)
 def activity(request: MemberRequest) -> HttpResponse:
-    only_memories = request.GET.get("show") == "lessons"
+    only_memories = request.GET.get("show") == "memories"
     events = Event.objects.filter(action__in=WRITING) if only_memories else Event.objects.all()
     rows, more_before = feed.latest(events, _moment(request.GET.get("before", "")))
     prefetch_related_objects([row.event for row in rows], "memory")
@@ -110,7 +110,8 @@ def share_run(request: MemberRequest, run_id: UUID) -> HttpResponse:
     run, is_shared = actions.find(run_id, actor=request.actor), request.POST.get("shared") == "yes"
     share(run, is_shared=is_shared, actor=request.actor)
     messages.success(
-        request, "Your teammates can read its story." if is_shared else "Only you can read its story."
+        request,
+        "Your teammates can see this run's steps." if is_shared else "Only you can see this run's steps.",
     )
     return redirect(run)
 

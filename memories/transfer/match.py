@@ -27,7 +27,7 @@ Verdict = tuple[str, str]
 CORRECTED = "Someone has corrected it here."
 GUARDED = "It is pinned or verified."
 MORE_PATHS = "Another file says the same, for other paths."
-DOMAIN_HOLDS = "Its domain holds what keys write."
+DOMAIN_HOLDS = "In its domain, what a key writes needs approval."
 ERASED = "It was erased or moved away here."
 
 BATCH = 500
@@ -144,7 +144,7 @@ def of_removal(item: Item) -> Verdict:
     if memory.is_of_a_commit:
         return Outcome.RETIRED, ""
     if not access.may_change(memory, actor):
-        return Outcome.FLAGGED, "It is another's, and retiring it takes a curator."
+        return Outcome.FLAGGED, "Someone else wrote it, so only a curator can retire it."
     if _is_held(memory):
         return Outcome.FLAGGED, DOMAIN_HOLDS
     return Outcome.RETIRED, ""

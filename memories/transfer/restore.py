@@ -167,7 +167,7 @@ def _restore_history(memory: Memory, record: Record) -> None:
     Comment.objects.bulk_create(Comment(**typed(one), **own) for one in record.get("comments", []))
     if memory.status == Status.PENDING:
         concerns.raise_concern(
-            memory, Reason.PENDING, [], detail="It is not served until a curator approves it."
+            memory, Reason.PENDING, [], detail="Agents do not get it until a curator approves it."
         )
     if record["reactions"] or memory.verified_at:
         memory.refresh_from_db()

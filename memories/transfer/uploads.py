@@ -117,7 +117,7 @@ def tidy_path(name: Any) -> str:
 class _Zip:
     def __init__(self, data: bytes, upload: Upload) -> None:
         if data.count(ZIP_ENTRY) > MOST_ZIP_ENTRIES:
-            raise Invalid(f"The zip has over {MOST_ZIP_ENTRIES:,} entries. Zip only the notes.")
+            raise Invalid(f"The zip has over {MOST_ZIP_ENTRIES:,} entries. Zip only the files to import.")
         try:
             self.archive = zipfile.ZipFile(io.BytesIO(data))
         except ZIP_FAULTS:

@@ -30,7 +30,7 @@ OUTCOMES = {
     Outcome.KNOWN: "This memory says exactly that already.",
     Outcome.REVISED: "That topic was taken, so this is its new revision. The earlier text is in its history.",
     Outcome.PROPOSED: PROPOSED,
-    Outcome.PENDING: "Saved. It is served once a curator approves it.",
+    Outcome.PENDING: "Saved. Agents get it once a curator approves it.",
 }
 
 

@@ -50,7 +50,7 @@ def previewed(request: HttpRequest, form: forms.Form) -> HttpResponse:
 
 class MemoryForm(forms.Form):
     title = forms.CharField(
-        widget=line("The lesson in one line", autofocus=True, maxlength=drafts.TITLE_LIMIT)
+        widget=line("What you learned, in one line", autofocus=True, maxlength=drafts.TITLE_LIMIT)
     )
     body = forms.CharField(
         strip=False, widget=area(10, "What a teammate's agent should know. Markdown works.")
@@ -98,11 +98,11 @@ class CorrectionForm(seen.EditForm, MemoryForm):
 
 class FlagForm(forms.Form):
     verdict = forms.ChoiceField(
-        label="What is the matter?",
+        label="What is wrong with it?",
         choices=[(Verdict.OUTDATED, "It used to be true"), (Verdict.WRONG, "It was never true")],
     )
     note = forms.CharField(
-        label="What holds instead?",
+        label="What is true instead?",
         required=False,
         help_text="Agents see this with the memory until someone has reviewed it.",
         widget=forms.Textarea({"rows": 3, "maxlength": drafts.NOTE_LIMIT, "autofocus": True}),

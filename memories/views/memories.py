@@ -37,7 +37,7 @@ PARTS = {
     "crowding": ("Near many others", "What resembles many memories resembles any query"),
     "helped": ("Helped before", "It helped after a query like this one"),
     "irrelevant": ("Called irrelevant", "It was called irrelevant after a query like this one"),
-    "trust": ("Trust", "What people have made of it"),
+    "trust": ("Trust", "Whether people verified it, or said that it helped"),
     "warning": ("Has a warning", "It may no longer hold"),
     "imported": ("Imported", "A commit or a section of the docs comes after what was written on purpose."),
     "repository": ("Same repository", "It is about the asker's repository"),
@@ -58,7 +58,7 @@ BUILT_IN_VIEWS = {
     "House rules": {"pinned": "true"},
     "With warnings": {"warning": filters.ANY},
     "Most helpful": {"use": "helpful", "sort": "helpful"},
-    "Never served": {"use": "never"},
+    "Never retrieved": {"use": "never"},
 }
 
 

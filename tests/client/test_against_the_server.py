@@ -64,7 +64,7 @@ def test_from_the_connect_page_to_a_teammates_login(server, member, machine, pag
                 page.goto(lore.stderr.readline().strip())
                 expect(page.locator("#code")).to_have_text(code)
                 page.get_by_role("button", name="Allow").click()
-                assert "Logged in to lore-client" in lore.communicate(timeout=PATIENCE_SECONDS)[0]
+                assert "Signed in to lore-client" in lore.communicate(timeout=PATIENCE_SECONDS)[0]
             finally:
                 lore.kill()
         return json.loads((machine.settings / "logins.json").read_text())["logins"][0]["key"]

@@ -28,7 +28,7 @@ def test_review_lists_shows_and_decides(curator, people):
     curator.lore("review", memory, "decline", "--reason", "Not yet")
 
     assert colleague.api("GET", f"memories/{memory}/comments")["results"][0]["text"] == "Not yet"
-    assert "Nothing awaits review" in curator.lore("review")
+    assert "The review queue is empty" in curator.lore("review")
 
 
 def test_edit_takes_options_or_an_editor_and_keeps_what_was_refused(curator, people):

@@ -59,7 +59,7 @@ def test_a_lesson_does_not_overtake_an_earlier_one_of_its_topic(machine, recorde
     come_back(recorder, lambda request: (fail if b"First" in request.body else store)(request))
 
     assert machine.answer("learn", "Second", "--topic", "shop/tax")["outcome"] == "kept"
-    assert "earlier lesson" in learn_by_tool(machine, title="Third", topic="Shop/Tax")["content"][0]["text"]
+    assert "earlier memory" in learn_by_tool(machine, title="Third", topic="Shop/Tax")["content"][0]["text"]
     assert machine.answer("learn", "Unrelated")["outcome"] == "stored"
     come_back(recorder)
     machine.lore("learn", "--retry")

@@ -74,7 +74,7 @@ def test_use_is_counted_filtered_and_sorted_and_outlasts_the_record_of_searches(
             == over_rest(team.viewer, "sort=served")
             == [served, helpful, idle]
         )
-        assert "Served 1 · helped 1" in words_on(team.viewer.visit("memories"))
+        assert "Retrieved 1 · helped 1" in words_on(team.viewer.visit("memories"))
 
     check()
     assert shown(team.viewer, sort="helpful")[0] == helpful

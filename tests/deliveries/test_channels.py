@@ -248,6 +248,6 @@ def test_what_would_touch_the_server_itself_is_no_channel(asked, tmp_path):
         "nonsense",
         f"{slack}?template={template}",
     ):
-        with pytest.raises(Invalid, match=r"no address of a service|template"):
+        with pytest.raises(Invalid, match=r"not an address of a service|template"):
             chat.check(url)
     assert asked == []

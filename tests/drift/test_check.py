@@ -56,7 +56,7 @@ def test_it_lists_what_the_branch_outdates_or_touches_and_changes_nothing(team, 
     assert "outdates 4 memories of acme/shop, and touches 2 more" in done.stdout
     assert "name_gone: `vat_rate` is renamed to `tax_rate`." in done.stdout
     assert "touches no memory" in checkout.lore("check", "--base=HEAD").stdout
-    assert "does not have mian" in checkout.lore("check", "--base=mian").stderr
+    assert "lacks mian" in checkout.lore("check", "--base=mian").stderr
     assert "fetch-depth: 0" in checkout.clone("ci", "--depth=1", "--branch=tidy").lore("check").stderr
 
 

@@ -27,7 +27,7 @@ def test_no_data_is_not_zero_and_an_estimate_says_so(team):
     ]
     assert [step["searches"] for step in answer["series"]][::29] == [None, 0]
     assert (answer["previous"]["searches"], shown["Searches"].change) == (None, None)
-    assert [label for label, tile in shown.items() if tile.is_estimate] == ["Tokens served"]
+    assert [label for label, tile in shown.items() if tile.is_estimate] == ["Tokens given to agents"]
     assert answer["estimates"] == ["tokens"]
 
 

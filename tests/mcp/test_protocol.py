@@ -63,7 +63,7 @@ def test_the_newest_revision_needs_no_handshake(team, method, params):
 def test_the_instructions_ask_for_the_four_habits(team):
     instructions = initialize(team.member, LEGACY[-1])["instructions"].lower()
 
-    assert all(habit in instructions for habit in ("first", "verify old advice", "its reason", "react"))
+    assert all(habit in instructions for habit in ("first", "check old advice", "its reason", "react"))
 
 
 def test_the_three_tools_fit_in_1800_bytes(team):

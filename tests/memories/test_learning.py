@@ -96,7 +96,7 @@ def test_a_holding_domain_keeps_agents_writing_pending_until_it_is_approved(team
     team.member.learn("Refunds take a day", topic="support/refunds")
     team.member.ok("PATCH", f"memories/{existing}", {"why": "Banks are slow"})
 
-    assert "not served until a curator approves" in answer
+    assert "not get it until a curator approves" in answer
     assert held not in team.viewer.search("gift cards") + team.viewer.search(held)
     assert [team.viewer.read(existing)[name] for name in ("title", "why")] == ["Refunds take five days", ""]
     assert team.member.submit("decide", held, choice="approve").status_code == 403

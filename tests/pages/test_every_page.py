@@ -14,8 +14,8 @@ from tests.support.forms import document
 
 # Routes whose forms need no `seen`. Any other form must say what its page showed: see workspaces/seen.py.
 NEED_NO_SEEN = {
-    "they make something new": "new_ticket ticket_lesson groups invite connect signon imports enable_webhook "
-    "start_holdout save_view console comment channels test_channel",
+    "they make something new": "new_ticket record_from_ticket groups invite connect signon imports "
+    "enable_webhook start_holdout save_view console comment channels test_channel",
     "the button names the one thing, and what it is to become": "account_logout second_factor archive_domain "
     "transfer reinvite uninvite revoke_key unlink_memory share_run disable_webhook forget_repository "
     "merge_repositories separate_repository remove_email_domain prove_email_domain test_signon "

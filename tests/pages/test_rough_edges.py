@@ -38,10 +38,10 @@ def test_nobody_is_invited_or_let_in_who_could_not_pass_the_sign_on(team):
     prove(team, "acme.example")
     Connection.objects.create(workspace=team.workspace, protocol="oidc", config={}, required_of="everyone")
 
-    assert "cannot speak for" in script.api("POST", "invitations", {"email": "guest@example.com"}).text
+    assert "cannot sign in" in script.api("POST", "invitations", {"email": "guest@example.com"}).text
     assert script.api("POST", "invitations", {"email": "new@acme.example"}).status_code == 201
     joined = Client().post(link_to(earlier), {"name": "Early", "password": "a long sample password"})
-    assert "cannot speak for" in words_on(joined)
+    assert "cannot sign in" in words_on(joined)
 
 
 def test_an_admin_is_asked_before_changing_the_group_that_makes_them_one(team):
@@ -123,7 +123,7 @@ def test_metrics_keep_their_tab_take_a_day_from_further_east_and_count_a_client_
 
 def test_what_is_typed_for_a_repository_has_to_look_like_one(team):
     for route, fields in (("enable_webhook", {}), ("imports", {}), ("write", {"title": "A", "body": "B"})):
-        assert "That is no repository" in words_on(team.admin.submit(route, repo="not a repo!!", **fields))
+        assert "That is not a repository" in words_on(team.admin.submit(route, repo="not a repo!!", **fields))
     assert said(
         team.admin.submit(
             "new_ticket", title="A", type="task", priority="low", repo="git@host.example:a/b.git"

@@ -42,7 +42,7 @@ VARIANTS = stops.VARIANTS | {
     "review": ["view=mine", "view=snoozed", "reason=flagged", "q=refund", LAST],
     "unused": [LAST],
     "inbox": ["show=unread", "show=proposals", LAST],
-    "activity": ["show=lessons", "before=2100-01-01"],
+    "activity": ["show=memories", "before=2100-01-01"],
     "runs": ["show=mine", LAST],
     "worth_runs": [LAST],
     "board": ["q=refund"],

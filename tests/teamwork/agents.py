@@ -15,7 +15,7 @@ ABOUT_POOL = "psycopg fails through PgBouncer with: prepared statement already e
 
 
 def is_reminder(told):
-    return told.startswith("Teamlore: what fits this best you were told already") and "\n" not in told
+    return told.startswith("Teamlore: you were already told the best match") and "\n" not in told
 
 
 def minutes_later(minutes):

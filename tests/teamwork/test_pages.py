@@ -39,7 +39,9 @@ def test_closing_asks_for_the_lesson_and_links_it(team):
     file(team.member, repo=REPO)
 
     assert "What did T-1 teach?" in team.member.submit("move_ticket", "T-1", state="done").text
-    team.member.submit("ticket_lesson", "T-1", title="The feed is Latin-1", body="Decode it so.", kind="fix")
+    team.member.submit(
+        "record_from_ticket", "T-1", title="The feed is Latin-1", body="Decode it so.", kind="fix"
+    )
 
     (linked,) = team.member.ok("GET", "tickets/T-1")["memories"]
     assert team.member.read(linked["id"])["repo"] == REPO

@@ -40,7 +40,7 @@ def test_the_best_match_is_recalled_in_one_line_and_the_runner_up_is_not_passed_
     agent.prompt()
 
     assert agent.prompt().splitlines() == [
-        f"Teamlore: what fits this best you were told already: [{best}] {POOL}"
+        f"Teamlore: you were already told the best match: [{best}] {POOL}"
     ]
     finds({best: 3, second: 2})
     told = agent.prompt()

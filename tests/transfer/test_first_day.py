@@ -74,7 +74,7 @@ def test_init_sets_a_checkout_up_can_be_run_again_and_is_undone_as_one_import(
         machine.write(path, text)
     machine.git("add", ".")
     machine.git("commit", "--message", FIX)
-    assert "Nobody is here to sign in" in machine.lore("init", "--yes", code=1)
+    assert "Signing in needs a terminal" in machine.lore("init", "--yes", code=1)
 
     machine.log_in(live_server.url, team.member.secret, team.workspace.slug)
     assert "Nothing is stored yet" in machine.lore("init", given="n\nn\n")

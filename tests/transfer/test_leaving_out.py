@@ -70,7 +70,7 @@ def test_one_page_of_a_longer_list_is_named_as_that(path, paging, is_partial):
     ids=range(7),
 )
 def test_a_decision_that_nobody_has_taken_is_not_served(text):
-    with pytest.raises(Hollow, match="so it is no decision"):
+    with pytest.raises(Hollow, match="so it is not a decision"):
         entries("docs/adr/0001-files.md", text)
 
 

@@ -150,7 +150,7 @@ def test_admins_hear_once_when_someone_is_turned_away(team):
     assert sorted(message.to[0] for message in mail.outbox) == sorted(
         [team.admin.user.email, team.owner.user.email]
     )
-    assert f"Turned away for want of a seat:</strong> {GUEST}" in team.admin.visit("members").text
+    assert f"Could not join because no seat was free:</strong> {GUEST}" in team.admin.visit("members").text
     assert not User.objects.filter(email=GUEST).exists()
 
 

@@ -139,7 +139,7 @@ def _refuse_the_shut_out(workspace: Workspace, emails: Iterable[str]) -> None:
         return
     if guest := next((email for email in emails if not proves(workspace, email)), ""):
         raise Conflict(
-            f"{workspace} requires single sign-on of everyone, and its provider cannot speak for {guest}. "
+            f"{workspace} requires single sign-on of everyone, and its provider cannot sign in {guest}. "
             "To admit guests, an admin can require it only of the workspace's own e-mail domains."
         )
 

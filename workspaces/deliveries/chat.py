@@ -29,7 +29,7 @@ SERVICES = {
     "NotifyJSON": "JSON",
     "NotifyAppriseAPI": "Apprise API",
 }
-UNKNOWN = f"That is no address of a service that Teamlore sends to: {', '.join(SERVICES.values())}."
+UNKNOWN = f"That is not an address of a service that Teamlore sends to: {', '.join(SERVICES.values())}."
 
 Exchange = Callable[[requests.PreparedRequest], safe_http.Answer]
 _exchange: ContextVar[Exchange] = ContextVar("exchange")

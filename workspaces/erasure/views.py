@@ -24,7 +24,7 @@ class OwnErasureForm(forms.Form):
     with_writing = forms.BooleanField(
         label="Erase what I wrote, too",
         required=False,
-        help_text="Your memories, rewrites, notes, tickets and comments. Your teams lose them for good.",
+        help_text="Your memories, corrections, notes, tickets and comments. Your teams lose them for good.",
     )
     confirmation = forms.CharField(max_length=254, widget=forms.TextInput(TYPED))
 
@@ -49,13 +49,13 @@ class MemberErasureForm(forms.Form):
     with_writing = forms.BooleanField(
         label="Erase what they wrote, too",
         required=False,
-        help_text="Their memories, rewrites, notes, tickets and comments, in restricted domains as well.",
+        help_text="Their memories, corrections, notes, tickets and comments, in restricted domains as well.",
     )
     confirmation = forms.RegexField(
         r"(?i)^erase$",
         label="To confirm, type “erase”",
         strip=True,
-        error_messages={"invalid": "That is not the word, so nothing was erased."},
+        error_messages={"invalid": "That is not the word “erase”, so nothing was erased."},
         widget=forms.TextInput(TYPED),
     )
 

@@ -9,10 +9,12 @@ from config.regions import DEFAULT
 
 
 class Command(BaseCommand):
-    help = "Gives up a region's lost content, so that its workspaces go on, empty, in its new database."
+    help = "Accepts that a region's content is lost, so that its workspaces open again, empty."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--region", metavar="NAME", required=True)
+        parser.add_argument(
+            "--region", metavar="NAME", required=True, help="the region whose content is lost"
+        )
 
     def handle(self, *args: Any, region: str, **options: Any) -> None:
         if region == DEFAULT or region not in databases.here():

@@ -12,12 +12,15 @@ from workspaces.tenancy import regions
 
 
 class Command(BaseCommand):
-    help = "Lists, or erases, what a restore brought back of workspaces that had moved or been erased."
+    help = "Lists or erases content that a restore brought back for a moved or erased workspace."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--region", metavar="NAME", help="only that one of this node's regions")
+        parser.add_argument("--region", metavar="NAME", help="look only in this region")
         parser.add_argument(
-            "--erase", metavar="ID", type=UUID, help="erase that workspace's content from --region for good"
+            "--erase",
+            metavar="ID",
+            type=UUID,
+            help="permanently erase this workspace's leftover content from --region",
         )
 
     def handle(self, *args: Any, region: str | None, erase: UUID | None, **options: Any) -> None:

@@ -44,7 +44,7 @@ class Place:
         for one in quick.as_object(quick.read_text(file)).get("logins", []):
             if (one["url"], one["workspace"]) == (self.login["url"], self.login["workspace"]):
                 return str(one["key"])
-        raise LoggedOut("You are not logged in.")
+        raise LoggedOut("You are not signed in.")
 
     def server(self) -> Server:
         from ..server import Server

@@ -53,7 +53,7 @@ class Bundle:
             self.files[path] = data
             if size > LARGEST or len(self.files) > MOST_FILES:
                 limits = f"{IMPORT_MEGABYTES} MB or {MOST_FILES:,} files"
-                raise Failure(f"The notes are over the limit of {limits} for an import. Send them in parts.")
+                raise Failure(f"The files are over the limit of {limits} for an import. Send them in parts.")
 
     def packed(self) -> bytes:
         tracked = sorted(self.tracked & set(self.files))
@@ -110,7 +110,7 @@ def of_commit(server: Server, git: Git, commit: str, repo: str) -> Bundle:
         if path in targets and not (target in blobs and files.may_be_linked(target)):
             return None
         if (data := content(path)) is None:
-            bundle.unread[path] = "This clone does not have its contents, or it is too large."
+            bundle.unread[path] = "This checkout does not have its contents, or it is too large."
         return data
 
     bundle.take(sorted(chosen), read)

@@ -327,11 +327,9 @@ def _grouped(
 
 
 AGENTS = {
-    "claude": Agent("Claude Code", _claude, "Start claude anew, and trust the folder if it asks."),
+    "claude": Agent("Claude Code", _claude, "Restart claude, and trust the folder if it asks."),
     "cursor": Agent("Cursor", _cursor, "Switch teamlore on in Cursor's MCP settings, and open a new chat."),
-    "codex": Agent(
-        "Codex", _codex, "Start codex anew, trust the folder, and approve the hooks under /hooks."
-    ),
-    "gemini": Agent("Gemini CLI", _gemini, "Start gemini anew, and trust the folder if it asks."),
+    "codex": Agent("Codex", _codex, "Restart codex, trust the folder, and approve the hooks under /hooks."),
+    "gemini": Agent("Gemini CLI", _gemini, "Restart gemini, and trust the folder if it asks."),
     "vscode": Agent("VS Code", _vscode, "Start teamlore under 'MCP: List Servers', and open a new chat."),
 }

@@ -83,7 +83,7 @@ class Worth(Route):
     @extend_schema(parameters=[WorthQuerySerializer])
     @described("worth", None, {200: WorthSerializer})
     def get(self, request: Request) -> Response:
-        """A holdout's runs with memory against those without, with 95% intervals."""
+        """Compares a holdout's runs with and without memory, with 95% confidence intervals."""
         study = read_study(request.query_params, selection_of(request, self.actor))
         answer: Any = {
             "holdout": study.holdout,
@@ -105,7 +105,9 @@ class WorthRuns(Route):
     @extend_schema(parameters=[WorthRunsQuerySerializer])
     @described("worth_runs", None, {200: WorthRunsSerializer})
     def get(self, request: Request) -> Response:
-        """The runs behind `worth`, by `limit` and `offset`. Names only if members are measured."""
+        """Lists the runs behind that comparison. They have names only if the workspace shows figures by
+        member.
+        """
         study = read_study(request.query_params, selection_of(request, self.actor))
         pages = AsOrdered()
         found = behind(study, Reader(request.query_params).choice("show", list(SHOWN)))

@@ -145,10 +145,10 @@ PASS_RATE = Figure(
 COST = Figure(
     "cost_per_fix",
     "Cost per verified fix",
-    "The tokens of all of an arm's runs at your prices, over its verified fixes. Failed runs and those "
-    "without an outcome are paid for too. The arm with memory also pays for writing it: the tokens that its "
-    "runs spend on lessons, and its share of your price for each new memory. All of a run's tokens are "
-    "priced as those of its main model.",
+    "The tokens of all of a group's runs at your prices, over its verified fixes. Failed runs and those "
+    "without an outcome are paid for too. The group with memory also pays for writing it: the tokens that "
+    "its runs spend on recording memories, and its share of your price for each new memory. All of a run's "
+    "tokens are priced as those of its main model.",
     "cost",
     is_estimate=True,
 )
@@ -158,21 +158,21 @@ FIGURES = [
     Figure(
         "tokens_per_fix",
         "Tokens per verified fix",
-        "Input, cached and output tokens of all of an arm's runs, as their transcripts give them, over its "
+        "Input, cached and output tokens of all of a group's runs, as their transcripts give them, over its "
         "verified fixes.",
         "tokens",
     ),
     Figure(
         "turns_per_fix",
         "Turns per verified fix",
-        "Calls of the model in all of an arm's runs, over its verified fixes.",
+        "Calls of the model in all of a group's runs, over its verified fixes.",
         "turns",
     ),
     Figure(
         "seconds_per_fix",
         "Time per verified fix",
-        "The time that an arm's agents were at work, over its verified fixes. Waiting for the next prompt is "
-        "not counted, and a silence within a turn counts for 30 minutes at most.",
+        "The time that a group's agents were at work, over its verified fixes. Waiting for the next prompt "
+        "is not counted, and a silence within a turn counts for 30 minutes at most.",
         "seconds",
         is_estimate=True,
     ),

@@ -208,9 +208,9 @@ def _split(memory: Tasks, held_out: Tasks, share: float) -> Iterator[str]:
 
 def _missing_data(memory: Tasks, held_out: Tasks) -> Iterator[str]:
     if _differ(memory.outcomes, held_out.outcomes):
-        yield "One arm gets an outcome more often. The pass rate sees only those, so go by the cost of a fix."
+        yield "One group gets an outcome more often. That tilts the pass rate, so go by the cost of a fix."
     if _differ(np.nan_to_num(memory.tokens), np.nan_to_num(held_out.tokens)):
-        yield "Tokens are missing more often in one arm, which tilts tokens, turns and cost."
+        yield "Tokens are missing more often in one group, which tilts tokens, turns and cost."
 
 
 def _leaks(study: Study) -> Iterator[str]:
@@ -218,7 +218,7 @@ def _leaks(study: Study) -> Iterator[str]:
     if untied > LEAKY * study.count("runs", arm=Arm.HELD_OUT):
         yield (
             f"{untied:,} of the held-out runs announced a tool call that was not tied to them, and may have "
-            "had memory. They stay in their arm, which can make a difference look smaller than it is."
+            "had memory. They stay in their group, which can make a difference look smaller than it is."
         )
 
 

@@ -24,11 +24,31 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("folder", type=Path, help="a set in the BEIR layout: corpus.jsonl, queries.jsonl, qrels.tsv")
-        add("--half", choices=[*quality.HALVES, "all"], default="reported", help="which queries to ask")
-        add("--foreign", type=Path, nargs="+", default=[], metavar="FOLDER", help="sets from other fields")
-        add("--learn", action="store_true", help="ask again once the other half's answers are confirmed")
         add(
-            "--scale", type=int, nargs="*", metavar="SIZE", help="measure speed on synthetic memories instead"
+            "--half",
+            choices=[*quality.HALVES, "all"],
+            default="reported",
+            help="which half of the queries to ask (default: %(default)s)",
+        )
+        add(
+            "--foreign",
+            type=Path,
+            nargs="+",
+            default=[],
+            metavar="FOLDER",
+            help="sets on other subjects, whose queries should find nothing",
+        )
+        add(
+            "--learn",
+            action="store_true",
+            help="confirm the answers to one half of the queries, and then ask the other half",
+        )
+        add(
+            "--scale",
+            type=int,
+            nargs="*",
+            metavar="SIZE",
+            help="measure speed instead, with these numbers of synthetic memories",
         )
         add("--quick", action="store_true", help="with --scale, take a twentieth of the measurements")
         add("--keep", action="store_true", help="keep the workspace, so that the next run need not load it")
@@ -66,7 +86,7 @@ class Command(BaseCommand):
 
     def _speed(self, data: RetrievalSet, options: dict[str, Any]) -> Tables:
         if (encoder := get_encoder()) is None:
-            raise Invalid("There is no encoder. `teamlore fetch_model` gets it.")
+            raise Invalid("The embedding model is missing. `teamlore fetch_model` gets it.")
         self._progress("encoding the documents to blend")
         blender, sizes = Blender(data.documents, encoder), sorted(options["scale"] or SIZES)
         for size in sizes:

@@ -18,8 +18,12 @@ class Command(BaseCommand):
     help = "Makes a sample workspace that shows every page, and lets you into it. It can be run again."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--email", help="who gets to own it; by default the first owner of this Teamlore")
-        parser.add_argument("--fresh", action="store_true", help="make another, even if there is one")
+        parser.add_argument(
+            "--email", help="the e-mail address of its owner (default: this Teamlore's first owner)"
+        )
+        parser.add_argument(
+            "--fresh", action="store_true", help="make a new sample workspace, even if one exists"
+        )
 
     def handle(self, *args: Any, email: str | None, fresh: bool, **options: Any) -> None:
         try:

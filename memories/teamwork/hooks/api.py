@@ -102,12 +102,12 @@ class Hooks(Route):
 
     @described("hook_status", None, {200: HookStatusSerializer})
     def get(self, request: Request) -> Response:
-        """Which repositories the workspace knows, and when this person's hooks last called."""
+        """Returns the repositories that the workspace knows, and when your hooks last called."""
         return Response(hook_status(self.actor))
 
     @described("hook_event", HookEventSerializer, {200: HookReplySerializer})
     def post(self, request: Request) -> Response:
-        """One event of an agent's hooks, as `lore hook` sends it."""
+        """Takes one event from an agent's hooks, and returns what to tell the agent."""
         reply = handle_event(request.data, actor=self.actor)
         return Response(vars(reply) | {"run": reply.run.pk})
 
@@ -117,6 +117,6 @@ class Anchors(Route):
 
     @extend_schema("hook_anchors", parameters=[AnchorsQuerySerializer], responses={200: AnchorsSerializer})
     def get(self, request: Request) -> Response:
-        """The files and commands that a repository's memories are about, so that hooks send no others."""
+        """Lists the files and commands that a repository's memories are about. Hooks send no others."""
         repo = names.known_repo(Reader(request.query_params.dict()).repo()) or self.actor.repo
         return Response(anchored.index(repo, actor=self.actor))

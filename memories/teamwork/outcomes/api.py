@@ -59,7 +59,7 @@ class Outcomes(Route):
 
     @described("report_outcome", OutcomeSerializer, {200: ReportedSerializer})
     def post(self, request: Request) -> Response:
-        """Says whether the work of a run, or on a branch, held up."""
+        """Reports whether the work of a run or a branch passed or failed."""
         reported: Any = report_outcome(request.data, actor=self.actor)
         return Response(ReportedSerializer(reported).data)
 
@@ -69,13 +69,13 @@ class RunningHoldout(Route):
 
     @described("start_holdout", HoldoutSerializer, {201: HoldoutSerializer})
     def post(self, request: Request) -> Response:
-        """From now on this share of new runs gets no memory."""
+        """Starts a holdout: from now on, this share of new runs gets no memories."""
         holdout = holdouts.start_holdout(request.data, actor=self.actor)
         return Response(HoldoutSerializer(holdout).data, status=201)
 
     @described("stop_holdout", None, {200: HoldoutSerializer})
     def delete(self, request: Request) -> Response:
-        """Every run has memory again. The figures stay."""
+        """Stops the holdout, so that every run gets memories again. Its figures stay."""
         return Response(HoldoutSerializer(holdouts.stop_holdout(actor=self.actor)).data)
 
 
@@ -84,9 +84,10 @@ class Prices(Route):
 
     @described("read_prices", None, {200: PricesSerializer})
     def get(self, request: Request) -> Response:
+        """Returns the token prices from which the cost of runs is estimated."""
         return Response(PricesSerializer(holdouts.current()).data)
 
     @described("set_prices", PricesSerializer, {200: PricesSerializer})
     def put(self, request: Request) -> Response:
-        """Replaces the prices at which runs are costed, past ones too."""
+        """Replaces the token prices. They apply to past runs too."""
         return Response(PricesSerializer(holdouts.set_prices(request.data, actor=self.actor)).data)

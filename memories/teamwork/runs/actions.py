@@ -167,7 +167,7 @@ def may_read(run: Run, actor: Actor) -> bool:
 @scope.writing()
 def share(run: Run, *, is_shared: bool, actor: Actor) -> None:
     if run.owner_id != actor.id:
-        raise Invalid(f"Only {run.owner_name} can share this run's story.")
+        raise Invalid(f"Only {run.owner_name} can share this run's steps.")
     Run.objects.filter(pk=run.pk).update(is_shared=is_shared)
 
 

@@ -83,6 +83,7 @@ class Runs(ListModelMixin, Route):
 
     @described("list_runs", None, {200: RunSerializer(many=True)})
     def get(self, request: Request) -> Response:
+        """Lists agents' runs."""
         return self.list(request)
 
 
@@ -91,7 +92,7 @@ class OneRun(Route):
 
     @described("read_run", None, {200: WholeRunSerializer})
     def get(self, request: Request, run_id: UUID) -> Response:
-        """With its story: what it asked, was told, and learned."""
+        """Returns one run, with what it asked, was told and recorded."""
         run = actions.find(run_id, actor=self.actor)
         vars(run)["story"] = story(run, actor=self.actor)
         return Response(WholeRunSerializer(run).data)
@@ -103,7 +104,7 @@ class Reports(Route):
     @extend_schema(parameters=[ReportQuerySerializer])
     @described("report", None, {200: ReportSerializer})
     def get(self, request: Request) -> Response:
-        """One of the named reports."""
+        """Returns one of the reports for admins, by name."""
         report = reports.report(request.query_params, actor=self.actor)
         rows = [dict(zip(report.fields, row, strict=True)) for row in report.rows]
         return Response({"results": rows, "next": None, "total": report.total})

@@ -57,7 +57,9 @@ class NamedMemorySerializer(Described):
 class WholeTicketSerializer(TicketSerializer):
     memories = NamedMemorySerializer(many=True)
     history = TicketEntrySerializer(many=True, source="entries")
-    notices = strings(default=list, help_text="What was redacted, and on closing the request for a lesson.")
+    notices = strings(
+        default=list, help_text="What was redacted, and on closing the request to record a memory."
+    )
 
     class Meta(TicketSerializer.Meta):
         fields = [*TicketSerializer.Meta.fields, "memories", "history", "notices"]
@@ -105,11 +107,12 @@ class Tickets(ListModelMixin, Route):
     @extend_schema(parameters=[TicketFilterSerializer])
     @described("list_tickets", None, {200: TicketSerializer(many=True)})
     def get(self, request: Request) -> Response:
-        """The most urgent first, and among equals the oldest."""
+        """Lists tickets, the most urgent first, and then the oldest."""
         return self.list(request)
 
     @described("file_ticket", TicketDraftSerializer, {201: WholeTicketSerializer})
     def post(self, request: Request) -> Response:
+        """Creates a ticket."""
         return _whole(actions.file_ticket(request.data, actor=self.actor), 201)
 
 
@@ -118,16 +121,17 @@ class OneTicket(Route):
 
     @described("read_ticket", None, {200: WholeTicketSerializer})
     def get(self, request: Request, ticket_id: str) -> Response:
+        """Returns one ticket, with its history."""
         return _whole(actions.Changed(queries.find(ticket_id)))
 
     @described("change_ticket", TicketDraftSerializer, {200: WholeTicketSerializer})
     def patch(self, request: Request, ticket_id: str) -> Response:
-        """Changes the given fields, adds `comment`, and links `memories`. Its domain stays."""
+        """Changes the given fields of a ticket, adds `comment`, and links `memories`."""
         return _whole(actions.change_ticket(queries.find(ticket_id), request.data, actor=self.actor))
 
     @described("erase_ticket", None, {204: None})
     def delete(self, request: Request, ticket_id: str) -> Response:
-        """For whoever filed it, and curators."""
+        """Erases a ticket for good. Only whoever filed it, or a curator, can."""
         actions.erase_ticket(queries.find(ticket_id), actor=self.actor)
         return Response(status=204)
 
@@ -137,7 +141,7 @@ class Claim(Route):
 
     @described("claim_ticket", ClaimSerializer, {200: WholeTicketSerializer})
     def post(self, request: Request, ticket_id: str) -> Response:
-        """Of several who claim one ticket, one gets 200 and the others 409."""
+        """Claims a ticket. If several callers claim it at once, one gets 200 and the others 409."""
         return _whole(actions.claim_ticket(queries.find(ticket_id), request.data, actor=self.actor))
 
 
@@ -155,6 +159,7 @@ class TicketLink(Route):
 
     @described("unlink_memory", None, {204: None})
     def delete(self, request: Request, ticket_id: str, short_id: str) -> Response:
+        """Removes the link between a ticket and a memory."""
         actions.unlink(queries.find(ticket_id), short_id, actor=self.actor)
         return Response(status=204)
 

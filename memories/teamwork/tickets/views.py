@@ -106,7 +106,9 @@ class ProgressForm(EditForm):
 
 
 class TicketMemoryForm(forms.Form):
-    title = forms.CharField(widget=line("The lesson in one line", autofocus=True, maxlength=TITLE_LIMIT))
+    title = forms.CharField(
+        widget=line("What you learned, in one line", autofocus=True, maxlength=TITLE_LIMIT)
+    )
     body = forms.CharField(
         strip=False, widget=area(6, "What a teammate's agent should know. Markdown works.")
     )
@@ -138,7 +140,7 @@ def move(request: MemberRequest, ticket_id: str) -> HttpResponseBase:
             raise
         return _render(request, refusal=str(refusal))
     if changed.was_closed:
-        next_page = reverse("ticket_lesson", args=[request.actor.workspace.slug, ticket])
+        next_page = reverse("record_from_ticket", args=[request.actor.workspace.slug, ticket])
         return HttpResponseClientRedirect(next_page) if request.htmx else redirect(next_page)
     return _render(request, moved=ticket) if request.htmx else back(request)
 
@@ -260,7 +262,7 @@ def erase(request: MemberRequest, ticket_id: str) -> HttpResponse:
 
 def _done(request: MemberRequest, changed: actions.Changed, news: str = "is saved") -> HttpResponse:
     if changed.was_closed:
-        return redirect("ticket_lesson", request.actor.workspace.slug, changed.ticket)
+        return redirect("record_from_ticket", request.actor.workspace.slug, changed.ticket)
     messages.success(request, " ".join([f"{changed.ticket} {news}.", *changed.notices]))
     return redirect(changed.ticket)
 

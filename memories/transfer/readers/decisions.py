@@ -47,7 +47,7 @@ def require_decided(root: Section, settings: dict[str, Any]) -> None:
     status = DATED.sub("", _status(root, settings))[:5_000]
     if (found := UNDECIDED.search(status)) and not (ACCEPTED.search(status) or ENDED.search(status)):
         raise Hollow(
-            f"Its status is {found[1].lower()}, so it is no decision. It comes in once it is accepted."
+            f"Its status is {found[1].lower()}, so it is not a decision yet. It comes in once it is accepted."
         )
 
 

@@ -14,9 +14,11 @@ class Command(BaseCommand):
     help = "Erases a person's account, and what every workspace in every region holds about them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--email", required=True)
-        parser.add_argument("--with-writing", action="store_true", help="also erase what they wrote")
-        parser.add_argument("--no-input", action="store_true", help="do not ask, even at a terminal")
+        parser.add_argument("--email", required=True, help="the person's e-mail address")
+        parser.add_argument(
+            "--with-writing", action="store_true", help="also erase their memories, tickets and comments"
+        )
+        parser.add_argument("--no-input", action="store_true", help="do not ask for confirmation")
 
     def handle(self, *args: Any, email: str, with_writing: bool, no_input: bool, **options: Any) -> None:
         if not no_input and sys.stdin.isatty():

@@ -11,7 +11,7 @@ class Command(BaseCommand):
     help = "Prints a one-time link with which a person chooses a new password."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("email")
+        parser.add_argument("email", help="the person's e-mail address")
 
     def handle(self, *args: Any, email: str, **options: Any) -> None:
         user = User.objects.filter(email=email.strip().lower()).first()

@@ -15,18 +15,34 @@ from workspaces.tenancy.actors import Actor
 
 
 class Command(BaseCommand):
-    help = (
-        "Makes what is missing of a workspace, a person and their membership, and prints a new key as JSON."
-    )
+    help = "Creates a workspace, a person and their membership if need be, and prints a new key as JSON."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--workspace", required=True, metavar="SLUG")
-        parser.add_argument("--email", required=True)
-        parser.add_argument("--role", choices=Role.values, help="default: owner for the first, then member")
-        parser.add_argument("--region", default="", help="of a new workspace; default: the first one defined")
-        parser.add_argument("--language", choices=Language.values, default="", help="of search by meaning")
         parser.add_argument(
-            "--admin", action="store_true", help="a key for administration, which the admin routes need"
+            "--workspace",
+            required=True,
+            metavar="SLUG",
+            help="the workspace's name in its address, such as acme",
+        )
+        parser.add_argument("--email", required=True, help="the person's e-mail address")
+        parser.add_argument(
+            "--role",
+            choices=Role.values,
+            help="their role (default: owner for the first member, then member)",
+        )
+        parser.add_argument(
+            "--region", default="", help="the region of a new workspace (default: the first region)"
+        )
+        parser.add_argument(
+            "--language",
+            choices=Language.values,
+            default="",
+            help="the languages that the workspace's search understands",
+        )
+        parser.add_argument(
+            "--admin",
+            action="store_true",
+            help="make a key for administration, which the API's admin routes need",
         )
 
     def handle(self, *args: Any, workspace: str, email: str, role: str | None, **options: Any) -> None:

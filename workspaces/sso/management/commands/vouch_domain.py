@@ -10,11 +10,16 @@ from workspaces.tenancy.actors import Actor
 
 
 class Command(BaseCommand):
-    help = "Gives a workspace an e-mail domain on the operator's word, in place of a DNS record."
+    help = "Marks an e-mail domain as proved for a workspace, without a DNS record."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("domain")
-        parser.add_argument("--workspace", required=True, metavar="SLUG")
+        parser.add_argument("domain", help="the e-mail domain, such as example.com")
+        parser.add_argument(
+            "--workspace",
+            required=True,
+            metavar="SLUG",
+            help="the workspace's name in its address, such as acme",
+        )
 
     def handle(self, *args: Any, domain: str, workspace: str, **options: Any) -> None:
         found = Workspace.objects.filter(slug=workspace).first()

@@ -18,10 +18,15 @@ class Command(BaseCommand):
     help = "Moves a workspace to another region, and follows the move until it has ended."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--workspace", required=True, metavar="SLUG")
+        parser.add_argument(
+            "--workspace",
+            required=True,
+            metavar="SLUG",
+            help="the workspace's name in its address, such as acme",
+        )
         what = parser.add_mutually_exclusive_group(required=True)
         what.add_argument(
-            "--region", metavar="NAME", help="where to; a move there that is under way is joined"
+            "--region", metavar="NAME", help="the region to move it to; if that move is under way, follow it"
         )
         what.add_argument(
             "--cancel",
