@@ -89,6 +89,10 @@ class Home:
         return self.path / "settings.env"
 
     @property
+    def revocations(self) -> Path:
+        return self.path / "revocations.jsonl"
+
+    @property
     def sockets(self) -> Path:
         # A socket's path may not exceed about 100 bytes, so it cannot be in the data folder. TMPDIR
         # is ignored because a command in another shell must arrive at the same place.

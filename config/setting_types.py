@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-MOST_HOURS = 100_000
+from config.ops.backups.remote import places
+
+MOST_HOURS, MOST_DAYS = 100_000, 10_000
 REGION_NAME = re.compile(r"[a-z][a-z0-9-]{0,19}")
 YES, NO = ("true", "yes", "y", "on", "ok", "1"), ("false", "no", "n", "off", "0")
 ESCAPING = " (in a password, write # as %23, / as %2F and ? as %3F)"
@@ -74,6 +76,11 @@ def _hours(text: str) -> float:
     return float(text)
 
 
+def _days(text: str) -> float:
+    _require(0 <= float(text) <= MOST_DAYS)
+    return float(text)
+
+
 def _switch(text: str) -> bool:
     _require(text.strip().lower() in (*YES, *NO))
     return text.strip().lower() in YES
@@ -117,7 +124,9 @@ EXACT_TEXT = Type(str)
 LIST = Type(_list, unset=[])
 SWITCH = Type(_switch, "true or false")
 HOURS = Type(_hours, f"a number of hours from 0 to {MOST_HOURS:,}", unset=None)
+DAYS = Type(_days, f"a number of days from 0 to {MOST_DAYS:,}", unset=None)
 FOLDER = Type(_folder, "an absolute path", unset=None)
+REMOTE_PLACE = Type(places.parse, f"{places.FORMS}, or {places.NONE}")
 NETWORKS = Type(_networks, "addresses or networks, such as 10.4.0.0/16,10.9.0.7", unset=[])
 DNS_SERVER = Type(_dns_server, "an IP address and perhaps a port, such as 10.0.0.2:5353 or [fd00::2]")
 REGION_NAMES = Type(_region_names, "names of up to 20 letters, digits and hyphens, such as default,eu-west")

@@ -200,6 +200,34 @@ TOPICS: dict[str, list[Setting]] = {
             type=types.HOURS,
         ),
         Setting(
+            "TEAMLORE_BACKUP_REMOTE",
+            "Where encrypted backups also go: s3:https://KEY:SECRET@HOST/BUCKET/FOLDER or "
+            "sftp:USER@HOST:/FOLDER. Give none if you copy backups off the machine yourself.",
+            if_unset="Backups stay on this machine",
+            type=types.REMOTE_PLACE,
+            is_secret=True,
+        ),
+        Setting(
+            "TEAMLORE_BACKUP_PASSWORD",
+            "The password of the remote backups, which a restore on another machine needs.",
+            if_unset="Made from the secret key; `teamlore backup_password` prints it",
+            is_secret=True,
+        ),
+        Setting(
+            "TEAMLORE_BACKUP_REMOTE_DAYS",
+            "For how many days each day's last remote backup is kept, "
+            "besides the latest TEAMLORE_BACKUP_KEEP.",
+            default="30",
+            type=types.DAYS,
+        ),
+        Setting(
+            "TEAMLORE_BACKUP_CHECK_DAYS",
+            "The days between checks, which restore the latest remote backup into a scratch database; "
+            "0 means never.",
+            default="7",
+            type=types.DAYS,
+        ),
+        Setting(
             "TEAMLORE_DIRECT_DATABASE_URL",
             "The database's own address, for backups, when DATABASE_URL points at a pooler.",
             type=types.DATABASE,
@@ -235,6 +263,13 @@ TOPICS: dict[str, list[Setting]] = {
             "Where the region's scheduled backups are written, as an absolute path.",
             if_unset="The main backup folder if Teamlore runs its database; otherwise none",
             type=types.FOLDER,
+        ),
+        Setting(
+            f"{REGION}BACKUP_REMOTE",
+            "Where the region's encrypted backups also go, written like TEAMLORE_BACKUP_REMOTE.",
+            if_unset="They stay on this machine",
+            type=types.REMOTE_PLACE,
+            is_secret=True,
         ),
         Setting(
             f"{REGION}DIRECT_DATABASE_URL",

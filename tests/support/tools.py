@@ -16,7 +16,13 @@ import pytest
 from config.home import cache_folder
 
 # The conformance suite needs Node.js 22.
-CONDA_PACKAGES = {"node": "nodejs 22.*", "nginx": "nginx", "openssl": "openssl", "xmlsec1": "libxmlsec1"}
+CONDA_PACKAGES = {
+    "node": "nodejs 22.*",
+    "nginx": "nginx",
+    "openssl": "openssl",
+    "weed": "seaweedfs",
+    "xmlsec1": "libxmlsec1",
+}
 NPM_PACKAGES = (
     "@anthropic-ai/claude-code@2.1.358",
     "@google/gemini-cli@0.72.0",
@@ -93,5 +99,5 @@ def _install(folder, command, path):
 
 if __name__ == "__main__":
     node_modules()
-    for wanted in ("nginx", "openssl", "xmlsec1"):
+    for wanted in ("nginx", "openssl", "weed", "xmlsec1"):
         program(wanted)

@@ -1,6 +1,7 @@
 import argparse
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,18 +9,26 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import DatabaseError
 
-from config.ops.backups import archive, backup, connections, schedule
+from config.ops.backups import archive, backup, connections, records, schedule
+from config.ops.backups.remote import places, sending, status
+from config.ops.backups.remote import schedule as remote_schedule
 from config.ops.services.console import CannotRun
-from config.ops.upgrades import databases
+from config.ops.upgrades import databases, migrate
 from config.regions import DEFAULT
 
 
 class Command(BaseCommand):
-    help = "Writes every database of this node, and the secret key, to a file. Teamlore may be running."
+    help = "Writes every database of this node, and the secret key, to a file or its remote place."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", metavar="FILE", type=_path)
+        parser.add_argument("file", metavar="FILE", nargs="?", type=_path)
+        parser.add_argument("--remote", action="store_true", help="send a backup to the remote places now")
+        parser.add_argument(
+            "--take-over",
+            action="store_true",
+            help="with --remote: let what other copies of this installation sent there expire too",
+        )
         parser.add_argument(
             "--region-file",
             action="append",
@@ -32,8 +41,54 @@ class Command(BaseCommand):
             "--without", action="append", default=[], metavar="REGION", help="leave that region out"
         )
 
-    def handle(self, *args: Any, file: Path, without: list[str], **options: Any) -> None:
-        files = _files(file, dict(options["region_file"]), without)
+    def handle(self, *args: Any, file: Path | None, without: list[str], remote: bool, **options: Any) -> None:
+        apart = dict(options["region_file"])
+        if not file and (apart or not remote):
+            raise CannotRun("Name the FILE to write, or give --remote alone.")
+        if options["take_over"] and not remote:
+            raise CannotRun("--take-over goes with --remote.")
+        _check_regions(apart, without)
+        steps = [partial(self._write, _files(file, apart, without), without)] if file else []
+        steps += [partial(self._send, without, options["take_over"])] if remote else []
+        refusals = []
+        # Neither is given up because the other failed.
+        for step in steps:
+            try:
+                step()
+            except CannotRun as refusal:
+                refusals.append(str(refusal))
+        if refusals:
+            raise CannotRun("\n".join(refusals))
+
+    def _send(self, without: list[str], take_over: bool) -> None:
+        if not (names := [name for name in sending.here() if name not in without]):
+            raise CannotRun(f"Backups have no remote place; set TEAMLORE_BACKUP_REMOTE to {places.FORMS}.")
+        with connections.unless_serving(names), remote_schedule.alone(wait=True):
+            migrate.refuse_other_versions()
+            if not sending.has_something_to_send():
+                raise CannotRun(
+                    "Nothing was sent, since this installation has no workspace; check TEAMLORE_HOME."
+                )
+            attempts = sending.send(names, "manual", take_over=take_over)
+            attempts += [sending.send_revocations()] if remote_schedule.revocations_are_due() else []
+            is_unsaved = status.UNSAVED in status.alerts()
+        schedule.forget()
+        for one in attempts:
+            if one.is_good and one.kind == one.Kind.BACKUP:
+                self.stdout.write(
+                    f"{one.place} holds {databases.title(one.database)}, as backup {one.backup}."
+                )
+            if one.remark:
+                self.stderr.write(one.remark)
+        for name in records.all_databases():
+            if name not in names:
+                self.stderr.write(f"NOT SENT: {databases.title(name)}. {_why_not_sent(name, without)}")
+        if is_unsaved:
+            self.stderr.write(f"NOT SAFE YET. {status.UNSAVED.text} {status.UNSAVED.remedy}")
+        if failed := [str(one) for one in attempts if one.failure]:
+            raise CannotRun("\n".join(failed))
+
+    def _write(self, files: dict[str, Path], without: list[str]) -> None:
         with connections.unless_serving(files):
             made = backup.make(files, "manual")
             # Before an upgrade the table may be older than its model.
@@ -54,7 +109,15 @@ class Command(BaseCommand):
             raise CannotRun("\n".join(f"THE BACKUP IS INCOMPLETE. {line}" for line in missing))
 
 
-def _files(main: Path, apart: dict[str, Path], without: list[str]) -> dict[str, Path]:
+def _why_not_sent(name: str, without: list[str]) -> str:
+    if name in without:
+        return "You left it out."
+    if name not in databases.here():
+        return "Send it from a node that has its database."
+    return f"It goes nowhere but to {records.remote_variable(name)}, which names no place."
+
+
+def _check_regions(apart: dict[str, Path], without: list[str]) -> None:
     for name in (*apart, *without):
         if name == DEFAULT:
             raise CannotRun(
@@ -62,6 +125,9 @@ def _files(main: Path, apart: dict[str, Path], without: list[str]) -> dict[str, 
             )
         if name not in (databases.here() if name in apart else settings.REGIONS):
             raise CannotRun(f"This node has no region {name}; it has {', '.join(databases.here())}.")
+
+
+def _files(main: Path, apart: dict[str, Path], without: list[str]) -> dict[str, Path]:
     files = {name: apart.get(name, main) for name in databases.here() if name not in without}
     for path in files.values():
         if not path.parent.is_dir():

@@ -10,7 +10,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
@@ -22,6 +22,8 @@ from config.regions import DEFAULT, NAME
 FORMAT = "teamlore-backup"
 VERSION = 1
 SECRET_KEY = "secret-key"
+# Only in a backup that is encrypted.
+SETTINGS = "settings.env"
 
 MANIFEST = "manifest.json"
 LONGEST_MANIFEST = 64 * 2**20
@@ -70,6 +72,9 @@ class Manifest:
     sha256: dict[str, str]
     # Where the server lists what it revokes and erases.
     revocations: str = ""
+    # For each database, the rows in each table and its size in bytes. A check compares a restore with them.
+    rows: dict[str, dict[str, int]] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
 
     def encode(self) -> bytes:
         fields = asdict(self) | {"taken_at": self.taken_at.isoformat()}
@@ -89,6 +94,8 @@ class Manifest:
             taken_at=datetime.fromisoformat(_field(found, "taken_at", str)),
             databases=_mapping(found, "databases", list),
             revocations=str(found.get("revocations", "")),
+            rows=_mapping(found, "rows", dict) if "rows" in found else {},
+            sizes=_mapping(found, "sizes", int) if "sizes" in found else {},
         )
         manifest._check()
         return manifest
@@ -150,7 +157,8 @@ def writing(file: IO[bytes]) -> Iterator[Writer]:
 
 
 class Reader:
-    def __init__(self, path: Path, file: IO[bytes]) -> None:
+    def __init__(self, path: Path | str, file: IO[bytes]) -> None:
+        # Or, for one that was downloaded, words that say from where.
         self.path = path
         with self._explaining():
             if file.read(2) != b"PK":
@@ -210,7 +218,7 @@ def manifest_of(path: Path) -> Manifest | None:
     return None
 
 
-def newer(path: Path) -> CannotRun:
+def newer(path: Path | str) -> CannotRun:
     return CannotRun(f"{path} was made by a newer Teamlore; restore it with that version or a later one.")
 
 

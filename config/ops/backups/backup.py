@@ -2,23 +2,26 @@
 
 import contextlib
 import os
+import tempfile
 import uuid
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import IO
 
 from django.conf import settings
 from django.db import DatabaseError
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 
-from config import regions
+from config import regions, settings_file
+from config.home import Home
 from config.models import is_the_known_one
 from config.ops.backups import archive, pg_dump, records
-from config.ops.backups.archive import SECRET_KEY, Manifest, member_for
+from config.ops.backups.archive import SECRET_KEY, SETTINGS, Manifest, member_for
 from config.ops.backups.pg_dump import Failed, Moment
 from config.ops.services.console import cause
 from config.ops.upgrades import databases
@@ -74,7 +77,7 @@ def make(files: Mapping[str, Path], reason: str, *, needed: Collection[str] = ()
     Nothing is written once all of `needed` have failed. Without the control database, which
     is then named in `failed`, nothing is either.
     """
-    if not _has_the_right_key():
+    if not has_the_right_key():
         return Made(timezone.now(), {}, {DEFAULT: WRONG_KEY}, Counter())
     pg_dump.ensure()
     left = dict(files)
@@ -95,6 +98,38 @@ def make(files: Mapping[str, Path], reason: str, *, needed: Collection[str] = ()
                 return Made(timezone.now(), {}, failed, Counter())
 
 
+@dataclass
+class Parts:
+    files: dict[str, IO[bytes]] = field(default_factory=dict)
+    failed: dict[str, str] = field(default_factory=dict)
+    moment: Moment | None = None
+
+
+@contextlib.contextmanager
+def in_parts(names: list[str], backup_id: str, reason: str) -> Iterator[Parts]:
+    """A backup to be encrypted. Each database gets a nameless file, which no kill leaves behind."""
+    parts, extras = Parts(), {}
+    with contextlib.suppress(OSError):
+        extras[SETTINGS] = settings_file.path().read_bytes()
+    while left := [name for name in names if name not in parts.failed]:
+        with contextlib.ExitStack() as stack:
+            try:
+                folder = Home.from_environment().subfolder("run")
+                with pg_dump.held(left) as parts.moment:
+                    for name in left:
+                        with _writing_to(folder, [name]):
+                            parts.files[name] = stack.enter_context(tempfile.TemporaryFile(dir=folder))
+                            _fill(parts.files[name], [name], parts.moment, backup_id, reason, extras)
+            except Failed as failure:
+                # No region is backed up without the control database.
+                blamed = left if failure.database == DEFAULT else [failure.database]
+                parts.failed |= dict.fromkeys(blamed, str(failure))
+                continue
+            yield parts
+            return
+    yield parts
+
+
 def size(count: int) -> str:
     return str(filesizeformat(count)).replace("\xa0", " ")
 
@@ -105,10 +140,7 @@ def _write(files: dict[str, Path], moment: Moment, reason: str) -> None:
         for path, names in _by_file(files).items():
             stack.enter_context(_writing_to(path, names))
             draft = stack.enter_context(archive.drafting(path))
-            with archive.writing(draft.file) as writer:
-                for name in names:
-                    _add(writer, name, moment)
-                writer.finish(_manifest(backup_id, names, moment, reason))
+            _fill(draft.file, names, moment, backup_id, reason, {})
             finished.append((draft, names))
         # No file replaces an earlier one until all are whole.
         for draft, names in finished:
@@ -116,14 +148,32 @@ def _write(files: dict[str, Path], moment: Moment, reason: str) -> None:
                 draft.publish()
 
 
-def _add(writer: archive.Writer, name: str, moment: Moment) -> None:
+def _fill(
+    file: IO[bytes], names: list[str], moment: Moment, backup_id: str, reason: str, extras: dict[str, bytes]
+) -> None:
+    """`extras` go along with the control database."""
+    rows, sizes = {}, {}
+    with archive.writing(file) as writer:
+        for name in names:
+            rows[name], sizes[name] = _add(writer, name, moment)
+        for member in extras if DEFAULT in names else ():
+            writer.add(member, [extras[member]])
+        writer.finish(replace(_manifest(backup_id, names, moment, reason), rows=rows, sizes=sizes))
+    file.flush()
+
+
+def _add(writer: archive.Writer, name: str, moment: Moment) -> tuple[dict[str, int], int]:
+    """Returns the rows in each table, counted in the dump's own snapshot, and the database's size."""
     snapshot = moment.snapshots[name]
     with pg_dump.blaming(name), contextlib.closing(pg_dump.dump(name, snapshot.id)) as pieces:
         writer.add(member_for(name), pieces)
+        rows = pg_dump.count_rows(snapshot.connection)
+        [(size,)] = snapshot.connection.execute("SELECT pg_database_size(current_database())").fetchall()
     # An open snapshot keeps the server from clearing away old rows.
     snapshot.connection.close()
     if name == DEFAULT:
         writer.add(SECRET_KEY, [os.fsencode(settings.SECRET_KEY)])
+    return rows, size
 
 
 @contextlib.contextmanager
@@ -135,7 +185,7 @@ def _writing_to(path: Path, names: list[str]) -> Iterator[None]:
         raise Failed(blamed, f"{path} cannot be written ({error.strerror or cause(error)}).") from error
 
 
-def _has_the_right_key() -> bool:
+def has_the_right_key() -> bool:
     """A shell that lacks the server's TEAMLORE_SECRET_KEY makes up another."""
     try:
         return is_the_known_one()

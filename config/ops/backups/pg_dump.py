@@ -38,25 +38,40 @@ ATTEMPTS = 50
 LAYOUT = {"workspaces_workspace": "id, region", "workspaces_domain": "id", "relocation_move": "id, stage"}
 BEGIN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0"
 
+# Those that an extension brought along do not count.
+ALL_TABLES = """
+    SELECT format('%I.%I', nspname, relname)
+    FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE relkind = 'r' AND nspname !~ '^pg_|^information_schema$'
+    AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = pg_class.oid AND deptype = 'e')
+"""
+
 
 def ensure() -> None:
     programs.ensure(Home.from_environment(), "postgres")
 
 
 def dump(name: str, snapshot: str) -> Generator[bytes, None, None]:
-    with _started("pg_dump", *DUMP, f"--snapshot={snapshot}", on=name) as dumping:
+    with _started("pg_dump", *DUMP, f"--snapshot={snapshot}", on=connections.parameters(name)) as dumping:
         while piece := dumping.output.read(PIECE):
             yield piece
         dumping.check(f"{databases.subject(name)} could not be dumped")
 
 
-def load(name: str, pieces: Iterable[bytes]) -> None:
+def count_rows(connection: connections.Connection) -> dict[str, int]:
+    tables = [table for (table,) in connection.execute(ALL_TABLES)]
+    return {
+        table: connection.execute(f"SELECT count(*) FROM ONLY {table}").fetchall()[0][0] for table in tables
+    }
+
+
+def load(name: str, pieces: Iterable[bytes], *, into: dict[str, str] | None = None) -> None:
     """In one transaction. It goes through psql so that the script can be made to suit an older server."""
     failed = f"{databases.subject(name)} could not be restored"
     with (
         ThreadPoolExecutor(1) as background,
         _started("pg_restore", *SCRIPT) as scripting,
-        _started("psql", *RUN, f"--output={os.devnull}", on=name) as running,
+        _started("psql", *RUN, f"--output={os.devnull}", on=into or connections.parameters(name)) as running,
     ):
         feeding = background.submit(_feed, pieces, scripting.input)
         with contextlib.suppress(BrokenPipeError), running.input as script:
@@ -94,9 +109,9 @@ class Running:
 
 
 @contextlib.contextmanager
-def _started(program: str, *options: str, on: str = "") -> Iterator[Running]:
+def _started(program: str, *options: str, on: dict[str, str] | None = None) -> Iterator[Running]:
     executable = programs.ensure(Home.from_environment(), "postgres") / program
-    with tempfile.TemporaryFile() as complaints, _addressing(on) as address:
+    with tempfile.TemporaryFile() as complaints, _addressing(dict(on or {})) as address:
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": complaints}
         with subprocess.Popen([executable, *options], **pipes, **address) as process:
             try:
@@ -106,9 +121,8 @@ def _started(program: str, *options: str, on: str = "") -> Iterator[Running]:
 
 
 @contextlib.contextmanager
-def _addressing(name: str) -> Iterator[dict[str, Any]]:
+def _addressing(parameters: dict[str, str]) -> Iterator[dict[str, Any]]:
     """Any user can read a command line, so the address goes into a nameless file."""
-    parameters = connections.parameters(name) if name else {}
     environment = os.environ | {"LC_ALL": "C", "PGSERVICE": "teamlore"}
     if "password" in parameters:
         # That file's format could not hold every password.

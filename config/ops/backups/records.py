@@ -20,6 +20,7 @@ from config.ops.upgrades import databases
 from config.regions import DEFAULT
 
 FAILURES_KEPT = timedelta(days=30)
+RETRY_AFTER = timedelta(minutes=15)
 
 SCHEDULED, UPGRADE = "scheduled", "upgrade"
 OURS = re.compile(rf"teamlore-\d{{8}}T\d{{6}}Z-({SCHEDULED}|{UPGRADE})(-{regions.NAME.pattern})?\.zip")
@@ -30,6 +31,16 @@ class Overdue:
     database: str
     last: datetime | None
     failure: str
+
+
+@dataclass(frozen=True)
+class Alert:
+    """Something is wrong with the backups. The pages, the mail and `doctor` say the same."""
+
+    text: str
+    remedy: str
+    # Otherwise it is only a warning: it is on one page, and in no mail.
+    is_urgent: bool = True
 
 
 def all_databases() -> list[str]:
@@ -72,7 +83,7 @@ def failures() -> dict[str, Backup]:
     return {attempt.database: attempt for attempt in latest if attempt.failure}
 
 
-def record(taken_at: datetime, files: Mapping[str, Path], failed: Mapping[str, str]) -> None:
+def record(taken_at: datetime, files: Mapping[str, Path | str], failed: Mapping[str, str]) -> None:
     common = {"taken_at": taken_at, "host": socket.gethostname()}
     Backup.objects.bulk_create(
         [Backup(database=name, file=_storable(file), **common) for name, file in files.items()]
@@ -93,6 +104,10 @@ def here() -> dict[str, Path]:
 
 def variable(name: str) -> str:
     return "TEAMLORE_BACKUP_FOLDER" if name == DEFAULT else regions.variable(name, "BACKUP_FOLDER")
+
+
+def remote_variable(name: str) -> str:
+    return "TEAMLORE_BACKUP_REMOTE" if name == DEFAULT else regions.variable(name, "BACKUP_REMOTE")
 
 
 def new_files(names: Collection[str], reason: str) -> dict[str, Path]:

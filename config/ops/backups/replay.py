@@ -1,5 +1,6 @@
 """A journal of what is revoked or erased, which is replayed after a restore."""
 
+import hashlib
 import json
 import os
 from collections import Counter, defaultdict
@@ -8,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from allauth.mfa.models import Authenticator
 from django.conf import settings
@@ -36,10 +37,11 @@ from workspaces.tenancy.outages import DatabaseAway
 
 Entry = dict[str, Any]
 
-NAME = "revocations.jsonl"
 BEGUN = "begun"
 # The list goes on in the data folder that a backup was restored into.
 CONTINUED = "continued"
+# In seconds. Files get their times from a coarser clock.
+FILE_CLOCK_LAG = 0.1
 
 TABLE = "teamlore_to_replay"
 RESTORED = "restored"
@@ -72,6 +74,29 @@ def begin_journal() -> None:
     mark = {"kind": BEGUN, "inode": file.stat().st_ino, "is_alone": databases.is_embedded(DEFAULT)}
     if not marks or marks[-1] | mark != marks[-1]:
         _add(file, mark)
+
+
+def journal_id() -> str:
+    """Tells this data folder's list from every other, by the moment when it was begun."""
+    with suppress(OSError), open_journal() as file:
+        return hashlib.sha256(file.readline()).hexdigest()[:8]
+    return ""
+
+
+def open_journal() -> IO[bytes]:
+    return Path(settings.REVOCATIONS_FILE or os.devnull).open("rb")
+
+
+def has_changes_since(moment: datetime | None) -> bool:
+    """By the file's time, since an entry's own is a little earlier than its arrival."""
+    with suppress(OSError), open_journal() as file:
+        is_newer = not moment or os.fstat(file.fileno()).st_mtime > moment.timestamp() - FILE_CLOCK_LAG
+        return is_newer and bool(changes_in(file.read()))
+    return False
+
+
+def changes_in(text: bytes) -> list[Entry]:
+    return [entry for entry in _parse(text) if entry["kind"] not in (BEGUN, CONTINUED)]
 
 
 def find_journal(candidates: Iterable[Path], since: datetime) -> Journal:
@@ -117,11 +142,14 @@ def time_of(entry: Entry) -> datetime:
 
 def _entries(file: Path) -> list[Entry]:
     try:
-        lines = file.read_bytes().splitlines()
+        return _parse(file.read_bytes())
     except OSError:
         return []
+
+
+def _parse(text: bytes) -> list[Entry]:
     entries = []
-    for line in lines:
+    for line in text.splitlines():
         try:
             entry = json.loads(line)
             entries.append({**entry, "at": time_of(entry).isoformat(), "kind": entry["kind"]})

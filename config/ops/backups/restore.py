@@ -13,6 +13,8 @@ from django.db import DatabaseError
 from config.home import NO_SECRET_KEY, Home
 from config.ops.backups import archive, connections, pg_dump, records, replay, strays
 from config.ops.backups.archive import SECRET_KEY, Manifest, Reader, member_for
+from config.ops.backups.models import RemoteAttempt
+from config.ops.backups.remote.history import ID_LENGTH
 from config.ops.services import data_folder
 from config.ops.services.console import CannotRun, cause, say
 from config.ops.upgrades import databases
@@ -26,9 +28,11 @@ TABLES = """
 """
 
 CLOSED = (
-    "What was revoked or erased after this backup is not known, so each workspace stays CLOSED until one of "
-    "its owners signs in and reopens it. If you know that nothing was, restore with --reopen instead."
+    "Each workspace stays CLOSED until one of its owners signs in and presses “Reopen it”, because {}. "
+    "If you know that nothing else was, restore again with --reopen, into an empty folder or database."
 )
+NO_LIST = "Teamlore {} kept no list of the keys, members and memories that were revoked or erased afterwards"
+PART_OF_LIST = "the list of what was revoked or erased after the backup is lost, or may lack its end"
 
 
 @dataclass(frozen=True)
@@ -100,9 +104,10 @@ def _secret_key(control: Reader) -> str | None:
     if settings.SECRET_KEY == NO_SECRET_KEY:
         return key
     if key != settings.SECRET_KEY:
+        or_else = f", or set it to what `unzip -p {control.path} {SECRET_KEY}` prints"
         raise CannotRun(
             "TEAMLORE_SECRET_KEY is not the backup's, so second factors and sign-on secrets could not be "
-            f"read; unset it, or set it to what `unzip -p {control.path} {SECRET_KEY}` prints."
+            f"read; unset it{or_else if isinstance(control.path, Path) else ''}."
         )
     return None
 
@@ -151,8 +156,8 @@ class Target:
         return [name for (name,) in self.connection.execute(TABLES)]
 
 
-def restore(plan: Plan, *, reopen: bool = False) -> list[str]:
-    """Returns what the operator should know besides."""
+def restore(plan: Plan, *, reopen: bool = False, revoked: Sequence[replay.Entry] = ()) -> list[str]:
+    """`revoked` is what a remote place knows of. Returns what the operator should know besides."""
     try:
         with _claimed(plan) as claimed:
             pg_dump.ensure()
@@ -167,7 +172,7 @@ def restore(plan: Plan, *, reopen: bool = False) -> list[str]:
                 claimed[name].analyse()
             for name in plan.given_up:
                 _accept_if_empty(name)
-            closing = _note_revocations(plan, reopen)
+            closing = _note_revocations(plan, reopen, revoked)
             for name in plan.sources:
                 claimed[name].finish()
             _record(plan)
@@ -202,20 +207,29 @@ def _claimed(plan: Plan) -> Iterator[dict[str, Target]]:
         yield claimed
 
 
-def _note_revocations(plan: Plan, reopen: bool) -> list[str]:
+def _note_revocations(plan: Plan, reopen: bool, revoked: Sequence[replay.Entry]) -> list[str]:
     """The list is where the backup says, or beside `backups/` if the data folder has been moved."""
     sources = plan.sources.values()
     named = [Path(one.manifest.revocations) for one in sources if one.manifest.revocations]
     taken_at = min(one.manifest.taken_at for one in sources)
-    found = replay.find_journal(
-        [*named, *(one.path.parent.parent / replay.NAME for one in sources)], taken_at
-    )
+    moved = [Home(one.path.parent.parent).revocations for one in sources if isinstance(one.path, Path)]
+    found = replay.find_journal([*named, *moved], taken_at)
+    found.entries += [entry for entry in revoked if entry not in found.entries]
     is_known = reopen or found.covers(taken_at)
     with contextlib.closing(connections.connect(DEFAULT)) as control:
         replay.prepare(control, found, taken_at, regions=list(plan.sources), is_known=is_known)
     replay.begin_journal()
     replay.hand_over(found)
-    return [] if is_known else [CLOSED]
+    if is_known:
+        return []
+    closed = CLOSED.format(PART_OF_LIST if named else NO_LIST.format(plan.newest.teamlore))
+    later = [time for time in map(replay.time_of, found.entries) if time >= taken_at]
+    known = (
+        f"The revocations and erasures up to {max(later):%Y-%m-%d %H:%M:%S} UTC are made again."
+        if later
+        else ""
+    )
+    return [known, closed] if later else [closed]
 
 
 def _accept_if_empty(name: str) -> None:
@@ -231,6 +245,12 @@ def _record(plan: Plan) -> None:
     with contextlib.suppress(DatabaseError):
         for name, source in plan.sources.items():
             records.record(source.manifest.taken_at, {name: source.path}, {})
+    if DEFAULT in plan.sources:
+        with contextlib.suppress(DatabaseError):
+            RemoteAttempt.objects.update(is_inherited=True)
+            for name, source in plan.sources.items():
+                sent = RemoteAttempt.objects.filter(database=name, backup=source.manifest.id[:ID_LENGTH])
+                sent.update(is_finished=True, failure="")
 
 
 def _moved_since(plan: Plan) -> Iterator[str]:

@@ -1,8 +1,7 @@
-"""Scheduled backups, and the notice when they are overdue."""
+"""Scheduled backups, and the notices when something is wrong with them."""
 
 import logging
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
@@ -14,6 +13,8 @@ from django.utils.timesince import timesince
 
 from config.ops.backups import backup, records
 from config.ops.backups.models import Origin
+from config.ops.backups.records import Alert
+from config.ops.backups.remote import status
 from config.ops.services.console import CannotRun
 from config.ops.upgrades import databases
 from config.regions import DEFAULT
@@ -21,19 +22,10 @@ from workspaces import mail
 from workspaces.models import User
 from workspaces.tenancy import pooling
 
-RETRY_AFTER = timedelta(minutes=15)
 MAIL_EVERY = timedelta(days=1)
-CACHE_KEY, CACHE_SECONDS = "backups:overdue", 60
+CACHE_KEY, CACHE_SECONDS = "backups:alerts", 60
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Alert:
-    """That backups are overdue. The pages, the mail and `doctor` say the same."""
-
-    text: str
-    remedy: str
 
 
 def current() -> list[Alert]:
@@ -50,7 +42,11 @@ def current() -> list[Alert]:
 
 
 def for_pages() -> list[Alert]:
-    return cache.get_or_set(CACHE_KEY, current, CACHE_SECONDS) or []
+    return cache.get_or_set(CACHE_KEY, lambda: [*current(), *status.alerts()], CACHE_SECONDS) or []
+
+
+def urgent() -> list[Alert]:
+    return [alert for alert in (*current(), *status.alerts()) if alert.is_urgent]
 
 
 def forget() -> None:
@@ -59,14 +55,19 @@ def forget() -> None:
 
 @transaction.atomic
 def mail_operators() -> None:
-    if not (settings.SENDS_MAIL and (alerts := current())):
+    if not (settings.SENDS_MAIL and (alerts := urgent())):
         return
     now = timezone.now()
     if Origin.objects.filter(Q(warned_at=None) | Q(warned_at__lt=now - MAIL_EVERY)).update(warned_at=now):
         for operator in User.objects.filter(is_operator=True, is_active=True):
             mail.write(
-                operator.email, "Teamlore's backups are overdue", "mail/backups.txt", {"alerts": alerts}
+                operator.email, "Teamlore's backups need attention", "mail/backups.txt", {"alerts": alerts}
             )
+
+
+def unscheduled() -> list[str]:
+    """Of this node's databases, those that have neither a folder nor a remote place."""
+    return [name for name in databases.here() if name not in (*records.here(), *settings.BACKUP_REMOTES)]
 
 
 def how_to_schedule(database: str) -> str:
@@ -81,7 +82,7 @@ def _remedy(overdue: records.Overdue) -> str:
         return f"The last attempt failed: {overdue.failure}"
     if not settings.BACKUP_HOURS:
         return "Run `teamlore backup FILE`, or set TEAMLORE_BACKUP_HOURS to schedule backups."
-    if overdue.database in databases.here() and overdue.database not in records.here():
+    if overdue.database in unscheduled():
         return how_to_schedule(overdue.database)
     return "Run `teamlore backup FILE` now, and `teamlore doctor` to see what holds up the schedule."
 
@@ -90,7 +91,7 @@ def due() -> list[str]:
     if not settings.BACKUP_HOURS:
         return []
     old = records.older_than(settings.BACKUP_HOURS)
-    recently = timezone.now() - min(RETRY_AFTER, timedelta(hours=settings.BACKUP_HOURS))
+    recently = timezone.now() - min(records.RETRY_AFTER, timedelta(hours=settings.BACKUP_HOURS))
     resting = {name for name, attempt in records.failures().items() if attempt.taken_at > recently}
     # No region is backed up without the control database.
     return [] if DEFAULT in resting else [name for name in records.here() if name in old.keys() - resting]
@@ -107,7 +108,7 @@ def back_up_if_due() -> None:
 
 def tell_operators() -> None:
     # A backup that is under way may be about to settle the matter.
-    if records.overdue():
+    if settings.SENDS_MAIL and urgent():
         with _alone() as is_idle:
             if is_idle:
                 mail_operators()

@@ -1,4 +1,4 @@
-"""Whether backups are made."""
+"""Whether backups are made, and leave the machine."""
 
 from collections.abc import Iterator
 
@@ -6,11 +6,20 @@ from django.conf import settings
 from django.utils.timesince import timesince
 
 from config.ops.backups import records, schedule
+from config.ops.backups.remote import sending, status
 from config.ops.doctor.findings import Finding, fine, problem, warning
 from config.ops.upgrades import databases
 
 
 def backups() -> Iterator[Finding]:
+    yield from _made()
+    alerts = status.alerts(before_any_backup=True)
+    yield from ((problem if alert.is_urgent else warning)(alert.text, alert.remedy) for alert in alerts)
+    if not any(alert.is_urgent for alert in alerts):
+        yield from map(fine, status.achievements())
+
+
+def _made() -> Iterator[Finding]:
     if overdue := schedule.current():
         yield from (problem(alert.text, alert.remedy) for alert in overdue)
     elif failures := records.failures():
@@ -22,9 +31,7 @@ def backups() -> Iterator[Finding]:
     elif last := records.last_good():
         age = timesince(last, depth=1).replace("\xa0", " ")
         yield fine(f"The last is {age} old. {_schedule()}")
-    elif settings.BACKUP_WARN_HOURS and (
-        bare := [name for name in databases.here() if name not in records.here()]
-    ):
+    elif settings.BACKUP_WARN_HOURS and (bare := schedule.unscheduled()):
         yield warning(
             f"No backup of {databases.titles(bare)} is scheduled.", schedule.how_to_schedule(bare[0])
         )
@@ -33,7 +40,8 @@ def backups() -> Iterator[Finding]:
 
 
 def _schedule() -> str:
-    if not (settings.BACKUP_HOURS and records.here()):
+    places = [*records.here().values(), *(settings.BACKUP_REMOTES[name] for name in sending.here())]
+    if not (settings.BACKUP_HOURS and places):
         return "None is scheduled on this node."
-    where = ", ".join(map(str, dict.fromkeys(records.here().values())))
+    where = ", ".join(dict.fromkeys(map(str, places)))
     return f"One goes to {where} every {settings.BACKUP_HOURS:g} hours."

@@ -123,4 +123,4 @@ def test_no_password_is_on_a_command_line(new_database, monkeypatch):
 def test_a_bad_region_setting_is_one_sentence_in_any_command(tmp_path):
     server = Server(tmp_path, env={"TEAMLORE_REGIONS": "e_u"})
 
-    assert "TEAMLORE_REGIONS names 'e_u'" in refusal(server.run("help"))
+    assert "TEAMLORE_REGIONS is 'e_u'" in refusal(server.run("help"))

@@ -8,6 +8,7 @@ import pytest
 import requests
 from django.utils import timezone
 
+from config.home import Home
 from config.ops.backups import replay
 from tests.ops.backups.test_round_trip import api, learn, succeeded
 from tests.support.server import Server
@@ -62,7 +63,7 @@ def test_a_restore_revokes_and_erases_again_and_closes_what_it_cannot_redo(past,
 @pytest.fixture
 def listed(tmp_path, settings, monkeypatch):
     monkeypatch.setattr(replay.databases, "is_embedded", lambda name: True)
-    settings.REVOCATIONS_FILE = tmp_path / "home" / replay.NAME
+    settings.REVOCATIONS_FILE = Home(tmp_path / "home").revocations
     settings.REVOCATIONS_FILE.parent.mkdir()
     replay.begin_journal()
     return settings.REVOCATIONS_FILE
@@ -74,7 +75,7 @@ def is_whole(file):
 
 def test_a_list_is_whole_after_a_move_and_not_as_a_copy(listed, tmp_path):
     copy = shutil.copy(listed, tmp_path)
-    moved = listed.parent.rename(tmp_path / "broken") / replay.NAME
+    moved = Home(listed.parent.rename(tmp_path / "broken")).revocations
 
     assert (is_whole(moved), is_whole(tmp_path / copy), is_whole(listed)) == (True, False, False)
 
@@ -90,7 +91,7 @@ def test_a_list_says_nothing_of_the_time_before_it_began_or_before_a_torn_line(l
 
 
 def test_a_list_is_followed_into_the_folder_that_was_restored_from_it(listed, tmp_path, settings):
-    settings.REVOCATIONS_FILE = later = tmp_path / replay.NAME
+    settings.REVOCATIONS_FILE = later = Home(tmp_path).revocations
     replay.begin_journal()
     replay.hand_over(replay.find_journal([listed], timezone.now()))
     with later.open("a") as file:

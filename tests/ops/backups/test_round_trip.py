@@ -17,7 +17,7 @@ from config.ops.services import postgres
 from tests.ops.services.observing import refusal, sql
 from tests.support.server import Server, wait_for
 
-REGIONS = {"TEAMLORE_REGIONS": "eu,us", "TEAMLORE_RATE_LIMIT": "0"}
+REGIONS = {"TEAMLORE_REGIONS": "eu,us", "TEAMLORE_RATE_LIMIT": "0", "TEAMLORE_BACKUP_REMOTE": "none"}
 SECRET_KEY = "a key that came from the environment, and is in no file of the data folder"
 WORKSPACES = {"quiet-eu": "eu", "quiet-us": "us", "busy": "us", "moving": "eu"}
 # In one process, since each command takes seconds to start.

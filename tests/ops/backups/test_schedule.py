@@ -119,11 +119,12 @@ def test_the_worker_is_free_while_a_backup_runs_and_starts_no_second(monkeypatch
         assert begun == [True]
 
 
-def test_only_operators_see_that_backups_are_overdue(folder, team):
+def test_only_operators_see_that_backups_are_overdue(folder, team, settings):
     def notice(person):
         schedule.forget()
         return "Only operators see this" in (page := person.visit("overview").text) and page
 
+    settings.BACKUPS_COPIED_OTHERWISE = {"default"}
     User.objects.filter(pk=team.owner.user.pk).update(is_operator=True)
     assert not notice(team.owner)
     with later(3):

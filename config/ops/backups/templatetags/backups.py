@@ -2,13 +2,14 @@ from django import template
 from django.utils.html import format_html, format_html_join
 
 from config.ops.backups import schedule
+from config.ops.backups.records import Alert
 
 register = template.Library()
 
 
 @register.simple_tag
-def overdue_backups() -> list[schedule.Alert]:
-    return schedule.for_pages()
+def backup_alerts(page: str) -> list[Alert]:
+    return [alert for alert in schedule.for_pages() if alert.is_urgent or page == "overview"]
 
 
 @register.filter

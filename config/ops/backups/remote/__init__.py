@@ -1,0 +1,1 @@
+"""Backups that leave the machine. restic encrypts and stores them."""
