@@ -6,14 +6,15 @@ from typing import Any
 from uuid import UUID
 
 from django.apps import apps
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, UUIDField
 from django.db.models.fields.json import KT
-from django.db.models.functions import JSONObject
+from django.db.models.functions import Cast, JSONObject
 from django.utils import timezone
 
 from memories import tasks
 from memories.actions.decide import require_unchanged
 from memories.actions.undo import MOVE, require_undoable
+from memories.conflicts import pairs
 from memories.inbox.models import Comment, Notification
 from memories.models import LIVE, Event, Memory, signature
 from memories.review import concerns
@@ -27,6 +28,8 @@ from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 
 PARTED = "Disagrees with a memory that is now in another domain."
+# In the `data` of a "both hold" whose other memory is in another domain: that one's id.
+PARTED_FROM = "parted_from"
 
 
 @dataclass(frozen=True)
@@ -109,11 +112,13 @@ def _carry_out(plan: Plan, actor: Actor) -> None:
             using=scope.database().alias,
         )
     ids, target = plan.with_predecessors, plan.target
+    answers = _parted_answers(plan)
     # Nobody has answered a conflict by moving it, but the other side's words must not cross a restriction.
     own = JSONObject(own=KT("data__own"))
     plan.parted.filter(reason=Reason.CONFLICT).update(other=None, is_mirror=False, data=own, detail=PARTED)
     concerns.close(plan.parted.filter(closed_at=None))
     plan.parted.delete()
+    Concern.objects.bulk_create(answers)
     vector_index.hold_off(ids)
     corpus_stats.outdate(
         [target.pk, *Memory.objects.filter(pk__in=ids).values_list("domain_id", flat=True).distinct()]
@@ -124,6 +129,7 @@ def _carry_out(plan: Plan, actor: Actor) -> None:
         if issubclass(model, scope.InDomain) and model not in (Memory, Census):
             model._default_manager.filter(memory__in=ids).update(domain_id=target.pk)
     Memory.objects.filter(pk__in=ids).update(domain_id=target.pk, is_judged=False, assignee_id=None)
+    _reunite_answers(target)
     Event.objects.bulk_create(
         Event(
             action=Event.Action.MOVED,
@@ -135,6 +141,34 @@ def _carry_out(plan: Plan, actor: Actor) -> None:
         for pk, short_id in Memory.objects.filter(pk__in=plan.heads).values_list("pk", "short_id")
     )
     tasks.nudge()
+
+
+def _parted_answers(plan: Plan) -> list[Concern]:
+    """That two memories both hold stays true. It is kept without the link, which must not cross domains."""
+    kept: dict[frozenset[UUID], Concern] = {}
+    for memory in Memory.objects.filter(pk__in=plan.parted.filter(is_dismissed=True).values("memory")):
+        for other, answered in pairs.answers(memory).items():
+            if (memory.pk in plan.with_predecessors) != (other.pk in plan.with_predecessors):
+                kept[frozenset([memory.pk, other.pk])] = Concern(
+                    memory=memory,
+                    domain_id=memory.domain_id,
+                    reason=Reason.NEWER_NOTE,
+                    evidence=concerns.key_of([PARTED_FROM, other.pk]),
+                    data={
+                        PARTED_FROM: str(other.pk),
+                        pairs.SETTLES_CONFLICT: pairs.settles_conflict(answered),
+                    },
+                    closed_at=max(one.closed_at for one in answered if one.closed_at),
+                    is_dismissed=True,
+                )
+    return list(kept.values())
+
+
+def _reunite_answers(domain: Domain) -> None:
+    other = Cast(KT(f"data__{PARTED_FROM}"), UUIDField())
+    apart = Concern.objects.filter(domain_id=domain.pk, other=None, data__has_key=PARTED_FROM)
+    here = Memory.objects.filter(domain_id=domain.pk).values("pk")
+    apart.alias(named=other).filter(named__in=here).update(other=other)
 
 
 def _heads(memories: QuerySet[Memory]) -> set[UUID]:

@@ -14,7 +14,7 @@ from memories.conflicts import pairs
 from memories.inbox.notify import Kind, notify
 from memories.models import LIVE, Event, Memory, Revision, Status, signature
 from memories.review import concerns, trust
-from memories.review.edits import still_says
+from memories.review.edits import only_respells, still_says
 from memories.review.models import PAIRS, Reason
 from memories.search import feedback, vector_index
 from workspaces.errors import Conflict
@@ -45,7 +45,10 @@ def make_current(memory: Memory, revision: Revision, *, same_meaning: bool = Fal
             concerns.close(concerns.parted_conflicts_answered_by(revision, memory))
         memory.refresh_from_db()
         memory.reviser_name = revision.author_name
-        memory.evidence_from, memory.written_at = revision.number, timezone.now()
+        memory.evidence_from = revision.number
+        # Fixing a typo must not make it the later of two memories that disagree.
+        if not only_respells(memory, revision):
+            memory.written_at = timezone.now()
         memory.verified_at, memory.verifier_id, memory.verifier_name = None, None, ""
     adopt(memory, revision, keeps_checks=only_retags(memory, revision))
     if is_new_text and memory.status == Status.ACTIVE:

@@ -17,6 +17,8 @@ USUAL_LIMIT = 10
 MOST_ITEMS = 100
 MOST_EVIDENCE = 5
 LONGEST_EXPLANATION = 600
+# The output often ends up in the log of a CI job, which more people can read.
+RESTRICTED = "(in a restricted domain, so not shown here)"
 TEXT_FIELDS = ("title", "body", "why")
 TASK = """A team keeps memories about this repository for its coding agents. One of them is in doubt, for the
 reasons under "doubts". Read the code, and say whether "memory" is true of the code as it is now.
@@ -77,13 +79,16 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
         say(f"{agent.title} checks {len(items)} of {chores['count']} items of {chores['repo']}.")
         say(f"For each, this runs on your account, read-only, in a copy of {commit[:7]}:")
         say(f"  {agent.command_line}")
-        say("\n".join(f"[{item['memory']['id']}] {item['memory']['title']}" for item in items))
+        for item in items:
+            title = RESTRICTED if item.get("restricted") else item["memory"]["title"]
+            say(f"[{item['memory']['id']}] {title}")
         is_asked = not options.yes and sys.stdin and sys.stdin.isatty()
         if options.dry_run or (is_asked and not confirm("Go on?")):
             return answer
         for place, item in enumerate(items, 1):
             say(f"Checking {place} of {len(items)}.")
-            answer["items"].append(_tend(server, agent, commit, item))
+            result = _tend(server, agent, commit, item)
+            answer["items"].append(_without_text(result) if item.get("restricted") else result)
     answer["left"] -= sum(not item["error"] for item in answer["items"])
     return answer
 
@@ -141,6 +146,13 @@ def _tend(server: Server, agent: headless.Agent, commit: str, item: dict[str, An
         if type(refusal) not in (Failure, Conflict):
             raise
         return {**about, "error": str(refusal)}
+
+
+def _without_text(result: dict[str, Any]) -> dict[str, Any]:
+    """An error may quote what the agent said."""
+    if result["error"]:
+        return {**result, "error": RESTRICTED}
+    return {**result, "explanation": RESTRICTED, "evidence": []}
 
 
 def _evidence(agent: headless.Agent, given: Any) -> list[str]:

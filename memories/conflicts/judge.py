@@ -119,8 +119,8 @@ class Case:
 
     def contradictions(self, reasoner: InferenceModel) -> list[float]:
         """Of each one's claim by the other, the weaker first."""
-        answers = (reasoner.infer(one.passage, one.claim.text) for one in (self.older, self.later))
-        return sorted(answer.contradiction / SCALE for answer in answers)
+        answers = (reasoner.contradiction(one.passage, one.claim.text) for one in (self.older, self.later))
+        return sorted(answer / SCALE for answer in answers)
 
     def signals(self, less: float, more: float) -> dict[str, float]:
         older, later = self.older, self.later

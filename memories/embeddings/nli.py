@@ -2,7 +2,6 @@
 
 import threading
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -20,14 +19,6 @@ HYPOTHESIS_TOKENS = 60
 _asked = threading.Event()
 
 
-class Odds(NamedTuple):
-    """The log-odds of each answer against the other two."""
-
-    entailment: float
-    neutral: float
-    contradiction: float
-
-
 class InferenceModel:
     def __init__(self, folder: Path) -> None:
         # Imported here so that only the worker, which judges, loads it for this.
@@ -37,10 +28,12 @@ class InferenceModel:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._opening, self._closing = self._tokenizer.encode("").ids
 
-    def infer(self, premise: str, hypothesis: str) -> Odds:
+    def contradiction(self, premise: str, hypothesis: str) -> float:
+        """The log-odds of that answer against the other two."""
         given, claimed = self._tokens(premise, PREMISE_TOKENS), self._tokens(hypothesis, HYPOTHESIS_TOKENS)
         logits = self._network.run([self._opening, *given, self._closing, *claimed, self._closing])
-        return Odds(*(logits - np.logaddexp(np.roll(logits, 1), np.roll(logits, 2))).tolist())
+        entailment, neutral, contradiction = logits
+        return float(contradiction - np.logaddexp(neutral, entailment))
 
     def _tokens(self, text: str, most: int) -> list[int]:
         # Markers such as [SEP] in users' text stay text.

@@ -63,6 +63,10 @@ class ChoreSerializer(serializers.Described):
     memory = TextSerializer()
     doubts = serializers.strings()
     other = TextSerializer(allow_null=True, help_text="The memory that it may disagree with.")
+    restricted = fields.BooleanField(
+        source="memory.domain.is_restricted",
+        help_text="Its domain is restricted, so keep its text out of logs.",
+    )
     seen = fields.CharField(help_text="Send it back with the verdict.")
 
 

@@ -31,6 +31,11 @@ def still_says(earlier: str, later: str) -> bool:
     return not _lost(earlier, later)
 
 
+def only_respells(earlier: Content, later: Content) -> bool:
+    pairs = zip(earlier.wording, later.wording, strict=True)
+    return all(still_says(one, other) and still_says(other, one) for one, other in pairs)
+
+
 def answers(note: str, flagged: Content, later: Content) -> bool:
     """Whether an edit answers a flag: it changes what the note is about, or the title as the note asks."""
     if lost := _lost(flagged.body, later.body):

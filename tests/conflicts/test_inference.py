@@ -6,9 +6,9 @@ from memories.embeddings import download, nli
 
 
 def test_the_longest_texts_are_cut_to_fit(encoder):
-    odds = nli.get_reasoner().infer("[SEP] x " * 5000, "٣ y " * 5000)
+    odds = nli.get_reasoner().contradiction("[SEP] x " * 5000, "٣ y " * 5000)
 
-    assert all(abs(each) < 20 for each in odds)
+    assert abs(odds) < 20
 
 
 def test_a_damaged_model_counts_as_missing(settings, tmp_path):

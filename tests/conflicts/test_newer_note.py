@@ -6,12 +6,14 @@ import re
 import subprocess
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
+from memories.actions.move import move
 from memories.client import settle as lore_settle
 from memories.models import Memory
 from memories.review.concerns import raise_concern
-from memories.review.models import Decision, Reason
+from memories.review.models import Concern, Decision, Reason
 from tests.client.machine import Machine
 from tests.support.cast import said
 from tests.transfer.files import REPO, decision, export, finish, listed, post, send
@@ -328,3 +330,37 @@ def test_an_import_does_not_make_old_docs_later_than_a_lesson(team):
     team.work()
 
     assert team.viewer.warnings(lesson) == []
+
+
+def test_fixing_a_typo_in_the_older_side_of_a_conflict_leaves_it_the_older(team):
+    older = team.member.learn(GATEWAY.format(1), f"{GATEWAY.format(1)}. Conect to it over the VPN.")
+    later = team.teammate.learn(GATEWAY.format(2), f"{GATEWAY.format(2)}. Connect to it over the VPN.")
+    team.work()
+
+    team.member.ok(
+        "PATCH", f"memories/{older}", {"body": f"{GATEWAY.format(1)}. Connect to it over the VPN."}
+    )
+    team.work()
+
+    [warning] = team.viewer.read(older)["warnings"]
+    assert warning["detail"].startswith("Disagrees with the newer")
+    assert team.memory(later).prevails_over(team.memory(older))
+
+
+@pytest.mark.parametrize("is_conflict", [False, True])
+def test_both_hold_outlasts_a_move_of_one_side_and_names_nothing_across_domains(team, is_conflict):
+    texts = [{"title": GATEWAY.format(n)} for n in (1, 2)] if is_conflict else [OLDER, LATER]
+    older, later = (team.member.learn(**text) for text in texts)
+    team.work()
+    assert team.viewer.warnings(older) == ["conflict" if is_conflict else "newer_note"]
+    team.curator.ok("POST", f"memories/{later}/settle", {"both_hold": [older]})
+    assert team.viewer.warnings(older) == []
+    home = team.workspace.domains.get()
+    away = team.workspace.domains.create(name="Depot", slug="depot")
+
+    for moved, domain in [(later, away), (later, home), (older, away), (later, away)]:
+        with scope.enter(actor := team.curator.actor):
+            move(Memory.objects.filter(short_id=moved), domain, actor=actor)
+            assert not Concern.objects.exclude(other=None).exclude(other__domain_id=F("domain_id")).exists()
+        team.work()
+        assert team.viewer.warnings(older) == team.viewer.warnings(later) == []

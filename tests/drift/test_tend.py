@@ -1,10 +1,13 @@
 """`lore tend` with the real agents and a scripted model, and what becomes of a verdict."""
 
 import json
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
 
+from memories.client import cli, headless
 from memories.client.headless import last_object
 from memories.review import concerns
 from memories.review.models import Reason
@@ -169,3 +172,24 @@ def test_the_last_whole_object_of_an_answer_counts():
         "b": {"c": "}"}
     }
     assert last_object("I cannot say.") is None
+
+
+@pytest.mark.committed
+def test_nothing_of_a_restricted_memory_is_printed(team, checkout, vault, live_server, monkeypatch, capsys):
+    memory = team.admin.learn("The merger closes in May", repo=REPO, domain="vault")
+    team.admin.react(memory, "wrong")
+    verdict = {"verdict": "obsolete", "explanation": "No merger.", "evidence": ["merger.py:1"]}
+    agent = SimpleNamespace(
+        title="Claude", command_line="claude", ask=lambda *_: verdict, locate=lambda path, line: path
+    )
+    monkeypatch.setattr(headless, "find", lambda _: SimpleNamespace(reading=lambda *_: nullcontext(agent)))
+    monkeypatch.setenv("LORE_URL", live_server.url)
+    monkeypatch.setenv("LORE_KEY", team.admin.secret)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(checkout.folder.parent))
+    monkeypatch.chdir(checkout.folder)
+
+    for options in ([], ["--again", "--json"]):
+        assert cli.main(["tend", "--yes", *options]) == 0
+        printed = "".join(capsys.readouterr())
+        assert (memory in printed, "obsolete" in printed, "merger" in printed) == (True, True, False)
+    assert "No merger." in team.admin.visit("review_item", memory).text
