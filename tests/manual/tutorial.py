@@ -126,7 +126,7 @@ def follow_the_tutorial(server, new_page, folder, at_the_review=lambda page: Non
 
 def _check(step, output):
     for line in ID.sub("[id]", step.prints).splitlines():
-        assert line in ID.sub("[id]", output), output
+        assert line.removesuffix("...") in ID.sub("[id]", output), output
 
 
 def _told_in_time(terminal, step):
