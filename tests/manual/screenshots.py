@@ -15,8 +15,10 @@ from tests.support.server import ROOT, Server
 
 FOLDER = ROOT / "docs/images"
 # Beside the sidebar this leaves about the width of the manual's text, so that little is scaled down.
-WIDTH = 1180
+WIDTH = 1220
 MARGIN = 20
+# Coloured edges on letters suit only one kind of screen, and compress badly.
+GREY_EDGES = "--disable-lcd-text"
 CONTENT = ".page > :not(.help)"
 SETTING = ".settings > .stack > *"
 
@@ -54,18 +56,18 @@ def ask_the_console(page):
 
 # Each one's address in the workspace, what to do there, what to show, and the most height that it may have.
 PICTURES = {
-    "review": ("review/?view=all&reason=conflict", open_a_conflict, None, 590),
-    "memory": ("memories/?q=refund+event+before+its+charge", open_a_memory, CONTENT, 520),
+    "review": ("review/?view=all&reason=conflict", open_a_conflict, None, 545),
+    "memory": ("memories/?q=refund+event+before+its+charge", open_a_memory, CONTENT, 508),
     "board": ("board/", None, CONTENT, 440),
-    "console": ("console/", ask_the_console, CONTENT, 560),
-    "queue": ("review/?view=all", None, CONTENT, 510),
-    "conflict": ("review/?view=all&reason=conflict", open_a_conflict, CONTENT, 530),
-    "memories": ("memories/", select_two, CONTENT, 480),
-    "members": ("settings/members/", None, SETTING, 400),
+    "console": ("console/", ask_the_console, CONTENT, 570),
+    "queue": ("review/?view=all", None, CONTENT, 504),
+    "conflict": ("review/?view=all&reason=conflict", open_a_conflict, CONTENT, 492),
+    "memories": ("memories/", select_two, CONTENT, 440),
+    "members": ("settings/members/", None, SETTING, 333),
     "domain": ("settings/domains/new/", describe_a_domain, SETTING, 640),
-    "sign-on": ("settings/sign-on/oidc/", None, SETTING, 600),
+    "sign-on": ("settings/sign-on/oidc/", None, SETTING, 515),
     "overview": ("", None, CONTENT, 730),
-    "worth": ("metrics/worth/", None, CONTENT, 620),
+    "worth": ("metrics/worth/", None, CONTENT, 588),
 }
 
 
@@ -89,7 +91,7 @@ def take(page, name, shown, height):
 
 
 def main(names):
-    with tempfile.TemporaryDirectory() as scratch, Server(scratch) as server, chromium() as browser:
+    with tempfile.TemporaryDirectory() as scratch, Server(scratch) as server, chromium(GREY_EDGES) as browser:
 
         def new_page():
             # The policy would refuse the style that `take` adds.

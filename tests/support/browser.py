@@ -30,13 +30,13 @@ def find_chromium(playwrights_own):
 
 
 @contextlib.contextmanager
-def chromium():
+def chromium(*flags):
     quick.needs("a browser")
     with sync_playwright() as playwright:
         program = find_chromium(playwright.chromium.executable_path)
         if program is None:
             pytest.skip(NO_BROWSER)
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
         yield browser
         browser.close()
 

@@ -39,9 +39,7 @@ def test_the_best_match_is_recalled_in_one_line_and_the_runner_up_is_not_passed_
     finds({best: 3})
     agent.prompt()
 
-    assert agent.prompt().splitlines() == [
-        f"Teamlore: you were already told the best match: [{best}] {POOL}"
-    ]
+    assert agent.prompt().splitlines() == [f"Teamlore: you were already told the best match: [{best}] {POOL}"]
     finds({best: 3, second: 2})
     told = agent.prompt()
     assert told.index(best) < told.index("fit less well") < told.index(second)
