@@ -11,6 +11,9 @@ from workspaces.regions.middleware import HEADER
 
 def behind_proxies(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
+        # The nginx of `teamlore serve` is not counted. It comes by a socket that has no address.
+        peer = request.META.pop("HTTP_TEAMLORE_PEER", "")
+        request.META["REMOTE_ADDR"] = request.META.get("REMOTE_ADDR") or peer
         if client := _client(request):
             request.META["REMOTE_ADDR"] = client
         request.META["wsgi.url_scheme"] = _scheme(request)

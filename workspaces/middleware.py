@@ -40,7 +40,7 @@ def retry_after(get_response: Handler) -> Handler:
 
 
 class BodyLimitMiddleware(MiddlewareMixin):
-    """Refuses a request by its stated length, unread."""
+    """Refuses a request by its stated length, unread. The front does so too, and counts a chunked one."""
 
     def process_view(self, request: HttpRequest, view: Any, *args: Any) -> HttpResponseBase | None:
         limit = megabytes_for(view)

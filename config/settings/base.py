@@ -96,6 +96,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
+    "config.front.answer_questions",
     "workspaces.middleware.retry_after",
     "workspaces.middleware.BodyLimitMiddleware",
     "workspaces.regions.middleware.relay_to_region",
@@ -168,7 +169,7 @@ BACKUP_HOURS = read("TEAMLORE_BACKUP_HOURS")
 BACKUP_KEEP = read("TEAMLORE_BACKUP_KEEP")
 if (BACKUP_WARN_HOURS := read("TEAMLORE_BACKUP_WARN_HOURS")) is None:
     BACKUP_WARN_HOURS = 2 * (BACKUP_HOURS or 24)
-REVOCATIONS_FILE: Path | None = home.path / "revocations.jsonl"
+REVOCATIONS_FILE: Path | None = home.revocations
 
 
 # Only what lies on this machine anyway is copied to its disk unasked.

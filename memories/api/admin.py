@@ -271,6 +271,7 @@ class OneWebhook(AdminRoute):
 
 class Merging(AdminRoute):
     rules = {"POST": ADMIN}
+    heavy_methods = ("POST",)
 
     @described("merge_repositories", shapes.MergingSerializer, GONE)
     def post(self, request: Request) -> Response:
@@ -281,6 +282,7 @@ class Merging(AdminRoute):
 
 class Separating(AdminRoute):
     rules = {"POST": ADMIN}
+    heavy_methods = ("POST",)
 
     @described("separate_repository", shapes.SeparatingSerializer, GONE)
     def post(self, request: Request, repository_id: UUID) -> Response:

@@ -29,7 +29,7 @@ from workspaces.auth import bearer
 from workspaces.auth.limits import megabytes_for
 from workspaces.errors import Denied, Invalid, Refusal
 from workspaces.models import Role
-from workspaces.tenancy import scope
+from workspaces.tenancy import scope, sharing
 from workspaces.tenancy.actors import Actor
 
 ERRORS = {
@@ -39,7 +39,7 @@ ERRORS = {
     404: "What it names does not exist, or the key may not see it.",
     409: "It does not fit the present state, or the workspace is at a limit of its plan.",
     413: "The body is over {megabytes} MB.",
-    429: "The key is over its requests a minute.",
+    429: "The key is over its requests a minute, or the workspace has too much bulk work under way.",
     503: "The workspace's region is away, or the workspace is being moved.",
 }
 NOT_FOR_ADMINISTRATION = (
@@ -194,6 +194,8 @@ class Route(GenericAPIView[Memory]):
     # The least role for each method; a method without one is not served.
     rules: ClassVar[dict[str, Role]]
     needs_admin_key: ClassVar[bool] = False
+    # Those that do bulk work; `workspaces.tenancy.sharing` says what follows.
+    heavy_methods: ClassVar[tuple[str, ...]] = ()
     actor: Actor
 
     schema = RouteSchema()
@@ -220,6 +222,7 @@ class Route(GenericAPIView[Memory]):
             self._refuse_unknown_filters(request)
         if self.actor.is_held_out:
             _admit_held_out(request)
+        sharing.admit(request, self.actor.workspace.pk)
 
     def listing(self, rows: Any, shape: type[BaseSerializer[Any]]) -> Response:
         return self.get_paginated_response(shape(self.paginate_queryset(rows), many=True).data)

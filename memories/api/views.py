@@ -56,6 +56,7 @@ class Memories(Route):
 
 class Bulk(Route):
     rules = {"POST": Role.MEMBER}
+    heavy_methods = ("POST",)
     body_megabytes = 20
 
     @described("learn_many", serializers.LessonsSerializer, {201: serializers.IdsSerializer})

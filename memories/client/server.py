@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+import time
 from base64 import b64encode
 from collections.abc import Iterator
 from http import HTTPStatus
@@ -23,6 +24,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 TIMEOUT = 180
 # For a person or an agent who is waiting.
 BRIEFLY = 20
+LONGEST_PAUSE = 5
 # Beyond this a server hangs up unread, which would look like a broken network.
 LARGEST_BODY = 20 * 2**20
 JSON = {"Content-Type": "application/json"}
@@ -71,6 +73,13 @@ def proxy_for(address: SplitResult) -> str:
 
     proxy = getproxies().get(address.scheme, "")
     return "" if proxy and proxy_bypass(address.netloc) else proxy
+
+
+def _pause_asked_for(response: HTTPResponse) -> int:
+    """A workspace's bulk requests take turns. A longer wait is for a key that is over its limit."""
+    asked = response.headers.get("Retry-After", "")
+    is_short = asked.isdecimal() and int(asked) <= LONGEST_PAUSE
+    return int(asked) if response.status == HTTPStatus.TOO_MANY_REQUESTS and is_short else 0
 
 
 class Server:
@@ -157,7 +166,12 @@ class Server:
         return REFUSALS.get(response.status, Unreachable if response.status >= 500 else Failure)(detail)
 
     def _accepted(self, path: str, body: bytes | None, headers: dict[str, str]) -> Iterator[bytes]:
+        deadline = time.monotonic() + self.timeout - BRIEFLY
         response = self.open(path, body, headers)
+        while (pause := _pause_asked_for(response)) and time.monotonic() + pause < deadline:
+            response.close()
+            time.sleep(pause)
+            response = self.open(path, body, headers)
         if response.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise self.refusal(response, b"".join(self.read(response)))
         yield from self.read(response)

@@ -71,6 +71,7 @@ class BulkRoute(Route):
 
 class BulkDecisions(BulkRoute):
     rules = {"POST": Role.MEMBER}
+    heavy_methods = ("POST",)
 
     @described("decide_many", BulkDecisionSerializer, ANSWERS)
     def post(self, request: Request) -> Response:
@@ -95,6 +96,7 @@ class OneBulkDecision(Route):
 
 class UndoBulkDecision(BulkRoute):
     rules = {"POST": Role.MEMBER}
+    heavy_methods = ("POST",)
 
     @described("undo_decision", None, ANSWERS)
     def post(self, request: Request, change_id: UUID) -> Response:

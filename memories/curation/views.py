@@ -26,6 +26,7 @@ from workspaces.auth.access import MemberRequest, back, done, requires
 from workspaces.errors import Invalid
 from workspaces.models import Role
 from workspaces.tenancy import scope
+from workspaces.tenancy.sharing import heavy
 
 # What a person waits for, in seconds, before the page shows progress instead.
 AT_ONCE = 1
@@ -48,6 +49,7 @@ def _selection(request: MemberRequest) -> tuple[QuerySet[Memory], dict[str, str]
     return memories, None
 
 
+@heavy("POST")
 @requires(Role.MEMBER)
 @require_POST
 def change_many(request: MemberRequest) -> HttpResponse:
@@ -63,6 +65,7 @@ def change_many(request: MemberRequest) -> HttpResponse:
     return _carry_out(request, change)
 
 
+@heavy("POST")
 @requires(Role.VIEWER)
 @require_POST
 def export_many(request: MemberRequest) -> HttpResponseBase:
@@ -71,6 +74,7 @@ def export_many(request: MemberRequest) -> HttpResponseBase:
     )
 
 
+@heavy("POST")
 @requires(Role.MEMBER)
 @require_POST
 def undo_many(request: MemberRequest, change_id: UUID) -> HttpResponse:
@@ -79,6 +83,7 @@ def undo_many(request: MemberRequest, change_id: UUID) -> HttpResponse:
     return _carry_out(request, change)
 
 
+@heavy("POST")
 @requires(Role.MEMBER)
 @require_POST
 def go_on(request: MemberRequest, change_id: UUID) -> HttpResponse:
@@ -145,6 +150,7 @@ def tag_list(request: MemberRequest) -> HttpResponse:
     return render(request, "curation/tags.html", {"page": page, "rows": rows, "query": words})
 
 
+@heavy("POST")
 @requires(Role.CURATOR)
 @require_POST
 def rename_tag(request: MemberRequest) -> HttpResponse:

@@ -92,6 +92,7 @@ class GzipParser(JSONParser):
 
 class Sync(Route):
     rules = {"GET": Role.MEMBER, "POST": Role.MEMBER}
+    heavy_methods = ("POST",)
     parser_classes = [GzipParser]
     body_megabytes = 20
 
@@ -157,6 +158,7 @@ class AnswersSerializer(Described):
 
 class Questions(Route):
     rules = {"GET": Role.MEMBER, "POST": Role.MEMBER}
+    heavy_methods = ("POST",)
     parser_classes = [GzipParser]
     body_megabytes = 20
 
@@ -234,6 +236,7 @@ class CheckedSerializer(Described):
 
 class Check(Route):
     rules = {"GET": Role.VIEWER, "POST": Role.VIEWER}
+    heavy_methods = ("POST",)
     parser_classes = [GzipParser]
     body_megabytes = 20
 

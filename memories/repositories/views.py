@@ -16,6 +16,7 @@ from memories.views.forms import RepoField, line
 from workspaces.auth.access import MemberRequest, back, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role
+from workspaces.tenancy.sharing import heavy
 
 NAME_LIMIT = 1_000
 PLACES_PER_PAGE = 200
@@ -74,6 +75,7 @@ def forget_repository(request: MemberRequest, repository_id: UUID) -> HttpRespon
     return back(request)
 
 
+@heavy("POST")
 @requires(Role.CURATOR)
 @require_POST
 def merge_repositories(request: MemberRequest) -> HttpResponseBase:
@@ -84,6 +86,7 @@ def merge_repositories(request: MemberRequest) -> HttpResponseBase:
     return back(request)
 
 
+@heavy("POST")
 @requires(Role.CURATOR)
 @require_POST
 def separate_repository(request: MemberRequest, repository_id: UUID) -> HttpResponseBase:

@@ -92,6 +92,7 @@ EXPORTS: dict[Any, Any] = {
 
 class Imports(ListModelMixin, Route):
     rules = {"GET": Role.MEMBER, "POST": Role.MEMBER}
+    heavy_methods = ("POST",)
     body_megabytes = IMPORT_MEGABYTES
     serializer_class = ImportSerializer  # type: ignore[assignment]
     pagination_class = NewestFirst
@@ -154,6 +155,7 @@ class Discard(Route):
 
 class Start(Route):
     rules = {"POST": Role.MEMBER}
+    heavy_methods = ("POST",)
 
     @described("start_import", None, ANSWERS)
     def post(self, request: Request, import_id: UUID) -> Response:
@@ -168,6 +170,7 @@ class Start(Route):
 
 class Undo(Route):
     rules = {"POST": Role.MEMBER}
+    heavy_methods = ("POST",)
 
     @described("undo_import", None, ANSWERS)
     def post(self, request: Request, import_id: UUID) -> Response:
@@ -177,6 +180,7 @@ class Undo(Route):
 
 class Export(Route):
     rules = {"GET": Role.VIEWER}
+    heavy_methods = ("GET",)
 
     @extend_schema(parameters=[OpenApiParameter("format", enum=list(export.FORMATS)), REPO, DOMAIN])
     @described("export", None, EXPORTS)

@@ -30,6 +30,7 @@ from workspaces.forms import refusals_on
 from workspaces.models import Role
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
+from workspaces.tenancy.sharing import heavy
 
 ROWS_PER_PAGE = 50
 FILES_SHOWN = 200
@@ -151,6 +152,7 @@ class InMemory(MemoryFileUploadHandler):
 
 
 # The token is checked below: reading it reads the upload, which needs its handler, and a member, first.
+@heavy("POST")
 @csrf_exempt
 @requires(Role.MEMBER)
 def imports(request: MemberRequest) -> HttpResponseBase:
@@ -234,6 +236,7 @@ def decide_proposal(request: MemberRequest, import_id: UUID) -> HttpResponse:
     return _proposals(request, job, item, form) if job.is_harvest else redirect(job)
 
 
+@heavy("POST")
 @requires(Role.MEMBER)
 @require_POST
 def start(request: MemberRequest, import_id: UUID) -> HttpResponse:
@@ -249,12 +252,14 @@ def discard(request: MemberRequest, import_id: UUID) -> HttpResponse:
     return redirect("imports", request.actor.workspace.slug)
 
 
+@heavy("POST")
 @requires(Role.MEMBER)
 @require_POST
 def undo(request: MemberRequest, import_id: UUID) -> HttpResponse:
     return redirect(actions.undo(actions.find(import_id, actor=request.actor), actor=request.actor))
 
 
+@heavy("GET")
 @requires(Role.VIEWER)
 def export_page(request: MemberRequest) -> HttpResponseBase:
     form = ExportForm(request.GET or None, actor=request.actor)

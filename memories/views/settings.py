@@ -21,6 +21,7 @@ from workspaces.auth.access import MemberRequest, requires
 from workspaces.forms import refusals_on
 from workspaces.models import Role
 from workspaces.tenancy import regions, scope
+from workspaces.tenancy.sharing import heavy
 
 PAGE = 100
 HEADINGS = ("when", "who", "key", "action", "subject")
@@ -66,6 +67,7 @@ def residency(request: MemberRequest) -> HttpResponse:
     return render(request, "workspaces/residency.html", context)
 
 
+@heavy("POST")
 @requires(Role.ADMIN)
 def withdrawals(request: MemberRequest) -> HttpResponse:
     """GET shows what would be withdrawn, and POST does it."""

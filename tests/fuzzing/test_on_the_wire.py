@@ -1,4 +1,4 @@
-"""Bodies as gunicorn hands them over."""
+"""Bodies, as the real front and the web server behind it take them."""
 
 import json
 
@@ -31,6 +31,7 @@ def key(server):
 def test_a_huge_body_is_refused_long_before_its_end(server, key, path, is_known, chunked, status):
     answer = wire.post(server.port, path, bytes(HUGE), key=key if is_known else "", chunked=chunked)
     assert answer.status == status
+    assert ("over the limit" if status == 413 else "not known") in answer.text
     assert answer.megabytes_sent < 75
 
 

@@ -26,7 +26,7 @@ from django_htmx.middleware import HtmxDetails
 from workspaces.adapter import get_adapter
 from workspaces.errors import Denied, Missing, Refusal, RetryLater, error_page
 from workspaces.models import Membership, Role, User
-from workspaces.tenancy import scope
+from workspaces.tenancy import scope, sharing
 from workspaces.tenancy.actors import Actor
 
 View = Callable[..., HttpResponseBase]
@@ -94,6 +94,7 @@ def requires(role: Role) -> Callable[[View], View]:
             with scope.enter(Actor.member(membership)) as request.actor:
                 try:
                     request.actor.require(role)
+                    sharing.admit(request, membership.workspace_id)
                     response = view(request, **kwargs)
                 except Refusal as refusal:
                     response = _explain(request, refusal)

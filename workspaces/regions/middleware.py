@@ -134,9 +134,7 @@ def _headers(request: HttpRequest) -> dict[str, str]:
     }
     own = {HEADER: signing.dumps(origin, salt=HEADER)}
     kept = {name: value for name, value in request.headers.items() if value and not is_hop_by_hop(name)}
-    # A chunked body's length is only its limit. Without one it is passed on in chunks.
-    dropped = {"Host", "Expect", "Content-Length" if "Transfer-Encoding" in request.headers else ""}
-    return {name: value for name, value in kept.items() if name not in dropped} | own
+    return {name: value for name, value in kept.items() if name not in ("Host", "Expect")} | own
 
 
 def _content(answer: urllib3.BaseHTTPResponse) -> Iterator[bytes]:

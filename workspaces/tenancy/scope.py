@@ -7,12 +7,17 @@ from contextvars import ContextVar
 from typing import Any, ClassVar, Self
 
 from django.conf import settings
-from django.db import models, transaction
+from django.db import OperationalError, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from psycopg.errors import LockNotAvailable
 
 from workspaces import log_context
-from workspaces.tenancy import gate, regions
+from workspaces.tenancy import gate, regions, sharing
 from workspaces.tenancy.actors import Actor
+
+TAKE_TURN = "SELECT pg_advisory_xact_lock(hashtextextended(%(name)s, 0))"
+# Long enough for a crowd of small changes, which take milliseconds each.
+TAKE_TURN_SOON = f"SET LOCAL lock_timeout = '1s'; {TAKE_TURN}; SET LOCAL lock_timeout TO DEFAULT"
 
 _actor: ContextVar[Actor] = ContextVar("actor")
 _writing: ContextVar[uuid.UUID | None] = ContextVar("writing", default=None)
@@ -85,8 +90,13 @@ def changing() -> Iterator[None]:
 
 def take_turn(name: str) -> None:
     """Waits for the writers that took a turn of this name before. It lasts until the commit."""
-    with writable().cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+    with sharing.waiting(workspace_id()) as may_wait, writable().cursor() as cursor:
+        try:
+            cursor.execute(TAKE_TURN if may_wait else TAKE_TURN_SOON, {"name": name})
+        except OperationalError as error:
+            if isinstance(error.__cause__, LockNotAvailable):
+                raise sharing.Busy("This workspace is busy with other changes.") from None
+            raise
 
 
 class FromScope(models.Expression):

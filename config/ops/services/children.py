@@ -1,11 +1,11 @@
-"""The processes besides PostgreSQL: Valkey, the web server, the worker and the scheduler."""
+"""The processes besides PostgreSQL and nginx: Valkey, the web server, the worker and the scheduler."""
 
 import contextlib
 import http.client
 import signal
 import socket
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from config.home import Home
 from config.ops.services import data_folder, node, programs
@@ -18,8 +18,9 @@ CELERY = (sys.executable, "-W", "ignore:You're running the worker with superuser
 CELERY_ENVIRONMENT = {"CELERY_SKIP_CHECKS": "1"}
 
 
-def web(home: Home, environment: Mapping[str, str], listener: socket.socket) -> Child:
-    options = ["--config=python:config.ops.services.gunicorn_settings", f"--bind=fd://{listener.fileno()}"]
+def web(home: Home, environment: Mapping[str, str], sockets: Sequence[socket.socket]) -> Child:
+    options = ["--config=python:config.ops.services.gunicorn_settings"]
+    options += [f"--bind=fd://{each.fileno()}" for each in sockets]
     return Child(
         home=home,
         name="web",
@@ -27,7 +28,7 @@ def web(home: Home, environment: Mapping[str, str], listener: socket.socket) -> 
         command=[sys.executable, "-m", "gunicorn", *options, "config.wsgi:application"],
         # Otherwise each thread keeps a heap of its own.
         environment={"MALLOC_ARENA_MAX": "2", **environment},
-        descriptors=[listener.fileno()],
+        descriptors=[each.fileno() for each in sockets],
         # Gunicorn has to live long enough to end its workers.
         orphan_signal=signal.SIGTERM,
     )
@@ -42,6 +43,7 @@ def worker(home: Home, environment: Mapping[str, str]) -> Child:
         title="the worker",
         command=[*CELERY, "--app=config.celery:app", "--quiet", "worker", *options],
         environment={**environment, **CELERY_ENVIRONMENT},
+        gives_way=True,
         stop_seconds=5,  # A task that is cut short is redone from the database.
     )
 

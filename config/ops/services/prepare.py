@@ -24,6 +24,7 @@ def prepare() -> dict[str, Any]:
             raise CannotRun(f"{problem.msg} {problem.hint or ''}".strip())
 
     # These need the app registry.
+    from config.front import special_routes
     from config.models import accept, is_the_known_one
     from config.ops.upgrades.migrate import upgrade
     from memories.embeddings import nli
@@ -35,6 +36,8 @@ def prepare() -> dict[str, Any]:
     upgrade()
     prepared = {
         "first_owner_link": first_owner_link(),
+        "routes": special_routes(),
+        "relays": not all(region["DATABASE"] for region in settings.REGIONS.values()),
         "has_models": all(map(has_encoder, needed())) and nli.is_fetched(),
         "encoder": next((str(choice.folder / GRAPH) for choice in needed()), None),
     }

@@ -22,6 +22,7 @@ import psutil
 
 from config.home import Home
 from config.ops.monitoring import log_settings, logs
+from config.ops.services import priority
 from config.ops.services.account import Account
 from config.ops.services.console import CannotRun, cause, say
 
@@ -110,6 +111,7 @@ class Child:
     descriptors: Sequence[int] = ()
     umask: int = 0o077
     logs_to_file: bool = False
+    gives_way: bool = False
     stop_signal: signal.Signals = signal.SIGTERM
     stop_seconds: float = 10
     # What the child gets if the supervisor is killed, when nobody is left to insist.
@@ -138,7 +140,7 @@ class Child:
                     umask=self.umask,
                     # Ctrl-C then reaches only the supervisor, which stops its children in order.
                     start_new_session=True,
-                    preexec_fn=_tie_to_parent(self.orphan_signal),
+                    preexec_fn=self._before_exec(),
                     **self._credentials(),
                 )
 
@@ -176,6 +178,17 @@ class Child:
     @property
     def _lock(self) -> Path:
         return self.home.subfolder("run") / f"{self.name}.child"
+
+    def _before_exec(self) -> Callable[[], None]:
+        tie = _tie_to_parent(self.orphan_signal)
+
+        def prepare() -> None:
+            if tie:
+                tie()
+            if self.gives_way:
+                priority.give_way()
+
+        return prepare
 
     def _credentials(self) -> dict[str, Any]:
         if self.account and self.account.is_another:

@@ -10,10 +10,11 @@ import time
 from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from config import regions, settings_file
 from config.home import Home, cache_folder
-from config.ops.services import children, data_folder, last_run_settings, node, postgres
+from config.ops.services import children, data_folder, front, last_run_settings, node, postgres
 from config.ops.services.console import say
 from config.ops.services.model_fetch import ModelFetch
 from config.ops.services.processes import Child, Restarter, run
@@ -75,7 +76,7 @@ def _start(host: str, port: int, only: Collection[str], stack: ExitStack) -> lis
     if not prepared["has_models"] and set(wanted) != {node.SCHEDULER}:
         model.start()
 
-    processes = _start_application(home, environment, listener, wanted, stack)
+    processes = _start_application(home, environment, listener, prepared, wanted, stack)
     say(_welcome(url, prepared["first_owner_link"]) if listener else "Teamlore is ready.")
     return [model, *(Restarter(child) for child in (*servers, *processes))]
 
@@ -94,6 +95,7 @@ def _start_application(
     home: Home,
     environment: dict[str, str],
     listener: socket.socket | None,
+    prepared: dict[str, Any],
     wanted: Collection[str],
     stack: ExitStack,
 ) -> list[Child]:
@@ -102,18 +104,30 @@ def _start_application(
     for child in background:
         stack.callback(child.stop)
     # The web server has the processor to itself until it answers.
-    web = [_start_web(home, environment, listener, stack)] if listener else []
+    web = _start_web(home, environment, listener, prepared, stack) if listener else []
     for child in background:
         child.start()
     return [*web, *background]
 
 
-def _start_web(home: Home, environment: dict[str, str], listener: socket.socket, stack: ExitStack) -> Child:
-    web = children.web(home, environment, listener)
-    stack.callback(web.stop)
-    web.start()
+def _start_web(
+    home: Home,
+    environment: dict[str, str],
+    listener: socket.socket,
+    prepared: dict[str, Any],
+    stack: ExitStack,
+) -> list[Child]:
+    lanes = stack.enter_context(front.lanes(in_memory=prepared["relays"]))
+    web, nginx = (
+        children.web(home, environment, lanes.sockets),
+        front.nginx(home, listener, lanes, prepared["routes"]),
+    )
+    for child in (web, nginx):
+        stack.callback(child.stop)
+        child.start()
+    nginx.wait_until(lambda: front.has_started(lanes))
     web.wait_until(lambda: children.answers(listener))
-    return web
+    return [web, nginx]
 
 
 def _environment(home: Home, host: str, listener: socket.socket | None) -> dict[str, str]:

@@ -8,6 +8,7 @@ import psycopg
 MARKS = {
     "postgres": "bin/postgres",
     "valkey": "valkey-server",
+    "front": "nginx",
     "web": "gunicorn",
     "worker": " worker ",
     "scheduler": " beat ",

@@ -1,13 +1,16 @@
 """DATABASE_URL and CELERY_BROKER_URL name servers that Teamlore did not start."""
 
+import os
 import socket
 import uuid
+from pathlib import Path
 
 import pytest
 
 from config.home import Home
 from config.ops.services import children, postgres
 from tests.ops.services.observing import child, refusal, sql
+from tests.support import tools
 from tests.support.server import Server, free_port
 
 
@@ -37,6 +40,8 @@ def test_it_serves_from_them_by_keywords_and_never_waits_twice_for_the_model(the
         "CELERY_BROKER_URL": theirs.broker_url(),
         "TEAMLORE_CACHE": str(tmp_path / "cache"),
         "HF_HOME": str(tmp_path / "hub"),
+        # With an nginx of the machine's own as well, no program is fetched.
+        "PATH": os.pathsep.join([str(Path(tools.program("nginx")).parent), os.environ["PATH"]]),
     }
     with Server(tmp_path, env=environment | {"HF_HUB_OFFLINE": "1"}) as server:
         assert sql(url, "SELECT count(*) > 0 FROM django_migrations") == [(True,)]

@@ -99,8 +99,8 @@ def test_no_log_holds_what_users_sent(server):
         )
     server.status("/healthz?q=confidential")
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
-        connection.sendall(b"GET /healthz?q=confidential\r\n\r\n")
-        assert b" 400 " in connection.recv(100)
+        connection.sendall(b"GET /healthz?q=confidential NONSENSE\r\n\r\n")
+        assert b"malformed" in connection.makefile("rb").read()
 
     logs = (server.home.path / "logs/postgres.log").read_text() + server.output()
     assert "ready to accept connections" in logs

@@ -1,15 +1,20 @@
+import tempfile
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from config.home import Home
+from config.ops.services import front
+from config.ops.services.console import CannotRun
 from memories.embeddings import download, nli
 from memories.embeddings.local import get_encoder
 from memories.embeddings.settings import Choice, multilingual, needed
 
 
 class Command(BaseCommand):
-    help = "Fetches the models that are missing or damaged. A running server picks them up."
+    help = "Fetches the models that are missing or damaged, and nginx. A running server picks them up."
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -29,6 +34,12 @@ class Command(BaseCommand):
             self.stderr.write(f"{error}\nFewer conflicts are found until `teamlore fetch_model` gets it.")
         else:
             self.stdout.write("The inference model is ready.")
+        try:
+            # A node without a network starts from a cache that this command has filled.
+            with tempfile.TemporaryDirectory() as scratch:
+                front.program(Home(Path(scratch)))
+        except CannotRun as error:
+            self.stderr.write(str(error))
 
 
 def _fetch(choice: Choice) -> None:
