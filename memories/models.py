@@ -411,7 +411,11 @@ class Event(scope.InDomain, Signed):
 
     @classmethod
     def record(cls, action: Action, memory: Memory, *, actor: Actor) -> None:
-        cls.objects.create(
+        cls.of(action, memory, actor=actor).save(force_insert=True)
+
+    @classmethod
+    def of(cls, action: Action, memory: Memory, *, actor: Actor) -> "Event":
+        return cls(
             action=action,
             memory=memory,
             short_id=memory.short_id,

@@ -6,6 +6,7 @@ It holds times, kinds and ids, and no name or text. `config.ops.backups.replay` 
 import json
 import logging
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
 from functools import partial
@@ -48,7 +49,13 @@ NEED_NO_OWNER = (
 def record(kind: Kind, workspace_id: object = None, *, using: str = "default", **ids: Any) -> None:
     """Once the transaction on that database has committed, and before the caller is answered."""
     entry = {"kind": kind, "workspace": workspace_id, **ids}
-    transaction.on_commit(partial(_append, entry), using=using)
+    transaction.on_commit(partial(_append, [entry]), using=using)
+
+
+def record_each(kind: Kind, workspace_id: object, ids: Iterable[object], *, using: str) -> None:
+    """As `record`, with one wait for the disk."""
+    entries = [{"kind": kind, "workspace": workspace_id, "id": pk} for pk in ids]
+    transaction.on_commit(partial(_append, entries), using=using)
 
 
 def note_audit(action: str, workspace_id: object) -> None:
@@ -56,14 +63,14 @@ def note_audit(action: str, workspace_id: object) -> None:
         record(Kind.OTHER, workspace_id, action=action)
 
 
-def _append(entry: dict[str, Any]) -> None:
+def _append(entries: list[dict[str, Any]]) -> None:
     file = settings.REVOCATIONS_FILE
     if not (file and file.exists()):
         return
-    line = json.dumps({"at": timezone.now(), **entry}, default=str)
+    lines = [json.dumps({"at": timezone.now(), **entry}, default=str) for entry in entries]
     try:
         with file.open("a") as journal:
-            journal.write(f"{line}\n")
+            journal.write("".join(f"{line}\n" for line in lines))
             journal.flush()
             os.fsync(journal.fileno())
     except OSError:

@@ -8,9 +8,9 @@ from django.db.models import Q
 from memories.actions import access, revisions
 from memories.actions.react import carry, warn_of
 from memories.conflicts import judge, subjects
-from memories.models import FLAGS, LIVE, Event, Memory, Status
+from memories.models import FLAGS, LIVE, Event, Memory, Reaction, Status
 from memories.review import concerns, trust
-from memories.review.models import Reason
+from memories.review.models import Concern, Reason
 from memories.search import corpus_stats, log, vector_index
 from memories.search.terms import terms
 from memories.validation.drafts import MOST_PATHS, MOST_TAGS
@@ -109,18 +109,24 @@ def erase(memory: Memory, *, actor: Actor) -> None:
     """The only action that removes text: revisions, reactions, terms and vectors go with it."""
     access.refresh(memory)
     access.require(access.may_erase(memory, actor), memory, actor)
-    Event.record(Event.Action.ERASED, memory, actor=actor)
-    concerns.close(concerns.open_about(memory))
-    log.forget_what_found(memory)
-    memory.predecessors.update(successor=memory.successor)
+    erase_all([memory], actor=actor)
+
+
+def erase_all(memories: list[Memory], *, actor: Actor) -> None:
+    """Call it inside `scope.changing()`, with memories that were read there and that the actor may erase."""
+    ids = [one.pk for one in memories]
+    Event.objects.bulk_create(Event.of(Event.Action.ERASED, one, actor=actor) for one in memories)
+    concerns.close(Concern.objects.filter(Q(memory__in=ids) | Q(other__in=ids), closed_at=None))
+    log.forget_what_found(ids)
+    for replacing in Memory.objects.filter(pk__in=ids, predecessors__isnull=False).distinct():
+        replacing.refresh_from_db(fields=["successor"])
+        replacing.predecessors.update(successor=replacing.successor)
     # Verdicts that a merge carried to another memory stand. Their notes were about this text.
-    memory.carried_away.update(note="")
-    revocations.record(
-        revocations.Kind.MEMORY, memory.workspace_id, id=memory.pk, using=scope.database().alias
-    )
-    vector_index.hold_off([memory.pk])
-    corpus_stats.outdate([memory.domain_id])
-    memory.delete()
+    Reaction.objects.filter(carried_from__in=ids).update(note="")
+    revocations.record_each(revocations.Kind.MEMORY, scope.workspace_id(), ids, using=scope.database().alias)
+    vector_index.hold_off(ids)
+    corpus_stats.outdate(list({one.domain_id for one in memories}))
+    Memory.objects.filter(pk__in=ids).delete()
 
 
 @scope.changing()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain
+from uuid import UUID
 
 from django.db import IntegrityError
 from django.db.models import Q
@@ -76,11 +77,12 @@ def forget_queries(occasions: Sequence[Occasion]) -> None:
         feedback.unlearn(Reaction.objects.filter(is_from))
 
 
-def forget_what_found(memory: Memory) -> None:
-    """For a memory that is being erased. A query that led to it says much of what it said."""
-    hits = memory.hits.filter(was_weak=False).values_list("search", flat=True)
-    searches = [*hits, *memory.reactions.exclude(search=None).values_list("search", flat=True)]
-    taught = Q(memory=memory) | Q(carried_from=memory) | Q(search__in=searches)
+def forget_what_found(memory_ids: list[UUID]) -> None:
+    """For memories that are being erased. A query that led to one says much of what it said."""
+    hits = Hit.objects.filter(memory__in=memory_ids, was_weak=False)
+    reactions = Reaction.objects.filter(memory__in=memory_ids).exclude(search=None)
+    searches = [pk for rows in (hits, reactions) for pk in rows.values_list("search", flat=True)]
+    taught = Q(memory__in=memory_ids) | Q(carried_from__in=memory_ids) | Q(search__in=searches)
     feedback.unlearn(Reaction.objects.filter(taught))
     Search.objects.filter(pk__in=searches).exclude(query="").update(query="")
 

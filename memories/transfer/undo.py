@@ -7,6 +7,7 @@ and goes when that is undone.
 from collections import Counter
 from itertools import takewhile
 from operator import attrgetter
+from uuid import UUID
 
 from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
@@ -28,7 +29,9 @@ IN_FORCE = (Import.State.IMPORTING, Import.State.DONE, Import.State.FAILED)
 
 def undo_some(job: Import, *, actor: Actor) -> bool:
     """Returns False once nothing is left."""
-    items = list(job.items.filter(is_done=True).order_by("-place")[:BATCH])
+    latest = list(job.items.filter(is_done=True).order_by("-place")[: apply.NEW_AT_ONCE])
+    erased = _erase_untouched(latest, job, actor)
+    items = [item for item in latest if item.pk not in erased][:BATCH]
     with apply.merging_paths(items, actor):
         for item in items:
             item.job = job
@@ -41,8 +44,40 @@ def undo_some(job: Import, *, actor: Actor) -> bool:
                 job.not_undone += 1
             job.items.filter(pk=item.pk).delete()
     sources.update_named_source(apply.memories_of(items))
-    job.steps_done += len(items)
-    return bool(items)
+    job.steps_done += len(erased) + len(items)
+    return bool(latest)
+
+
+def _erase_untouched(items: list[Item], job: Import, actor: Actor) -> set[UUID]:
+    """The usual case in a few statements: new memories that nothing has touched. Returns their items."""
+    mentions = Counter(pk for item in items for pk in (item.memory_id, item.origin_id))
+    added = {
+        item.memory_id: item
+        for item in items
+        if (item.task, item.undo.get("origin", True)) == (Item.Task.NOTE, None)
+        and item.outcome in NEW
+        and mentions[item.memory_id] == mentions[item.origin_id] == 1
+        and "since" not in item.undo
+    }
+    read_again = File.objects.filter(
+        job__in=job.siblings, job__state__in=IN_FORCE, job__started_at__gt=job.started_at
+    )
+    origins = Origin.objects.filter(memory__in=added).values_list("memory", "pk", "path")
+    paths = set(read_again.values_list("path", flat=True))
+    shared = {memory for memory, pk, path in origins if pk != added[memory].origin_id or path in paths}
+    proposals = Revision.objects.filter(memory=OuterRef("pk"), state=Revision.State.PROPOSED)
+    unremarked = Memory.objects.filter(
+        ~Exists(proposals),
+        pk__in={memory for memory, _, _ in origins} - shared,
+        **dict.fromkeys(["reactions", "comments", "predecessors", "ticket_links"]),
+    )
+    memories = [one for one in unremarked if _is_as_left(added[one.pk], one) and access.may_erase(one, actor)]
+    done = [added[one.pk] for one in memories]
+    if done:
+        Item.objects.filter(pk__in=[item.pk for item in done]).delete()
+        Origin.objects.filter(pk__in=[item.origin_id for item in done]).delete()
+        _erase(memories, actor)
+    return {item.pk for item in done}
 
 
 def _undo(item: Item, actor: Actor) -> None:
@@ -73,7 +108,7 @@ def _take_back(item: Item, memory: Memory, actor: Actor) -> None:
         raise Conflict("A ticket has linked it since.")
     if item.task == Item.Task.RESTORE:
         restore.require_untouched(item, memory)
-        _erase(memory, actor)
+        _erase([memory], actor)
         place = {"short_id": memory.short_id, "domain_id": memory.domain_id}
         Event.objects.create(action=Event.Action.UNDONE, **place, **signature(actor))
     elif item.outcome in NEW:
@@ -143,10 +178,12 @@ def _hand_over(item: Item, file: File | None) -> None:
     Item.objects.filter(pk=item.pk).update(job=heir, file=file, place=place, origin=item.origin, undo=undo)
 
 
-def _erase(memory: Memory, actor: Actor) -> None:
+def _erase(memories: list[Memory], actor: Actor) -> None:
+    for memory in memories:
+        access.require(access.may_erase(memory, actor), memory, actor)
     # A preview that holds the same text has it from its own upload, and keeps it.
-    Item.objects.filter(memory=memory, is_done=False).update(memory=None)
-    lifecycle.erase(memory, actor=actor)
+    Item.objects.filter(memory__in=memories, is_done=False).update(memory=None)
+    lifecycle.erase_all(memories, actor=actor)
 
 
 def _reset(origin: QuerySet[Origin], before: dict[str, object] | None) -> None:
@@ -163,7 +200,7 @@ def _take_away(item: Item, memory: Memory, actor: Actor) -> None:
     if not any(rows.exists() for rows in (memory.reactions, memory.comments, proposals, memory.predecessors)):
         # A section that has left another file since must not pass for one that a person erased.
         Origin.objects.filter(memory=memory, is_gone=True).delete()
-        _erase(memory, actor)
+        _erase([memory], actor)
     elif memory.is_live:
         # What people said of it is theirs, and would be erased with it.
         lifecycle.retire(memory, actor=actor)
@@ -218,7 +255,10 @@ def _revert(item: Item, memory: Memory, actor: Actor) -> None:
 
 
 def _require_as_left(item: Item, memory: Memory) -> None:
-    if memory.is_protected or item.undo["left_as"] not in map(
-        sources.mark, [memory.content, memory.written_content]
-    ):
+    if not _is_as_left(item, memory):
         raise Conflict("Someone has worked on it since.")
+
+
+def _is_as_left(item: Item, memory: Memory) -> bool:
+    texts = memory.content, memory.written_content
+    return not memory.is_protected and item.undo["left_as"] in map(sources.mark, texts)
