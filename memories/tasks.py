@@ -4,11 +4,13 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 from itertools import accumulate
 
 from celery import shared_task
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from memories.conflicts import detect
 from memories.drift import anchors
@@ -22,17 +24,13 @@ from memories.search import corpus_stats, hnsw, vector_index, word_index
 from workspaces.errors import Unavailable
 from workspaces.models import Workspace
 from workspaces.tenancy import background, scope
-from workspaces.tenancy.background import in_each, workspaces_in
+from workspaces.tenancy.background import TURN, in_each, workspaces_in
 from workspaces.tenancy.outages import DatabaseAway
 
 logger = logging.getLogger(__name__)
 
-# Seconds that one workspace may keep the worker before the others get a turn.
-TURN = 5
-# The share of a turn that judging gets while vectors are missing: enough for a memory just learned.
-WHILE_ENCODING = 0.02
-BATCH = 256
-FRESH = 2
+BATCH = 128
+FRESH_FOR = timedelta(minutes=10)
 # About as many characters of a memory go into one window.
 WINDOW_LENGTH = 600
 
@@ -47,7 +45,12 @@ def unfinished() -> QuerySet[Memory]:
 
 def nudge() -> None:
     """Asks the worker to look at the current workspace once the transaction has committed."""
-    background.in_region(process, merged=True)
+    background.in_region(process, overtaking=process_fresh)
+
+
+@shared_task
+def process_fresh(workspace_id: str) -> None:
+    in_each(Workspace.objects.filter(pk=workspace_id), _take_turn_at_fresh)
 
 
 @shared_task
@@ -80,35 +83,59 @@ def _has_other_model() -> Q:
 
 def _nudge_if_unfinished() -> None:
     if unfinished().exists():
-        nudge()
+        background.in_region(process)
 
 
 def _tend_indexes(news: int | None = None) -> None:
     word_index.file_postings()
     corpus_stats.recount(news)
     if not hnsw.is_up_to_date():
-        hnsw.run_in_thread(partial(_attempt, "indexed", hnsw.update), wait=TURN)
+        # Building a graph can keep PostgreSQL busy for minutes.
+        background.aside("graphs", hnsw.update)
+
+
+def _fresh() -> QuerySet[Memory]:
+    """Written or revised a moment ago, and not in bulk: someone may be waiting to hear of a conflict."""
+    return Memory.objects.filter(recheck_share=1, source="", written_at__gt=timezone.now() - FRESH_FOR)
+
+
+def _take_turn_at_fresh() -> None:
+    _work_on(_fresh(), time.monotonic() + TURN)
+    _nudge_if_unfinished()
 
 
 def _take_turn() -> None:
-    done = _attempt("anchored", lambda: anchors.catch_up(Memory.objects.all(), TURN))
-    with suppress(EncoderAway):
-        if encoder := get_encoder():
-            done += _encode_some(encoder)
-            _attempt("indexed", partial(_tend_indexes, done))
-            done += _judge_some(encoder, TURN * (WHILE_ENCODING if unencoded().exists() else 1))
+    deadline = time.monotonic() + TURN
+    done = _work_on(_fresh(), deadline)
+    # A flood of single writes must not keep the rest waiting for ever.
+    done += _work_on(Memory.objects.all(), max(deadline, time.monotonic() + TURN / 2))
     if done:
         _nudge_if_unfinished()
 
 
-def _encode_some(encoder: Encoder) -> int:
-    deadline, done = time.monotonic() + TURN, 0
-    # Newest first, so that a memory just learned does not wait behind an import.
-    waiting = list(unencoded().order_by("-written_at")[:BATCH])
-    while waiting and time.monotonic() < deadline:
+def _work_on(memories: QuerySet[Memory], deadline: float) -> int:
+    """Each step gets one thing done however late it is, and goes on past those that fail."""
+    done = _attempt("anchored", lambda: anchors.catch_up(memories, TURN / 2))
+    with suppress(EncoderAway):
+        if encoder := get_encoder():
+            waiting = memories.filter(_has_other_model())
+            encoded = _encode_some(waiting, encoder, deadline)
+            if done := done + encoded:
+                _attempt("indexed", partial(_tend_indexes, done))
+            # Being found matters more than being judged, which takes several times as long.
+            if not (encoded and waiting.exists()):
+                done += _judge_some(memories, encoder, deadline)
+    return done
+
+
+def _encode_some(memories: QuerySet[Memory], encoder: Encoder, deadline: float) -> int:
+    done, waiting = 0, list(memories.order_by("-written_at")[:BATCH])
+    while waiting:
         size = _fitting(waiting, encoder)
         batch, waiting = waiting[:size], waiting[size:]
         done += _attempt("encoded", partial(vector_index.encode_all, batch, encoder))
+        if done and time.monotonic() > deadline:
+            break
     return done
 
 
@@ -118,15 +145,12 @@ def _fitting(waiting: list[Memory], encoder: Encoder) -> int:
     return max(1, sum(total <= encoder.batch for total in windows))
 
 
-def _judge_some(encoder: Encoder, seconds: float) -> int:
-    deadline, done = time.monotonic() + seconds, 0
-    waiting = Memory.objects.filter(is_judged=False, encoded_with=encoder.name)
-    # A memory just learned waits for no backlog. The rest go in the order in which they build on each other.
-    oldest = list(waiting.order_by("written_at")[:BATCH])
-    fresh = list(waiting.order_by("-written_at")[:FRESH]) if len(oldest) > FRESH else []
-    for memory in dict.fromkeys(fresh + oldest):
+def _judge_some(memories: QuerySet[Memory], encoder: Encoder, deadline: float) -> int:
+    done, waiting = 0, memories.filter(is_judged=False, encoded_with=encoder.name)
+    # In the order in which they build on each other.
+    for memory in waiting.order_by("written_at")[:BATCH]:
         done += _attempt("judged", partial(detect.examine, memory, encoder))
-        if time.monotonic() > deadline:
+        if done and time.monotonic() > deadline:
             break
     return done
 

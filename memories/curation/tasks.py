@@ -1,6 +1,7 @@
 """The worker's part in bulk changes: whatever the request that began one did not get through."""
 
 from celery import shared_task
+from django.db.models import QuerySet
 
 from memories.curation import bulk
 from memories.curation.models import BulkChange
@@ -8,17 +9,14 @@ from workspaces.auth import bearer
 from workspaces.models import Key, Role, Workspace
 from workspaces.tenancy import background, scope
 from workspaces.tenancy.actors import Actor
-from workspaces.tenancy.background import in_each, workspaces_in
-
-# Seconds that one workspace may keep the worker before the others get a turn.
-TURN = 3
+from workspaces.tenancy.background import TURN, in_each, workspaces_in
 
 
 def carry_out(change: BulkChange, *, actor: Actor, seconds: float) -> None:
     """As much as fits in that time. The rest is left to the worker."""
     bulk.advance(change, actor=actor, seconds=seconds)
     if change.is_busy:
-        background.in_region(go_on, merged=True)
+        background.in_region(go_on)
 
 
 @shared_task
@@ -29,19 +27,26 @@ def go_on(workspace_id: str) -> None:
 
 @shared_task
 def resume(region: str = "") -> None:
-    in_each(workspaces_in(region), _take_turn, bulk.forget_old)
+    in_each(workspaces_in(region), _nudge_if_busy, bulk.forget_old)
+
+
+def _busy() -> QuerySet[BulkChange]:
+    return BulkChange.objects.filter(state__in=[BulkChange.State.RUNNING, BulkChange.State.UNDOING])
+
+
+def _nudge_if_busy() -> None:
+    if _busy().exists():
+        background.in_region(go_on)
 
 
 def _take_turn() -> None:
-    busy = BulkChange.objects.filter(state__in=[BulkChange.State.RUNNING, BulkChange.State.UNDOING])
-    for change in busy.defer("memory_ids").order_by("created_at")[:1]:
+    for change in _busy().defer("memory_ids").order_by("created_at")[:1]:
         if actor := _author(change):
             with scope.enter(actor):
                 bulk.advance(change, actor=actor, seconds=TURN)
         else:
             bulk.abandon(change)
-        if busy.exists():
-            background.in_region(go_on, merged=True)
+        _nudge_if_busy()
 
 
 def _author(change: BulkChange) -> Actor | None:

@@ -1,20 +1,14 @@
-"""The HNSW graphs of large domains, and the thread that builds them."""
+"""The HNSW graphs of large domains."""
 
 import hashlib
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import copy_context
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
-
-from django.db import connections
 
 from memories.search import sql, word_index
 from memories.search.models import Census
-from workspaces.errors import Unavailable
 from workspaces.regions.relocation.models import BackupRunning
 from workspaces.tenancy import pooling, scope
-from workspaces.tenancy.outages import DatabaseAway
 
 LARGE = 2_000
 # pgvector indexes no longer vector.
@@ -33,8 +27,6 @@ BACKUP_RUNNING = """
 """
 # A graph that does not fit into this memory is built many times as slowly.
 BUILD_MEMORY = "SET maintenance_work_mem = '256MB'"
-
-_busy = threading.Lock()
 
 
 # Gives each large domain an HNSW graph of its own vectors. A small one is scanned exactly.
@@ -108,28 +100,6 @@ def _prefix() -> str:
 
 def _name(domain_id: UUID, model: str) -> str:
     return _prefix() + hashlib.sha256(f"{domain_id} {model}".encode()).hexdigest()[:16]
-
-
-# Building a graph can keep PostgreSQL busy for minutes. The worker, which only waits, goes on meanwhile.
-
-
-def run_in_thread(step: Callable[[], object], *, wait: float) -> None:
-    """In the same scope, on a connection of its own. While one step runs, others wait for a sweep."""
-    if scope.database().in_atomic_block:
-        step()  # No other connection would see this transaction's rows.
-    elif _busy.acquire(blocking=False):
-        thread = threading.Thread(target=copy_context().run, args=[_see_through, step], daemon=True)
-        thread.start()
-        thread.join(wait)
-
-
-def _see_through(step: Callable[[], object]) -> None:
-    try:
-        with suppress(Unavailable, DatabaseAway):
-            step()
-    finally:
-        _busy.release()
-        connections.close_all()
 
 
 def rebuild() -> None:

@@ -68,7 +68,7 @@ def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False
         job.save()
         uploads.create(_files(job, upload))
     if upload.size > AT_ONCE_MEGABYTES * MEGABYTE:
-        background.in_region(tasks.go_on, str(job.pk))
+        background.in_region(tasks.go_on)
         return job
     return _go_on(job)
 

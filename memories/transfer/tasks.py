@@ -6,6 +6,7 @@ Each step is one transaction, which also records how far it got, so any turn can
 import logging
 import time
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 from celery import shared_task
@@ -15,7 +16,6 @@ from django.utils import timezone
 
 from memories.actions import lifecycle
 from memories.client.notes.files import HARVEST
-from memories.tasks import TURN
 from memories.transfer import apply, match, stage, undo
 from memories.transfer.models import BUSY, EFFECTS, File, Import, Item, Outcome
 from workspaces import seen
@@ -24,7 +24,7 @@ from workspaces.errors import Denied, Refusal, RetryLater
 from workspaces.models import Key, Role, Workspace
 from workspaces.tenancy import background, scope
 from workspaces.tenancy.actors import Actor
-from workspaces.tenancy.background import in_each, workspaces_in
+from workspaces.tenancy.background import TURN, in_each, workspaces_in
 
 logger = logging.getLogger(__name__)
 
@@ -169,20 +169,30 @@ def resume(region: str = "") -> None:
 
 
 @shared_task
-def go_on(workspace_id: str, import_id: str) -> None:
-    in_each(Workspace.objects.filter(pk=workspace_id), lambda: take_turn(UUID(import_id), TURN))
+def go_on(workspace_id: str) -> None:
+    """One turn for all of a workspace's imports, however many it has."""
+    background.started(go_on, workspace_id)
+    # Parsing a file is one step, however large the file is.
+    in_each(Workspace.objects.filter(pk=workspace_id), partial(background.aside, workspace_id, _take_turn))
 
 
 def take_turn(import_id: UUID, seconds: float) -> None:
     if work(import_id, seconds):
-        background.in_region(go_on, str(import_id))
+        background.in_region(go_on)
+
+
+def _take_turn() -> None:
+    deadline = time.monotonic() + TURN
+    # Longest neglected first, so that a small import does not wait for a large one.
+    for import_id in Import.objects.filter(state__in=BUSY).order_by("moved_at").values_list("pk", flat=True):
+        if work(import_id, deadline - time.monotonic()) or time.monotonic() > deadline:
+            background.in_region(go_on)
+            return
 
 
 def _resume_stalled() -> None:
-    """One that moves has its next turn queued, and a second queue of turns would crowd out other work."""
-    stalled = Import.objects.filter(state__in=BUSY, moved_at__lt=timezone.now() - STALL)
-    for import_id in stalled.order_by("created_at").values_list("pk", flat=True):
-        take_turn(import_id, 0)
+    if Import.objects.filter(state__in=BUSY, moved_at__lt=timezone.now() - STALL).exists():
+        background.in_region(go_on)
 
 
 def _drop_leftovers() -> None:

@@ -7,6 +7,7 @@ import pytest
 
 from memories.curation import api, bulk, tasks, views
 from tests.curation.lists import change, everything, fill, finished, over_rest, shown, ticks, undo
+from tests.support import broker
 from tests.support.cast import said
 from tests.support.forms import open_form, words_on
 from workspaces.actions.domains import change_domain
@@ -160,13 +161,13 @@ def test_the_worker_finishes_what_a_request_began_with_the_rights_that_its_autho
     route = f"decisions/{begun.json()['id']}"
     assert (begun.status_code, begun.json()["percent"]) == (202, 50)
 
-    tasks.resume()
+    broker.sweep(tasks.resume)
 
     done = team.curator.ok("GET", route)
     assert (done["state"], done["changed"], done["refusals"][0]["id"]) == ("done", 4, "nosuchid")
     assert team.owner.api("POST", f"{route}/undo").status_code == 404
     team.curator.ok("POST", f"{route}/undo")
-    tasks.resume()
+    broker.sweep(tasks.resume)
     assert len(shown(team.viewer)) == 4
 
     team.curator.ok("POST", "decisions", {"ids": ids, "decision": "retire"})
@@ -174,7 +175,7 @@ def test_the_worker_finishes_what_a_request_began_with_the_rights_that_its_autho
     change_role(team.curator.membership, Role.MEMBER, actor=team.owner.actor)
     revoke_key(team.admin.key, actor=team.admin.actor)
     for _ in range(2):
-        tasks.resume()
+        broker.sweep(tasks.resume)
     assert len(shown(team.viewer)) == len(over_rest(team.viewer, "tag=x")) == 2
 
 

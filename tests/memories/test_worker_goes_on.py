@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-from memories import tasks
 from memories.embeddings import remote
 from memories.embeddings.base import EncoderAway
 from memories.embeddings.settings import Choice
@@ -12,13 +11,13 @@ from memories.search import hnsw
 from tests.benchmarks.drill.stages import Spelling
 from tests.search.endpoint import Endpoint
 from tests.support.server import wait_for
-from workspaces.tenancy import scope
+from workspaces.tenancy import background, scope
 
 
 @pytest.mark.committed
 def test_lessons_are_indexed_while_a_graph_is_being_built(team, monkeypatch):
     may_end, builds = threading.Event(), []
-    monkeypatch.setattr(tasks, "TURN", 0.3)
+    monkeypatch.setattr(background, "TURN", 0.1)
     monkeypatch.setattr(hnsw, "is_up_to_date", lambda: False)
     monkeypatch.setattr(hnsw, "update", lambda: builds.append(scope.workspace_id()) or not may_end.wait(60))
 
@@ -27,9 +26,9 @@ def test_lessons_are_indexed_while_a_graph_is_being_built(team, monkeypatch):
         team.work()
 
     assert builds == [team.workspace.pk]
-    assert hnsw._busy.locked()
+    assert background._aside["graphs"].is_alive()
     may_end.set()
-    wait_for(lambda: not hnsw._busy.locked())
+    background._aside["graphs"].join()
 
 
 def test_after_a_hang_only_a_probe_waits_for_the_endpoint(monkeypatch):

@@ -56,7 +56,7 @@ def post(person, body, **query):
 def finish(person, job):
     """Does the worker's part."""
     while job["busy"]:
-        tasks.go_on(str(person.team.workspace.pk), job["id"])
+        tasks.go_on(str(person.team.workspace.pk))
         job = person.ok("GET", f"imports/{job['id']}")
     return job
 

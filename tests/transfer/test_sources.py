@@ -3,6 +3,7 @@
 import json
 from importlib import import_module
 from itertools import permutations
+from uuid import UUID
 
 import pytest
 from django.apps import apps
@@ -10,6 +11,7 @@ from django.apps import apps
 from memories.models import Memory
 from memories.transfer import actions, match, tasks
 from memories.transfer.models import Item
+from tests.support import broker
 from tests.support.cast import at_once, later
 from tests.teamwork.agents import REPO as AGENTS_REPO
 from tests.teamwork.agents import Agent
@@ -105,7 +107,7 @@ def test_a_repeat_that_changed_nothing_keeps_the_memories_until_the_last_repeat_
     kept = ids(team.member)
     assert counts(last) == {"unchanged": 3}
     with later(days=2):
-        tasks.resume()
+        broker.sweep(tasks.resume)
 
     assert undo(team.member, first)["still_imported"] == 3
     assert ids(team.member) == kept
@@ -226,11 +228,12 @@ def test_of_two_previews_the_second_is_shown_again_as_a_change(team):
 
 @pytest.mark.parametrize("head_start", range(8))
 def test_two_versions_whose_steps_alternate_end_as_one_of_them(team, monkeypatch, head_start):
-    for module, name, value in ((actions, "AT_ONCE", 0), (tasks, "TURN", 0), (match, "BATCH", 2)):
+    for module, name, value in ((actions, "AT_ONCE", 0), (match, "BATCH", 2)):
         monkeypatch.setattr(module, name, value)
     jobs = [post(team.member, zipped(files), repo="acme/shop").json() for files in (V1, V2)]
     for job in [jobs[0]] * head_start + jobs * 30:
-        tasks.go_on(str(team.workspace.pk), job["id"])
+        with team.scope():
+            tasks.take_turn(UUID(job["id"]), 0)
     assert [team.member.ok("GET", f"imports/{job['id']}")["state"] for job in jobs] == ["done", "done"]
     assert texts(team.member) in (V2_TEXTS, sorted(SECTIONS.values()))
 

@@ -8,6 +8,7 @@ from django.test import Client
 
 from memories.transfer import actions, apply, stage, tasks
 from memories.transfer.models import File, Import
+from tests.support import broker
 from tests.support.cast import later
 from tests.transfer.files import counts, decision, finish, guide, listed, post, send, zipped
 from workspaces.actions.domains import create_domain
@@ -87,7 +88,7 @@ def test_no_text_is_kept_once_it_is_applied_discarded_forgotten_or_erased(team, 
 
     send(team.member, files, preview="true")
     with later(2):
-        tasks.resume()
+        broker.sweep(tasks.resume)
     assert MARKER not in kept(team)
 
     send(team.teammate, files, preview="true")
@@ -126,11 +127,11 @@ def test_a_turn_that_is_killed_is_redone_and_a_lost_one_is_resumed(team, short_t
     while job["busy"]:
         monkeypatch.setattr(Import, "save", killed)
         with pytest.raises(KeyboardInterrupt):
-            tasks.go_on(str(team.workspace.pk), job["id"])
+            tasks.go_on(str(team.workspace.pk))
         monkeypatch.setattr(Import, "save", save)
         with team.scope(), scope.writing():
             Import.objects.update(moved_at="2020-01-01T00:00Z")
-        tasks.resume()
+        broker.sweep(tasks.resume)
         job = team.member.ok("GET", f"imports/{job['id']}")
         seen.add((job["state"], job["progress"]))
 

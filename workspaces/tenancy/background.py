@@ -1,11 +1,16 @@
 """Starting background work, and doing it for one workspace after another."""
 
 import logging
+import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
 from django.core.cache import cache
-from django.db import transaction
+from django.db import connections, transaction
 from django.db.models import QuerySet
 from kombu.exceptions import OperationalError
 
@@ -14,12 +19,19 @@ from workspaces.models import Workspace
 from workspaces.tenancy import regions, scope
 from workspaces.tenancy.actors import Actor
 from workspaces.tenancy.outages import DatabaseAway
-from workspaces.tenancy.queues import queue_for
+from workspaces.tenancy.queues import BACKLOG_PRIORITY, queue_for
 
 logger = logging.getLogger(__name__)
 
+# Seconds that one piece of a workspace's backlog may keep the worker.
+TURN = 1
 # Should a waiting task be lost, asking for it again works after this many seconds.
 MERGE_SECONDS = 20
+# So seldom that a workspace which writes without pause cannot starve the others' backlogs.
+OVERTAKE_SECONDS = 5
+MOST_ASIDE = 4
+
+_aside: dict[str, threading.Thread] = {}
 
 
 def after_commit(
@@ -27,33 +39,79 @@ def after_commit(
 ) -> None:
     """Asks the worker to run the task. With the broker away nothing fails, since a sweep redoes it.
 
-    A `merged` task calls `started`. While one waits, no second is queued, so other work gets its turn.
-    `regions` are those whose databases the task needs.
+    A `merged` task works off a backlog, and calls `started`. It goes behind all other tasks, and while one
+    waits no second is queued, so workspaces take turns. `regions` are those whose databases it needs.
     """
+    publish = _publish_merged if merged else _publish
+    transaction.on_commit(partial(publish, task, arguments, queue_for(*regions)), using=using)
+
+
+def in_region(task: Any, *, overtaking: Any = None) -> None:
+    """Asks for a turn at the backlog of the workspace in scope, whose id is the task's argument.
+
+    The task `overtaking` is sent in its place and ahead of all backlogs, unless that was done a moment ago.
+    """
+    arguments, queue = [str(scope.workspace_id())], queue_for(scope.region().name)
 
     def publish() -> None:
-        if merged and cache.add(_slot(task, *arguments), True, MERGE_SECONDS) is False:
-            return
-        try:
-            task.apply_async(arguments, queue=queue_for(*regions))
-        except OperationalError:
-            logger.warning("The broker is away; background work waits for the next sweep.")
+        if overtaking and cache.add(_slot(overtaking, *arguments), True, OVERTAKE_SECONDS):
+            _publish(overtaking, arguments, queue)
+        else:
+            _publish_merged(task, arguments, queue)
 
-    transaction.on_commit(publish, using=using)
+    transaction.on_commit(publish, using=scope.database().alias)
 
 
-def in_region(task: Any, *arguments: str, merged: bool = False) -> None:
-    """`after_commit` for the workspace in scope, whose id is the task's first argument."""
-    using, regions = scope.database().alias, [scope.region().name]
-    after_commit(task, str(scope.workspace_id()), *arguments, using=using, merged=merged, regions=regions)
+def _publish_merged(task: Any, arguments: Sequence[str], queue: str) -> None:
+    task_id = str(uuid4())
+    if cache.add(_slot(task, *arguments), task_id, MERGE_SECONDS) is not False:
+        _publish(task, arguments, queue, task_id=task_id, priority=BACKLOG_PRIORITY)
+
+
+def _publish(task: Any, arguments: Sequence[str], queue: str, **options: Any) -> None:
+    try:
+        task.apply_async(arguments, queue=queue, **options)
+    except OperationalError:
+        logger.warning("The broker is away; background work waits for the next sweep.")
 
 
 def started(task: Any, *arguments: str) -> None:
-    cache.delete(_slot(task, *arguments))
+    # One that waited for long may have been asked for again, and the two must not both go on taking turns.
+    if task.request.id in (None, cache.get(_slot(task, *arguments))):
+        cache.delete(_slot(task, *arguments))
 
 
 def _slot(task: Any, *arguments: str) -> str:
     return ":".join(["waiting", task.name, *arguments])
+
+
+def aside(name: str, step: Callable[[], object]) -> None:
+    """For a step that cannot be cut short: once it has outlasted its turn, the worker goes on beside it.
+
+    It has the same scope, and connections of its own. While one of that name runs, the next is left out.
+    """
+    if any(one.in_atomic_block for one in connections.all(initialized_only=True)):
+        step()  # No other connection would see this transaction's rows.
+        return
+    if name in _aside:
+        # It may be about to end, and have asked for this turn.
+        _aside[name].join(0.1)
+    for ended in [each for each, thread in _aside.items() if not thread.is_alive()]:
+        del _aside[ended]
+    if name not in _aside:
+        _aside[name] = threading.Thread(target=copy_context().run, args=[_see_through, step], daemon=True)
+        _aside[name].start()
+        _aside[name].join(2 * TURN if len(_aside) <= MOST_ASIDE else None)
+
+
+def _see_through(step: Callable[[], object]) -> None:
+    try:
+        with suppress(Unavailable, DatabaseAway):
+            step()
+    except Exception:
+        logger.exception("Background work failed.")
+    finally:
+        connections.close_all()
 
 
 def workspaces_in(region: str = "") -> QuerySet[Workspace]:

@@ -122,7 +122,10 @@ def _of_the_broker() -> Iterator[Metric]:
     lengths = {}
     with contextlib.suppress(RedisError):
         valkey = get_redis_connection()
-        lengths = {queue: valkey.llen(queue) for queue in queues.served_with(settings.REGIONS)}
+        lengths = {
+            queue: sum(map(valkey.llen, queues.lists_of(queue)))
+            for queue in queues.served_with(settings.REGIONS)
+        }
     yield GaugeMetricFamily("teamlore_broker_up", "Whether Valkey answers.", bool(lengths))
     yield _gauge("queue_length", "Tasks that wait for a worker.", "queue", lengths)
 
