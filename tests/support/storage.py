@@ -27,24 +27,32 @@ class S3:
     port: int
     folder: Path
     process: subprocess.Popen
-    filer_port: int
+    # The same objects, with no signing.
+    filer: httpx2.Client
+
+    def place(self, bucket):
+        """Always with a key: without one restic would ask the cloud's metadata service."""
+        return f"s3:http://{KEY}:{SECRET}@127.0.0.1:{self.port}/{bucket}"
 
     def new_bucket(self, name):
-        httpx2.post(f"http://127.0.0.1:{self.filer_port}/buckets/{name}/").raise_for_status()
+        self.filer.post(f"/buckets/{name}/").raise_for_status()
         return self.place(name)
 
-    def names(self, folder):
-        url = f"http://127.0.0.1:{self.filer_port}/buckets/{folder}/"
-        response = httpx2.get(url, headers={"Accept": "application/json"})
-        return response.is_success and [entry["FullPath"] for entry in response.json()["Entries"] or []]
+    def put(self, bucket, objects):
+        for name, content in objects.items():
+            self.filer.put(f"/buckets/{bucket}/{name}", content=content).raise_for_status()
 
-    def place(self, bucket, secret=SECRET):
-        """Always with a key: without one restic would ask the cloud's metadata service."""
-        return f"s3:http://{KEY}:{secret}@127.0.0.1:{self.port}/{bucket}"
+    def objects(self, folder="/buckets"):
+        listing = self.filer.get(f"{folder}/?limit=100000", headers={"Accept": "application/json"})
+        for entry in (listing.is_success and listing.json()["Entries"]) or []:
+            # Go's mark of a folder.
+            yield from self.objects(entry["FullPath"]) if entry["Mode"] >> 31 else [entry["FullPath"]]
 
-    def files_holding(self, marker):
-        files = (path for path in self.folder.rglob("*") if path.is_file())
-        return [path.name for path in files if marker in path.read_bytes()]
+    def find(self, markers):
+        """Those that are in a file on its disk or, since it compresses some, in an object or its name."""
+        files = [path.read_bytes() for path in self.folder.rglob("*") if path.is_file()]
+        files += [name.encode() + self.filer.get(name).content for name in self.objects()]
+        return [marker for marker in markers if any(marker in file for file in files)]
 
 
 @contextlib.contextmanager
@@ -74,7 +82,8 @@ def seaweedfs(folder):
     command = [tools.program("weed"), "server", *(f"-{name}={value}" for name, value in options.items())]
     with _running(command, folder, ports["s3.port"]) as process:
         wait_for(lambda: httpx2.get(f"http://127.0.0.1:{ports['master.port']}/dir/assign").is_success)
-        yield S3(ports["s3.port"], data, process, ports["filer.port"])
+        with httpx2.Client(base_url=f"http://127.0.0.1:{ports['filer.port']}", timeout=60) as filer:
+            yield S3(ports["s3.port"], data, process, filer)
     for name, port in ports.items():
         for left in Path("/tmp").glob(f"seaweedfs-{name.partition('.')[0]}*-{port}.sock"):
             left.unlink()

@@ -1,5 +1,6 @@
 """Agents that keep writing and searching, over REST and MCP, whatever happens to the server."""
 
+import contextlib
 import itertools
 import random
 import re
@@ -7,9 +8,11 @@ import string
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import httpx2
 
+from tests.benchmarks.drill import curator
 from tests.support.server import wait_for
 
 WRITERS = 4
@@ -49,21 +52,30 @@ class Attempt:
     detail: str = ""
     retry_after: float | None = None
     short_id: str = ""
+    data: dict | None = None
 
     @property
     def has_worked(self):
-        return self.outcome in ("200", "201")
+        return self.outcome in ("200", "201", "202", "204")
 
 
 class Clients:
-    def __init__(self, remote, seed):
+    def __init__(self, remote, seed, colleague=None):
+        """With a colleague to mention, a curator is among them."""
         self.remote, self.seed = remote, seed
         self.attempts = []
         # In each writer's order: the id that the server gave for each lesson.
         self.acknowledged = {}
+        # When each lesson was acknowledged, and each of the curator's promises made.
+        self._times, self._promises = {}, {}
+        # What came after the backup that was restored.
+        self.excused = set()
         self._finishing, self._abandoned = threading.Event(), threading.Event()
         self._threads = [threading.Thread(target=self._write, args=[number]) for number in range(WRITERS)]
         self._threads.append(threading.Thread(target=self._search))
+        if colleague:
+            self._threads.append(threading.Thread(target=self._curate, args=[colleague]))
+        self._restores = 0
 
     def __enter__(self):
         for thread in self._threads:
@@ -87,6 +99,20 @@ class Clients:
     def have_finished(self):
         return not any(thread.is_alive() for thread in self._threads)
 
+    @property
+    def promises(self):
+        return [one for one in self._promises if one not in self.excused]
+
+    def acknowledged_before(self, moment):
+        return [lesson for lesson, at in list(self._times.items()) if at < moment]
+
+    def excuse_since(self, moment):
+        """While the server is away. The curator begins a new round, since its memory may be gone."""
+        self._restores += 1
+        # For the last answers to be noted.
+        time.sleep(1)
+        self.excused = {one for one, at in (self._times | self._promises).items() if at >= moment}
+
     def wait_for_writes(self, count, since):
         """The first of that many writes that began after that moment and worked."""
 
@@ -105,6 +131,7 @@ class Clients:
                     if self._abandoned.wait((is_polite and attempt.retry_after) or PAUSE_SECONDS):
                         return
                 self.acknowledged[lesson] = attempt.short_id
+                self._times[lesson] = attempt.ended
                 if self._finishing.wait(PAUSE_SECONDS):
                     return
 
@@ -113,6 +140,38 @@ class Clients:
         with self._connect() as http:
             while not self._finishing.wait(PAUSE_SECONDS):
                 self._try(False, _look_up, http, " ".join(chance.sample(WORDS, 3)))
+
+    def _curate(self, colleague):
+        chance = random.Random(f"{self.seed} curator")
+        with self._connect() as http:
+            while not self._finishing.is_set():
+                with contextlib.suppress(curator.Interrupted):
+                    ask = partial(self._ask, http, self._restores)
+                    for promise in curator.one_round(ask, _word(chance), colleague):
+                        self._promises[promise] = time.monotonic()
+
+    def _ask(self, http, restores, method, path, if_done=None, **body):
+        """`if_done` is the status with which a repeat is refused, if only the first answer was lost."""
+
+        def send(http, tries):
+            response = http.request(method, f"/api/v1/{path}", **body)
+            if response.is_success:
+                return response, {"data": response.json() if response.content else {}}
+            is_done = tries > 1 and response.status_code == if_done
+            return response, {"outcome": "200"} if is_done else {"detail": f"{path} {response.text}"}
+
+        if self._finishing.wait(PAUSE_SECONDS / 2):
+            raise curator.Interrupted
+        for tries in itertools.count(1):
+            if restores != self._restores or self._abandoned.is_set():
+                break
+            if (attempt := self._try(False, send, http, tries)).has_worked:
+                return curator.Answer(attempt.data, tries)
+            # The drill reports it, and no repeat would mend it.
+            if attempt.outcome != "no connection" and not attempt.retry_after:
+                break
+            time.sleep(PAUSE_SECONDS)
+        raise curator.Interrupted
 
     def _connect(self):
         return httpx2.Client(

@@ -14,8 +14,8 @@ import psutil
 import psycopg
 import redis
 
-from tests.benchmarks.drill import stages
-from tests.ops.services.observing import child, descendants, living, sql
+from tests.benchmarks.drill import lost_machine, stages
+from tests.ops.services.observing import child, descendants, sql
 from tests.support.server import wait_for
 
 HANG_SECONDS = 25
@@ -33,7 +33,7 @@ class Fault:
 
 def kill(*names):
     def strike(stage, clients):
-        _kill([wait_for(partial(child, stage.server, name)) for name in names])
+        stages.kill_all([wait_for(partial(child, stage.server, name)) for name in names])
 
     return strike
 
@@ -41,12 +41,12 @@ def kill(*names):
 def kill_a_backend(stage, clients):
     """As the kernel does when memory runs out. PostgreSQL then ends every session and recovers."""
     backends = child(stage.server, "postgres").children()
-    _kill([next(one for one in backends if "teamlore teamlore" in " ".join(one.cmdline()))])
+    stages.kill_all([next(one for one in backends if "teamlore teamlore" in " ".join(one.cmdline()))])
 
 
 def kill_the_supervisor_too(stage, clients):
     server = stage.server
-    _kill([psutil.Process(server.process.pid), *descendants(server)])
+    stages.kill_all([psutil.Process(server.process.pid), *descendants(server)])
     server.process.wait()
     killed_at = time.monotonic()
     server.start()  # As systemd would.
@@ -104,13 +104,6 @@ def hang_the_encoder(stage, clients):
     stage.endpoint.faults = []
 
 
-def _kill(processes):
-    for process in processes:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.kill()
-    wait_for(lambda: not living(processes))
-
-
 @contextlib.contextmanager
 def _full(stage):
     disk = stage.server.home.path
@@ -148,7 +141,7 @@ FAULTS = [
     Fault(
         "children",
         "`kill -9` of all but the supervisor",
-        lambda stage, clients: _kill(descendants(stage.server)),
+        lambda stage, clients: stages.kill_all(descendants(stage.server)),
     ),
     Fault("everything", "`kill -9` of everything", kill_the_supervisor_too),
     Fault("disk", "A full disk", fill_the_disk, stages.on_a_small_disk),
@@ -165,4 +158,5 @@ FAULTS = [
         stages.with_a_remote_encoder,
         is_unfelt=True,
     ),
+    Fault("machine", "The data folder deleted, and restored from S3", lost_machine.strike, stages.with_s3),
 ]

@@ -89,7 +89,10 @@ def test_each_region_goes_to_its_own_place_is_checked_and_restores_on_another_ma
         assert sql(url, "SELECT DISTINCT is_inherited, is_finished FROM backups_remoteattempt") == [
             (True, True)
         ]
-    assert s3.files_holding(MARKER.encode()) == s3.files_holding(settings.SECRET_KEY.encode()) == []
+    markers = [MARKER.encode(), settings.SECRET_KEY.encode()]
+    assert s3.find(markers) == []
+    s3.put("plain", {"settings.env": home.settings_file.read_bytes()})
+    assert s3.find(markers) == markers[:1]
     told = said + caplog.text + str(list(RemoteAttempt.objects.values()))
     assert "Sending the backup of the region far succeeded" in told
     assert storage.SECRET not in told
@@ -116,7 +119,7 @@ def leave_a_lock(repository, s3):
     program = programs.ensure(Home.from_environment(), "restic") / "restic"
     command = [program, "--no-cache", "check", "--read-data", "--limit-download=8"]
     with subprocess.Popen(command, env=repository._environment(), stdout=subprocess.DEVNULL) as process:
-        wait_for(lambda: s3.names("main/locks"))
+        wait_for(lambda: list(s3.objects("/buckets/main/locks")))
         process.kill()
 
 

@@ -10,8 +10,9 @@ import httpx2
 import pytest
 
 from tests.benchmarks.drill import drill
-from tests.benchmarks.drill.audit import audit
+from tests.benchmarks.drill.audit import audit, broken
 from tests.benchmarks.drill.clients import Lesson
+from tests.benchmarks.drill.curator import Promise
 from tests.benchmarks.drill.faults import FAULTS
 from tests.benchmarks.drill.stages import Stage
 from tests.ops.monitoring.samples import total
@@ -102,6 +103,8 @@ def test_the_drills_audit_sees_each_kind_of_harm(stage, remote):
     sql(stage.server.home.database_url(), f"DELETE FROM memories_vector WHERE memory_id IN ({its_id})")
 
     assert audit(remote, acknowledged) == {"lost": 1, "doubled": 1, "unsearchable": 2}
+    none, twice, once = (Promise("rows", f"SELECT {count}") for count in (0, 2, 1))
+    assert broken(stage.server, [none, twice, once], seconds=0) == ([none], [twice])
 
 
 def test_after_its_welcome_it_writes_only_json(stage):
