@@ -11,7 +11,7 @@ register = template.Library()
 EXPLAINS = {
     "concepts#a-memory": ["memory"],
     "agents#connect-your-agent": ["connect"],
-    "agents#record-a-memory": ["write", "ticket_lesson"],
+    "agents#record-a-memory": ["write", "record_from_ticket"],
     "agents#see-who-is-working-on-what": ["activity", "runs", "run"],
     "agents#share-work-through-tickets": ["board", "ticket", "new_ticket", "edit_ticket"],
     "agents#when-your-agent-is-told-nothing": ["console"],
