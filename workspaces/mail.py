@@ -1,7 +1,9 @@
 """Mail is stored with the change that causes it, and the worker sends it."""
 
+import logging
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from smtplib import SMTPRecipientsRefused, SMTPResponseException
 
@@ -9,17 +11,23 @@ from celery import signature
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection, send_mail
 from django.core.mail.backends.base import BaseEmailBackend
-from django.db import transaction
+from django.db import connections, transaction
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.encoding import force_str
 
 from workspaces.models import Mail
+from workspaces.tenancy import outages
 from workspaces.tenancy.background import after_commit
+
+logger = logging.getLogger(__name__)
 
 # With pauses that double from a minute, the last attempt comes after about a day and a half.
 MOST_ATTEMPTS = 12
 KEPT_AFTER_FAILING = timedelta(days=7)
+
+# Its thread starts with its first job, and so after the web server has forked.
+_stand_in = ThreadPoolExecutor(1)
 
 
 class Outbox(BaseEmailBackend):
@@ -29,8 +37,21 @@ class Outbox(BaseEmailBackend):
             for message in email_messages
             for recipient in message.recipients()
         )
-        after_commit(signature("workspaces.tasks.send_mail"))
+        if outages.broker_answers():
+            after_commit(signature("workspaces.tasks.send_mail"))
+        else:
+            transaction.on_commit(lambda: _stand_in.submit(_deliver_without_worker))
         return len(email_messages)
+
+
+def _deliver_without_worker() -> None:
+    """Someone who has forgotten their password cannot wait for the broker."""
+    try:
+        deliver()
+    except Exception:
+        logger.exception("Mail could not be sent.")
+    finally:
+        connections.close_all()
 
 
 def write(recipient: str, subject: str, template: str, context: dict[str, object]) -> None:

@@ -188,13 +188,13 @@ class Domain(Identified):
     holds_writes = models.BooleanField(
         "hold what agents write until a curator approves it",
         default=False,
-        help_text="New memories and replacements sent with a key wait in Review and are not served.",
+        help_text="What is sent with a key waits in Review, and agents do not get it until then.",
     )
     repo_patterns = models.TextField(
         "repositories",
         blank=True,
         max_length=4000,
-        help_text="One a line, such as acme/billing-*. A lesson from these that names no domain comes here.",
+        help_text="One a line, such as acme/billing-*. Memories about these repositories go here by default.",
     )
     is_restricted = models.BooleanField(
         "restrict it to chosen members and groups",
@@ -305,3 +305,11 @@ class Mail(Identified):
 
     def __str__(self) -> str:
         return f"to {self.recipient}"
+
+
+class CacheEntry(models.Model):
+    """What `redis_cache` keeps out of the broker. The table is unlogged, so a crash empties it."""
+
+    key = models.CharField(primary_key=True, max_length=64)
+    value = models.JSONField()
+    expires_at = models.DateTimeField(db_index=True)

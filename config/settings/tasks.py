@@ -17,16 +17,26 @@ CELERY_TASK_IGNORE_RESULT = True
 # The scheduler loads no apps.
 CELERY_IMPORTS = ["config.ops.monitoring.task_signals"]
 
-# The cache holds rate-limit counters and clients' names, so losing it must not fail a request.
-if CELERY_BROKER_URL.startswith("redis"):
-    CACHES = {
+
+def cache_in(broker_url: str) -> dict[str, Any]:
+    """It holds rate-limit counters and clients' names, so losing it must not fail a request."""
+    return {
         "default": {
-            "BACKEND": "django_redis.cache.RedisCache",
-            "LOCATION": CELERY_BROKER_URL.replace("redis+socket:", "unix:").replace("virtual_host=", "db="),
+            "BACKEND": "workspaces.redis_cache.Cache",
+            "LOCATION": broker_url.replace("redis+socket:", "unix:").replace("virtual_host=", "db="),
             "KEY_PREFIX": "teamlore",
-            "OPTIONS": {"IGNORE_EXCEPTIONS": True, "SOCKET_CONNECT_TIMEOUT": 1, "SOCKET_TIMEOUT": 1},
+            "OPTIONS": {
+                "REDIS_CLIENT_CLASS": "workspaces.redis_cache.Client",
+                "IGNORE_EXCEPTIONS": True,
+                "SOCKET_CONNECT_TIMEOUT": 1,
+                "SOCKET_TIMEOUT": 1,
+            },
         }
     }
+
+
+if CELERY_BROKER_URL.startswith("redis"):
+    CACHES = cache_in(CELERY_BROKER_URL)
 
 
 def _every(seconds: int, task: str) -> dict[str, Any]:

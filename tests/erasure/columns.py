@@ -58,6 +58,7 @@ ABOUT_NOBODY = {
     "curation_bulkchange": "refusals",
     "deliveries_delivery": "data",
     "gates_gate": "last_id",
+    "gates_heldwebhook": "repository_id",
     "insights_question": "home_id",
     "memories_assessment": "changes",
     "memories_branchwork": "expected trace",
@@ -78,6 +79,7 @@ ABOUT_NOBODY = {
     "transfer_import": "counts left_out folders",
     "transfer_item": "undo",
     "transfer_origin": "marks",
+    "workspaces_cacheentry": "value",
 }
 
 

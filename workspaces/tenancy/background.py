@@ -18,7 +18,7 @@ from workspaces.errors import Unavailable
 from workspaces.models import Workspace
 from workspaces.tenancy import regions, scope
 from workspaces.tenancy.actors import Actor
-from workspaces.tenancy.outages import DatabaseAway
+from workspaces.tenancy.outages import DatabaseAway, broker_answers
 from workspaces.tenancy.queues import BACKLOG_PRIORITY, queue_for
 
 logger = logging.getLogger(__name__)
@@ -69,10 +69,11 @@ def _publish_merged(task: Any, arguments: Sequence[str], queue: str) -> None:
 
 
 def _publish(task: Any, arguments: Sequence[str], queue: str, **options: Any) -> None:
-    try:
-        task.apply_async(arguments, queue=queue, **options)
-    except OperationalError:
-        logger.warning("The broker is away; background work waits for the next sweep.")
+    with suppress(OperationalError):
+        if broker_answers():
+            task.apply_async(arguments, queue=queue, **options)
+            return
+    logger.warning("The broker is away; background work waits for the next sweep.")
 
 
 def started(task: Any, *arguments: str) -> None:

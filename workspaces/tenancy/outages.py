@@ -3,6 +3,7 @@
 import time
 
 import psycopg
+from django.core.cache import cache
 from django.db import OperationalError
 
 from workspaces.errors import Unavailable
@@ -10,6 +11,7 @@ from workspaces.tenancy import regions
 from workspaces.tenancy.regions import RETRY_SECONDS, RegionAway
 
 REST_SECONDS = 10
+BROKER = "the broker"
 
 # What has kept a request of this process waiting in vain. Without it, one silent region's requests would
 # take up every thread, and stall the other regions.
@@ -35,6 +37,11 @@ def note(name: str) -> None:
 
 def forget(name: str) -> None:
     _until.pop(name, None)
+
+
+def broker_answers() -> bool:
+    """Asked through the cache, which waits for less time than Celery does, and remembers a silence."""
+    return cache.has_key("broker") is not None
 
 
 class DatabaseAway(OperationalError):

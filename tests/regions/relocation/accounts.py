@@ -38,7 +38,7 @@ NOT_EXPORTED = {
     "It records imports, whose memories are exported.": [
         *("transfer.Import", "transfer.File", "transfer.Item", "transfer.Origin"),
     ],
-    "It belongs to the region.": ["gates.Gate"],
+    "It belongs to the region.": ["gates.Gate", "gates.HeldWebhook"],
 }
 # The control tables from which no chain of cascading foreign keys leads to a workspace.
 OF_NO_WORKSPACE = {
@@ -49,10 +49,11 @@ OF_NO_WORKSPACE = {
     "It is the installation's.": [
         *("auth.Permission", "auth.Group", "auth.Group_permissions", "contenttypes.ContentType"),
         *("billing.Plan", "oauth.Client", "config.Installation"),
-        *("backups.Origin", "backups.Backup", "backups.Pulse"),
+        *("backups.Origin", "backups.Backup", "backups.Pulse", "backups.RemoteAttempt"),
     ],
     "It comes with allauth, and stays empty.": ["socialaccount.SocialApp", "socialaccount.SocialToken"],
     "It is deleted once sent, and at the latest before the grace period ends.": ["workspaces.Mail"],
+    "It counts attempts under a keyed digest, and soon expires.": ["workspaces.CacheEntry"],
     "Erasing a workspace removes the entries about it.": ["admin.LogEntry"],
     "A paying customer's is kept for the operator's books, cut off from the workspace.": [
         *("billing.Account", "billing.Invoice"),
