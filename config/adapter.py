@@ -1,5 +1,7 @@
 """Joins the apps, which do not import each other. `workspaces/adapter.py` says what each method is for."""
 
+from uuid import UUID
+
 from django.http import HttpRequest, HttpResponse
 
 from billing.actions import plans
@@ -10,6 +12,7 @@ from memories.inbox.actions import forget_talk
 from memories.insights.retention import forget_questions
 from memories.search.hnsw import rebuild
 from memories.teamwork.erase_person import forget_work
+from memories.teamwork.webhooks import receive_held
 from memories.transfer.erase_person import forget_imports
 from workspaces.adapter import Adapter
 from workspaces.auth.access import not_closed, not_deleted
@@ -41,6 +44,9 @@ class WorkspaceAdapter(Adapter):
 
     def update_indexes(self) -> None:
         rebuild()
+
+    def receive_webhook(self, repository_id: UUID, event: str, body: bytes) -> None:
+        receive_held(repository_id, event, body)
 
     def erase_person(self, erasure: Erasure) -> None:
         forget_imports(erasure)

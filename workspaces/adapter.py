@@ -2,6 +2,7 @@
 
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
+from uuid import UUID
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -27,6 +28,9 @@ class Adapter(Protocol):
 
     def update_indexes(self) -> None:
         """Builds and drops the indexes of the workspace in scope, to suit its rows. It can be run again."""
+
+    def receive_webhook(self, repository_id: UUID, event: str, body: bytes) -> None:
+        """Takes in one that was held for the workspace in scope. Its signature was checked on arrival."""
 
     def erase_person(self, erasure: "Erasure") -> None:
         """Removes them from the content of the workspace in scope. It can be run again."""

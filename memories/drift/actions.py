@@ -184,7 +184,7 @@ def receive_push(repository: Repository, payload: Any) -> Synced:
 
 
 def note_delivery(repository: Repository) -> None:
-    with scope.writing():
+    with suppress(gate.Closed), scope.writing():
         Repository.objects.filter(pk=repository.pk).update(webhook_at=timezone.now())
 
 

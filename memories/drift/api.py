@@ -3,7 +3,6 @@
 import hmac
 import zlib
 from typing import IO, Any
-from urllib.parse import parse_qs
 from uuid import UUID
 
 from django.conf import settings
@@ -25,7 +24,7 @@ from memories.drift.sync import OBJECT_ID, Relation
 from memories.repositories.actions import webhook_secret
 from memories.repositories.models import Repository
 from memories.review.models import DRIFT
-from memories.teamwork.outcomes import forges
+from memories.teamwork import webhooks
 from memories.validation.reader import read_json
 from workspaces.auth.access import Rule, declare
 from workspaces.auth.limits import MEGABYTE
@@ -36,8 +35,6 @@ from workspaces.tenancy.actors import Actor
 
 UNPACKED_MEGABYTES = 64
 
-PUSH_EVENTS = ("push", "Push Hook")
-REQUEST_EVENTS = ("pull_request", "Merge Request Hook")
 NO_SUCH_WEBHOOK = "There is no such webhook. An admin of the workspace can make one in its settings."
 
 
@@ -99,13 +96,15 @@ class Sync(Route):
     @extend_schema(parameters=[OpenApiParameter("repo", required=True)])
     @described("begin_sync", None, {200: WantedSerializer})
     def get(self, request: Request) -> Response:
-        """Where the last sync ended, and which files the server would like sketches of."""
+        """Starts `lore sync`: returns the last synced commit, and the files that memories name."""
         wanted: Any = actions.begin_sync(request.query_params.get("repo"), actor=self.actor)
         return Response(WantedSerializer(wanted).data)
 
     @described("sync", ListingSerializer, {200: SyncedSerializer})
     def post(self, request: Request) -> Response:
-        """The files of one commit of the main branch, as JSON or gzipped JSON. 409 means: begin again."""
+        """Sends the file list of a commit on the main branch, as JSON or gzipped JSON. After 409, start
+        again.
+        """
         synced: Any = actions.sync(request.data, actor=self.actor)
         return Response(SyncedSerializer(synced).data)
 
@@ -165,7 +164,7 @@ class Questions(Route):
     @extend_schema(parameters=[OpenApiParameter("repo", required=True), OpenApiParameter("memory")])
     @described("sync_questions", None, {200: QuestionsSerializer})
     def get(self, request: Request) -> Response:
-        """The names and branches to look for in the commit that was synced last, or one memory's branch."""
+        """Lists the code names and branches that the client should look for in the synced commit."""
         query = request.query_params
         asked = actions.questions(query.get("repo"), query.get("memory", ""), actor=self.actor)
         # They are plain already, and there may be tens of thousands.
@@ -176,7 +175,7 @@ class Questions(Route):
 
     @described("sync_answers", AnswersSerializer, {200: SyncedSerializer})
     def post(self, request: Request) -> Response:
-        """What the clone found. 409 means: sync again."""
+        """Sends what the client found out about those names and branches. After 409, sync again."""
         synced: Any = actions.answer_questions(request.data, actor=self.actor)
         return Response(SyncedSerializer(synced).data)
 
@@ -243,13 +242,13 @@ class Check(Route):
     @extend_schema(parameters=[OpenApiParameter("repo", required=True)])
     @described("begin_check", None, {200: NamesSerializer})
     def get(self, request: Request) -> Response:
-        """The names of the code that this repository's memories may give."""
+        """Starts `lore check`: lists the code names that this repository's memories mention."""
         asked: Any = actions.begin_check(request.query_params.get("repo"), actor=self.actor)
         return Response(NamesSerializer(asked).data)
 
     @described("check", ChangeSerializer, {200: CheckedSerializer})
     def post(self, request: Request) -> Response:
-        """The memories that a change touches or outdates. Nothing is stored."""
+        """Lists the memories that a change touches or makes outdated. Nothing is stored."""
         repository, affected = actions.check_change(request.data, actor=self.actor)
         checked: Any = {"repo": repository.name, "memories": affected}
         return Response(CheckedSerializer(checked).data)
@@ -279,7 +278,7 @@ def webhook(request: HttpRequest, workspace_id: UUID, repository_id: UUID) -> Js
         if workspace is None:
             raise Missing(NO_SUCH_WEBHOOK)
         with scope.enter(Actor.system(workspace)):
-            return JsonResponse(_deliver(request, repository_id))
+            return _deliver(request, repository_id)
     except Refusal as refusal:
         return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=refusal.headers)
 
@@ -288,29 +287,19 @@ declare(webhook, Rule.SIGNATURE)
 vars(webhook)["body_megabytes"] = 20
 
 
-def _deliver(request: HttpRequest, repository_id: UUID) -> dict[str, Any]:
+def _deliver(request: HttpRequest, repository_id: UUID) -> JsonResponse:
     """What is of no use is still a success, since forges switch off a webhook that keeps failing."""
     repository = Repository.objects.filter(pk=repository_id).first()
     if repository is None or not repository.has_webhook:
         raise Missing(NO_SUCH_WEBHOOK)
     if not _is_signed(request, webhook_secret(repository)):
-        raise Denied("The signature or token is missing or wrong. Give the forge this webhook's secret.")
-    answer: dict[str, Any] = {
-        "ignored": "The webhook works. Only pushes, checks and pull or merge requests change anything.",
-        "notices": [],
-    }
-    hooked, repository = repository, repository.present
+        raise Denied(
+            "The signature or token is missing or wrong. Give GitHub or GitLab this webhook's secret."
+        )
     event = request.headers.get("X-GitHub-Event") or request.headers.get("X-Gitlab-Event", "push")
-    if event in forges.READERS:
-        payload = _payload(request.body)
-        answer["ignored"] = forges.receive(repository, event, payload)
-        if event in REQUEST_EVENTS:
-            actions.receive_request(repository, payload)
-    elif event in PUSH_EVENTS:
-        synced = actions.receive_push(repository, _payload(request.body))
-        answer = {"ignored": synced.ignored, "notices": synced.notices}
-    actions.note_delivery(hooked)
-    return answer
+    receipt = webhooks.receive(repository, event, request.body)
+    answer = {"ignored": receipt.ignored, "notices": receipt.notices}
+    return JsonResponse(answer, status=202 if receipt.is_held else 200)
 
 
 def _is_signed(request: HttpRequest, secret: str) -> bool:
@@ -318,10 +307,3 @@ def _is_signed(request: HttpRequest, secret: str) -> bool:
         digest = hmac.new(secret.encode(), request.body, "sha256").hexdigest()
         return constant_time_compare(signature, f"sha256={digest}")
     return constant_time_compare(request.headers.get("X-Gitlab-Token", ""), secret)
-
-
-def _payload(body: bytes) -> Any:
-    """GitHub's default is a form with the JSON in its one field."""
-    if body.startswith(b"payload="):
-        body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
-    return read_json(body)

@@ -35,7 +35,8 @@ def test_every_table_and_column_in_a_region_is_moved_and_erased(db):
             name: {
                 f'"{column.name}"' for column in database.introspection.get_table_description(cursor, name)
             }
-            for name in set(database.introspection.table_names()) - {"django_migrations", "gates_gate"}
+            for name in set(database.introspection.table_names())
+            - {"django_migrations", "gates_gate", "gates_heldwebhook"}
         }
 
     assert existing == {table.name: set(table.columns) for table in sides.regional()}

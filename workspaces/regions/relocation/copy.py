@@ -14,7 +14,7 @@ from django.utils import timezone
 from workspaces.errors import Unavailable
 from workspaces.models import Workspace
 from workspaces.regions.relocation import sides
-from workspaces.regions.relocation.gates.models import Gate
+from workspaces.regions.relocation.gates.models import Gate, HeldWebhook
 from workspaces.regions.relocation.sides import Batch, Pass, Side, Table
 from workspaces.tenancy import gate, regions
 
@@ -159,7 +159,7 @@ def _passes(side: Side) -> list[Pass]:
     for table in reversed(sides.regional()):
         passes += [partial(_unlink, side, table.name, column) for column in table.loops]
         passes.append(partial(_delete, side, table.name))
-    return passes
+    return [*passes, partial(_delete, side, HeldWebhook._meta.db_table)]
 
 
 def _unlink(side: Side, table: str, column: str, after: UUID) -> Batch:

@@ -99,7 +99,7 @@ def step(move: Move) -> bool:
         # Its message may quote a row, so only its kind and place are logged.
         bare = (Exception, Exception(type(error)), error.__traceback__)
         logger.error("Move %s failed at the stage %s.", move.pk, move.stage, exc_info=bare)
-        return _fail(move, "Teamlore met an error of its own. The worker's log says where.")
+        return _fail(move, "Teamlore had an internal error. The worker's log says where.")
     return True
 
 

@@ -6,7 +6,8 @@ stage set it, so a worker that was overtaken, however long ago, cannot do harm.
 
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
@@ -50,9 +51,9 @@ class Table:
 
 @cache
 def regional() -> list[Table]:
-    """Each comes after those that it points at. The gate is left out, since each region has its own."""
+    """Each comes after those that it points at. Each region has its own gate and held webhooks."""
     found = apps.get_models(include_auto_created=True)
-    moved = [one for one in found if one._meta.app_label in settings.REGIONAL_APPS and one is not Gate]
+    moved = [one for one in found if one._meta.app_label in settings.REGIONAL_APPS - {"gates"}]
     parents = {model: _parents(model) for model in sorted(moved, key=lambda one: one._meta.db_table)}
     return [_table(model) for model in TopologicalSorter(parents).static_order()]
 
@@ -135,11 +136,16 @@ class Side:
             time.sleep(0.02)
         return True
 
-    def step(self, passes: Sequence[Pass]) -> tuple[int, bool]:
-        """Does the next batch. Returns the rows done since the gate was set, and whether that was all."""
+    @contextmanager
+    def fenced(self) -> Iterator[Gate]:
         with transaction.atomic(using=self.database.alias):
             if (held := self._gate().select_for_update().first()) is None:
                 raise Overtaken
+            yield held
+
+    def step(self, passes: Sequence[Pass]) -> tuple[int, bool]:
+        """Does the next batch. Returns the rows done since the gate was set, and whether that was all."""
+        with self.fenced() as held:
             if held.passes_done < len(passes):
                 batch = passes[held.passes_done](held.last_id or BEFORE_ALL)
                 held.passes_done += batch.last_id is None

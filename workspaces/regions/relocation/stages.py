@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from workspaces.actions.audit import record
 from workspaces.models import Workspace
-from workspaces.regions.relocation import copy
+from workspaces.regions.relocation import copy, webhooks
 from workspaces.regions.relocation.models import BackupRunning, Move, MoveImpossible, Stage
 from workspaces.regions.relocation.sides import Overtaken, Side
 from workspaces.tenancy import gate
@@ -118,6 +118,7 @@ def _index_and_switch(move: Move) -> None:
     if not has_arrived(move):
         raise MoveImpossible(f"{move.target_region} lost a part of the copy after it was checked.")
     _source(move).confirm()
+    webhooks.carry(_source(move), _target(move))
     with transaction.atomic():
         # In the order in which deleting a workspace takes its locks.
         workspace = Workspace.objects.filter(pk=move.workspace_id)
@@ -130,6 +131,7 @@ def _index_and_switch(move: Move) -> None:
 def _open(move: Move) -> None:
     _open_target(move)
     move.advance(stage=Stage.ERASING, opened_at=timezone.now())
+    webhooks.nudge(move.workspace_id, move.target)
 
 
 def _open_target(move: Move) -> None:
@@ -148,6 +150,9 @@ def _erase(move: Move) -> None:
     _open_target(move)
     source = _source(move, State.GONE, AFTER)
     source.set_gate()
+    # It is not open if the workspace is due for deletion, and then nothing needs keeping.
+    if (target := _target(move, State.OPEN, AFTER)).is_set():
+        webhooks.carry(source, target)
     rows, is_done = copy.erase_some(source)
     with transaction.atomic():
         if not is_done:
@@ -161,6 +166,7 @@ def reopen(move: Move) -> None:
     with suppress(Overtaken):
         _source(move, State.OPEN, AFTER).set_gate()
     move.advance(stage=Stage.UNDOING, opened_at=timezone.now())
+    webhooks.nudge(move.workspace_id, move.source)
 
 
 def _undo(move: Move) -> None:

@@ -6,7 +6,8 @@ from uuid import UUID
 from celery import shared_task
 from django.db.models import Q
 
-from workspaces.regions.relocation import actions, copy, runner, stages
+from workspaces.regions.relocation import actions, copy, runner, stages, webhooks
+from workspaces.regions.relocation.gates.models import HeldWebhook
 from workspaces.regions.relocation.models import Move
 from workspaces.tenancy import background, regions
 
@@ -26,6 +27,14 @@ def resume(region: str) -> None:
             actions.nudge(move)
     with suppress(*actions.AWAY):
         runner.reopen_abandoned_gates(regions.get(region))
+        held = HeldWebhook._base_manager.using(regions.connection(regions.get(region)).alias)
+        for workspace_id in held.values_list("workspace_id", flat=True).distinct():
+            webhooks.nudge(workspace_id, region)
+
+
+@shared_task
+def deliver_webhooks(workspace_id: str) -> None:
+    background.in_each(background.workspaces_in().filter(pk=workspace_id), webhooks.deliver)
 
 
 @shared_task

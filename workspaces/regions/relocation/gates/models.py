@@ -22,3 +22,13 @@ class Gate(scope.Regional):
 
     def __str__(self) -> str:
         return self.state
+
+
+class HeldWebhook(scope.Regional):
+    """An event from GitHub or GitLab that waits at the gate. See `relocation/webhooks.py`."""
+
+    repository_id = models.UUIDField()
+    event = models.TextField()
+    body = models.BinaryField()
+    received_at = models.DateTimeField(default=timezone.now)
+    is_delivered = models.BooleanField(default=False)
