@@ -86,13 +86,15 @@ def _overview(request: MemberRequest, refused: OrderForm | None = None) -> HttpR
     account = plans.account_of(workspace)
     if not (gateway.is_configured() or account.applied):
         return redirect("general", workspace.slug)
-    account.memories = plans.count_memories(workspace)
+    if (memories := plans.count_memories(workspace)) is not None:
+        account.memories = memories
     invoices = list(account.invoices.all()) if gateway.is_configured() else []
     payable = (one for one in invoices if one.status == "open" and one.url)
     is_owing = account.is_subscribed and (account.status not in PAID_UP or account.has_pending_change)
     can_choose = account.status in PAID_UP or not account.is_subscribed
     context = {
         "account": account,
+        "is_counted": memories is not None,
         "terms": terms_of(account),
         "alerts": alerts_for(account, workspace),
         "seats": count_seats(workspace),

@@ -1,5 +1,6 @@
 """Gives a workspace the limits of its plan, and lets the operator define and set plans."""
 
+from contextlib import suppress
 from datetime import date, timedelta
 from uuid import UUID
 
@@ -19,6 +20,8 @@ from workspaces.models import AuditEntry, Role, User, Workspace
 from workspaces.tenancy import scope
 from workspaces.tenancy.actors import Actor
 from workspaces.tenancy.background import after_commit
+from workspaces.tenancy.outages import DatabaseAway
+from workspaces.tenancy.regions import RegionAway
 
 # A workspace that hovers at a limit is not news each time it crosses.
 FORGOTTEN_AFTER = timedelta(days=7)
@@ -51,17 +54,19 @@ def follow(workspace: Workspace) -> None:
         after_commit(signature("billing.tasks.reconcile_one"), str(account.pk))
 
 
-def count_memories(workspace: Workspace) -> int:
-    with scope.enter(Actor.system(workspace)):
+def count_memories(workspace: Workspace) -> int | None:
+    """None while its region is down, which is no reason not to pay or to change plans."""
+    with suppress(RegionAway, DatabaseAway), scope.enter(Actor.system(workspace)):
         return get_adapter().count_memories()
+    return None
 
 
 @transaction.atomic
 def refresh(workspace: Workspace) -> None:
     """For what changes with no event: the count of memories, the end of a grace period, a plan's limits."""
     account = lock(account_of(workspace).pk)
-    if terms_of(account).memories:
-        account.memories = count_memories(workspace)
+    if terms_of(account).memories and (memories := count_memories(workspace)) is not None:
+        account.memories = memories
     apply_plan(account, actor=Actor.system(workspace))
 
 

@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 
 from django import template
 from django.utils.html import conditional_escape
@@ -14,6 +15,8 @@ from memories.review.models import Concern, Reason
 from memories.views import formatting, memories
 from workspaces.auth.access import MemberRequest
 from workspaces.tenancy.actors import Actor
+from workspaces.tenancy.outages import DatabaseAway
+from workspaces.tenancy.regions import RegionAway
 
 register = template.Library()
 
@@ -44,12 +47,17 @@ CODE = re.compile(r"(?<!`)`([^`\n<]+)`(?!`)")
 
 @register.simple_tag
 def review_count(actor: Actor) -> int:
-    return queue.count(queue.usual_view(actor), actor=actor)
+    """The sidebar is also on pages that need no region, which must open while theirs is down."""
+    with suppress(RegionAway, DatabaseAway):
+        return queue.count(queue.usual_view(actor), actor=actor)
+    return 0
 
 
 @register.simple_tag
 def unread_count(actor: Actor) -> int:
-    return notify.unread(actor).count()
+    with suppress(RegionAway, DatabaseAway):
+        return notify.unread(actor).count()
+    return 0
 
 
 @register.simple_tag

@@ -6,10 +6,12 @@ import pytest
 from django.db import connections
 from django.test import Client
 
+from billing.actions import plans
+from billing.models import Plan
 from memories import tasks
 from tests.support.server import free_port
 from workspaces.actions.members import add_member
-from workspaces.models import Role
+from workspaces.models import Role, Workspace
 from workspaces.tenancy import outages
 from workspaces.tenancy.actors import Actor
 
@@ -60,6 +62,23 @@ def test_every_door_of_a_region_that_is_down_says_so_and_the_others_work(team, o
 
     mend()
     assert owner.search("retries") == []
+
+
+def test_what_needs_no_content_goes_on_while_the_region_is_down(overseas, cut_off):
+    owner, member = overseas.owner, overseas.member
+    plan = Plan.objects.create(name="Small", memory_limit=5)
+    plans.grant_plan(plan, actor=Actor.system(overseas.workspace))
+    cut_off("far")
+
+    assert overseas.url("members") in owner.visit("overview").text
+    for page in ("general", "members", "groups", "signon", "scim", "channels", "residency", "connect"):
+        assert owner.visit(page).status_code == 200, page
+    assert "cannot be counted while the region is down" in owner.visit("billing").text
+    assert owner.browser.post(overseas.url("revoke_key", member.key.pk)).status_code == 302
+    assert member.api("GET", "status").status_code == 401
+    Plan.objects.update(memory_limit=9)
+    plans.refresh(overseas.workspace)
+    assert Workspace.objects.get(pk=overseas.workspace.pk).memory_limit == 9
 
 
 def test_without_the_control_database_the_node_is_not_ready(team, cut_off):

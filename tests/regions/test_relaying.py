@@ -100,6 +100,17 @@ def test_a_region_that_does_not_answer_is_a_clear_503(overseas, region, settings
         assert "The region Far away" in response.text
 
 
+def test_a_key_is_revoked_here_while_the_regions_nodes_are_down(overseas, region, settings):
+    settings.REGIONS["far"]["URL"] = f"http://127.0.0.1:{free_port()}"
+    owner, member = overseas.owner, overseas.member
+    assert member.send("POST", "/api/v1/memories", BODY).status_code == 503
+    assert overseas.url("members") in owner.visit("overview").text
+
+    assert owner.browser.post(overseas.url("revoke_key", member.key.pk)).status_code == 302
+
+    assert member.api("GET", "status").status_code == 401
+
+
 def test_a_region_that_hangs_holds_only_some_threads(rf, monkeypatch):
     monkeypatch.setattr(middleware, "QUEUE_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as hanging, ThreadPoolExecutor(middleware.AT_ONCE) as pool:

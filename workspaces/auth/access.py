@@ -28,6 +28,7 @@ from workspaces.errors import Denied, Missing, Refusal, RetryLater, error_page
 from workspaces.models import Membership, Role, User
 from workspaces.tenancy import scope, sharing
 from workspaces.tenancy.actors import Actor
+from workspaces.tenancy.regions import RegionAway
 
 View = Callable[..., HttpResponseBase]
 AnyView = TypeVar("AnyView", bound=View)
@@ -155,6 +156,8 @@ def _login_required(view: View) -> View:
 def _explain(request: MemberRequest, refusal: Refusal) -> HttpResponseBase:
     if isinstance(refusal, Missing):
         raise Http404 from refusal
+    if isinstance(refusal, RegionAway):
+        raise refusal  # `OutageMiddleware` says what still works.
     if isinstance(refusal, RetryLater):
         # No redirect: the page that sent the form stays, with what was typed.
         response = error_page(request, refusal.status, "Not just now", str(refusal))

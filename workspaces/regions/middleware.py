@@ -11,6 +11,7 @@ from functools import cache
 from wsgiref.util import is_hop_by_hop
 
 import urllib3
+from django.conf import settings
 from django.core import signing
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
@@ -156,12 +157,22 @@ def relay_to_region(get_response: Handler) -> Handler:
             if region and region.url and not region.database:
                 return send(request, region)
         except (Unavailable, outages.DatabaseAway) as error:
-            return _unavailable(request, error)
+            if not (isinstance(error, RegionAway) and _may_be_tried_here(request)):
+                return _unavailable(request, error)
         except Refusal as refusal:
             return JsonResponse({"detail": str(refusal)}, status=refusal.status)
         return get_response(request)
 
     return middleware
+
+
+def _may_be_tried_here(request: HttpRequest) -> bool:
+    """Members, keys and billing need no region. A body that may hold content is never parsed here."""
+    if request.headers.get("Content-Length", "0") in ("", "0"):
+        return True
+    assert request.resolver_match
+    app = request.resolver_match.func.__module__.partition(".")[0]
+    return app not in settings.REGIONAL_APPS and not vars(request)["_read_started"]
 
 
 class OutageMiddleware:
@@ -199,5 +210,6 @@ def _page(request: HttpRequest, refusal: Unavailable) -> str:
         with suppress(outages.DatabaseAway):
             elsewhere = memberships_in_sight(request).exclude(workspace__region=actor.workspace.region)
             others = [membership.workspace for membership in elsewhere.order_by("workspace__name")]
-    context = {"detail": refusal, "others": others, "again": request.method == "GET"}
+    workspace = actor.workspace if actor and isinstance(refusal, RegionAway) else None
+    context = {"detail": refusal, "workspace": workspace, "others": others, "again": request.method == "GET"}
     return render_to_string("workspaces/away.html", context)
