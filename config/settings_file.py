@@ -42,7 +42,12 @@ def path() -> Path:
 def load() -> None:
     """A child of `teamlore` keeps the values that it was given, whatever the file says by now."""
     if environment.SOURCES not in os.environ:
-        environment.add({line.name: (line.value, line.source) for line in read(path())})
+        environment.add({line.name: (_as_in_environment(line.value), line.source) for line in read(path())})
+
+
+def _as_in_environment(value: str) -> str:
+    """The file's own bytes, whatever the locale."""
+    return os.fsdecode(value.encode())
 
 
 def read(file: Path) -> list[Line]:

@@ -277,7 +277,7 @@ TOPICS: dict[str, list[Setting]] = {
             type=types.DATABASE,
         ),
     ],
-    "Search model": [
+    "Embedding model": [
         Setting(
             "TEAMLORE_ENCODER",
             "The embedding model: a Hugging Face repository, a folder, openai:MODEL or voyage:MODEL.",

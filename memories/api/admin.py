@@ -35,7 +35,7 @@ class AdminRoute(Route):
         for name in given.initial_data.keys() - given.fields.keys():
             shown = make_visible(name[:80])
             raise Invalid(
-                f"{shown} is no field of this route. It takes: {', '.join(given.fields)}.", field=shown
+                f"{shown} is not a field of this route. It takes: {', '.join(given.fields)}.", field=shown
             )
         given.is_valid(raise_exception=True)
         return dict(given.validated_data)
@@ -64,6 +64,7 @@ class Members(AdminRoute):
 
     @described("list_members", None, {200: shapes.MemberSerializer(many=True)})
     def get(self, request: Request) -> Response:
+        """Lists the workspace's members."""
         rows = self.actor.workspace.memberships.select_related("user").prefetch_related("groups")
         return self.listing(rows, shapes.MemberSerializer)
 
@@ -76,18 +77,19 @@ class OneMember(AdminRoute):
 
     @described("read_member", None, {200: shapes.MemberSerializer})
     def get(self, request: Request, member_id: str) -> Response:
-        """By their id or their e-mail address."""
+        """Returns one member, by id or e-mail address."""
         return Response(shapes.MemberSerializer(self.find(member_id)).data)
 
     @described("change_role", shapes.NewRoleSerializer, {200: shapes.MemberSerializer})
     def patch(self, request: Request, member_id: str) -> Response:
+        """Changes a member's role."""
         membership = self.find(member_id)
         members.change_role(membership, Role(self.read(shapes.NewRoleSerializer)["role"]), actor=self.actor)
         return Response(shapes.MemberSerializer(membership).data)
 
     @described("remove_member", None, GONE)
     def delete(self, request: Request, member_id: str) -> Response:
-        """Their keys and open invitations end. Their memories stay."""
+        """Removes a member. Their keys and open invitations are revoked, and their memories stay."""
         members.remove_member(self.find(member_id), actor=self.actor)
         return Response(status=204)
 
@@ -102,12 +104,13 @@ class Invitations(AdminRoute):
 
     @described("list_invitations", None, {200: shapes.InvitationSerializer(many=True)})
     def get(self, request: Request) -> Response:
+        """Lists the open invitations."""
         rows: Any = seats.unanswered_invitations(self.actor.workspace)
         return self.get_paginated_response(list(map(self.shown, self.paginate_queryset(rows) or [])))
 
     @described("invite", shapes.NewInvitationSerializer, {201: shapes.InvitationSerializer})
     def post(self, request: Request) -> Response:
-        """It is mailed, if mail is set up. Inviting again ends the earlier link."""
+        """Invites someone, by mail if that is set up. Inviting them again revokes the earlier link."""
         wanted = self.read(shapes.NewInvitationSerializer)
         for invitation in invitations.invite(
             {wanted["email"].lower(): Role(wanted["role"])}, actor=self.actor
@@ -121,7 +124,7 @@ class OneInvitation(AdminRoute):
 
     @described("revoke_invitation", None, GONE)
     def delete(self, request: Request, invitation_id: str) -> Response:
-        """By its id or its e-mail address."""
+        """Revokes an invitation, by id or e-mail address."""
         invitation = _one(self.actor.workspace.invitations.all(), invitation_id, "email")
         invitations.revoke_invitation(invitation, actor=self.actor)
         return Response(status=204)
@@ -153,12 +156,13 @@ class Domains(DomainRoute):
 
     @described("list_domains", None, {200: shapes.DomainSerializer(many=True)})
     def get(self, request: Request) -> Response:
-        """With restricted and archived ones, as under Settings."""
+        """Lists all domains, including restricted and archived ones."""
         rows = self.actor.workspace.domains.prefetch_related("members__user", "groups")
         return self.listing(rows, shapes.DomainSerializer)
 
     @described("create_domain", shapes.PolicySerializer, {201: shapes.DomainSerializer})
     def post(self, request: Request) -> Response:
+        """Creates a domain."""
         return Response(self.save(None), status=201)
 
 
@@ -170,12 +174,12 @@ class OneDomain(DomainRoute):
 
     @described("read_domain", None, {200: shapes.DomainSerializer})
     def get(self, request: Request, domain_id: str) -> Response:
-        """By its id or its slug."""
+        """Returns one domain, by id or slug."""
         return Response(shapes.DomainSerializer(self.find(domain_id)).data)
 
     @described("change_domain", shapes.PolicySerializer, {200: shapes.DomainSerializer})
     def patch(self, request: Request, domain_id: str) -> Response:
-        """Changes the given fields. A list that is given replaces the present one."""
+        """Changes the given fields of a domain. A list that is given replaces the present one."""
         return Response(self.save(self.find(domain_id)))
 
 
@@ -185,12 +189,12 @@ class Keys(AdminRoute):
 
     @described("list_keys", None, {200: shapes.KeySerializer(many=True)})
     def get(self, request: Request) -> Response:
-        """Everyone's, revoked ones too."""
+        """Lists everyone's keys, including revoked ones."""
         return self.listing(keys.visible_keys(self.actor), shapes.KeySerializer)
 
     @described("create_key", shapes.NewKeySerializer, {201: shapes.MadeKeySerializer})
     def post(self, request: Request) -> Response:
-        """The caller's own, or a service key."""
+        """Creates a key of your own or a service key. Its secret is shown only in this answer."""
         wanted = self.read(shapes.NewKeySerializer)
         wanted["domains"] = [self.actor.domain(name) for name in wanted.get("domains", [])]
         key, secret = keys.create_key(actor=self.actor, **wanted)
@@ -203,6 +207,7 @@ class OneKey(AdminRoute):
 
     @described("revoke_key", None, GONE)
     def delete(self, request: Request, key_id: UUID) -> Response:
+        """Revokes a key. It stops working at once."""
         keys.revoke_key(_one(keys.visible_keys(self.actor), str(key_id)), actor=self.actor)
         return Response(status=204)
 
@@ -217,7 +222,7 @@ class Audit(AdminRoute):
         responses=shapes.AuditEntrySerializer(many=True),
     )
     def get(self, request: Request) -> Response:
-        """Newest first: what was done to people and settings, or with `trail=memories` to memories."""
+        """Lists changes to people and settings, newest first; with `trail=memories`, changes to memories."""
         query = shapes.AuditQuerySerializer(data=request.query_params)
         query.is_valid(raise_exception=True)
         trail = trail_of(query.validated_data["trail"], self.actor)
@@ -231,6 +236,7 @@ class Repositories(AdminRoute):
 
     @described("list_repositories", None, {200: shapes.RepositorySerializer(many=True)})
     def get(self, request: Request) -> Response:
+        """Lists the repositories that the workspace knows."""
         rows = repositories.overview(actor=self.actor)
         for row in rows:
             row["id"] = None if row["repository"]._state.adding else row["repository"].pk
@@ -242,7 +248,7 @@ class OneRepository(AdminRoute):
 
     @described("forget_repository", None, GONE)
     def delete(self, request: Request, repository_id: UUID) -> Response:
-        """It is no longer watched: its paths, their warnings and its webhook go. Its memories stay."""
+        """Forgets a repository's files, their warnings and its webhook. Its memories stay."""
         repositories.forget_repository(repositories.find(repository_id, actor=self.actor), actor=self.actor)
         return Response(status=204)
 
@@ -252,7 +258,7 @@ class Webhooks(AdminRoute):
 
     @described("enable_webhook", shapes.NewWebhookSerializer, {201: shapes.WebhookSerializer})
     def post(self, request: Request) -> Response:
-        """What to give GitHub or GitLab. An earlier secret stops working."""
+        """Makes the webhook address and secret for GitHub or GitLab. An earlier secret stops working."""
         repo = self.read(shapes.NewWebhookSerializer)["repo"]
         if not looks_like_repo(repo):
             raise Invalid(NO_REPO, field="repo")
@@ -265,6 +271,7 @@ class OneWebhook(AdminRoute):
 
     @described("disable_webhook", None, GONE)
     def delete(self, request: Request, repository_id: UUID) -> Response:
+        """Stops accepting a repository's webhook."""
         repositories.disable_webhook(repositories.find(repository_id, actor=self.actor), actor=self.actor)
         return Response(status=204)
 
@@ -275,6 +282,7 @@ class Merging(AdminRoute):
 
     @described("merge_repositories", shapes.MergingSerializer, GONE)
     def post(self, request: Request) -> Response:
+        """Merges one repository into another, with its memories, tickets and runs."""
         names = self.read(shapes.MergingSerializer)
         repositories.merge_repositories(names["repo"], names["into"], actor=self.actor)
         return Response(status=204)
@@ -286,7 +294,7 @@ class Separating(AdminRoute):
 
     @described("separate_repository", shapes.SeparatingSerializer, GONE)
     def post(self, request: Request, repository_id: UUID) -> Response:
-        """Undoes a merge, or sets one of its names apart."""
+        """Undoes a merge, or makes one of a repository's names a repository of its own."""
         repository = repositories.find(repository_id, actor=self.actor)
         repositories.separate(repository, self.read(shapes.SeparatingSerializer)["name"], actor=self.actor)
         return Response(status=204)

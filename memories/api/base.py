@@ -40,7 +40,7 @@ ERRORS = {
     409: "It does not fit the present state, or the workspace is at a limit of its plan.",
     413: "The body is over {megabytes} MB.",
     429: "The key is over its requests a minute, or the workspace has too much bulk work under way.",
-    503: "The workspace's region is away, or the workspace is being moved.",
+    503: "The workspace's region cannot be reached, or the workspace is being moved.",
 }
 NOT_FOR_ADMINISTRATION = (
     "This needs a key that was made for administration: on the Connect page, or by `provision --admin`."
@@ -189,7 +189,8 @@ class NewestOrSorted(NewestFirst):
 
 
 class Route(GenericAPIView[Memory]):
-    """Serializers only describe requests. The actions check them, by the same rules as for MCP."""
+    # Serializers only describe requests. The actions check them, by the same rules as for MCP.
+    # A docstring here would be shown as the description of any method that lacks one.
 
     # The least role for each method; a method without one is not served.
     rules: ClassVar[dict[str, Role]]
@@ -237,7 +238,7 @@ class Route(GenericAPIView[Memory]):
         known = query_parameters(self)
         if known and (unknown := [name for name in request.query_params if name not in known]):
             raise Invalid(
-                f"{unknown[0][:80]} is no parameter of this route. It takes: {', '.join(known)}.",
+                f"{unknown[0][:80]} is not a parameter of this route. It takes: {', '.join(known)}.",
                 field=unknown[0][:80],
             )
 

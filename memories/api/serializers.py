@@ -141,7 +141,7 @@ class ContentSerializer(Described):
     expires_on = serializers.DateField(required=False, allow_null=True)
 
 
-class LessonSerializer(ContentSerializer):
+class NewMemorySerializer(ContentSerializer):
     symptoms = strings(
         drafts.SYMPTOM_LIMIT,
         required=False,
@@ -156,7 +156,7 @@ class LessonSerializer(ContentSerializer):
     source = optional(max_length=drafts.PATH_LIMIT, help_text="Where it came from, such as a file.")  # type: ignore[assignment]
 
 
-class OneLessonSerializer(LessonSerializer):
+class OneNewMemorySerializer(NewMemorySerializer):
     as_member = serializers.BooleanField(
         required=False,
         help_text="Writes as over MCP, where replacing a pinned or verified memory becomes a proposal.",
@@ -170,8 +170,8 @@ class CorrectionSerializer(ContentSerializer):
     as_member = as_member()
 
 
-class LessonsSerializer(Described):
-    memories = LessonSerializer(many=True, max_length=MOST_AT_ONCE)  # type: ignore[call-arg]
+class NewMemoriesSerializer(Described):
+    memories = NewMemorySerializer(many=True, max_length=MOST_AT_ONCE)  # type: ignore[call-arg]
 
 
 class IdsSerializer(Described):

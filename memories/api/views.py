@@ -32,7 +32,7 @@ class Memories(Route):
         responses={200: list_serializers.ListedSerializer(many=True)},
     )
     def get(self, request: Request) -> Response:
-        """Memories of every status unless filtered, newest first unless sorted."""
+        """Lists memories, newest first. Without a filter, those of every status are included."""
         order = Reader(request.query_params).choice("sort", list(filters.ORDERS))
         page = self.paginate_queryset(
             for_listing(filters.in_order(filters.matching(request.query_params), order))
@@ -42,11 +42,13 @@ class Memories(Route):
 
     @described(
         "learn",
-        serializers.OneLessonSerializer,
+        serializers.OneNewMemorySerializer,
         dict.fromkeys([200, 201, 202], serializers.WrittenSerializer),
     )
     def post(self, request: Request) -> Response:
-        """201 for a new memory, 200 for a known text or a topic's new revision, 202 for a proposal."""
+        """Records a memory. Answers 201 if it is new, 200 if the text was known or revises a topic, and
+        202 if it became a proposal.
+        """
         learned = learn.learn(request.data, actor=self.actor)
         response = _written(learned.memory, learned.outcome, learned.notices, learned.near)
         for name in learned.withheld:
@@ -59,9 +61,9 @@ class Bulk(Route):
     heavy_methods = ("POST",)
     body_megabytes = 20
 
-    @described("learn_many", serializers.LessonsSerializer, {201: serializers.IdsSerializer})
+    @described("learn_many", serializers.NewMemoriesSerializer, {201: serializers.IdsSerializer})
     def post(self, request: Request) -> Response:
-        """Stores all or none. They are found by their words at once, and by meaning soon after."""
+        """Records many memories, all or none. They are found by their words at once, and by meaning soon."""
         results = bulk.learn_many(Reader(request.data).arguments.get("memories"), actor=self.actor)
         notices = [f"memories[{place}]: {text}" for place, one in enumerate(results) for text in one.notices]
         return Response({"ids": [one.memory.short_id for one in results], "notices": notices}, status=201)
@@ -72,18 +74,19 @@ class OneMemory(Route):
 
     @described("read_memory", None, {200: serializers.OneMemorySerializer})
     def get(self, request: Request, short_id: str) -> Response:
+        """Returns one memory, with its warnings."""
         return Response(serializers.OneMemorySerializer(access.find(short_id)).data)
 
     @described(
         "correct", serializers.CorrectionSerializer, dict.fromkeys([200, 202], serializers.WrittenSerializer)
     )
     def patch(self, request: Request, short_id: str) -> Response:
-        """Changes the given fields. Without the right to, it saves a proposal and answers 202."""
+        """Changes the given fields of a memory. If you may not, it makes a proposal and answers 202."""
         return _correct(access.find(short_id), request, self.writer)
 
     @described("erase", None, {204: None})
     def delete(self, request: Request, short_id: str) -> Response:
-        """Removes the text for good, from revisions and indexes too."""
+        """Erases a memory for good, with its revisions, reactions and comments."""
         lifecycle.erase(access.find(short_id), actor=self.actor)
         return Response(status=204)
 
@@ -94,14 +97,14 @@ class Revisions(Route):
 
     @described("list_revisions", None, {200: list_serializers.ListedRevisionSerializer(many=True)})
     def get(self, request: Request, short_id: str) -> Response:
-        """Its texts and the proposals for it, newest first."""
+        """Lists a memory's revisions and proposals, newest first."""
         return self.listing(access.find(short_id).revisions.all(), list_serializers.ListedRevisionSerializer)
 
     @described(
         "revise", serializers.CorrectionSerializer, dict.fromkeys([200, 202], serializers.WrittenSerializer)
     )
     def post(self, request: Request, short_id: str) -> Response:
-        """The same as a `PATCH` of the memory."""
+        """Adds a revision, exactly as a `PATCH` of the memory does."""
         return _correct(access.find(short_id), request, self.writer)
 
 
@@ -110,7 +113,7 @@ class Restore(Route):
 
     @described("restore_revision", None, dict.fromkeys([200, 202], serializers.WrittenSerializer))
     def post(self, request: Request, short_id: str, number: int) -> Response:
-        """Brings an earlier text back as a new revision, or without the right to proposes that."""
+        """Restores an earlier text as a new revision. If you may not change it, this makes a proposal."""
         memory = access.find(short_id)
         return _corrected(memory, edit.restore(memory, number, actor=self.actor))
 
@@ -121,13 +124,13 @@ class Reactions(Route):
 
     @described("list_reactions", None, {200: list_serializers.PastReactionSerializer(many=True)})
     def get(self, request: Request, short_id: str) -> Response:
-        """Newest first."""
+        """Lists the reactions to a memory, newest first."""
         reactions = access.find(short_id).reactions.filter(is_withdrawn=False).select_related("revision")
         return self.listing(reactions, list_serializers.PastReactionSerializer)
 
     @described("react", serializers.ReactionSerializer, {201: serializers.ReactedSerializer})
     def post(self, request: Request, short_id: str) -> Response:
-        """Answers with the memory as it now stands."""
+        """Says whether a memory helped, or flags it. Returns the memory as it is now."""
         memory = access.find(short_id)
         reacted = react(memory, request.data, actor=self.actor)
         return Response(
@@ -140,7 +143,7 @@ class Settle(Route):
 
     @described("settle", serializers.SettlementSerializer, {200: serializers.ReactedSerializer})
     def post(self, request: Request, short_id: str) -> Response:
-        """Says which memories this one replaces and which hold beside it, as `near_matches` asks."""
+        """Says which of the `near_matches` this memory replaces, and which are still true."""
         memory, answer = access.find(short_id), settle.read_answer(request.data)
         notices = settle.settle(memory, **answer, actor=self.writer)
         return Response(serializers.ReactedSerializer(extended(access.find(short_id), notices=notices)).data)
@@ -151,6 +154,7 @@ class WorkspaceStatus(Route):
 
     @described("status", None, {200: serializers.StatusSerializer})
     def get(self, request: Request) -> Response:
+        """Returns who the key belongs to, what it may do, and how many memories there are."""
         return Response(
             {
                 "memories": Memory.objects.filter(status=Status.ACTIVE).count(),

@@ -40,7 +40,7 @@ class BulkChangeSerializer(serializers.ModelSerializer[BulkChange]):
     decision = serializers.CharField(source="action")
     state = serializers.CharField(help_text="`running`, `done`, `undoing` or `undone`.")
     percent = serializers.IntegerField()
-    unchanged = serializers.IntegerField(help_text="Those that were as wanted already.")
+    unchanged = serializers.IntegerField(help_text="Those that needed no change.")
     refusals = RefusalSerializer(many=True, help_text=f"The first {bulk.REFUSALS_KEPT}.")
 
     class Meta:
@@ -75,7 +75,9 @@ class BulkDecisions(BulkRoute):
 
     @described("decide_many", BulkDecisionSerializer, ANSWERS)
     def post(self, request: Request) -> Response:
-        """Does what it may, and says why it left the rest. After 202 the worker goes on with it."""
+        """Applies one decision to many memories, and says why any was skipped. 202 means that it goes on
+        in the background.
+        """
         ids = [one.strip("[]").lower() for one in Reader(request.data).lines("ids", MOST_IDS, ID_LIMIT)]
         if not ids:
             raise Invalid("ids must name at least one memory.", field="ids")
@@ -90,7 +92,7 @@ class OneBulkDecision(Route):
 
     @described("read_decision", None, {200: BulkChangeSerializer})
     def get(self, request: Request, change_id: UUID) -> Response:
-        """How far a bulk decision of this key has come."""
+        """Returns the progress of a bulk decision that was made with this key."""
         return Response(BulkChangeSerializer(bulk.find(change_id, actor=self.actor)).data)
 
 
@@ -100,7 +102,7 @@ class UndoBulkDecision(BulkRoute):
 
     @described("undo_decision", None, ANSWERS)
     def post(self, request: Request, change_id: UUID) -> Response:
-        """Takes it back, for each memory that has not been changed since. Erasing cannot be undone."""
+        """Undoes a bulk decision, except on memories that have changed since. Erasing cannot be undone."""
         change = bulk.find(change_id, actor=self.actor)
         bulk.begin_undoing(change, actor=self.actor)
         return self.carry_out(change)

@@ -57,7 +57,7 @@ class BulkChange(scope.Regional, Signed):
 
     @property
     def unchanged(self) -> int:
-        """Those that were as wanted already."""
+        """Those that needed no change."""
         return max(self.position - self.changed - self.refused + self.options.get("left_out", 0), 0)
 
     @property

@@ -137,7 +137,7 @@ def save_view(request: MemberRequest) -> HttpResponse:
 @require_POST
 def remove_view(request: MemberRequest, view_id: UUID) -> HttpResponse:
     actions.remove_view(view_id, actor=request.actor)
-    return done(request, "The view is removed. Its filters are still set, should you want it back.")
+    return done(request, "The view is removed. Its filters are still set, so you can save it again.")
 
 
 @requires(Role.VIEWER)

@@ -19,7 +19,7 @@ class Reason(models.TextChoices):
     NEWER_NOTE = "newer_note", "Newer memory"
     UNMERGED = "unmerged"
     OVERDUE = "overdue"
-    REPEAT = "repeat"
+    REPEAT = "repeat", "Duplicate"
     PROPOSAL = "proposal", "Proposed change"
     PENDING = "pending", "Awaits approval"
     REPLACEMENT = "replacement", "Proposed replacement"

@@ -49,7 +49,7 @@ def begin(upload: Upload, arguments: Any, *, actor: Actor, preview: bool = False
     repo, chosen = identity.register(reader.repo()), reader.line("domain", 200)
     if not (upload.files or upload.unread or upload.gone):
         remedy = files.say_left_out(upload.left_out) or "Send Markdown, rule files, CSV or JSON."
-        raise Invalid(f"There are no notes in it. {remedy}", field="files")
+        raise Invalid(f"There is nothing to import in it. {remedy}", field="files")
     if upload.folder == files.HARVEST and (waiting := _add_to_harvest(upload, repo, actor)):
         return _go_on(waiting)
     if Import.objects.filter(author_id=actor.id, state__in=[*BUSY, State.PREVIEW]).count() >= MOST_OPEN:

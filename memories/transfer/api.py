@@ -66,7 +66,7 @@ class ImportSerializer(serializers.ModelSerializer[Import]):
 
 class ImportWithFilesSerializer(ImportSerializer):
     files = serializers.SerializerMethodField()
-    left_out = strings(help_text="Files of a zip that could hold notes, and were not read.")
+    left_out = strings(help_text="Files of a zip that could hold memories, and were not read.")
 
     class Meta(ImportSerializer.Meta):
         fields = [*ImportSerializer.Meta.fields, "files", "left_out", "left_out_count"]
@@ -102,7 +102,7 @@ class Imports(ListModelMixin, Route):
 
     @described("list_imports", None, {200: ImportSerializer(many=True)})
     def get(self, request: Request) -> Response:
-        """Your own, and for a curator everyone's, newest first."""
+        """Lists your imports, newest first. A curator sees everyone's."""
         return self.list(request)
 
     @extend_schema(
@@ -115,7 +115,7 @@ class Imports(ListModelMixin, Route):
     )
     @described("import", {"application/octet-stream": OpenApiTypes.BINARY}, ANSWERS)
     def post(self, request: Request) -> Response:
-        """The body is one file, or a zip of files. 202 means that it goes on in the background."""
+        """Imports the body, which is one file or a zip. 202 means that it goes on in the background."""
         if request.content_type.startswith("multipart/"):
             raise Invalid("Send the file itself as the body, as `curl --data-binary @FILE` does.")
         query, upload = request.query_params.dict(), Upload()
@@ -130,7 +130,7 @@ class Sources(Route):
     @extend_schema(parameters=[REPO, OpenApiParameter("folder"), OpenApiParameter("checkout", bool)])
     @described("imported_sources", None, {200: SourcesSerializer})
     def get(self, request: Request) -> Response:
-        """The files that were imported from a client's folder, or from any checkout of the repository."""
+        """Lists the files that were imported from a folder, or from any checkout of a repository."""
         return Response(actions.sources(request.query_params.dict(), actor=self.actor))
 
 
@@ -139,6 +139,7 @@ class OneImport(Route):
 
     @described("read_import", None, {200: ImportWithFilesSerializer})
     def get(self, request: Request, import_id: UUID) -> Response:
+        """Returns an import's progress and results."""
         return Response(ImportWithFilesSerializer(actions.find(import_id, actor=self.actor)).data)
 
 
@@ -147,7 +148,7 @@ class Discard(Route):
 
     @described("discard_import", None, {200: ImportSerializer})
     def post(self, request: Request, import_id: UUID) -> Response:
-        """Drops a preview and what was uploaded for it, and answers with what it was."""
+        """Discards a preview, and the files that were uploaded for it."""
         job = actions.find(import_id, actor=self.actor)
         actions.discard(job, actor=self.actor)
         return Response(ImportSerializer(job).data)
@@ -159,7 +160,7 @@ class Start(Route):
 
     @described("start_import", None, ANSWERS)
     def post(self, request: Request, import_id: UUID) -> Response:
-        """Does what a preview foresaw. If that has changed, it answers 409 and is a preview again."""
+        """Starts a previewed import. If it would now do something else, it answers 409 with a new preview."""
         job = actions.start(actions.find(import_id, actor=self.actor), actor=self.actor)
         if job.state == Import.State.PREVIEW:
             raise MovedOn(
@@ -174,7 +175,7 @@ class Undo(Route):
 
     @described("undo_import", None, ANSWERS)
     def post(self, request: Request, import_id: UUID) -> Response:
-        """Erases what it added and puts back what it changed, except what someone has worked on since."""
+        """Undoes an import, except for memories that someone has worked on since."""
         return _answer(actions.undo(actions.find(import_id, actor=self.actor), actor=self.actor))
 
 
@@ -185,7 +186,9 @@ class Export(Route):
     @extend_schema(parameters=[OpenApiParameter("format", enum=list(export.FORMATS)), REPO, DOMAIN])
     @described("export", None, EXPORTS)
     def get(self, request: Request) -> HttpResponseBase:
-        """All that the key may read. JSONL, the default, has the history and imports back whole."""
+        """Exports all that the key can read. JSONL, the default, has the history and can be imported
+        again.
+        """
         return export.export(request.query_params.dict(), actor=self.actor)
 
 

@@ -56,7 +56,7 @@ class Import(scope.InDomain, Signed):
     has_moved_on = models.BooleanField(default=False)
     # Its items are to be matched afresh, since what they were matched with may have changed.
     is_stale = models.BooleanField(default=False)
-    # The first of the files in a zip that could hold notes and were not read.
+    # The first of the files in a zip that could hold memories and were not read.
     left_out = models.JSONField(default=list)
     left_out_count = models.PositiveIntegerField(default=0)
 

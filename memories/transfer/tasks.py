@@ -106,7 +106,7 @@ def _step(import_id: UUID, deadline: float) -> bool:
         except Exception as error:
             # Its message may quote a file, so only its kind and place are logged.
             logger.error("%s failed.", job, exc_info=(Exception, Exception(type(error)), error.__traceback__))
-            _stop(job, "Teamlore met an error of its own. The server's log says where.")
+            _stop(job, "Teamlore had an internal error. The server's log says where.")
         return job.is_busy or job.pk != import_id
 
 

@@ -74,7 +74,7 @@ class Upload:
     files: dict[str, bytes] = field(default_factory=dict)
     # From a path to why it could not be read.
     unread: dict[str, str] = field(default_factory=dict)
-    # Files that could hold notes, and were not chosen.
+    # Files that could hold memories, and were not chosen.
     left_out: list[str] = field(default_factory=list)
     # The rest is what only a client knows.
     folder: str = ""

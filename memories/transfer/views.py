@@ -49,7 +49,7 @@ class ImportForm(forms.Form):
     repo: forms.CharField = RepoField(
         required=False,
         widget=line("owner/name, or its address"),
-        help_text="The one that these notes are about, if any.",
+        help_text="The one that these files are about, if any.",
     )
 
     ANY_DOMAIN = "By repository, or as the files say"

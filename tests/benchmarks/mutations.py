@@ -105,9 +105,9 @@ BREAKS = [
     ),
     Break(
         "Only the same text for the same repository is a duplicate",
-        "memories/models.py",
+        "memories/models/memory.py",
         "[*self.wording, self.repo]",
-        "[*self.lesson]",
+        "[*self.wording]",
         "memories/test_learning.py",
     ),
     Break(

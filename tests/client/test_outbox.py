@@ -127,7 +127,7 @@ def test_two_lessons_in_one_tick_of_the_clock_are_both_kept(machine, monkeypatch
 
 def stumble_on_poison(request):
     if b"Poison" in request.body:
-        request.reply({"detail": "Teamlore met an error of its own."}, status=500)
+        request.reply({"detail": "Teamlore had an internal error."}, status=500)
     else:
         store(request)
 

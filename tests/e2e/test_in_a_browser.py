@@ -47,7 +47,7 @@ def test_a_chart_is_filtered_read_by_keyboard_and_followed_to_its_rows(sample, p
     page.get_by_label("Period: Last 30 days").click()
     page.get_by_role("link", name="Last 90 days").click()
     expect(page.get_by_role("radio")).to_have_count(90)
-    page.get_by_label("Client").select_option("codex")
+    page.get_by_label("Agent", exact=True).select_option("codex")
     expect(page).to_have_url(f"{workspace}/?period=90d&client=codex")
     page.get_by_role("link", name="Usage").click()
     page.get_by_role("link", name="Median latency", exact=True).click()
@@ -87,7 +87,7 @@ def test_a_mixed_queue_is_cleared_by_keyboard_alone_with_no_full_page_load(sampl
         "Flagged": correct,
         "Overdue": retire_undo_and_verify,
         "Conflict": "1",
-        "Repeat": "m",
+        "Duplicate": "m",
         "Path moved": "f",
         "Path deleted": "r",
         "Proposed change": "y",

@@ -130,6 +130,16 @@ def test_a_key_is_stored_hashed_notes_its_use_and_expires(team):
         assert "expired" in holder.api("GET", "status").json()["detail"]
 
 
+def test_every_route_has_a_description_of_its_own(db):
+    paths = Client().get("/api/v1/schema").json()["paths"]
+    described = [
+        one["description"].partition("Least role")[0] for path in paths.values() for one in path.values()
+    ]
+
+    assert all(described)
+    assert len(set(described)) == len(described)
+
+
 def test_the_schema_is_valid_and_describes_what_is_answered(team, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yml")
     schema = Client().get("/api/v1/schema").json()

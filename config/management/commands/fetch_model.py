@@ -19,7 +19,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "--multilingual", action="store_true", help="also the model for multilingual search"
+            "--multilingual", action="store_true", help="also fetch the model for multilingual search"
         )
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -81,7 +81,7 @@ class Controls:
         offered = [
             Select("domain", "Domain", domains if len(domains) > 1 else [], domain.slug if domain else ""),
             Select("repo", "Repository", self._options("repo", selection.repo), selection.repo),
-            Select("client", "Client", self._options("client", selection.client), selection.client),
+            Select("client", "Agent", self._options("client", selection.client), selection.client),
             Select("member", "Member", self._members(), str(member.pk) if member else ""),
         ]
         return [select for select in offered if select.options and select.name not in self.without]
