@@ -17,7 +17,8 @@ from django_redis.cache import RedisCache
 
 from workspaces.tenancy import outages
 
-ALWAYS_IN_DATABASE = "allauth"
+# How allauth's keys begin. The second is for the ID tokens of a sign-in with Google.
+ALWAYS_IN_DATABASE = ("allauth", "jwt:")
 # Counters are named after their minute.
 COUNTER_SECONDS = 120
 
@@ -86,7 +87,7 @@ class Cache(RedisCache):
 
 def _run(statement: str, key: str = "", value: Any = None, seconds: float = 0) -> Any:
     now = timezone.now()
-    values = {
+    values: dict[str, Any] = {
         # A key names a person or a network address.
         "key": salted_hmac("cache", key, algorithm="sha256").hexdigest(),
         "value": json.dumps(value),

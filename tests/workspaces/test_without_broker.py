@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import redis
 import time_machine
+from allauth.socialaccount.internal.jwtkit import verify_jti
+from allauth.socialaccount.providers.oauth2.client import OAuth2Error
 from celery import Celery
 from django.core.cache import cache
 from django.test import Client
@@ -32,8 +34,8 @@ def valkey(team, settings, tmp_path):
     team.member.user.save()
     home = Home(tmp_path)
     with data_folder.socket_folder(home), children.valkey(home) as server:
-        settings.CACHES = cache_in(server_url := home.broker_url())
-        server.url = server_url
+        server.url = home.broker_url()
+        settings.CACHES = cache_in(server.url)
         assert outages.broker_answers()
         yield server
     outages.forget(outages.BROKER)
@@ -59,6 +61,15 @@ def test_a_password_and_a_second_factor_work_and_a_used_code_stays_used(team, va
     with later(days=0.001):
         second.post(reverse("mfa_authenticate"), {"code": code(secret, 1)})
         assert is_in(second, team)
+
+
+def test_an_id_token_from_google_is_taken_once(valkey):
+    claims = {"iss": "https://accounts.example.com", "jti": "1", "exp": timezone.now().timestamp() + 60}
+    valkey.stop()
+
+    verify_jti(claims)
+    with pytest.raises(OAuth2Error):
+        verify_jti(claims)
 
 
 def test_wrong_passwords_are_counted_across_the_outage_and_forgotten_in_time(team, valkey):
