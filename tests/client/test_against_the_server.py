@@ -155,7 +155,7 @@ def test_lessons_outlast_a_server_that_is_away_or_refuses(member, machine):
 
         [refused] = machine.kept("refused")
         assert "200" in refused["refusal"]
-        assert "is kept in" in machine.lore("learn", "Cache keys have a version", "--kind", "rumour", code=1)
+        assert "is saved in" in machine.lore("learn", "Cache keys have a version", "--kind", "rumour", code=1)
         for file in (machine.settings / "refused").iterdir():
             file.write_text(file.read_text().replace('"rumour"', '"fact"'))
         assert len(machine.answer("learn", "--retry", code=1)["sent"]) == 1

@@ -78,7 +78,7 @@ def test_each_memory_keeps_its_own_rules(team):
     assert "Answer it in Review" in said(change(team.curator, everything(team.curator), "verify"))
     change(team.curator, everything(team.curator), "tag", add="seen")
     assert team.viewer.warnings(flagged) == ["flagged"]
-    assert "takes a curator" in said(change(team.member, everything(team.member), "retire"))
+    assert "needs a curator" in said(change(team.member, everything(team.member), "retire"))
     assert over_rest(team.viewer, "status=retired") == [own]
 
 

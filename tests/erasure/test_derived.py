@@ -32,6 +32,7 @@ OTHER_OPAQUE = {
     ],
     "It holds only counts.": ["insights.Tally.cells"],
     "It is emptied once the import has read it.": ["transfer.File.data"],
+    "It is emptied once the event has been applied.": ["gates.HeldWebhook.body"],
 }
 
 
