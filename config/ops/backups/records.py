@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from config import regions
 from config.ops.backups import archive
-from config.ops.backups.models import Backup, Origin
+from config.ops.backups.models import Backup, Origin, RemoteAttempt
 from config.ops.upgrades import databases
 from config.regions import DEFAULT
 
@@ -57,6 +57,13 @@ def last_good() -> datetime | None:
 def last_good_of_each() -> dict[str, datetime]:
     good = Backup.objects.filter(failure="", database__in=all_databases())
     return dict(good.values_list("database").annotate(Max("taken_at")))
+
+
+def last_safe_of_each() -> dict[str, datetime]:
+    """The last remote backups that another machine could read."""
+    sent = RemoteAttempt.objects.good().filter(kind=RemoteAttempt.Kind.BACKUP)
+    readable = sent.filter(password__in=Origin.objects.values("saved_password"))
+    return dict(readable.values_list("database").annotate(Max("at")))
 
 
 def older_than(hours: float) -> dict[str, datetime | None]:

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import connections
 from django.db.models.functions import Now
 
-from config.ops.backups import replay, schedule
+from config.ops.backups import replay, schedule, trial
 from config.ops.backups.models import Pulse
 from config.ops.backups.remote import schedule as remote_schedule
 from config.ops.services.console import CannotRun
@@ -33,7 +33,13 @@ def look_after(region: str = "") -> None:
 
     If the worker ends meanwhile, its locks go with it and the next sweep begins again.
     """
-    steps = (migrate.catch_up, replay.carry_out, schedule.back_up_if_due, schedule.tell_operators)
+    steps = (
+        migrate.catch_up,
+        replay.carry_out,
+        trial.clear_away,
+        schedule.back_up_if_due,
+        schedule.tell_operators,
+    )
     _start("upkeep", _busy, steps)
     # In another, so that storage which hangs holds up none of the above.
     if settings.BACKUP_REMOTES:

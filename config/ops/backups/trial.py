@@ -14,6 +14,7 @@ from config.ops.services import postgres, processes
 from config.ops.services.console import CannotRun, cause
 from config.ops.upgrades import databases
 
+FOLDER = "trial"
 # What must stay free, since the real database may be on the same disk.
 MARGIN_BYTES = 500 * 2**20
 
@@ -52,21 +53,35 @@ def _try(file: Reader, name: str) -> str:
     return f"{held}, each as when it was taken."
 
 
+def clear_away() -> None:
+    """What a check that was killed has left, since no erasure would reach it."""
+    if (Home.from_environment().path / FOLDER).exists():
+        with contextlib.suppress(CannotRun), _empty_folder():
+            pass
+
+
 @contextlib.contextmanager
 def _scratch(needed_bytes: int) -> Iterator[str]:
-    """Always in the same folder, so that what a killed check left goes with the next."""
+    with _empty_folder() as scratch:
+        disk = scratch.path.parent
+        if shutil.disk_usage(disk).free < needed_bytes + MARGIN_BYTES:
+            raise CannotRun(
+                f"The scratch database needs {size(needed_bytes + MARGIN_BYTES)} free in {disk}; make room."
+            )
+        with postgres.standalone(scratch, durable=False) as url:
+            yield url
+
+
+@contextlib.contextmanager
+def _empty_folder() -> Iterator[Home]:
     home = Home.from_environment()
-    if not (lock := processes.acquire(home.subfolder("run") / "trial")):
+    if not (lock := processes.acquire(home.subfolder("run") / FOLDER)):
         raise CannotRun("Another backup is being checked; wait until that ends.")
-    scratch = Home(home.path / "trial")
+    scratch = Home(home.path / FOLDER)
     with lock:
         try:
             processes.end_leftovers(scratch)
             shutil.rmtree(scratch.path)
-            if shutil.disk_usage(home.path).free < needed_bytes + MARGIN_BYTES:
-                wanted = size(needed_bytes + MARGIN_BYTES)
-                raise CannotRun(f"The scratch database needs {wanted} free in {home.path}; make room.")
-            with postgres.standalone(scratch, durable=False) as url:
-                yield url
+            yield scratch
         finally:
             shutil.rmtree(scratch.path, ignore_errors=True)

@@ -39,6 +39,8 @@ BACKLOG = """
         AND encoded_with != %(multilingual)s
 """
 
+Upkeep = tuple[dict[str, datetime], dict[str, datetime], Pulse | None]
+
 
 @public
 def healthz(request: HttpRequest) -> JsonResponse:
@@ -88,8 +90,12 @@ def _backlog(region: Region) -> Any:
         return cursor.fetchone()
 
 
-def _upkeep() -> tuple[dict[str, datetime], Pulse | None]:
-    return records.last_good_of_each(), Pulse.objects.filter(name="scheduler").first()
+def _upkeep() -> Upkeep:
+    return (
+        records.last_good_of_each(),
+        records.last_safe_of_each(),
+        Pulse.objects.filter(name="scheduler").first(),
+    )
 
 
 def _of_the_regions(backlogs: Mapping[str, tuple[int, float] | None]) -> Iterator[Metric]:
@@ -102,13 +108,21 @@ def _of_the_regions(backlogs: Mapping[str, tuple[int, float] | None]) -> Iterato
     yield _gauge("indexing_backlog_age_seconds", "Since the oldest of those was written.", "region", ages)
 
 
-def _of_the_control_database(upkeep: tuple[dict[str, datetime], Pulse | None] | None) -> Iterator[Metric]:
+def _of_the_control_database(upkeep: Upkeep | None) -> Iterator[Metric]:
     yield GaugeMetricFamily("teamlore_database_up", "Whether the control database answers.", bool(upkeep))
     if not upkeep:
         return
-    backups, pulse = upkeep
-    times = {name: backups[name].timestamp() if name in backups else 0 for name in records.all_databases()}
-    yield _gauge("last_backup_timestamp_seconds", "The last good backup; 0 for none.", "database", times)
+    local, remote, pulse = upkeep
+    for name, about, last in (
+        ("last_backup_timestamp_seconds", "The last good backup; 0 for none.", local),
+        (
+            "last_remote_backup_timestamp_seconds",
+            "The last remote one whose password is saved; 0 for none.",
+            remote,
+        ),
+    ):
+        times = {one: last[one].timestamp() if one in last else 0 for one in records.all_databases()}
+        yield _gauge(name, about, "database", times)
     yield GaugeMetricFamily(
         "teamlore_last_pulse_timestamp_seconds",
         "When a worker last ran the scheduler's pulse; 0 for never.",

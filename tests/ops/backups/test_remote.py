@@ -164,7 +164,11 @@ def test_a_check_notices_rows_that_do_not_come_back_and_leaves_nothing(home, tmp
         reader.manifest.sizes["default"] = 2**60
         with pytest.raises(CannotRun, match="make room"):
             trial.run(reader)
-    assert not (home.path / "trial").exists()
+    assert not (home.path / trial.FOLDER).exists()
+
+    (home.path / trial.FOLDER / "left by a kill").mkdir(parents=True)
+    trial.clear_away()
+    assert not (home.path / trial.FOLDER).exists()
 
 
 def test_an_error_that_quotes_a_secret_is_told_without_it():

@@ -207,6 +207,7 @@ def test_nothing_looks_safe_until_the_password_has_come_back_from_elsewhere(
     sent("a")
     assert "problem: The remote backups cannot be read" in found()
     assert "ok: The last remote" not in found()
+    assert records.last_safe_of_each() == {}
     assert "cannot be read without their password" in page(team, "members")
     schedule.tell_operators()
     assert "backup_password --confirm" in mail.outbox[0].body
@@ -217,6 +218,7 @@ def test_nothing_looks_safe_until_the_password_has_come_back_from_elsewhere(
     call_command("backup_password")
     confirm(capsys.readouterr().out)
     assert "ok: The last remote backup of the control database is 0 minutes old" in found()
+    assert list(records.last_safe_of_each()) == ["default"]
 
     settings.BACKUP_PASSWORD = "another"
     with pytest.raises(CannotRun, match="sent with another password"):

@@ -66,6 +66,7 @@ def test_the_backlog_is_every_workspaces_and_as_old_as_its_oldest(team, rivals):
     assert total(page, "indexing_backlog", region="default") == 2
     assert total(page, "indexing_backlog_age_seconds") == pytest.approx(86_400, abs=600)
     assert total(page, "last_backup_timestamp_seconds", database="default") == 0
+    assert 'last_remote_backup_timestamp_seconds{database="default"} 0' in page
 
     team.work()
     rivals.work()

@@ -109,7 +109,8 @@ def send(
 ) -> list[RemoteAttempt]:
     """The others go only along with one of `needed`, so that retries push no good backup out."""
     backup_id, needed = str(uuid.uuid4()), needed or names
-    attempts, uploads = [], {}
+    attempts: list[RemoteAttempt] = []
+    uploads: dict[str, Upload] = {}
     for name in sorted(names, key=lambda name: name not in needed):
         if name in needed or uploads:
             # Recorded before the dump, so that a database which is restored from it knows it for its own.
