@@ -1,12 +1,13 @@
+import contextlib
 import tomllib
 from importlib import metadata
 from pathlib import Path
 
 
 def version() -> str:
-    try:
-        return metadata.version("teamlore")
-    except metadata.PackageNotFoundError:
-        # A checkout that has not been installed.
+    """A checkout goes by its own file, since what was installed from it keeps the version of that day."""
+    with contextlib.suppress(OSError, KeyError):
         project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
-        return str(project["version"])
+        if project["name"] == "teamlore":
+            return str(project["version"])
+    return metadata.version("teamlore")

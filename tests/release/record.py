@@ -1,11 +1,16 @@
-"""Keeps the public surface under the version in pyproject.toml: `python -m tests.release.record`."""
+"""Keeps the public surface and samples of stored data under this version: `python -m tests.release.record`.
+
+It replaces what is there, so raise the version in pyproject.toml first. `--surface` leaves the samples alone.
+"""
 
 import json
 import os
-import tomllib
+import sys
 from pathlib import Path
 
 import django
+
+from config.version import version
 
 FOLDER = Path(__file__).parent
 # Down to here each entry has a line of its own, so that a diff names what changed.
@@ -22,18 +27,20 @@ def compact(value, depth):
 
 
 def folder_of_this_version():
-    version = tomllib.loads((FOLDER.parents[1] / "pyproject.toml").read_text())["project"]["version"]
-    (FOLDER / version).mkdir(exist_ok=True)
-    return FOLDER / version
+    (FOLDER / version()).mkdir(exist_ok=True)
+    return FOLDER / version()
 
 
 def record():
+    from tests.release import stored
     from tests.release.surface import PARTS
 
     for part, read in PARTS.items():
         path = folder_of_this_version() / f"{part}.json"
         path.write_text(compact(read(), DEPTHS[part]) + "\n")
         print(path)
+    if "--surface" not in sys.argv:
+        print(*stored.record(folder_of_this_version()), sep="\n")
 
 
 if __name__ == "__main__":
