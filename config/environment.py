@@ -111,8 +111,7 @@ def without_secrets(name: str, value: str) -> str:
 
 def unknown_names() -> Iterator[str]:
     """A sentence for each variable that looks like a setting, and has no effect."""
-    regions = [name.upper().replace("-", "_") for name in read("TEAMLORE_REGIONS")]
-    known = list(spelt_out(regions))
+    known = list(spelt_out(read("TEAMLORE_REGIONS")))
     for name in sorted(set(os.environ) - {*known, SOURCES}):
         if SERVICE_LINK.fullmatch(name) or os.environ[name].startswith("tcp://"):
             continue

@@ -185,6 +185,7 @@ class _Stager:
         if (note.was_restricted or is_restricted_here) and not domain.is_restricted:
             raise Invalid(export_lines.WOULD_BE_OPENED)
         fields |= {"source": self.file.path, "domain": domain.slug}
+        # The key is the one that stored imports already have.
         item.payload = {"lesson": fields, "successor": note.successor}
 
     def _domain(self, named: str, own_repo: str) -> Domain:
