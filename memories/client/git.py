@@ -41,8 +41,10 @@ class Git:
     def __init__(self, folder: str, patience: float | None = None) -> None:
         self.folder, self.patience = folder, patience
         # Plumbing looks only below the current folder. A bare repository has no top, and needs none.
-        self.run("rev-parse", "--git-dir")
-        self.folder = self.ask("rev-parse", "--show-toplevel") or folder
+        if top := self.ask("rev-parse", "--show-toplevel"):
+            self.folder = top
+        else:
+            self.run("rev-parse", "--git-dir")
 
     def run(self, *arguments: str, given: str = "") -> str:
         try:

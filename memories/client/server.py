@@ -9,8 +9,7 @@ import time
 from base64 import b64encode
 from collections.abc import Iterator
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, unquote, urlencode, urlsplit
 
 from . import identity, logins
@@ -18,6 +17,10 @@ from .checkout import Checkout
 from .errors import Conflict, Failure, LoggedOut, ServerError, Unreachable
 from .hooks import processes
 from .quick import as_object as as_object
+
+# It takes a quarter of the time of a start hook, which has no use for it. So those who need it import it.
+if TYPE_CHECKING:
+    from http.client import HTTPResponse
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -41,6 +44,8 @@ OF_A_PROXY = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.PROXY_AUTHE
 
 def send(url: str, body: bytes | None, headers: dict[str, str], timeout: float) -> HTTPResponse:
     """One HTTP request. No redirect is followed, since the key would go wherever it points."""
+    from http.client import HTTPConnection, HTTPSConnection
+
     address = urlsplit(url)
     target = f"{address.path}?{address.query}".rstrip("?")
     proxy_scheme, _, proxy = proxy_for(address).rpartition("://")
@@ -129,6 +134,8 @@ class Server:
 
     def open(self, path: str, body: bytes | None, headers: dict[str, str]) -> HTTPResponse:
         """The answer, whatever its status."""
+        from http.client import HTTPException
+
         usual = {"User-Agent": "lore"}
         if self.key:
             usual["Authorization"] = f"Bearer {self.key}"
@@ -144,6 +151,8 @@ class Server:
             ) from None
 
     def read(self, response: HTTPResponse) -> Iterator[bytes]:
+        from http.client import HTTPException
+
         try:
             with response:
                 while piece := response.read(2**16):

@@ -157,6 +157,18 @@ class Bench:
             subprocess.run(["curl", "-sSfo", lore, f"{self.server.url}/client/lore"], check=True)
             lore.chmod(0o700)
             subprocess.run(["git", "init", "-q", folder], check=True)
+            for step in (
+                "remote add origin https://example.com/sample/shop.git",
+                "commit -q --allow-empty -m Sample",
+            ):
+                subprocess.run(
+                    ["git", "-c", "user.name=Sample", "-c", "user.email=sample@example.com", *step.split()],
+                    cwd=folder,
+                    check=True,
+                )
+            # The first run of all unpacks and compiles it.
+            for _ in range(2):
+                self._agent(lore)
             missed = []
             for _ in range(RUSHES):
                 missed += [one for agent in pool.map(self._agent, [lore] * AGENTS) for one in agent]

@@ -12,7 +12,7 @@ from tests.ops.services.observing import child
 from tests.support.remote import Remote
 from tests.support.server import wait_for
 
-MORE_THAN_THE_THREADS = 48
+CROWD = 200
 HEAD = "HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\n"
 STALLS = {
     "headers": "GET /healthz HTTP/1.1\r\nHost: localhost\r\nX-Slow: ",
@@ -47,7 +47,7 @@ def heavy_process(server):
 @pytest.mark.parametrize("kind", STALLS)
 def test_clients_that_stall_hold_up_nobody(server, member, kind):
     with ExitStack() as stack:
-        for _ in range(MORE_THAN_THE_THREADS):
+        for _ in range(CROWD):
             link = stack.enter_context(socket.socket())
             link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2_048)
             link.connect(("127.0.0.1", server.port))

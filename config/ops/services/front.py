@@ -35,6 +35,8 @@ LARGE_BODIES = """
         }}
 """
 MEMORY = Path("/dev/shm")
+# Requests that may wait in a socket for gunicorn to take them.
+WAITING = 4_096
 MOST_OPEN_FILES = 16_384
 
 
@@ -71,7 +73,7 @@ def lanes(*, in_memory: bool) -> Iterator[Lanes]:
         sockets = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in LANES]
         for each, lane in zip(sockets, LANES, strict=True):
             each.bind(str(folder / lane))
-            each.listen()
+            each.listen(WAITING)
         yield Lanes(folder, sockets)
 
 

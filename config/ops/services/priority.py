@@ -4,8 +4,8 @@ import contextlib
 import os
 from pathlib import Path
 
-# Beside a busy process, one of this niceness gets a quarter of the core: it yields, and is not starved.
-NICENESS = 5
+# Beside a busy process, one of this niceness gets a tenth of the core: it yields, and is not starved.
+NICENESS = 10
 
 
 def give_way() -> None:

@@ -121,8 +121,13 @@ class Delivery:
 
     def _send(self, place: Place, event: Event, timeout: float) -> dict[str, Any]:
         kind, body = event["event"], _completed(event, self.adapter, place)
-        # A refusal at the start is explained to the person, which takes the whole client.
-        answer = place.server().post("hooks", body) if kind == "start" else place.call("hooks", body, timeout)
+        try:
+            answer = place.call("hooks", body, timeout)
+        except LoggedOut:
+            if kind != "start":
+                raise
+            # At the start it is explained to the person, which takes the whole client.
+            answer = place.server().post("hooks", body)
         self.answers.append(answer)
         context, request, notice = (_joined(self.answers, name) for name in ("context", "request", "notice"))
         may_ask = kind == "stop" and not (event["continued"] or event["silent"])

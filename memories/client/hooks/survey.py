@@ -14,7 +14,6 @@ from urllib.parse import urlsplit
 from .. import home, identity, logins, quick
 from ..checkout import Checkout, read_text
 from ..errors import Failure
-from ..notes.files import imported_names
 from ..server import Server, proxy_for
 
 SUBMODULE_PATH = re.compile(r'^\s*path\s*=\s*"?(.+?)"?\s*$', re.M)
@@ -197,12 +196,20 @@ def _declares(file: Path, setting: str) -> bool:
 def _with_imports(found: list[Path], checkout: Checkout) -> list[Path]:
     # The list grows while it is walked.
     for file in found:
-        for name in imported_names(read_text(file)):
+        for name in _imported_names(read_text(file)):
             inside = checkout.relative(file.parent / name)
             target = checkout.root / inside
             if inside and target not in found and len(found) < MOST_FILES and read_text(target):
                 found.append(target)
     return found
+
+
+def _imported_names(text: str) -> list[str]:
+    if "@" not in text:
+        return []
+    from ..notes.files import imported_names  # Its patterns take a while to compile.
+
+    return imported_names(text)
 
 
 FINDERS = {"claude": _claude, "codex": _codex, "gemini": _gemini, "cursor": _cursor, "vscode": _vscode}

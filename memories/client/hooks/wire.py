@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..errors import Failure, Unreachable
+from ..errors import Failure, LoggedOut, Unreachable
 from ..quick import as_json, as_object
 
 TYPE_CHECKING = False
@@ -32,6 +32,8 @@ def call(address: dict[str, Any], route: str, body: Any, headers: dict[str, str]
     except (OSError, ValueError, IndexError) as error:
         raise Unreachable(f"{address['site']} cannot be reached: {error}.") from None
     found = as_object(answer)
+    if status == 401:
+        raise LoggedOut(found.get("detail") or "The key is not known.")
     if status != 200 or not found:
         raise Unreachable(found.get("detail") or f"{address['site']} answered {status}, and not as Teamlore.")
     return found
