@@ -87,11 +87,15 @@ def _nudge_if_unfinished() -> None:
 
 
 def _tend_indexes(news: int | None = None) -> None:
-    word_index.file_postings()
-    corpus_stats.recount(news)
+    """Counting a large domain keeps PostgreSQL busy for seconds, and building its graph for minutes."""
+
+    def count() -> None:
+        word_index.file_postings()
+        corpus_stats.recount(news)
+
+    background.aside(f"counting {scope.workspace_id()}", count, turns=0.5)
     if not hnsw.is_up_to_date():
-        # Building a graph can keep PostgreSQL busy for minutes.
-        background.aside("graphs", hnsw.update)
+        background.aside("graphs", hnsw.update, turns=0.5)
 
 
 def _fresh() -> QuerySet[Memory]:

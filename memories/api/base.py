@@ -212,6 +212,7 @@ class Route(GenericAPIView[Memory]):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         caller = self._exits.enter_context(scope.enter(bearer.authenticate(request)))
+        sharing.admit(request, caller.workspace.pk)
         caller = identity.locate(caller, request.headers)
         self.actor = self._exits.enter_context(scope.enter(attribution.tie(caller, request.headers)))
         if request.method not in self.rules:
@@ -223,7 +224,6 @@ class Route(GenericAPIView[Memory]):
             self._refuse_unknown_filters(request)
         if self.actor.is_held_out:
             _admit_held_out(request)
-        sharing.admit(request, self.actor.workspace.pk)
 
     def listing(self, rows: Any, shape: type[BaseSerializer[Any]]) -> Response:
         return self.get_paginated_response(shape(self.paginate_queryset(rows), many=True).data)

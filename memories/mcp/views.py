@@ -19,7 +19,7 @@ from workspaces.auth.access import declare
 from workspaces.errors import Denied, Invalid, Refusal
 from workspaces.models import Role
 from workspaces.oauth import addresses
-from workspaces.tenancy import outages, regions, scope
+from workspaces.tenancy import outages, regions, scope, sharing
 from workspaces.tenancy.actors import Actor
 
 logger = logging.getLogger(__name__)
@@ -53,6 +53,7 @@ def _serve(request: HttpRequest, *, resource: str | None) -> HttpResponse:
     try:
         _check_origin(request)
         actor = bearer.authenticate(request, resource=resource)
+        sharing.admit(request, actor.workspace.pk)
         body = read_json(request.body)
     except Invalid as refusal:
         return _refuse(mcp.PARSE_ERROR, refusal)

@@ -173,7 +173,10 @@ def go_on(workspace_id: str) -> None:
     """One turn for all of a workspace's imports, however many it has."""
     background.started(go_on, workspace_id)
     # Parsing a file is one step, however large the file is.
-    in_each(Workspace.objects.filter(pk=workspace_id), partial(background.aside, workspace_id, _take_turn))
+    in_each(
+        Workspace.objects.filter(pk=workspace_id),
+        partial(background.aside, f"importing {workspace_id}", _take_turn),
+    )
 
 
 def take_turn(import_id: UUID, seconds: float) -> None:

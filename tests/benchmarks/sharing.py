@@ -2,8 +2,8 @@
 
 Each line of the corpus has a `title` and a `text`. A real server gets a quiet workspace with 60 of them,
 whose prompt hook is timed over HTTP while it is idle, and then under each load of another workspace.
-Meanwhile the quiet one records memories, and waits until each is encoded and judged. The rush runs the real
-`lore hook`, whose 1.5 s include its own start on the same cores.
+Meanwhile the quiet one records memories, and waits until each is encoded and judged. The local rush runs the
+real `lore hook`, whose 1.5 s include its own start. Stalled exports need an earlier load to fill them.
 """
 
 import argparse
@@ -18,16 +18,24 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 from threading import Event
 
+from memories.client.hook import DEADLINE
 from tests.ops.services.observing import sql
 from tests.support.remote import Remote
 from tests.support.server import Server, wait_for
 
 QUIET, STALLED, AGENTS, RUSHES = 60, 200, 16, 8
 SECONDS = 15
+# Of a hook's time, what `lore` needs for itself on an idle machine.
+OWN_START = 0.15
+CHECKOUT = """
+    git init -q && git remote add origin https://example.com/sample/shop.git &&
+    git -c user.name=Sample -c user.email=sample@example.com commit -q --allow-empty -m Sample
+"""
 DROP_BACKLOG = """
     UPDATE memories_memory SET is_judged = true, is_anchored = true,
         encoded_with = (SELECT max(encoded_with) FROM memories_memory)
@@ -151,29 +159,36 @@ class Bench:
         return f"import {between - began:.1f} s, undo {time.perf_counter() - between:.1f} s"
 
     def rush(self):
-        self.bulk(2, at_once=1)
-        with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(AGENTS) as pool:
+        return self._rushes(self._agent_elsewhere)
+
+    def local_rush(self):
+        with tempfile.TemporaryDirectory() as folder:
             lore = Path(folder, "lore")
             subprocess.run(["curl", "-sSfo", lore, f"{self.server.url}/client/lore"], check=True)
-            lore.chmod(0o700)
-            subprocess.run(["git", "init", "-q", folder], check=True)
-            for step in (
-                "remote add origin https://example.com/sample/shop.git",
-                "commit -q --allow-empty -m Sample",
-            ):
-                subprocess.run(
-                    ["git", "-c", "user.name=Sample", "-c", "user.email=sample@example.com", *step.split()],
-                    cwd=folder,
-                    check=True,
-                )
+            subprocess.run(CHECKOUT, shell=True, cwd=folder, check=True)
             # The first run of all unpacks and compiles it.
             for _ in range(2):
                 self._agent(lore)
-            missed = []
+            return self._rushes(partial(self._agent, lore))
+
+    def _rushes(self, agent):
+        self.bulk(2, at_once=1)
+        missed = []
+        with ThreadPoolExecutor(AGENTS) as pool:
             for _ in range(RUSHES):
-                missed += [one for agent in pool.map(self._agent, [lore] * AGENTS) for one in agent]
+                agents = [pool.submit(agent) for _ in range(AGENTS)]
+                missed += [one for each in agents for one in each.result()]
                 time.sleep(1)
         return f"{sum(missed)} of {len(missed)} briefs and prompts missed their time"
+
+    def _agent_elsewhere(self):
+        event = {"client": "claude", "session": str(uuid.uuid4()), "repo": "sample/shop"}
+        missed = []
+        for step in ({"event": "start"}, {"event": "prompt", "text": next(self.prompts)["title"] + ": how?"}):
+            began = time.perf_counter()
+            call(self.busy, "POST", "hooks", json.dumps(event | step))
+            missed.append(time.perf_counter() - began > DEADLINE - OWN_START)
+        return missed
 
     def _agent(self, lore):
         event = {"session_id": str(uuid.uuid4()), "cwd": str(lore.parent)}
@@ -191,7 +206,8 @@ class Bench:
                 text=True,
             )
             assert done.stderr == "" or "No answer came" in done.stderr, done.stderr
-            missed.append(bool(done.stderr))
+            # What the deadline cuts off after the answer is only housekeeping.
+            missed.append(bool(done.stderr) and not done.stdout)
         return missed
 
     @contextmanager
@@ -217,6 +233,7 @@ LOADS = {
     "imports": "Ten imports at once",
     "backlog": "10,000 memories loaded",
     "rush": "16 agents start at once, with a backlog",
+    "local_rush": "The same, with the agents on the server's cores",
 }
 STALLS = ("headers", "uploads", "exports")
 

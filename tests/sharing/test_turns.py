@@ -3,8 +3,11 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from uuid import uuid4
 
 import pytest
+from django.core.signals import request_finished
 from django.db import connections
 from django.test.utils import CaptureQueriesContext
 
@@ -126,3 +129,19 @@ def test_undoing_an_import_takes_no_more_queries_for_more_rows(team):
         return len(seen)
 
     assert queries(80) == queries(4)
+
+
+def test_a_workspaces_quick_requests_wait_for_each_other_and_not_for_anothers(rf, monkeypatch):
+    monkeypatch.setattr(sharing, "QUICK_SECONDS", 60)
+    busy, quiet = uuid4(), uuid4()
+    with ExitStack() as stack:
+        threads = [stack.enter_context(ThreadPoolExecutor(1)) for _ in range(4)]
+        for thread in threads[:2]:
+            thread.submit(sharing.admit, rf.get("/"), busy).result()
+        third = threads[2].submit(sharing.admit, rf.get("/"), busy)
+        threads[3].submit(sharing.admit, rf.get("/"), quiet).result(30)
+        assert not third.done()
+
+        for thread in threads:
+            thread.submit(request_finished.send, None)
+        third.result(30)

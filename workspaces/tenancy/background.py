@@ -86,8 +86,8 @@ def _slot(task: Any, *arguments: str) -> str:
     return ":".join(["waiting", task.name, *arguments])
 
 
-def aside(name: str, step: Callable[[], object]) -> None:
-    """For a step that cannot be cut short: once it has outlasted its turn, the worker goes on beside it.
+def aside(name: str, step: Callable[[], object], turns: float = 2) -> None:
+    """For a step that cannot be cut short: once it has lasted so many turns, the worker goes on beside it.
 
     It has the same scope, and connections of its own. While one of that name runs, the next is left out.
     """
@@ -102,7 +102,7 @@ def aside(name: str, step: Callable[[], object]) -> None:
     if name not in _aside:
         _aside[name] = threading.Thread(target=copy_context().run, args=[_see_through, step], daemon=True)
         _aside[name].start()
-        _aside[name].join(2 * TURN if len(_aside) <= MOST_ASIDE else None)
+        _aside[name].join(turns * TURN if len(_aside) <= MOST_ASIDE else None)
 
 
 def _see_through(step: Callable[[], object]) -> None:

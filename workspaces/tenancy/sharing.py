@@ -1,9 +1,13 @@
 """Keeps one workspace from taking all of a process's threads."""
 
+import math
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -15,14 +19,26 @@ from workspaces.errors import Throttled
 
 View = TypeVar("View", bound=Callable[..., Any])
 
-# Each of a web process's eight threads. A node has one process for heavy requests.
+# Of a web process's eight threads. A node has one process for heavy requests.
 HEAVY_AT_ONCE = 4
-PATIENT_AT_ONCE = 3
 RETRY_SECONDS = 2
+PATIENT_AT_ONCE = 3
+# Threads share one interpreter, so more at once would finish no sooner, and only slow other workspaces.
+QUICK_AT_ONCE = 2
+# One that takes longer is waiting for something else, such as a lock or a remote encoder.
+QUICK_SECONDS = 0.25
 
-_lock = threading.Lock()
-# By thread, since an export is still being written when its view has returned.
-_heavy: dict[int, UUID] = {}
+
+@dataclass
+class Place:
+    workspace_id: UUID
+    is_heavy: bool
+    counts_until: float = math.inf
+
+
+_changed = threading.Condition()
+# In the order of arrival. By thread, since an export is still being written when its view has returned.
+_places: dict[int, Place] = {}
 _waiting = Counter[UUID]()
 
 
@@ -46,32 +62,46 @@ def heavy_methods(view: Any) -> Collection[str]:
 
 
 def admit(request: HttpRequest, workspace_id: UUID) -> None:
-    """A heavy request keeps one of its workspace's places until its answer has been sent."""
-    if not (request.resolver_match and request.method in heavy_methods(request.resolver_match.func)):
-        return
+    """A quick request waits for its workspace's earlier ones. A heavy one is refused if they are too many."""
+    is_heavy = request.method in heavy_methods(request.resolver_match and request.resolver_match.func)
     _leave()
-    with _lock:
-        if list(_heavy.values()).count(workspace_id) >= HEAVY_AT_ONCE:
+    with _changed:
+        place = Place(workspace_id, is_heavy)
+        if is_heavy and _ahead_of(place) >= HEAVY_AT_ONCE:
             raise Busy(f"This workspace already has {HEAVY_AT_ONCE} bulk requests under way.")
-        _heavy[threading.get_ident()] = workspace_id
+        _places[threading.get_ident()] = place
+        if not is_heavy:
+            while _ahead_of(place) >= QUICK_AT_ONCE:
+                _changed.wait(QUICK_SECONDS / 5)
+            place.counts_until = time.monotonic() + QUICK_SECONDS
+
+
+def _ahead_of(place: Place) -> int:
+    earlier = takewhile(lambda other: other is not place, _places.values())
+    alike = (
+        one for one in earlier if (one.workspace_id, one.is_heavy) == (place.workspace_id, place.is_heavy)
+    )
+    return sum(one.counts_until > time.monotonic() for one in alike)
 
 
 @receiver(request_finished)
 def _leave(**kwargs: Any) -> None:
-    with _lock:
-        _heavy.pop(threading.get_ident(), None)
+    with _changed:
+        if _places.pop(threading.get_ident(), None):
+            _changed.notify_all()
 
 
 @contextmanager
 def waiting(workspace_id: UUID) -> Iterator[bool]:
     """Around a wait for the workspace's lock. Gives whether this thread may wait for as long as it takes."""
-    with _lock:
+    with _changed:
         _waiting[workspace_id] += 1
-        may_wait = _waiting[workspace_id] <= PATIENT_AT_ONCE or threading.get_ident() in _heavy
+        place = _places.get(threading.get_ident())
+        may_wait = place is None or place.is_heavy or _waiting[workspace_id] <= PATIENT_AT_ONCE
     try:
         yield may_wait
     finally:
-        with _lock:
+        with _changed:
             _waiting.subtract([workspace_id])
             if not _waiting[workspace_id]:
                 del _waiting[workspace_id]

@@ -10,6 +10,8 @@ worker_class = "gthread"
 # One more takes the heavy requests, which would keep a hook waiting for the interpreter's lock.
 workers = 1 + (int(os.environ.get("WEB_CONCURRENCY") or min(max(os.cpu_count() or 2, 2), 4)))
 threads = 8
+# A busy process then leaves the next request in the socket, for one that is free.
+worker_connections, keepalive = threads, 0
 # Loaded before the fork, the embedding model is in memory once for all workers.
 preload_app = True
 graceful_timeout = 5
