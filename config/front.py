@@ -70,6 +70,6 @@ def _is_known(request: HttpRequest) -> bool:
             bearer.workspace_id_behind(request)
             or Connection.objects.filter(digest=bearer.digest_in(request) or "none").exists()
             or SESSION_KEY in SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
-            or Workspace.objects.filter(pk=hooked or None).exists()
+            or (hooked and Workspace.objects.filter(pk=hooked).exists())
         )
     return True

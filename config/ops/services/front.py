@@ -35,7 +35,7 @@ LARGE_BODIES = """
         }}
 """
 MEMORY = Path("/dev/shm")
-# Requests that may wait in a socket for gunicorn to take them.
+# Requests that may wait in a socket until they are taken.
 WAITING = 4_096
 MOST_OPEN_FILES = 16_384
 
@@ -79,6 +79,9 @@ def lanes(*, in_memory: bool) -> Iterator[Lanes]:
 
 def nginx(home: Home, listener: socket.socket, lanes: Lanes, routes: Sequence[Route]) -> Child:
     (lanes.folder / "nginx.conf").write_text(configuration(listener, lanes.folder, routes))
+    # nginx takes the socket as it is. Without this, the last run's closed connections keep the port.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    listener.listen(WAITING)
     listener.setblocking(False)
     return Child(
         home=home,
