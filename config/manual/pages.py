@@ -31,6 +31,7 @@ ELSEWHERE = {
     "SECURITY.md": "markdown",
     "LICENSE": "text",
     "action.yml": "yaml",
+    "deploy/alerts.yml": "yaml",
     "deploy/compose.yaml": "yaml",
     "deploy/nginx.conf": "nginx",
     "deploy/systemd/teamlore.service": "ini",

@@ -20,18 +20,13 @@ CODE = re.compile(
 def lore():
     from memories.client import cli
 
-    return _table(
-        ["Command", "What it does"],
-        [(f"`{name}`", _text(cli._module(name).__doc__)) for name in cli.COMMANDS],
-    )
+    return _commands("lore", {name: cli._module(name).__doc__ for name in cli.COMMANDS}, common=["--json"])
 
 
 def teamlore():
     from config.overview import own_commands
 
-    return _table(
-        ["Command", "What it does"], [(f"`{name}`", _text(does)) for name, does in own_commands().items()]
-    )
+    return _commands("teamlore", own_commands())
 
 
 def settings():
@@ -70,6 +65,19 @@ def tools():
         return f"`{tool.name}`", _text(tool.description), ", ".join(arguments)
 
     return _table(["Tool", "What the agent reads", "Arguments"], map(row, FULL.values()))
+
+
+def _commands(program, descriptions, common=()):
+    from tests.release.surface import commands
+
+    parsed = commands()
+
+    def options(name):
+        flags = parsed[f"{program} {name}"]["properties"]
+        return " ".join(f"`{flag}`" for flag in flags if flag.startswith("--") and flag not in common)
+
+    rows = [(f"`{name}`", _text(does), options(name)) for name, does in descriptions.items()]
+    return _table(["Command", "What it does", "Options"], rows)
 
 
 def _routes(*, for_administration):
