@@ -57,17 +57,17 @@ def ask_the_console(page):
 # Each one's address in the workspace, what to do there, what to show, and the most height that it may have.
 PICTURES = {
     "review": ("review/?view=all&reason=conflict", open_a_conflict, None, 545),
-    "memory": ("memories/?q=refund+event+before+its+charge", open_a_memory, CONTENT, 508),
-    "board": ("board/", None, CONTENT, 440),
+    "memory": ("memories/?q=refund+event+before+its+charge", open_a_memory, CONTENT, 516),
+    "board": ("board/", None, CONTENT, 392),
     "console": ("console/", ask_the_console, CONTENT, 570),
-    "queue": ("review/?view=all", None, CONTENT, 504),
+    "queue": ("review/?view=all", None, CONTENT, 536),
     "conflict": ("review/?view=all&reason=conflict", open_a_conflict, CONTENT, 492),
     "memories": ("memories/", select_two, CONTENT, 440),
-    "members": ("settings/members/", None, SETTING, 333),
+    "members": ("settings/members/", None, SETTING, 372),
     "domain": ("settings/domains/new/", describe_a_domain, SETTING, 640),
-    "sign-on": ("settings/sign-on/oidc/", None, SETTING, 515),
+    "sign-on": ("settings/sign-on/oidc/", None, SETTING, 538),
     "overview": ("", None, CONTENT, 730),
-    "worth": ("metrics/worth/", None, CONTENT, 588),
+    "worth": ("metrics/worth/", None, CONTENT, 570),
 }
 
 
