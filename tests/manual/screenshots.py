@@ -6,7 +6,10 @@ The pages look best with the Inter font installed.
 
 import sys
 import tempfile
+from io import BytesIO
 from pathlib import Path
+
+from PIL import Image
 
 from tests.manual.tutorial import follow_the_tutorial
 from tests.support.browser import chromium
@@ -82,12 +85,10 @@ def take(page, name, shown, height):
         right = max(box["x"] + box["width"] for box in boxes) + MARGIN
         bottom = max(box["y"] + box["height"] for box in boxes) + MARGIN
         clip = {"x": left, "y": top, "width": right - left, "height": min(bottom - top, height)}
-    page.screenshot(
-        path=FOLDER / f"{name}.png",
-        clip=clip,
-        animations="disabled",
-        style=".help, .toasts { visibility: hidden }",
-    )
+    whole = page.screenshot(clip=clip, animations="disabled", style=".help, .toasts { visibility: hidden }")
+    # With a palette it takes a third of the bytes. The default method would lose the small coloured badges.
+    picture = Image.open(BytesIO(whole)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
+    picture.save(FOLDER / f"{name}.png", optimize=True)
 
 
 def main(names):
