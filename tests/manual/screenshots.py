@@ -86,7 +86,7 @@ def take(page, name, shown, height):
         bottom = max(box["y"] + box["height"] for box in boxes) + MARGIN
         clip = {"x": left, "y": top, "width": right - left, "height": min(bottom - top, height)}
     whole = page.screenshot(clip=clip, animations="disabled", style=".help, .toasts { visibility: hidden }")
-    # With a palette it takes a third of the bytes. The default method would lose the small coloured badges.
+    # With a palette it is under half the size. The default method would lose the small coloured badges.
     picture = Image.open(BytesIO(whole)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1)
     picture.save(FOLDER / f"{name}.png", optimize=True)
 
