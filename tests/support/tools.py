@@ -10,15 +10,17 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from config.home import cache_folder
+from config.home import Home, cache_folder
+from config.ops.services import front
 
 # The conformance suite needs Node.js 22.
 CONDA_PACKAGES = {
     "node": "nodejs 22.*",
-    "nginx": "nginx",
     "openssl": "openssl",
     "weed": "seaweedfs",
     "xmlsec1": "libxmlsec1",
@@ -45,6 +47,12 @@ def program(name):
     """The machine's own, or else conda-forge's."""
     if found := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin"):
         return found
+    if name == "nginx":
+        with tempfile.TemporaryDirectory() as scratch:
+            return str(front.program(Home(Path(scratch))))
+    if name == "nginx":
+        with tempfile.TemporaryDirectory() as scratch:
+            return str(front.program(Home(Path(scratch))))
     if name not in CONDA_PACKAGES:
         pytest.skip(f"{name} is not installed; the system's package manager has it.")
     return shutil.which(name, path=_conda_path(name))

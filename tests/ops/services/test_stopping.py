@@ -1,6 +1,7 @@
 import contextlib
 import os
 import signal
+import socket
 
 import psutil
 import psycopg
@@ -43,6 +44,10 @@ def test_it_starts_again_with_its_data_after_a_kill_that_leaves_stuck_orphans_an
     with Server(folder) as server, psycopg.connect(server.home.database_url()) as session:
         sql(server.home.database_url(), "CREATE TABLE survivor AS SELECT 'kept' AS word")
         key = server.home.secret_key()
+        # Whoever closes a connection first keeps its port for a minute.
+        with socket.create_connection(("127.0.0.1", server.port)) as link:
+            link.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+            link.makefile("rb").read()
         processes = descendants(server)
         stuck = [psutil.Process(session.info.backend_pid), child(server, "web").children()[0]]
         try:
