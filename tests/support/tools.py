@@ -50,9 +50,6 @@ def program(name):
     if name == "nginx":
         with tempfile.TemporaryDirectory() as scratch:
             return str(front.program(Home(Path(scratch))))
-    if name == "nginx":
-        with tempfile.TemporaryDirectory() as scratch:
-            return str(front.program(Home(Path(scratch))))
     if name not in CONDA_PACKAGES:
         pytest.skip(f"{name} is not installed; the system's package manager has it.")
     return shutil.which(name, path=_conda_path(name))
