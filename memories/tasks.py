@@ -118,7 +118,7 @@ def _take_turn() -> None:
 
 
 def _work_on(memories: QuerySet[Memory], deadline: float) -> int:
-    """Each step gets one thing done however late it is, and goes on past those that fail."""
+    """Each step tries one thing, however late it is."""
     done = _attempt("anchored", lambda: anchors.catch_up(memories, TURN / 2))
     with suppress(EncoderAway):
         if encoder := get_encoder():
@@ -138,7 +138,7 @@ def _encode_some(memories: QuerySet[Memory], encoder: Encoder, deadline: float) 
         size = _fitting(waiting, encoder)
         batch, waiting = waiting[:size], waiting[size:]
         done += _attempt("encoded", partial(vector_index.encode_all, batch, encoder))
-        if done and time.monotonic() > deadline:
+        if time.monotonic() > deadline:
             break
     return done
 
@@ -154,7 +154,7 @@ def _judge_some(memories: QuerySet[Memory], encoder: Encoder, deadline: float) -
     # In the order in which they build on each other.
     for memory in waiting.order_by("written_at")[:BATCH]:
         done += _attempt("judged", partial(detect.examine, memory, encoder))
-        if done and time.monotonic() > deadline:
+        if time.monotonic() > deadline:
             break
     return done
 

@@ -99,13 +99,17 @@ def rank_current(
     asker: Location,
     domains: Iterable[UUID] | None = None,
     among: Filters | None = None,
+    enough: int | None = None,
 ) -> list[Match]:
-    """For agents: only what holds now. The words of a superseded memory lead to its successor."""
+    """For agents: only what holds now. The words of a superseded memory lead to its successor.
+
+    `enough` is for a caller that will show fewer than it looks at.
+    """
     query = Query(query) if isinstance(query, str) else query
     among = among or Filters.with_status(Status.ACTIVE, Status.SUPERSEDED, domains=domains)
     found = fits(query, among, limit)
     matches = _current(_within_reach(found, limit, asker), found, asker, limit)
-    if len(found) > limit and sum(not match.is_spare_copy for match in matches) < limit:
+    if len(found) > limit and sum(not match.is_spare_copy for match in matches) < (enough or limit):
         # Copies, or the earlier forms of one memory, have taken up the room.
         found = fits(query, among, WIDER)
         matches = _current(load(found), found, asker, limit)

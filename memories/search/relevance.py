@@ -27,6 +27,7 @@ from memories.search.candidates import Candidate, Filters
 from memories.search.corpus_stats import CorpusStats
 from memories.search.lexical import ByWords, Scores, Wording, by_words
 from memories.search.semantic import ByMeaning, by_meaning
+from workspaces.tenancy import sharing
 
 NEAREST = 32
 BEST_WORDED = 16
@@ -84,6 +85,8 @@ class Query:
 
     def __init__(self, text: str) -> None:
         self.text, self.encoder = text, get_encoder()
+        if self.encoder and self.encoder.choice.provider:
+            sharing.step_aside()
         self.encoding = _encoders.submit(_encode, text, self.encoder)
 
 

@@ -130,7 +130,7 @@ def _ranked(text: str, known: Known) -> tuple[list[Match], list[Match]]:
     of_commits = Memory.objects.filter(repo=known.repo, status=Status.ACTIVE, source__regex=OF_A_COMMIT)
     commits = Filters.filtered(of_commits)
     others = Filters.with_status(Status.ACTIVE, Status.SUPERSEDED, also=f"AND m.source !~ '{OF_A_COMMIT}'")
-    ranked = rank_current(query, LOOKED_AT, asker=asker, among=others)
+    ranked = rank_current(query, LOOKED_AT, asker=asker, among=others, enough=MOST_OFFERED)
     near = rank_current(query, COMMITS_LOOKED_AT, asker=asker, among=commits) if commits.domains else []
     return ranked, _offerable(near, known.repo)
 

@@ -25,8 +25,8 @@ RETRY_SECONDS = 2
 PATIENT_AT_ONCE = 3
 # Threads share one interpreter, so more at once would finish no sooner, and only slow other workspaces.
 QUICK_AT_ONCE = 2
-# One that takes longer is waiting for something else, such as a lock or a remote encoder.
-QUICK_SECONDS = 0.25
+# One that takes longer is waiting for something else.
+QUICK_SECONDS = 0.75
 
 
 @dataclass
@@ -76,6 +76,14 @@ def admit(request: HttpRequest, workspace_id: UUID) -> None:
             place.counts_until = time.monotonic() + QUICK_SECONDS
 
 
+def step_aside() -> None:
+    """Before a quick request waits for a lock or another server, so that those behind it need not."""
+    with _changed:
+        if (place := _places.get(threading.get_ident())) and not place.is_heavy:
+            place.counts_until = 0
+            _changed.notify_all()
+
+
 def _ahead_of(place: Place) -> int:
     earlier = takewhile(lambda other: other is not place, _places.values())
     alike = (
@@ -94,6 +102,7 @@ def _leave(**kwargs: Any) -> None:
 @contextmanager
 def waiting(workspace_id: UUID) -> Iterator[bool]:
     """Around a wait for the workspace's lock. Gives whether this thread may wait for as long as it takes."""
+    step_aside()
     with _changed:
         _waiting[workspace_id] += 1
         place = _places.get(threading.get_ident())
