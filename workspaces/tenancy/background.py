@@ -29,7 +29,8 @@ TURN = 1
 MERGE_SECONDS = 20
 # So seldom that a workspace which writes without pause cannot starve the others' backlogs.
 OVERTAKE_SECONDS = 5
-MOST_ASIDE = 4
+# Beyond so many threads the worker waits longer for each, so that they do not pile up.
+MOST_ASIDE, TURNS_WHEN_CROWDED = 4, 8
 
 _aside: dict[str, threading.Thread] = {}
 
@@ -96,13 +97,13 @@ def aside(name: str, step: Callable[[], object], turns: float = 2) -> None:
         return
     if name in _aside:
         # It may be about to end, and have asked for this turn.
-        _aside[name].join(0.1)
+        _aside[name].join(turns * TURN / 4)
     for ended in [each for each, thread in _aside.items() if not thread.is_alive()]:
         del _aside[ended]
     if name not in _aside:
         _aside[name] = threading.Thread(target=copy_context().run, args=[_see_through, step], daemon=True)
         _aside[name].start()
-        _aside[name].join(turns * TURN if len(_aside) <= MOST_ASIDE else None)
+        _aside[name].join(TURN * (turns if len(_aside) <= MOST_ASIDE else TURNS_WHEN_CROWDED))
 
 
 def _see_through(step: Callable[[], object]) -> None:
