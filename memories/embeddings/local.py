@@ -1,6 +1,8 @@
 """The encoder in use, and the one that runs on this machine."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,6 +15,8 @@ from memories.embeddings.runtime import Network
 from memories.embeddings.settings import Choice, chosen, multilingual
 
 _remote = lru_cache(maxsize=1)(RemoteEncoder)
+# Only the worker uses them, and it gives way to the web server.
+_cores = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "backlog")
 
 
 class LocalEncoder(Encoder):
@@ -44,6 +48,9 @@ class LocalEncoder(Encoder):
     ) -> list[Embedding]:
         states = (self._network.run([*self._opening, *one, *self._closing]) for one in windows)
         return [self._pooled(one, self.query_prefix if are_queries else self.text_prefix) for one in states]
+
+    def encode_each(self, windows: Sequence[Window], *, are_queries: bool) -> list[Embedding]:
+        return list(_cores.map(lambda one: self.encode([one], are_queries=are_queries)[0], windows))
 
     def _pooled(self, states: Embedding, prefix: str) -> Embedding:
         if states.ndim == 1:

@@ -229,11 +229,11 @@ class Bench:
 
 LOADS = {
     "undo": "An import of 1,000 rows and its undo",
+    "rush": "16 agents start at once, with a backlog",
+    "local_rush": "The same, with the agents on the server's cores",
     "bulk_calls": "14 bulk calls at once",
     "imports": "Ten imports at once",
     "backlog": "10,000 memories loaded",
-    "rush": "16 agents start at once, with a backlog",
-    "local_rush": "The same, with the agents on the server's cores",
 }
 STALLS = ("headers", "uploads", "exports")
 
