@@ -184,6 +184,7 @@ def page(team, name):
 
 def test_operators_are_told_that_the_only_copy_is_local_unless_they_copy_it(remote, team, settings, tmp_path):
     sent("a", is_inherited=True)
+    sent(failure="It was tried once, and the setting taken out.", at=timezone.now() - timedelta(days=2))
     settings.BACKUP_REMOTES, settings.BACKUP_FOLDERS = {}, {"default": tmp_path}
     assert "warning: Backups of the control database stay on this machine" in found()
 

@@ -67,9 +67,14 @@ def _attempts() -> dict[str, list[RemoteAttempt]]:
     }
     for attempt in RemoteAttempt.objects.filter(database__in=found).order_by("at"):
         place = settings.BACKUP_REMOTES.get(attempt.database)
-        if attempt.place == place.address if place else not attempt.is_inherited:
+        if attempt.place == place.address if place else _is_another_nodes(attempt):
             found[attempt.database].append(attempt)
     return found
+
+
+def _is_another_nodes(attempt: RemoteAttempt) -> bool:
+    """This node names no place. If another did, it would have tried again since an old failure."""
+    return not attempt.is_inherited and (attempt.is_good or not _is_older(attempt.at, timedelta(days=1)))
 
 
 def _of(name: str, attempts: list[RemoteAttempt], saved_password: str | None) -> Iterator[Alert]:
