@@ -52,7 +52,7 @@ def test_a_ticket_keeps_its_comment_and_menus_whichever_button_is_pressed(server
     expect(page.get_by_label("Comment")).to_have_value("")
     page.get_by_label("Comment").fill("All done")
     page.get_by_role("button", name="Close").click()
-    page.wait_for_url("**/lesson/")
+    page.wait_for_url("**/record/")
 
     ticket = worker.api("GET", "tickets/T-1")
     assert (ticket["state"], ticket["priority"]) == ("done", "high")

@@ -50,19 +50,20 @@ def test_a_requests_id_goes_on_to_the_task_that_it_starts(stage, remote):
 
     [task, *_] = wait_for(lambda: logged(stage.server, message="task", request_id="sample-1"))
     [request] = logged(stage.server, message="request", request_id="sample-1")
-    assert (task["task"], task["workspace"]) == ("memories.tasks.process", request["workspace"])
+    assert (task["task"], task["workspace"]) == ("memories.tasks.process_fresh", request["workspace"])
     wait_for(lambda: total(scrape(stage.server), "tasks_total", task=task["task"], outcome="done"))
 
 
 def test_requests_are_summed_over_the_web_servers_processes(stage):
-    for resting in child(stage.server, "web").children():
+    processes = child(stage.server, "web").children()
+    for resting in processes:
         resting.suspend()
         try:
             assert [stage.server.status("/static/icon.svg") for _ in range(3)] == [200] * 3
         finally:
             resting.resume()
 
-    wait_for(lambda: total(scrape(stage.server), "http_requests_total", route="static") == 6)
+    wait_for(lambda: total(scrape(stage.server), "http_requests_total", route="static") == 3 * len(processes))
     page = scrape(stage.server)
     assert total(page, "broker_up") == total(page, "database_up") == 1
     assert total(page, "queue_length", queue="celery") is not None
