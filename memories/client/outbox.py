@@ -10,11 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from . import home
+from . import home, quick
 from .errors import Failure, LoggedOut, ServerError, Unreachable
 from .server import Server
 
-WAITING = "outbox"
+WAITING = quick.OUTBOX
 REFUSED = "refused"
 # For a memory that the server fails on. The pauses double, so it is set aside after about 17 hours.
 FIRST_PAUSE = 60

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 BRANCHES = "ref: refs/heads/"
+OUTBOX = "outbox"
 
 
 class _Decoding:
@@ -78,6 +79,13 @@ def settings_folder() -> str:
     return chosen if os.path.isabs(chosen) else os.path.expanduser("~/.config")
 
 
+def is_outbox_empty() -> bool:
+    try:
+        return not os.listdir(os.path.join(settings_folder(), "lore", OUTBOX))
+    except OSError:
+        return True
+
+
 class Cached:
     """A file in which one hook leaves something for the next. Losing it costs time and nothing else."""
 
@@ -104,6 +112,27 @@ class Cached:
             os.unlink(self.file)
         except OSError:
             pass
+
+
+class Lock:
+    """Waits until no other hook holds the file. Where there can be no lock, as on Windows, all go ahead."""
+
+    def __init__(self, cached: Cached) -> None:
+        self.cached, self.descriptor = cached, -1
+
+    def __enter__(self) -> None:
+        self.cached.write("", append=True)
+        try:
+            import fcntl
+
+            self.descriptor = os.open(self.cached.file, os.O_WRONLY)
+            fcntl.flock(self.descriptor, fcntl.LOCK_EX)
+        except (ImportError, OSError):
+            pass
+
+    def __exit__(self, *_: object) -> None:
+        if self.descriptor >= 0:
+            os.close(self.descriptor)
 
 
 def top_of(folder: str) -> str:

@@ -2,7 +2,7 @@
 
 Each line of the corpus has a `title` and a `text`. A real server gets a quiet workspace with 60 of them,
 whose prompt hook is timed over HTTP while it is idle, and then under each load of another workspace.
-Meanwhile the quiet one records memories, and waits until each is encoded and judged. The local rush runs the
+Meanwhile the quiet one records memories, and waits until each is encoded and judged. The local rushes run the
 real `lore hook`, whose 1.5 s include its own start. Stalled exports need an earlier load to fill them.
 """
 
@@ -161,15 +161,21 @@ class Bench:
     def rush(self):
         return self._rushes(self._agent_elsewhere)
 
-    def local_rush(self):
+    def local_rush(self, count=1):
         with tempfile.TemporaryDirectory() as folder:
-            lore = Path(folder, "lore")
+            lore, checkouts = Path(folder, "lore"), [Path(folder, str(n)) for n in range(count)]
             subprocess.run(["curl", "-sSfo", lore, f"{self.server.url}/client/lore"], check=True)
-            subprocess.run(CHECKOUT, shell=True, cwd=folder, check=True)
+            for checkout in checkouts:
+                checkout.mkdir()
+                subprocess.run(CHECKOUT, shell=True, cwd=checkout, check=True)
+            agent = partial(self._agent, lore, itertools.cycle(checkouts))
             # The first run of all unpacks and compiles it.
             for _ in range(2):
-                self._agent(lore)
-            return self._rushes(partial(self._agent, lore))
+                agent()
+            return self._rushes(agent)
+
+    def spread_rush(self):
+        return self.local_rush(AGENTS)
 
     def _rushes(self, agent):
         self.bulk(2, at_once=1)
@@ -190,8 +196,8 @@ class Bench:
             missed.append(time.perf_counter() - began > DEADLINE - OWN_START)
         return missed
 
-    def _agent(self, lore):
-        event = {"session_id": str(uuid.uuid4()), "cwd": str(lore.parent)}
+    def _agent(self, lore, checkouts):
+        event = {"session_id": str(uuid.uuid4()), "cwd": str(next(checkouts))}
         login = {"LORE_URL": self.server.url, "LORE_KEY": self.busy.key, "LORE_DEBUG": "1"}
         environment = {"PATH": os.environ["PATH"], "HOME": str(lore.parent)} | login
         prompt = {"hook_event_name": "UserPromptSubmit", "prompt": next(self.prompts)["title"] + ": how?"}
@@ -201,7 +207,7 @@ class Bench:
                 ["sh", lore, "hook", "claude"],
                 input=json.dumps(event | step),
                 env=environment,
-                cwd=lore.parent,
+                cwd=event["cwd"],
                 capture_output=True,
                 text=True,
             )
@@ -231,6 +237,7 @@ LOADS = {
     "undo": "An import of 1,000 rows and its undo",
     "rush": "16 agents start at once, with a backlog",
     "local_rush": "The same, with the agents on the server's cores",
+    "spread_rush": "The same, each in a checkout of its own",
     "bulk_calls": "14 bulk calls at once",
     "imports": "Ten imports at once",
     "backlog": "10,000 memories loaded",
@@ -246,7 +253,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder, Server(folder, {"TEAMLORE_RATE_LIMIT": "0"}) as server:
         bench = Bench(server, options.corpus)
         bench.under(lambda: time.sleep(2), writes=False)
-        idle, _, _ = bench.under(lambda: time.sleep(SECONDS), writes=False)
+        # The quickest of several, since a disturbed baseline would flatter every load.
+        idle = min((bench.under(lambda: time.sleep(SECONDS), writes=False)[0] for _ in range(3)), key=_slow)
 
         def report(title, hooks, indexing, remark):
             ratios = (f"{1000 * of(hooks):.0f} ms, {of(hooks) / of(idle):.1f}×" for of in (median, _slow))

@@ -98,16 +98,27 @@ class Places:
         proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
         variables = [*map(os.environ.get, VARIABLES), proxies]
         cached = quick.Cached(FORMAT, self.client, self.folder, top, self.is_everywhere, variables)
-        found = {} if is_start else quick.as_object(cached.read())
+        if is_start:
+            earlier = quick.changed_at(cached.file)
+            # Agents that start together share one survey, which is most of what a start costs.
+            with quick.Lock(cached):
+                is_new = quick.changed_at(cached.file) != earlier
+                found = self._surveyed(cached.read() if is_new else "", cached, top, afresh=True)
+        else:
+            found = self._surveyed(cached.read(), cached, top, afresh=False)
+            for one in found["places"]:
+                # Only a start tells the server of the main branch.
+                one["facts"].pop("commits", None)
+        return [Place(one, found["login"]) for one in found["places"] if one["is_own"] or not is_own]
+
+    def _surveyed(self, kept: str, cached: quick.Cached, top: str | None, *, afresh: bool) -> dict[str, Any]:
+        found = quick.as_object(kept)
         if not _still_holds(found):
             from .survey import survey
 
-            found = survey(self.client, self.folder, top, is_everywhere=self.is_everywhere, afresh=is_start)
+            found = survey(self.client, self.folder, top, is_everywhere=self.is_everywhere, afresh=afresh)
             cached.write(quick.as_json(found))
-        for one in [] if is_start else found["places"]:
-            # Only a start tells the server of the main branch.
-            one["facts"].pop("commits", None)
-        return [Place(one, found["login"]) for one in found["places"] if one["is_own"] or not is_own]
+        return found
 
 
 def _still_holds(found: dict[str, Any]) -> bool:

@@ -147,7 +147,7 @@ class Delivery:
                     index.fetch(PATIENCE)
                 except Unreachable:
                     pass
-        if kind in ("start", "stop", "end"):
+        if kind in ("start", "stop", "end") and not quick.is_outbox_empty():
             from .. import outbox
 
             outbox.deliver(place.server())
