@@ -4,7 +4,9 @@ import uuid
 from datetime import timedelta
 from fnmatch import fnmatchcase
 
+from allauth.account.models import EmailAddress
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.hashers import make_password
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models.functions import Lower
@@ -29,6 +31,12 @@ class Identified(models.Model):
 class UserManager(BaseUserManager["User"]):
     def get_by_natural_key(self, email: str | None) -> "User":
         return self.get(email=(email or "").lower())
+
+    def create_superuser(self, email: str, password: str | None = None) -> "User":
+        """For Django's `createsuperuser`."""
+        user = self.create(email=email.lower(), password=make_password(password), is_operator=True)
+        EmailAddress.objects.create(user=user, email=user.email, primary=True)
+        return user
 
 
 class User(Identified, AbstractBaseUser):

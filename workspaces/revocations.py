@@ -42,7 +42,7 @@ NEED_NO_OWNER = (
     *("domain.created", "domain.granted", "email_domain.claimed", "email_domain.proved", "grant.approved"),
     *("group.created", "group.joined", "group.renamed", "invitation.made", "person.erased", "person.renamed"),
     *("scim.user_created", "scim.user_added", "signon.bypassed", "signon.test_"),
-    "channel.added",
+    *("channel.added", "person.operator_added"),
 )
 
 

@@ -30,13 +30,16 @@ def operator_label(operator: User) -> str:
     return f"{operator.email} (operator)"
 
 
-def record_about_person(action: str, user: User, *, operator: User) -> None:
-    """Each of the person's workspaces gets the entry, so that the operator cannot act unseen."""
+def record_about_person(action: str, user: User, *, operator: User | None) -> None:
+    """Each of the person's workspaces gets the entry, so that the operator cannot act unseen.
+
+    A command on the server does not know which operator runs it.
+    """
     entry = {
         "action": action,
         "subject": user.email,
-        "actor_id": operator.pk,
-        "actor_name": operator_label(operator),
+        "actor_id": operator.pk if operator else None,
+        "actor_name": operator_label(operator) if operator else "The operator",
     }
     workspaces: list[UUID | None] = [*user.memberships.values_list("workspace", flat=True)]
     AuditEntry.objects.bulk_create(

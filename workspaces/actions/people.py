@@ -61,7 +61,22 @@ def set_active(user: User, is_active: bool, *, operator: User) -> None:
 
 
 @transaction.atomic
-def reset_second_factor(user: User, *, operator: User) -> None:
+def set_operator(user: User, is_operator: bool) -> None:
+    """Only from the server's shell. Locked, so that two operators cannot remove each other at once."""
+    operators = set(User.objects.select_for_update().filter(is_operator=True, is_active=True).order_by("pk"))
+    if not user.is_active and is_operator:
+        raise Invalid(f"The account of {user.email} is switched off. Switch it on at /admin/ first.")
+    if operators == {user} and not is_operator:
+        raise Invalid("That is the only operator. Make someone else an operator first.")
+    if User.objects.filter(pk=user.pk).exclude(is_operator=is_operator).update(is_operator=is_operator):
+        # A sign-in that a workspace's provider made must not become an operator's.
+        end_sign_ins(user)
+        action = "person.operator_added" if is_operator else "person.operator_removed"
+        record_about_person(action, user, operator=None)
+
+
+@transaction.atomic
+def reset_second_factor(user: User, *, operator: User | None) -> None:
     """For someone who has lost both their device and their recovery codes."""
     Authenticator.objects.filter(user=user).delete()
     end_sign_ins(user)
