@@ -139,7 +139,7 @@ def domain_of(draft: Draft, target: Memory | None, actor: Actor) -> Domain:
         return actor.domain(draft.domain)
     # What is learned in a restricted repository stays in its domain, even if the agent does not name it.
     repo = draft.content.get("repo") or actor.repo
-    return target.domain if target else actor.domain_for(repo)
+    return target.domain if target else actor.domain_to_write(repo)
 
 
 def _target(reference: str) -> Memory | None:

@@ -157,7 +157,7 @@ def _add_to_harvest(upload: Upload, repo: str, actor: Actor) -> Import | None:
 
 def _usual_domain(job: Import, actor: Actor) -> Domain:
     """Where a repository's notes went before, so that a later sync keeps those up and makes no copies."""
-    usual = actor.domain_for(job.repo)
+    usual = actor.domain_to_write(job.repo)
     earlier = set(Origin.objects.filter(shelf=job.repo).values_list("domain_id", flat=True).distinct())
     if not earlier or usual.pk in earlier:
         return usual

@@ -196,6 +196,6 @@ class _Stager:
             except Invalid:
                 raise Invalid("Its domain is not one of yours here. Choose one for the import.") from None
         elif own_repo and not self.job.is_domain_chosen:
-            domain = self.actor.domain_for(own_repo)
+            domain = self.actor.domain_to_write(own_repo)
         self.job.is_mixed |= domain.pk != self.job.domain_id
         return domain

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from memories.review.concerns import raise_concern
@@ -6,6 +8,7 @@ from tests.curation import lists
 from tests.drift.checkouts import REPO
 from tests.drift.listings import Lister
 from tests.support.cast import said
+from tests.transfer import files
 from workspaces.actions.domains import create_domain
 from workspaces.actions.groups import create_group, set_group_members
 from workspaces.actions.keys import create_key
@@ -109,6 +112,26 @@ def test_the_closest_repository_pattern_gets_a_lesson_that_names_no_domain(team)
     assert domain_of(repo="acme/shop") == "acme"
     assert domain_of(repo="acme/shop", domain="Billing") == "billing"
     assert domain_of(repo="else/where") == domain_of() == "engineering"
+
+
+def test_what_an_outsider_writes_about_a_restricted_repository_reaches_no_open_domain(team, secret):
+    team.workspace.domains.filter(pk=secret.pk).update(repo_patterns="acme/vault*")
+    outsider, note = team.teammate, {"title": "The PDF route is open", "body": "It takes any path."}
+    about = note | {"repo": "acme/vault"}
+
+    refusals = [
+        outsider.api("POST", "memories", about).json(),
+        outsider.api("POST", "memories/bulk", {"memories": [about]}).json(),
+        outsider.api("POST", "tickets", about).json(),
+        outsider.call("lore_learn", **about),
+        files.post(outsider, files.zipped({"AGENTS.md": files.guide()}), repo="acme/vault").json(),
+        files.send(outsider, {"rows.jsonl": json.dumps(about)}),
+    ]
+
+    assert [one for one in refusals if "closed to you" not in str(one)] == []
+    assert outsider.ok("GET", "memories")["results"] == outsider.ok("GET", "tickets")["results"] == []
+    assert team.member.read(team.member.learn(**about))["domain"] == "secret"
+    assert outsider.read(outsider.learn(**about, domain="engineering"))["domain"] == "engineering"
 
 
 def test_an_archived_domain_is_out_of_sight_and_comes_back_whole(team):

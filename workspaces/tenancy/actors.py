@@ -129,6 +129,14 @@ class Actor:
         in_use = [domain for domain in self.domains.values() if not domain.archived_at]
         return max(in_use, key=lambda one: (one.claim_on(repo) if repo else -1, not one.is_restricted))
 
+    def domain_to_write(self, repo: str) -> Domain:
+        """As `domain_for`, but a restricted domain's repository never falls back on an open domain."""
+        domain = self.domain_for(repo)
+        if not domain.is_restricted and self.is_shut_out_of(repo):
+            advice = "Add yourself or this key to it under Settings" if self.may["admin"] else "Ask an admin"
+            raise Invalid(f"{repo} belongs to a domain that is closed to you. {advice}.", field="domain")
+        return domain
+
     def is_shut_out_of(self, repo: str) -> bool:
         """Whether a restricted domain that this actor cannot read has the closest claim on the repository."""
         is_restricted = "workspace_id = %s AND is_restricted AND archived_at IS NULL"

@@ -147,7 +147,7 @@ def file_ticket(arguments: Any, *, actor: Actor) -> Changed:
     actor.require(Role.MEMBER)
     draft = read_draft(arguments, is_new=True, actor=actor)
     repo = draft.values.setdefault("repo", actor.repo)
-    domain = draft.domain or actor.domain_for(repo)
+    domain = draft.domain or actor.domain_to_write(repo)
     with scope.changing():
         numbering = Numbering.objects.first() or Numbering()
         numbering.last += 1
