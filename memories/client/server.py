@@ -38,6 +38,10 @@ REFUSALS: dict[int, type[Failure]] = {
     HTTPStatus.TOO_MANY_REQUESTS: Unreachable,
     HTTPStatus.INTERNAL_SERVER_ERROR: ServerError,
 }
+UNTRUSTED = (
+    "The certificate of {url} is not trusted: {flaw}. "
+    "If a private authority signed it, set SSL_CERT_FILE to that authority's certificate."
+)
 # Without Teamlore's explanation, these come from a proxy: the server is being deployed, or the VPN is off.
 OF_A_PROXY = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.PROXY_AUTHENTICATION_REQUIRED)
 
@@ -146,6 +150,9 @@ class Server:
         try:
             return send(f"{self.url}/{path}", body, {**usual, **headers}, self.timeout)
         except (OSError, HTTPException, ValueError) as error:
+            # Only a refused certificate has this.
+            if flaw := getattr(error, "verify_message", ""):
+                raise Unreachable(UNTRUSTED.format(url=self.url, flaw=flaw.rstrip("."))) from None
             raise Unreachable(
                 f"{self.url} cannot be reached: {getattr(error, 'reason', None) or error}."
             ) from None

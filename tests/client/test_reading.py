@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from memories.client import quick
 from memories.client.errors import Unreachable
 from memories.client.hooks import anchors, wire
+from memories.client.server import Server
 from tests.client.dialects import DIALECTS, Claude, Gemini
 from tests.client.listeners import Handler, say_nothing
 from tests.sso.certificates import self_signed
@@ -197,6 +198,8 @@ def test_over_tls_the_servers_certificate_is_checked(tmp_path, monkeypatch):
 
         with pytest.raises(Unreachable, match="CERTIFICATE_VERIFY_FAILED"):
             wire.call(address, "hooks", {"a": 1}, {}, 10)
+        with pytest.raises(Unreachable, match=r"is not trusted: .+ set SSL_CERT_FILE"):
+            Server(f"https://127.0.0.1:{server.server_port}").post("hooks", {"a": 1})
         monkeypatch.setenv("SSL_CERT_FILE", certificate)
         assert wire.call(address, "hooks", {"a": 1}, {}, 10) == {"a": 1}
         server.shutdown()

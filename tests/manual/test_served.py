@@ -63,6 +63,9 @@ def test_no_other_file_is_served(db, name):
         ("how do I restore a backup", "/docs/backups/#restore"),
         ("forgotten password", "/docs/running/#help-someone-who-is-locked-out"),
         ("TEAMLORE_HSTS_SECONDS", "/docs/settings/#web-server"),
+        ("downgrade", "/docs/running/#roll-back-an-upgrade"),
+        ("2FA", "/docs/administration/#secure-accounts"),
+        ("data residency", "/docs/scaling/#keep-data-in-a-region"),
         ("slack", "/docs/administration/#send-notifications-to-a-chat"),
     ],
 )

@@ -12,6 +12,7 @@ from django.db import connection
 from django.http import HttpRequest
 from django.utils import timezone
 
+from workspaces import log_context
 from workspaces.auth import limits
 from workspaces.crypto import digest
 from workspaces.errors import Unauthenticated, Unavailable
@@ -42,6 +43,8 @@ def authenticate(request: HttpRequest, *, resource: str | None = None) -> Actor:
         raise Unauthenticated(f"{ways} a key as 'Authorization: Bearer KEY'. {_advice()}")
     key = _key("key.digest = %s", found) or _key_behind_token(found, resource)
     role = _role_of(key)
+    # Here already, so that the log says whose request was refused.
+    log_context.current().workspace = key.workspace.pk
     require_open(key.workspace)
     if settings.RATE_LIMIT:
         limits.count(

@@ -87,7 +87,8 @@ def nginx(home: Home, listener: socket.socket, lanes: Lanes, routes: Sequence[Ro
         home=home,
         name="front",
         title="nginx",
-        command=[program(home), "-e", "stderr", "-p", lanes.folder, "-c", "nginx.conf"],
+        # Its first log would get a notice at each start. Errors go to standard error all the same.
+        command=[program(home), "-e", os.devnull, "-p", lanes.folder, "-c", "nginx.conf"],
         # This is how nginx inherits a socket.
         environment={"NGINX": f"{listener.fileno()};"},
         descriptors=[listener.fileno()],

@@ -34,6 +34,16 @@ def test_a_request_has_one_line_with_its_pattern_and_neither_path_nor_key(team, 
     assert team.member.secret not in log.text
 
 
+def test_a_key_over_its_limit_is_logged_with_its_workspace(team, log, settings):
+    settings.RATE_LIMIT = 1
+
+    for _ in range(3):
+        team.member.api("GET", "status")
+
+    refused = {entry["workspace"] for entry in log.entries() if entry["status"] == 429}
+    assert refused == {str(team.workspace.pk)}
+
+
 def test_a_tool_call_is_named(team, log):
     team.member.tool("lore_search", query=MARKER)
 

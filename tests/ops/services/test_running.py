@@ -24,6 +24,7 @@ def test_it_prints_its_address_and_a_link_that_opens(server):
     [link] = [line.strip() for line in server.output().splitlines() if line.startswith(f"  {server.url}/")]
 
     assert f"Teamlore is ready at {server.url}\n" in server.output()
+    assert "[notice]" not in server.output()
     assert server.status(urlsplit(link).path) == 200
 
 
