@@ -235,6 +235,15 @@ def upgrade(folder, github):
             yield from broken_pages(session, name)
         yield from errors_logged(server)
 
+    print("\nRolling back ...", flush=True)
+    earlier = Installation(folder / "earlier", env=SETTINGS)
+    earlier.home.path.parent.mkdir()
+    earlier.use(old, "")
+    earlier.output_of("restore", *server.home.path.glob("**/backups/*-upgrade*.zip"))
+    with earlier:
+        differing = lost(exported, export(Remote(earlier, acme.key)))
+        yield from (f"After rolling back, the export differs at {place}." for place in differing)
+
 
 def use(lore, agent):
     start = {
