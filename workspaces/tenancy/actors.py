@@ -133,8 +133,8 @@ class Actor:
         """As `domain_for`, but a restricted domain's repository never falls back on an open domain."""
         domain = self.domain_for(repo)
         if not domain.is_restricted and self.is_shut_out_of(repo):
-            advice = "Add yourself or this key to it under Settings" if self.may["admin"] else "Ask an admin"
-            raise Invalid(f"{repo} belongs to a domain that is closed to you. {advice}.", field="domain")
+            reason = f"{repo} belongs to a restricted domain that is closed to you"
+            raise Invalid(f"{reason}. An admin can add readers under Settings, Domains.", field="domain")
         return domain
 
     def is_shut_out_of(self, repo: str) -> bool:
