@@ -1,15 +1,21 @@
 """A person's changes to what a memory says."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from django.db import transaction
+
 from memories.actions import access, revisions
 from memories.drift import anchors, fix
+from memories.embeddings.base import EncoderAway
+from memories.embeddings.local import get_encoder
 from memories.models import Event, Memory, Revision
 from memories.repositories import identity
 from memories.review import concerns
 from memories.review.edits import still_says
 from memories.review.models import UNQUEUED, Reason
+from memories.search import vector_index
 from memories.validation.drafts import MOST_TAGS, read_changes
 from workspaces.errors import Conflict, Missing
 from workspaces.models import Role
@@ -82,6 +88,14 @@ def apply_correction(memory: Memory, revision: Revision, *, actor: Actor, same_m
     # A curator who rewrites a verified memory answers for the new text; it must not lose its guard.
     if was_verified and not memory.verified_at and actor.is_at_least(Role.CURATOR):
         revisions.mark_verified(memory, actor=actor)
+    transaction.on_commit(lambda: _keep_findable(memory), using=scope.database().alias, robust=True)
+
+
+def _keep_findable(memory: Memory) -> None:
+    """A new text has lost its vectors, and would be found only by its words until the worker came."""
+    with suppress(EncoderAway):
+        if not memory.vectors.exists() and (encoder := get_encoder()):
+            vector_index.encode_opening(memory, encoder)
 
 
 def _is_answer(revision: Revision, memory: Memory) -> bool:

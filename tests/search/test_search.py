@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -43,6 +44,21 @@ def test_a_correction_is_found_by_its_new_words_and_not_its_old(team, no_encoder
     team.member.ok("PATCH", f"memories/{lesson}", {"body": "Install with pnpm"})
 
     assert (team.member.search("pnpm"), team.member.search("yarn")) == ([lesson], [])
+
+
+@pytest.mark.committed
+@pytest.mark.parametrize("is_proposed", [False, True], ids=["corrected", "proposed and approved"])
+def test_a_correction_is_found_in_other_words_before_the_worker_has_come(team, is_proposed):
+    team.owner.learn("Use pnpm for installs")
+    lesson = team.member.learn("Refund events can arrive before the charge", "Sleep five seconds.")
+
+    editor = team.teammate if is_proposed else team.member
+    editor.ok("PATCH", f"memories/{lesson}", {"body": "Fetch the payment's state each time."})
+    if is_proposed:
+        team.curator.decide(lesson, "approve")
+
+    assert team.member.read(lesson)["body"].startswith("Fetch")
+    assert team.teammate.search("billing webhooks delivered out of order")[:1] == [lesson]
 
 
 def test_another_workspaces_content_changes_no_score(team, rivals):

@@ -63,14 +63,15 @@ def writing() -> Iterator[None]:
     It raises `gate.Closed` while the workspace is being moved.
     """
     has_passed, connection = _writing.get() == workspace_id(), database()
-    token = _writing.set(workspace_id())
-    try:
-        with transaction.atomic(using=connection.alias):
+    with transaction.atomic(using=connection.alias):
+        # Reset before the commit, since what runs on commit must pass the gate anew.
+        token = _writing.set(workspace_id())
+        try:
             if not has_passed:
                 gate.pass_through(connection, workspace_id())
             yield
-    finally:
-        _writing.reset(token)
+        finally:
+            _writing.reset(token)
 
 
 def writable() -> BaseDatabaseWrapper:
