@@ -139,11 +139,15 @@ class Actor:
 
     def is_shut_out_of(self, repo: str) -> bool:
         """Whether a restricted domain that this actor cannot read has the closest claim on the repository."""
-        is_restricted = "workspace_id = %s AND is_restricted AND archived_at IS NULL"
-        restricted = raw_sql.fetch(Domain, "default", is_restricted, [self.workspace.pk])
-        closed = [domain for domain in restricted if domain.pk not in self.domains]
+        closed = [domain for domain in self._restricted_domains if domain.pk not in self.domains]
         own = max((domain.claim_on(repo) for domain in self.domains.values()), default=-1)
         return bool(repo) and any(domain.claim_on(repo) > own for domain in closed)
+
+    @cached_property
+    def _restricted_domains(self) -> list[Domain]:
+        """Read once, as `domains` is: a bulk call or an import asks about each of its rows."""
+        is_restricted = "workspace_id = %s AND is_restricted AND archived_at IS NULL"
+        return raw_sql.fetch(Domain, "default", is_restricted, [self.workspace.pk])
 
     def is_at_least(self, role: Role) -> bool:
         return self.role.rank >= role.rank
