@@ -5,6 +5,9 @@ from workspaces import revocations
 from workspaces.models import AuditEntry, User
 from workspaces.tenancy.actors import Actor
 
+# A command on the server does not know which operator runs it.
+THE_OPERATOR = "The operator"
+
 
 def record(action: str, subject: object, *, actor: Actor) -> None:
     record_each(action, [subject], actor=actor)
@@ -31,15 +34,12 @@ def operator_label(operator: User) -> str:
 
 
 def record_about_person(action: str, user: User, *, operator: User | None) -> None:
-    """Each of the person's workspaces gets the entry, so that the operator cannot act unseen.
-
-    A command on the server does not know which operator runs it.
-    """
+    """Each of the person's workspaces gets the entry, so that the operator cannot act unseen."""
     entry = {
         "action": action,
         "subject": user.email,
         "actor_id": operator.pk if operator else None,
-        "actor_name": operator_label(operator) if operator else "The operator",
+        "actor_name": operator_label(operator) if operator else THE_OPERATOR,
     }
     workspaces: list[UUID | None] = [*user.memberships.values_list("workspace", flat=True)]
     AuditEntry.objects.bulk_create(

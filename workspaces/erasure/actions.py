@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from workspaces import revocations
 from workspaces.actions import members, seats
-from workspaces.actions.audit import record
+from workspaces.actions.audit import THE_OPERATOR, record
 from workspaces.actions.people import clean_email, is_verified
 from workspaces.erasure import tasks, traces
 from workspaces.erasure.models import FORMER_MEMBER, seal
@@ -45,7 +45,7 @@ def erase_own_account(user: User, *, with_writing: bool = False) -> None:
 
 def erase_as_operator(email: str, *, with_writing: bool = False) -> list[Workspace]:
     """Returns the workspaces that knew them."""
-    return _erase_account(Subject(clean_email(email)), with_writing, asked_by="The operator")
+    return _erase_account(Subject(clean_email(email)), with_writing, asked_by=THE_OPERATOR)
 
 
 @transaction.atomic

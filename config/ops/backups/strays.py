@@ -13,6 +13,7 @@ from django.db.models import Max
 
 from config.ops.services.console import CannotRun
 from config.ops.upgrades import databases
+from workspaces.actions.audit import THE_OPERATOR
 from workspaces.models import AuditEntry, Workspace
 from workspaces.regions.relocation import copy, sides, stages
 from workspaces.regions.relocation.models import ENDED, Move
@@ -88,7 +89,7 @@ def erase(region: str, pk: UUID) -> None:
     else:
         copy.erase_for_good(Workspace(pk=pk, region=region))
     subject = f"{stray.slug or pk} in {region}"
-    AuditEntry.objects.create(action="stray.erased", subject=subject, actor_name="The operator")
+    AuditEntry.objects.create(action="stray.erased", subject=subject, actor_name=THE_OPERATOR)
 
 
 def _erase_copy(side: Side) -> None:

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from workspaces.actions.audit import THE_OPERATOR
 from workspaces.errors import Refusal
 from workspaces.models import Workspace
 from workspaces.sso.actions.domains import vouch_for_domain
@@ -26,7 +27,7 @@ class Command(BaseCommand):
         if found is None:
             raise CommandError(f"There is no workspace {workspace}. Its slug follows /w/ in its address.")
         try:
-            vouched = vouch_for_domain(domain, actor=Actor.system(found, "The operator"))
+            vouched = vouch_for_domain(domain, actor=Actor.system(found, THE_OPERATOR))
         except Refusal as refusal:
             raise CommandError(refusal) from None
         self.stdout.write(f"{vouched} belongs to {found}.")

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from workspaces.actions.audit import THE_OPERATOR
 from workspaces.errors import Refusal
 from workspaces.models import Workspace
 from workspaces.regions.relocation import actions, runner
@@ -37,7 +38,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, workspace: str, region: str | None, **options: Any) -> None:
         if (found := Workspace.objects.filter(slug=workspace).first()) is None:
             raise CommandError(f"There is no workspace {workspace}. Give the name that is in its address.")
-        operator = Actor.system(found, "The operator")
+        operator = Actor.system(found, THE_OPERATOR)
         try:
             if region is None:
                 self.cancel(operator)
